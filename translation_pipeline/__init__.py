@@ -1,0 +1,1 @@
+"""Translate corpora in batches on a borrowed GPU."""
