@@ -1,0 +1,29 @@
+"""What the checks judge, and what they say about it."""
+
+from dataclasses import dataclass
+
+from translation_pipeline.text.segment import Segment
+
+
+@dataclass(frozen=True, slots=True)
+class Candidate:
+    """A model's reply to one segment."""
+
+    segment: Segment
+    text: str
+    source_lang: str
+    target_lang: str
+    finished: bool = True  # False when the server stopped for length or repetition
+    placeholder: str = "[{}]"  # the style of the segment's placeholders
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    """A check's objection. An unusable text must not be stored; any other is flagged."""
+
+    check: str
+    detail: str
+    unusable: bool
+
+    def __str__(self) -> str:
+        return f"{self.check}: {self.detail}"
