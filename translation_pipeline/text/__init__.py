@@ -1,0 +1,23 @@
+"""Cuts a text into segments that are safe to translate, and assembles their translations. Pure functions."""
+
+from translation_pipeline.text.cutting import Cutting
+from translation_pipeline.text.document import Assembled, Document, between_spans, cut, join, split
+from translation_pipeline.text.glossary import Glossary
+from translation_pipeline.text.segment import Segment, Term
+
+# Raise it when cutting or assembly changes the output.
+VERSION = 1
+
+__all__ = [
+    "VERSION",
+    "Assembled",
+    "Cutting",
+    "Document",
+    "Glossary",
+    "Segment",
+    "Term",
+    "between_spans",
+    "cut",
+    "join",
+    "split",
+]
