@@ -1,0 +1,81 @@
+"""Human translations from the public data, as candidates that the checks should pass."""
+
+import re
+from collections.abc import Iterator
+from itertools import count, groupby
+
+from translation_pipeline.quality import Candidate
+from translation_pipeline.text.segment import Segment
+from translation_pipeline_tests.public_data import ntrex, public
+
+_SPAN = re.compile(r"`[^`]+`|!?\[(?=[^\]]*\]\()|\]\([^)]*\)|<[^>]+>|\*\*|https?://[!-~]+")
+_LINE_MARKUP = re.compile(r"^\s*(?:#+ |[-*>] |\d+\. |:{3,} ?\w*)+|\{#[^}]*\}")
+
+
+def sentences(source_lang: str, target_lang: str) -> list[Candidate]:
+    """NTREX, a sentence at a time."""
+    pairs = zip(ntrex(source_lang), ntrex(target_lang), strict=True)
+    return [Candidate(Segment(source), text, source_lang, target_lang) for source, text in pairs]
+
+
+def paragraphs(source_lang: str, target_lang: str) -> list[Candidate]:
+    """NTREX, three sentences of one document at a time."""
+    documents = public("ntrex/DOCUMENT_IDS.tsv").read_text(encoding="utf-8").splitlines()
+    source_gap, target_gap = ("" if language == "ja" else " " for language in (source_lang, target_lang))
+    candidates = []
+    for _, rows in groupby(zip(documents, sentences(source_lang, target_lang), strict=True), key=lambda row: row[0]):
+        document = [candidate for _, candidate in rows]
+        for start in range(0, len(document) - 2, 3):
+            three = document[start : start + 3]
+            source = source_gap.join(one.segment.text for one in three)
+            text = target_gap.join(one.text for one in three)
+            candidates.append(Candidate(Segment(source), text, source_lang, target_lang))
+    return candidates
+
+
+def word_problems(source_lang: str, target_lang: str) -> list[Candidate]:
+    """MGSM's questions."""
+    sources, texts = (
+        public(f"mgsm/mgsm_{language}.tsv").read_text(encoding="utf-8").splitlines()
+        for language in (source_lang, target_lang)
+    )
+    return [
+        Candidate(Segment(source.split("\t")[0]), text.split("\t")[0], source_lang, target_lang)
+        for source, text in zip(sources, texts, strict=True)
+    ]
+
+
+def documentation() -> list[Candidate]:
+    """The lines and table cells of the Vite pages whose English and Japanese run in step, with markup masked."""
+    root = public("vite-docs")
+    candidates = {}
+    for page in sorted((root / "en").rglob("*.md")):
+        english = page.read_text(encoding="utf-8").splitlines()
+        japanese = (root / "ja" / page.relative_to(root / "en")).read_text(encoding="utf-8").splitlines()
+        if len(english) != len(japanese):
+            continue
+        for source, text in _pieces(english, japanese):
+            (source, spans), (text, translated_spans) = _masked(source), _masked(text)
+            if spans == translated_spans and re.search("[A-Za-z]{2}", source):
+                candidates[source] = Candidate(Segment(source, spans), text, "en", "ja")
+    return list(candidates.values())
+
+
+def _pieces(english: list[str], japanese: list[str]) -> Iterator[tuple[str, str]]:
+    closer = "---" if english[0] == "---" else None
+    for source, text in list(zip(english, japanese, strict=True))[bool(closer) :]:
+        line = source.strip()
+        if closer:
+            closer = None if line.startswith(closer) else closer
+        elif opener := re.match(r"`{3,}|<(script|style)|<!--(?!.*-->)", line):
+            closer = f"</{opener[1]}" if opener[1] else opener[0].replace("<!--", "-->")
+        elif line.startswith("|"):
+            yield from zip(source.split("|"), text.split("|"), strict=False)
+        elif not line.startswith("<") and not re.match(r"\[[^\]]+\]: ", line):
+            yield _LINE_MARKUP.sub("", source), _LINE_MARKUP.sub("", text)
+
+
+def _masked(text: str) -> tuple[str, tuple[str, ...]]:
+    numbers = count(1)
+    masked, found = _SPAN.subn(lambda _: f"[{next(numbers)}]", text.strip())
+    return masked, tuple(f"[{number}]" for number in range(1, found + 1))

@@ -1,0 +1,55 @@
+"""A reply that stops before its end, whether or not the server says so."""
+
+import re
+
+import regex
+
+from translation_pipeline.quality.passage import Fault, Pair, Passage
+from translation_pipeline.quality.vocabulary import LEADING_WORDS
+
+_CLOSERS = " \"'”“’‘»«›‹」』）)]】*_\u00a0\u202f\u200f"
+_FULL_STOP = regex.compile(r"[\p{Sentence_Terminal}…;；:：។།\u037e]")
+_SCRIPTS_WITHOUT_STOPS = frozenset({"Thai", "Laoo", "Tibt"})
+_PAUSES = ",、，،(（「『„"
+_BRACKETS = ("「」", "『』", "（）", "()", "„“")
+_HANGING_PARTICLE = re.compile(r"[^ぁ-ん][をがのにはやと]$|[っッ]$")
+
+
+def check(pair: Pair) -> Fault | None:
+    if not pair.candidate.finished:
+        return Fault("the server stopped the reply before its end", unusable=True)
+    source, reply = pair.source, pair.reply
+    if not reply.prose or not source.prose:
+        return None
+    if _ends_sentence(reply):
+        is_trailing_off = reply.prose.endswith(("...", "…")) and "..." not in source.prose and "…" not in source.prose
+        is_cut = is_trailing_off and pair.ratio < 0.8
+    elif _ends_sentence(source) and reply.script not in _SCRIPTS_WITHOUT_STOPS:
+        # A whole translation may omit the stop, and a short one or a quotation often does.
+        leads_on = source.prose[-1] in ":：;" or source.text[-1] != source.prose[-1]
+        is_lenient = source.size < 25 or leads_on or reply.text[-1] in _CLOSERS or reply.text[-1] != reply.prose[-1]
+        is_cut = pair.ratio < (0.62 if is_lenient else 1.1) or (not is_lenient and _hangs(pair))
+    else:
+        is_cut = pair.ratio < 0.8 and source.size >= 25 and not _is_unfinished(source) and _hangs(pair)
+    return Fault("the reply stops in mid-sentence") if is_cut else None
+
+
+def _ends_sentence(passage: Passage) -> bool:
+    return bool(_FULL_STOP.match(passage.prose.rstrip(_CLOSERS)[-1:]))
+
+
+def _hangs(pair: Pair) -> bool:
+    reply = pair.reply.text
+    if _is_unfinished(pair.reply):
+        return True
+    opens_bracket = any(reply.count(opening) > reply.count(closing) for opening, closing in _BRACKETS)
+    return opens_bracket and pair.ratio < 0.8
+
+
+def _is_unfinished(passage: Passage) -> bool:
+    text = passage.text
+    if text[-1] in _PAUSES:
+        return True
+    if passage.language == "ja":
+        return bool(_HANGING_PARTICLE.search(text[-2:]))
+    return text.rpartition(" ")[2] in LEADING_WORDS.get(passage.language, ())

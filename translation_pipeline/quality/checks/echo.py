@@ -1,0 +1,63 @@
+"""The source come back untranslated. Names, which rightly stay as they are, pass."""
+
+from translation_pipeline.quality.passage import Fault, Pair, Passage
+from translation_pipeline.quality.vocabulary import FUNCTION_WORDS, is_everyday_english
+
+_HAN_SCRIPTS = frozenset({"Jpan", "Hans", "Hant"})
+
+
+def check(pair: Pair) -> Fault | None:
+    source, reply = pair.source, pair.reply
+    if source.language == reply.language:
+        return None
+    if is_unchanged(pair):
+        return Fault("the reply is the source") if _needs_translating(pair) else None
+    if source.size >= 20 and source.prose in reply.prose and _needs_translating(pair):
+        return Fault("the reply contains the source")
+    return None
+
+
+def is_unchanged(pair: Pair) -> bool:
+    """Whether the two differ in nothing but case, spacing and punctuation."""
+    source, reply = pair.source, pair.reply
+    if len(source.latin_words) != len(reply.latin_words) or abs(len(source.prose) - len(reply.prose)) > 20:
+        return False
+    if source.latin_words and source.latin_words[-1].lower() != reply.latin_words[-1].lower():
+        return False
+    return _letters(source) == _letters(reply)
+
+
+def _letters(passage: Passage) -> str:
+    return "".join(filter(str.isalpha, passage.prose)).lower()
+
+
+def _needs_translating(pair: Pair) -> bool:
+    source, reply = pair.source, pair.reply
+    prose = source.prose
+    for term in pair.candidate.segment.terms:
+        if term.source == term.target:
+            prose = prose.replace(term.source, " ")
+    if source.script != "Latn":
+        own = [char for word in Passage(prose, source.code).words for char in word if char > "ɏ"]
+        shares_script = source.script == reply.script or {source.script, reply.script} <= _HAN_SCRIPTS
+        return len(own) > ((8 if source.is_dense else 20) if shares_script else 0)
+    # Identifiers, paths and versions are not words.
+    tokens = (token.strip("\"'“”‘’()[],.:;!?*") for token in prose.split())
+    words = [token for token in tokens if token.replace("'", "").replace("’", "").isalpha() and token[0] <= "ɏ"]
+    return _is_prose(words, source, in_other_script=reply.script != "Latn")
+
+
+def _is_prose(words: list[str], source: Passage, in_other_script: bool) -> bool:
+    small = sum(word.lower() in FUNCTION_WORDS.get(source.language, ()) and len(word) > 1 for word in words)
+    lower = sum(word.islower() and len(word) > 1 for word in words)
+    is_sentence = source.prose.rstrip("\"'”’").endswith((".", "!", "?"))
+    if lower >= 3 or len(words) >= 6 or (small and len(words) >= 4) or (len(words) >= 2 and is_sentence and lower):
+        return True
+    if not in_other_script:
+        return small > 0 and (small == len(words) > 1 or lower >= 2)  # "Installation" is German too
+    if source.language != "en":
+        return bool(small or lower >= 2 or (words and is_sentence))
+    everyday = sum(
+        is_everyday_english(word) and len(word) > 1 for word in words if word[1:].islower() or word.isupper()
+    )
+    return everyday > len(words) / 2 or (everyday > 0 and lower > 0) or (lower > 0 and is_sentence)

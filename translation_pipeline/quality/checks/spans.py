@@ -1,0 +1,24 @@
+"""Placeholders that were lost, doubled or invented."""
+
+from collections import Counter
+
+from translation_pipeline.quality.passage import Fault, Pair, placeholder_pattern
+
+
+def check(pair: Pair) -> Fault | None:
+    placeholders = pair.candidate.segment.placeholders
+    counts = {placeholder: pair.reply.text.count(placeholder) for placeholder in placeholders}
+    pattern = placeholder_pattern(pair.candidate.placeholder)
+    invented = []
+    if strays := [int(number) for number in pattern.findall(pair.reply.prose)]:
+        # The source may have a literal "[3]". A respelled placeholder is reported once, as lost.
+        known = Counter(int(number) for number in pattern.findall(pair.source.text))
+        known -= Counter(int(number) for mark in placeholders if counts[mark] for number in pattern.findall(mark))
+        invented = [pair.candidate.placeholder.format(number) for number in Counter(strays) - known]
+    faults = {
+        "lost": [placeholder for placeholder, count in counts.items() if count == 0],
+        "doubled": [placeholder for placeholder, count in counts.items() if count > 1],
+        "invented": invented,
+    }
+    details = [f"{kind} {' '.join(marks[:5])}" for kind, marks in faults.items() if marks]
+    return Fault(", ".join(details), unusable=True) if details else None

@@ -1,0 +1,62 @@
+"""Markup that the reply has and its source lacks, and characters that are not text."""
+
+import re
+
+from translation_pipeline.quality.passage import Fault, Pair
+
+_QUOTES = {'"': '"', "“": "”", "„": "“", "「": "」", "『": "』", "«": "»", "»": "«", "'": "'", "‘": "’"}
+
+_SURROGATE = re.compile("[\ud800-\udfff]")
+_DAMAGE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffd\ud800-\udfff]")
+_MAY_BE_MARKUP = re.compile(r"[\n`*_~<\]|@/#{\\]|www\.|^(?:[-+>•・]|\d+[.)．])")
+_MARKUP = {
+    "a code fence": r"```|~~~",
+    "a paragraph": r"\n[ \t]*\n\s*",
+    "a heading": r"^ {0,3}(?:#{1,6} |(?:-{3,}|={3,}) *$)",
+    "a list marker": r"^[ \t]*(?:[-*+] |[•・])",
+    "a quotation marker": r"^ {0,3}>",
+    "emphasis": r"\*\*|__|~~|\*[^\s*][^*\n]{0,200}\*|(?<!\w)_[^\s_][^_\n]{0,200}_(?!\w)",
+    "code": r"`",
+    "a link": r"\]\([^\s()]*[./#][^\s()]*\)",
+    "an address": r"https?://|(?<!//)www\.|\w@\w{1,60}\.\w",
+    "a tag": r"</?[A-Za-z][\w-]*(?: [^<>]{0,200})?/?>",
+    "a table cell": r"\|",
+    "JSON": r'\A\[?\s*\{\s*"',
+    "an escaped line break": r"\\n",
+}
+_PATTERNS = {name: re.compile(pattern, re.MULTILINE) for name, pattern in _MARKUP.items()}
+_NUMBERED = re.compile(r"^[ \t]*(\d{1,3})[.)．] ", re.MULTILINE)
+_QUOTE_MARK = re.compile("[\"“”„「」『』«»]|(?<!\\w)['‘]|['’](?!\\w)")
+
+
+def check(pair: Pair) -> Fault | None:
+    source, reply = pair.source.text, pair.reply.text
+    if _DAMAGE.search(reply):
+        if _SURROGATE.search(reply):
+            return Fault("half of a surrogate pair", unusable=True)
+        if not _DAMAGE.search(source):
+            return Fault("a control or replacement character")
+    if _MAY_BE_MARKUP.search(reply) and (added := _added_markup(source, reply)):
+        return Fault(f"added {added}")
+    return Fault("added quotes around the text") if adds_quotes(pair) else None
+
+
+def adds_quotes(pair: Pair) -> bool:
+    """Whether one pair of quotes holds the whole reply, and the source has none."""
+    text = pair.reply.text
+    is_quoted = len(text) > 2 and _QUOTES.get(text[0]) == text[-1] and text[-1] not in text[1:-1]
+    return is_quoted and not _QUOTE_MARK.search(pair.source.text) and not _may_be_title(pair)
+
+
+def _added_markup(source: str, reply: str) -> str | None:
+    for name, pattern in _PATTERNS.items():
+        if (found := pattern.findall(reply)) and len(found) > len(pattern.findall(source)):
+            return name
+    # "3. Oktober" opens a German sentence with a number that the source has too.
+    if any(number not in source for number in _NUMBERED.findall(reply)):
+        return "a list number"
+    return "a line break" if "\n" in reply and "\n" not in source else None
+
+
+def _may_be_title(pair: Pair) -> bool:
+    return pair.reply.text[0] == "『" and pair.source.size < 60

@@ -1,0 +1,107 @@
+"""A source and its reply, measured once for all the checks."""
+
+import re
+from functools import cache
+from typing import NamedTuple
+
+import regex
+
+from translation_pipeline import languages
+from translation_pipeline.quality.candidate import Candidate
+
+# How many English characters one character of a dense script is worth, and one Han character among them.
+_DENSITY = {"Jpan": (1.7, 3.0), "Hans": (1.7, 3.3), "Hant": (1.7, 3.3), "Kore": (2.4, 3.0), "Ethi": (1.6, 1.6)}
+# How much longer than English a language usually runs.
+_WORDINESS = {"de": 1.17, "fr": 1.18, "es": 1.13, "it": 1.13, "el": 1.15, "ta": 1.2, "ar": 0.88, "he": 0.8}
+_HAN_RUN = re.compile("[\u3400-\u9fff]+")
+_WORD = regex.compile(r"[\p{L}\p{M}]+")
+_LATIN_WORD = re.compile("[A-Za-zÀ-ÖØ-öø-ɏḀ-ỿ]+")
+_SENTENCE_BREAK = re.compile(
+    r"""(?: [。！？।؟։።။។] (?![」』）)]?[とっ])
+          | (?: [!?] | \.(?<=[^\s.A-Z]{2}\.)(?<!\b[A-Z][a-z]{2}\.) ) ["'”“’»)]* \s+ (?![a-z])
+        ) (?=[\W_]{0,4}\w)""",
+    re.VERBOSE,
+)
+
+
+class Passage:
+    """One side of a translation."""
+
+    __slots__ = ("code", "language", "latin_words", "lower_words", "prose", "script", "size", "text")
+
+    def __init__(self, text: str, code: str, placeholders: tuple[str, ...] = ()) -> None:
+        self.text = text.strip()
+        self.code = code
+        self.language = languages.base(code)
+        self.script = languages.script(code)
+        self.prose = _without(placeholders, self.text)
+        self.latin_words: list[str] = _LATIN_WORD.findall(self.prose)
+        self.lower_words = set(" ".join(self.latin_words).lower().split())
+        self.size = self.size_of(self.prose)
+
+    def size_of(self, text: str) -> float:
+        """Length in English characters, so that a faithful translation has about the size of its source."""
+        if self.script not in _DENSITY:
+            return len(text) / _WORDINESS.get(self.language, 1.0)
+        dense_worth, han_worth = _DENSITY[self.script]
+        narrow = len(text.encode("ascii", "ignore"))
+        han = len("".join(_HAN_RUN.findall(text)))
+        return narrow + han * han_worth + (len(text) - narrow - han) * dense_worth
+
+    @property
+    def is_dense(self) -> bool:
+        return self.script in _DENSITY
+
+    @property
+    def words(self) -> list[str]:
+        return self.latin_words if self.script == "Latn" else _WORD.findall(self.prose)
+
+    @property
+    def sentences(self) -> int:
+        return len(_SENTENCE_BREAK.findall(self.prose)) + 1
+
+    @property
+    def lines(self) -> int:
+        return sum(1 for line in self.text.split("\n") if line.strip())
+
+
+class Pair:
+    """What a check is given."""
+
+    __slots__ = ("candidate", "ratio", "reply", "source")
+
+    def __init__(self, candidate: Candidate) -> None:
+        placeholders = candidate.segment.placeholders
+        self.candidate = candidate
+        self.source = Passage(candidate.segment.text, candidate.source_lang, placeholders)
+        self.reply = Passage(candidate.text, candidate.target_lang, placeholders)
+        self.ratio = (self.reply.size + 1) / (self.source.size + 1)
+
+
+class Fault(NamedTuple):
+    """What a check answers when it objects."""
+
+    detail: str
+    unusable: bool = False
+
+
+@cache
+def placeholder_pattern(style: str) -> re.Pattern[str]:
+    """Matches any placeholder of a style, also in full width, in another case or with spaces inside."""
+    opening, _, closing = style.partition("{}") if "{}" in style else style.partition("{0}")
+    return re.compile(rf"{_loosely(opening)} ?(\d{{1,6}}) ?{_loosely(closing)}", re.IGNORECASE)
+
+
+def _loosely(mark: str) -> str:
+    look_alikes = {"[": "【〔", "]": "】〕"}
+    spelled = mark.replace("{{", "{").replace("}}", "}")
+    wide = {char: chr(ord(char) + 0xFEE0) for char in spelled if "!" <= char <= "~"}
+    return " ?".join(f"[{re.escape(char + wide.get(char, '') + look_alikes.get(char, ''))}]" for char in spelled)
+
+
+def _without(placeholders: tuple[str, ...], text: str) -> str:
+    if not placeholders:
+        return text
+    for placeholder in placeholders:
+        text = text.replace(placeholder, " ")
+    return re.sub("  +", " ", text).strip()

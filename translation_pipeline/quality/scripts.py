@@ -1,0 +1,84 @@
+"""Which letters a script is written in, and how Japanese and Chinese are told apart."""
+
+import re
+from functools import cache
+
+import regex
+
+from translation_pipeline.quality.passage import Passage
+
+_UNICODE_SCRIPTS = {"Jpan": "Hani Hira Kana", "Hans": "Hani", "Hant": "Hani Bopo", "Kore": "Hang"}
+_KANA = re.compile("[ぁ-ゖァ-ヺｦ-ﾝ]")
+_HAN = re.compile("[\u4e00-\u9fff]")
+_HAN_CLAUSE = re.compile("[\u4e00-\u9fff，]{6,}")
+_CHINESE_GRAMMAR = re.compile("[們這嗎呢麼沒很您她說]|[^目の]的[\u4e00-\u9fff]|[^終完修魅満]了|是[^非正]|，")
+
+
+def is_known(script: str) -> bool:
+    return _letters(script) is not None
+
+
+def has_own_letters(text: str, script: str) -> bool:
+    letters = _letters(script)
+    return letters is None or bool(letters[0].search(text))
+
+
+def foreign_letters(text: str, script: str) -> str:
+    """The letters of other scripts. Latin, and lone Greek letters, serve as names and symbols in every language."""
+    letters = _letters(script)
+    return "" if letters is None or text.isascii() else "".join(letters[1].findall(text))
+
+
+def han_mix_up(reply: Passage, source: Passage) -> str | None:
+    """Chinese for Japanese, or one way of writing Chinese for the other."""
+    if reply.script == "Jpan":
+        return "the reply reads as Chinese" if _reads_as_chinese(reply.prose, source) else None
+    if reply.script in ("Hans", "Hant") and (reply.code != "zh"):
+        wanted, other = ("gb2312", "big5") if reply.script == "Hans" else ("big5", "gb2312")
+        han = _HAN.findall(reply.prose)
+        strays = sum(not _fits(char, wanted) and _fits(char, other) for char in han)
+        if strays >= 2 and strays > len(han) / 10:
+            return f"{'traditional' if reply.script == 'Hans' else 'simplified'} characters"
+    return None
+
+
+def _reads_as_chinese(text: str, source: Passage) -> bool:
+    quoted = "" if source.script in ("Hans", "Hant") else source.prose
+    if not _fits(text, "cp932"):
+        # Simplified characters are in the Chinese character set and not in the Japanese ones.
+        strays = (char for char in _HAN.findall(text) if char not in quoted and not _fits(char, "cp932"))
+        if any(_fits(char, "gb2312") and not _fits(char, "shift_jis_2004") for char in strays):
+            return True
+    if _KANA.search(text):
+        clauses = (clause for clause in _HAN_CLAUSE.findall(text) if len(clause) >= 14 and clause not in quoted)
+        return any(len(_CHINESE_GRAMMAR.findall(clause)) >= 2 for clause in clauses)
+    # Headings and names may be all kanji; sentences are not.
+    han = sum(char not in quoted for char in _HAN.findall(text))
+    is_sentence = text.endswith(("。", "？", "！"))
+    return han >= (8 if is_sentence else 18) or (
+        han >= 3 and bool(_CHINESE_GRAMMAR.search(text)) and (is_sentence or han >= 8)
+    )
+
+
+def _fits(text: str, encoding: str) -> bool:
+    try:
+        text.encode(encoding)
+    except UnicodeEncodeError:
+        return False
+    return True
+
+
+@cache
+def _letters(script: str) -> tuple[regex.Pattern[str], regex.Pattern[str]] | None:
+    """Patterns for the script's own letters and for foreign ones, or None for a script that Unicode does not name."""
+    if script == "Zyyy":
+        return None
+    own = "".join(rf"\p{{scx={name}}}" for name in _UNICODE_SCRIPTS.get(script, script).split())
+    greek_words = "" if script == "Grek" else r"|\p{Greek}{4,}"
+    try:
+        return (
+            regex.compile(rf"[[{own}]&&\p{{L}}]", regex.V1),
+            regex.compile(rf"[^\x00-ɏ{own}\P{{L}}\p{{Latin}}\p{{Common}}\p{{Greek}}]{greek_words}"),
+        )
+    except regex.error:
+        return None

@@ -1,0 +1,102 @@
+"""Takes off what a model put around its translation."""
+
+import re
+from collections.abc import Callable
+from dataclasses import replace
+
+from translation_pipeline.quality.candidate import Candidate
+from translation_pipeline.quality.checks import echo, note, preamble, reasoning, structure
+from translation_pipeline.quality.passage import Pair, placeholder_pattern
+
+_THOUGHT_END = re.compile(
+    rf"</(?:{reasoning.THOUGHT_TAGS})>|\[/THINK\]|<\|channel\|> ?final ?<\|message\|>|assistantfinal"
+)
+_END_TOKEN = re.compile(r"(?:<\|(?:end|return|im_end|eot_id|endoftext)\|>|<end_of_turn>|<eos>|</s>)\Z")
+_FENCED = re.compile(r"(```|~~~)[\w-]*\n((?:(?!\1).)*)\1", re.DOTALL)
+_TAGGED = re.compile(r"<([A-Za-z][\w-]*)(?: [^<>]*)?>((?:(?!</\1>).)*)</\1>", re.DOTALL)
+_MARKED = re.compile(r'(\*\*|"""|`)((?:(?!\1).)+)\1', re.DOTALL)
+_BEFORE_SOURCE = re.compile(r"""(?:[^\n:：]{1,20}[:：]\s*)?["“「]?""")
+_AFTER_SOURCE = re.compile(r"""["”」]?(?:[ \t]*(?:->|=>|→)|[ \t]*\n\s*(?:-{3,}\n)?|(?<=[.!?。"”」]))\s*""")
+_MOST_LAYERS = 8
+
+
+def unwrap(candidate: Candidate) -> str | None:
+    """The reply without its recognised wrappers, or None if it has none. Review the result again."""
+    text = candidate.text.strip()
+    for _ in range(_MOST_LAYERS):
+        pair = Pair(replace(candidate, text=text))
+        peeled = (peel(pair).strip() for peel in _PEELERS)
+        inner = next((inner for inner in peeled if inner and inner != text), None)
+        if inner is None:
+            break
+        text = inner
+    return None if text == candidate.text.strip() else text
+
+
+def _thought(pair: Pair) -> str:
+    text = pair.reply.text
+    ends = [end for end in _THOUGHT_END.finditer(text) if end[0] not in pair.source.text]
+    return text[ends[-1].end() :] if ends else text
+
+
+def _end_token(pair: Pair) -> str:
+    token = _END_TOKEN.search(pair.reply.text)
+    return pair.reply.text[: token.start()] if token and token[0] not in pair.source.text else pair.reply.text
+
+
+def _respelled_placeholders(pair: Pair) -> str:
+    text, pattern = pair.reply.text, placeholder_pattern(pair.candidate.placeholder)
+    lost = {mark for mark in pair.candidate.segment.placeholders if mark not in text}
+
+    def respell(match: re.Match[str]) -> str:
+        mark = pair.candidate.placeholder.format(int(match[1]))
+        return mark if mark in lost and match[0] not in pair.source.text else match[0]
+
+    return pattern.sub(respell, text)
+
+
+def _repeated_source(pair: Pair) -> str:
+    source, text = pair.source.text, pair.reply.text
+    before, found, after = text.partition(source) if source else ("", "", "")
+    gap = _AFTER_SOURCE.match(text, len(before) + len(found))
+    if not (found and gap and _BEFORE_SOURCE.fullmatch(before)) or pair.reply.size_of(after) < pair.source.size / 2:
+        return text
+    # A name that opens its own translation is no repeat.
+    return text[gap.end() :] if "\n" in gap[0] or echo.check(pair) else text
+
+
+def _enclosure(pair: Pair) -> str:
+    source, text = pair.source.text, pair.reply.text
+    for pattern in (_FENCED, _TAGGED, _MARKED):
+        match = pattern.fullmatch(text)
+        if match and (f"<{match[1]}" if pattern is _TAGGED else match[1]) not in source:
+            is_thought = re.fullmatch(reasoning.THOUGHT_TAGS, match[1])
+            return text if is_thought else match[2]
+    return text[1:-1] if structure.adds_quotes(pair) else text
+
+
+def _preamble(pair: Pair) -> str:
+    return _unless_needed(pair, pair.reply.text[preamble.extent(pair) :])
+
+
+def _note(pair: Pair) -> str:
+    return _unless_needed(pair, pair.reply.text[: note.start(pair) or None])
+
+
+def _unless_needed(pair: Pair, remainder: str) -> str:
+    """The remainder, unless what was cut held part of the translation or may be reasoning with no marked end."""
+    text = pair.reply.text
+    loses_span = any(mark in text and mark not in remainder for mark in pair.candidate.segment.placeholders)
+    is_too_short = pair.reply.size_of(remainder) < 0.5 * pair.source.size - 5
+    return text if loses_span or is_too_short or reasoning.check(pair) else remainder
+
+
+_PEELERS: tuple[Callable[[Pair], str], ...] = (
+    _thought,
+    _end_token,
+    _respelled_placeholders,
+    _repeated_source,
+    _enclosure,
+    _preamble,
+    _note,
+)
