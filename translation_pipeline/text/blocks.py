@@ -1,0 +1,110 @@
+"""Finds the passages of a Markdown text, and the outline that its translation must keep."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from markdown_it import MarkdownIt
+from markdown_it.rules_block import StateBlock
+from markdown_it.token import Token
+from mdit_py_plugins.footnote import footnote_plugin
+
+from translation_pipeline.errors import TextError
+from translation_pipeline.text.closers import Closers
+from translation_pipeline.text.dialects import INTERRUPTS, dialects_plugin
+from translation_pipeline.text.front_matter import read_front_matter
+from translation_pipeline.text.limits import MAX_NESTING
+from translation_pipeline.text.passage import NEWLINE, Passage, Place, paragraphs
+
+_NEWLINE = re.compile(NEWLINE)
+_BLOCK_START = r"""(?:[^\w\r\n"'“‘「(]|_|\d++[.)]|import |export )"""
+_FIRST_LINE_IS_MARKUP, _LATER_LINE_IS_MARKUP = re.compile(_BLOCK_START), re.compile(rf"[\r\n]{_BLOCK_START}")
+
+
+@dataclass(frozen=True, slots=True)
+class Layout:
+    passages: list[Passage]
+    outline: list[str]
+    references: frozenset[str] = frozenset()  # the labels of link definitions
+
+
+def read_markdown(text: str) -> Layout:
+    if not _FIRST_LINE_IS_MARKUP.match(text) and not _LATER_LINE_IS_MARKUP.search(text):
+        plain = paragraphs(text, Place.PARAGRAPH)
+        return Layout(plain, ["paragraph"] * len(plain))
+    front = read_front_matter(text)
+    body = _NEWLINE.sub("\n", text[front.end :])
+    env = {"closers": Closers(body), "references": {}, "steps_left": 100_000 + 10 * len(body)}
+    tokens: list[Token] = []
+    _PARSER.block.parse(body, _PARSER, env, tokens)
+    passages = [*front.passages, *_Locator(text, front.end).passages(tokens)]
+    outline = [*front.outline, *filter(None, map(_outline_entry, tokens))]
+    return Layout(passages, outline, frozenset(env["references"]))
+
+
+def _outline_entry(token: Token) -> str:
+    if token.type in ("inline", "paragraph_close"):
+        return ""
+    return token.type.removesuffix("_open").replace("_", " ") + (token.tag[1:] if token.type == "heading_open" else "")
+
+
+class _Locator:
+    """Turns tokens, which know only their lines, into offsets."""
+
+    def __init__(self, text: str, start: int) -> None:
+        self._text = text
+        ends = list(_NEWLINE.finditer(text, start))
+        self._starts = [start, *(found.end() for found in ends)]
+        self._ends = [*(found.start() for found in ends), len(text)]
+        self._cell_end = 0
+
+    def passages(self, tokens: list[Token]) -> Iterator[Passage]:
+        for index, token in enumerate(tokens):
+            if not token.map or not token.content.strip():
+                continue
+            line, parent = token.map[0], tokens[index - 1]
+            if token.type == "html_block":
+                yield self._lines(token.content, line, Place.HTML)
+            elif token.type in ("directive", "admonition_open"):
+                yield self._lines(token.content, line, Place.QUOTED_TITLE if token.info == "quoted" else Place.TITLE)
+            elif token.type != "inline":
+                continue
+            elif parent.type in ("th_open", "td_open"):
+                yield self._cell(token.content.replace("|", r"\|"), line)
+            elif parent.markup.startswith("#"):
+                yield self._lines(token.content, line, Place.HEADING)
+            else:
+                is_top = parent.level == 0 and parent.type == "paragraph_open"
+                yield self._lines(token.content, line, Place.PARAGRAPH if is_top else Place.NESTED_PARAGRAPH)
+
+    def _lines(self, content: str, first: int, place: Place) -> Passage:
+        view: list[str] = []
+        start = end = previous = -1
+        for line, written in enumerate(content.split("\n"), first):
+            if words := written.strip(" \t"):
+                at = self._text.rindex(words, self._starts[line], self._ends[line])
+                if previous < 0:
+                    start = end = at
+                view += self._text[end:at].replace(">", " "), words
+                end, previous = at + len(words), line
+        return Passage(start, self._text[start:end], "".join(view), place)
+
+    def _cell(self, content: str, line: int) -> Passage:
+        start = self._text.index(content, max(self._starts[line], self._cell_end), self._ends[line])
+        self._cell_end = start + len(content)
+        return Passage(start, content, content, Place.CELL)
+
+
+def _enforce_limits(state: StateBlock, line: int, end: int, silent: bool) -> bool:
+    """A rule that matches nothing. Left alone, the parser drops what lies too deep and can take quadratic time."""
+    if state.level > MAX_NESTING:
+        raise TextError(f"the Markdown is nested more than {MAX_NESTING} levels deep")
+    state.env["steps_left"] -= 1
+    if state.env["steps_left"] < 10 * len(state.tokens) // 4:
+        raise TextError("the Markdown is too tangled to parse in reasonable time; try format: text")
+    return False
+
+
+_PARSER = MarkdownIt("commonmark", {"maxNesting": 2 * MAX_NESTING}).enable("table")
+_PARSER.use(footnote_plugin, inline=False, move_to_end=False).use(dialects_plugin)
+_PARSER.block.ruler.before("_container", "limits", _enforce_limits, {"alt": INTERRUPTS})

@@ -1,0 +1,169 @@
+"""Block rules for what documentation sites and chat models add to Markdown."""
+
+import re
+from bisect import bisect_left
+
+from markdown_it import MarkdownIt
+from markdown_it.rules_block import StateBlock, html_block
+
+from translation_pipeline.text.closers import Closers
+from translation_pipeline.text.formulas import is_formula
+from translation_pipeline.text.tags import CODE_ELEMENTS, TAG
+
+_CONTAINER = re.compile(
+    r"(?::{3,}+|/{3,}+)[ \t]*+(?:\{[^{}]*+\}|[\w.-]*+)(?:\[(?P<label>.*)\].*|[ \t|]*+(?P<title>.*))"
+)
+_ADMONITION = re.compile(
+    r"""(?:!!!|\?\?\?\+?|===[+!]*(?=[ ]++"))[ ]++
+        (?: [\w -]*+"(?P<quoted>.*)" | [\w-]++(?:[ ]inline(?:[ ]end)?)? (?:[ ]++(?P<title>.*))? )""",
+    re.VERBOSE,
+)
+_DIRECTIVE = re.compile(r"<<< .*|-+8<-+.*|\[\[_?toc_?\]\]|\[toc\]|\{:[^{}]*\}", re.IGNORECASE)
+_MODULE_CODE = re.compile(
+    r"""import[ ](?:["'{*]|type[ ]\{|[\w$]++(?:,[ ]*[{*]|[ ]from[ ]["']))
+      | export[ ](?:(?:const|let|var)[ ][\w$]++[ ]*[=:]|(?:default[ ])?(?:async[ ])?function[ ]?[\w$]*\(
+                  |default[ ](?:[{(]|\w+;?$)|[{*])""",
+    re.VERBOSE,
+)
+_ENCLOSURE = re.compile(
+    r"""\$\$ | \\\[ | \{/\* | \\begin(?P<environment>\{[A-Za-z]+\*?\})
+      | \{%-?\s*(?P<liquid>highlight|comment|raw|mermaid)\b
+      | \{\{(?P<sign>[<%])\s*(?P<hugo>highlight|mermaid|code|code-toggle|katex|math)\s""",
+    re.VERBOSE,
+)
+_FENCE = re.compile(r"```|~~~")
+_RAW_HTML = re.compile(r"<(?:[!?]|(?:script|pre|style|textarea)\b)", re.IGNORECASE)
+_CODE_ELEMENT = re.compile(rf"<({'|'.join(CODE_ELEMENTS)})[\s>]", re.IGNORECASE)
+INTERRUPTS = ["paragraph", "reference", "blockquote", "list"]
+
+
+def dialects_plugin(parser: MarkdownIt) -> None:
+    """Needs `env["closers"]`. Adds the tokens `verbatim`, `directive` and `admonition_open` and `_close`."""
+    for rule in (_container, _admonition, _verbatim):
+        parser.block.ruler.before("table", rule.__name__, rule, {"alt": INTERRUPTS})
+    parser.block.ruler.at("html_block", _html, {"alt": ["paragraph", "reference", "blockquote"]})
+
+
+def _container(state: StateBlock, line: int, end: int, silent: bool) -> bool:
+    """`::: tip Title` and `:::`. The blocks between them need no special care."""
+    found = _match(_CONTAINER, state, line)
+    if found and not silent:
+        _push_title(state, "directive", 0, line, found)
+    return bool(found)
+
+
+def _admonition(state: StateBlock, line: int, end: int, silent: bool) -> bool:
+    """`!!! note "Title"` and `=== "Tab"`, whose indented body is not code."""
+    found = _match(_ADMONITION, state, line)
+    if found and not silent:
+        _push_title(state, "admonition_open", 1, line, found)
+        outer, state.blkIndent = state.blkIndent, state.sCount[line] + 4
+        state.md.block.tokenize(state, line + 1, end)
+        state.blkIndent = outer
+        state.push("admonition_close", "", -1)
+    return bool(found)
+
+
+def _verbatim(state: StateBlock, line: int, end: int, silent: bool) -> bool:
+    """Display math, template code, MDX imports, includes and a component's tag of several lines."""
+    if state.is_code_block(line):
+        return False
+    last = line if _match(_DIRECTIVE, state, line) else _last_enclosed_line(state, line)
+    if last is None and not silent and state.level == 0 and _MODULE_CODE.match(state.src, *_bounds(state, line)):
+        last = _last_module_line(state, line, end)
+    if last is None or last >= end or state.sCount[last] < min(state.blkIndent, state.sCount[line]):
+        return False
+    if not silent:
+        state.push("verbatim", "", 0).map = [line, last + 1]
+        state.line = last + 1
+    return True
+
+
+def _last_enclosed_line(state: StateBlock, line: int) -> int | None:
+    start, line_end = _bounds(state, line)
+    if state.src[start : start + 1] == "<":
+        tag = TAG.match(state.src, start)
+        is_component = tag and tag["name"][0].isupper() and tag.end() > line_end
+        return _line_ending_at(state, tag.end()) if tag and is_component else None
+    opener = _ENCLOSURE.match(state.src, start, line_end)
+    closer = opener and state.env["closers"].after(opener.end(), _closer_of(opener))
+    if not opener or not closer:
+        return None
+    body = state.src[opener.end() : min(closer[0], opener.end() + 2000)]
+    if opener[0] == r"\[" and not is_formula(body):
+        return None
+    # A stray `$$` must not swallow the paragraphs up to the next one.
+    if opener[0] in ("$$", r"\[") and "\n\n" in body and state.src[opener.end() : line_end].strip():
+        return None
+    return _line_ending_at(state, closer[1])
+
+
+def _closer_of(opener: re.Match[str]) -> str:
+    if opener["environment"]:
+        return r"\end" + opener["environment"].lower()
+    if opener["liquid"]:
+        return "{%end" + opener["liquid"] + "%}"
+    if opener["hugo"]:
+        return "{{" + opener["sign"] + "/" + opener["hugo"] + opener["sign"].replace("<", ">") + "}}"
+    return {"$$": "$$", r"\[": r"\]", "{/*": "*/}"}[opener[0]]
+
+
+def _line_ending_at(state: StateBlock, position: int) -> int | None:
+    """The line that holds the position, if no prose follows on it."""
+    line = bisect_left(state.eMarks, position)
+    rest = state.src[position : min(state.eMarks[line], position + 80)]
+    return None if any(map(str.isalpha, rest)) else line
+
+
+def _last_module_line(state: StateBlock, line: int, end: int) -> int:
+    """The code goes on past a blank line while what follows is indented or closes it."""
+    for following in range(line + 1, end):
+        start, _ = _bounds(state, following)
+        if state.isEmpty(following):
+            continue
+        if following > line + 1 and not state.sCount[following] and state.src[start] not in "})]":
+            break
+        line = following
+    return line
+
+
+def _html(state: StateBlock, line: int, end: int, silent: bool) -> bool:
+    """CommonMark's HTML block, except that a fence ends it and a blank line within `<pre>` does not."""
+    if silent or not html_block(state, line, end, True) and not _match(TAG, state, line):
+        return html_block(state, line, end, silent)
+    if _RAW_HTML.match(state.src, _bounds(state, line)[0]):
+        return html_block(state, line, end, False)
+    closers: Closers = state.env["closers"]
+    stop, code_end = line, 0
+    while stop < end:
+        start, line_end = _bounds(state, stop)
+        is_over = state.isEmpty(stop) or state.sCount[stop] < state.blkIndent or _FENCE.match(state.src, start)
+        if is_over and stop > line and start >= code_end:
+            break
+        for element in _CODE_ELEMENT.finditer(state.src, start, line_end + 1):
+            closer = closers.after(element.end(), f"</{element[1].lower()}>")
+            code_end = max(code_end, closer[1] if closer else 0)
+        stop += 1
+    token = state.push("html_block", "", 0)
+    token.map, token.content = [line, stop], state.getLines(line, stop, state.blkIndent, True)
+    state.line = stop
+    return True
+
+
+def _bounds(state: StateBlock, line: int) -> tuple[int, int]:
+    return state.bMarks[line] + state.tShift[line], state.eMarks[line]
+
+
+def _match(pattern: re.Pattern[str], state: StateBlock, line: int) -> re.Match[str] | None:
+    start, end = _bounds(state, line)
+    if state.is_code_block(line) or not pattern.match(state.src, start, end):
+        return None
+    return pattern.fullmatch(state.src[start:end].rstrip())
+
+
+def _push_title(state: StateBlock, name: str, nesting: int, line: int, found: re.Match[str]) -> None:
+    token = state.push(name, "", nesting)
+    token.map = [line, line + 1]
+    token.info = found.lastgroup or ""
+    token.content = found[found.lastgroup] if found.lastgroup else ""
+    state.line = line + 1

@@ -1,0 +1,149 @@
+"""Finds the prose in YAML and TOML front matter."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+import yaml
+
+from translation_pipeline.errors import TextError
+from translation_pipeline.text.limits import MAX_FRONT_MATTER_CHARACTERS, MAX_NESTING
+from translation_pipeline.text.passage import NEWLINE, Passage, Place
+from translation_pipeline.text.spans import Role, Span
+
+# A key's last word decides, so `sidebar_label`, `linkTitle` and `og:description` count.
+_PROSE_KEY = re.compile(
+    r"""(?:^|[-_:.]|(?=[A-Z]))
+        (?i:title|subtitle|title_?template|description|summary|abstract|excerpt|tagline|headline|heading|lead
+           |text|details|caption|alt|label|message)$""",
+    re.VERBOSE,
+)
+_OPENING = re.compile(rf"(---|\+\+\+)[ \t]*{NEWLINE}")
+_CLOSINGS = {
+    "---": re.compile(r"(?<=[\r\n])(?:---|\.\.\.)[ \t]*+(?![^\r\n])"),
+    "+++": re.compile(r"(?<=[\r\n])\+\+\+[ \t]*+(?![^\r\n])"),
+}
+_FIRST_KEY = re.compile(r"""(?:\s*+\#[^\r\n]*+)*+\s*+(?:["']?[\w.:-]+?["']?[ ]*(?::\s|=)|\[[\w.\[]+\])""")
+_TOML_STRING = re.compile(
+    r"""^[ \t]*+([\w.-]++)[ \t]*+=[ \t]*+(?:"{3}((?s:.)*?)"{3}|"((?:[^"\\\r\n]|\\.)*+)"|'([^'\r\n]*+)')""", re.MULTILINE
+)
+_SCALAR_START = re.compile(r"(?:[&!]\S*\s+)*(?:[\"']|[|>][^\r\n]*)?")
+_NEEDS_QUOTES = re.compile(r"""^[-?:#&*!|>'"%@`,\[\]{}]|:(?:\s|$)|\s#|\t""")
+_PLACES = {"'": Place.SINGLE_QUOTED, '"': Place.DOUBLE_QUOTED, "|": Place.BLOCK_VALUE, ">": Place.BLOCK_VALUE}
+_ESCAPES = {
+    Place.SINGLE_QUOTED: re.compile("''"),
+    Place.DOUBLE_QUOTED: re.compile(r"\\(?:x\w{2}|u\w{4}|U\w{8}|[^\r\n]|(?=[\r\n]))"),
+}
+
+
+@dataclass(frozen=True, slots=True)
+class FrontMatter:
+    end: int
+    passages: list[Passage] = field(default_factory=list)
+    outline: list[str] = field(default_factory=list)
+
+
+@dataclass(slots=True)
+class _Collection:
+    is_mapping: bool
+    key: str  # the key of the value that comes next; a list passes on its own
+    is_flow: bool = False
+    expects_key: bool = True
+
+
+def read_front_matter(text: str) -> FrontMatter:
+    start = int(text.startswith("\ufeff"))
+    opening = _OPENING.match(text, start)
+    closing = opening and _CLOSINGS[opening[1]].search(text, opening.end())
+    if not opening or not closing or not _FIRST_KEY.match(text, opening.end(), closing.start()):
+        return FrontMatter(start)
+    if closing.start() > MAX_FRONT_MATTER_CHARACTERS:
+        raise TextError(f"the front matter is longer than {MAX_FRONT_MATTER_CHARACTERS:,} characters")
+    if opening[1] == "+++":
+        return FrontMatter(closing.end(), list(_toml_passages(text, opening.end(), closing.start())), ["front matter"])
+    try:
+        events = list(_events(text[opening.end() : closing.start()]))
+    except (yaml.YAMLError, ValueError):
+        return _read_invalid_yaml(text, opening.end(), closing)
+    passages = [_yaml_passage(text, opening.end(), *found) for found in _prose_scalars(events)]
+    return FrontMatter(closing.end(), passages, [f"front matter {type(event).__name__}" for event in events])
+
+
+def escape_spans(passage: Passage, start: int, end: int) -> Iterator[Span]:
+    """A quoted value's escapes. The model sees an escaped quotation mark as the mark itself."""
+    for found in _ESCAPES[passage.place].finditer(passage.source, start, end):
+        is_quote = found[0][-1] in "\"'"
+        yield Span(*found.span(), Role.SPELLING, substitute=found[0][-1]) if is_quote else Span(*found.span())
+
+
+def is_plain_string(value: str, *, in_flow: bool) -> bool:
+    """Whether YAML reads these characters as a string when they stand with no quotes."""
+    if _NEEDS_QUOTES.search(value) or (in_flow and any(each in value for each in ",?[]{}")):
+        return False
+    return _resolves_to_string(value)
+
+
+def _resolves_to_string(value: str) -> bool:
+    resolvers = yaml.SafeLoader.yaml_implicit_resolvers.get(value[:1], [])
+    return not any(pattern.match(value) for _, pattern in resolvers)
+
+
+def _events(block: str) -> Iterator[yaml.Event]:
+    depth = 0
+    for event in yaml.parse(block, yaml.SafeLoader):
+        depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
+        if depth > MAX_NESTING:
+            raise TextError(f"the front matter is nested more than {MAX_NESTING} levels deep")
+        yield event
+
+
+def _prose_scalars(events: list[yaml.Event]) -> Iterator[tuple[yaml.ScalarEvent, Place]]:
+    stack = [_Collection(is_mapping=False, key="")]
+    for event in events:
+        if isinstance(event, yaml.CollectionEndEvent):
+            stack.pop()
+        elif isinstance(event, yaml.NodeEvent):
+            parent = stack[-1]
+            is_key = parent.is_mapping and parent.expects_key
+            parent.expects_key = not is_key
+            if is_key:
+                parent.key = event.value if isinstance(event, yaml.ScalarEvent) else ""
+            if isinstance(event, yaml.CollectionStartEvent):
+                stack.append(_Collection(isinstance(event, yaml.MappingStartEvent), parent.key, bool(event.flow_style)))
+            elif isinstance(event, yaml.ScalarEvent) and not is_key and _is_prose(parent.key, event):
+                yield event, _PLACES.get(event.style or "", Place.FLOW_VALUE if parent.is_flow else Place.PLAIN_VALUE)
+
+
+def _is_prose(key: str, scalar: yaml.ScalarEvent) -> bool:
+    return bool(_PROSE_KEY.search(key) and not scalar.tag and (scalar.style or _resolves_to_string(scalar.value)))
+
+
+def _yaml_passage(text: str, offset: int, scalar: yaml.ScalarEvent, place: Place) -> Passage:
+    assert scalar.start_mark and scalar.end_mark
+    start, end = offset + scalar.start_mark.index, offset + scalar.end_mark.index
+    opener = _SCALAR_START.match(text, start, end)
+    start = opener.end() if opener else start
+    return _passage(text, start, end - (scalar.style in ("'", '"')), place)
+
+
+def _read_invalid_yaml(text: str, start: int, closing: re.Match[str]) -> FrontMatter:
+    """Some generators accept what YAML does not, such as `title: Part 1: Basics`. Its one-line values are read."""
+    values = re.compile(r"""^[ \t-]*+([\w-]++):[ \t]++["']?(\w[^\r\n]*[^\s"'])""", re.MULTILINE)
+    found = (line for line in values.finditer(text, start, closing.start()) if _PROSE_KEY.search(line[1]))
+    return FrontMatter(
+        closing.end(), [_passage(text, *line.span(2), Place.BLOCK_VALUE) for line in found], ["front matter"]
+    )
+
+
+def _toml_passages(text: str, start: int, end: int) -> Iterator[Passage]:
+    for found in _TOML_STRING.finditer(text, start, end):
+        if _PROSE_KEY.search(found[1]) and found.lastindex:
+            place = Place.TOML_LITERAL if found[4] else Place.DOUBLE_QUOTED
+            yield _passage(text, *found.span(found.lastindex), place)
+
+
+def _passage(text: str, start: int, end: int, place: Place) -> Passage:
+    source = view = text[start:end]
+    if place is Place.DOUBLE_QUOTED:  # its escapes are not Markdown's
+        view = _ESCAPES[place].sub(lambda escape: '"' * len(escape[0]), source)
+    return Passage(start, source, view, place)

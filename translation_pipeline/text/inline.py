@@ -1,0 +1,131 @@
+"""Finds the markup within a Markdown passage.
+
+markdown-it-py's inline tokens carry no offsets, so this follows CommonMark's algorithm itself.
+"""
+
+import re
+from collections.abc import Container
+from dataclasses import dataclass
+
+from markdown_it.common.utils import normalizeReference
+from markdown_it.rules_inline.state_inline import Delimiter
+
+from translation_pipeline.text.closers import Closers
+from translation_pipeline.text.emphasis import delimiters, emphasis_spans
+from translation_pipeline.text.formulas import dollar_math_end, is_formula
+from translation_pipeline.text.inline_patterns import HINT, LABEL, LINK_TARGET, SHELL_VARIABLE, TOKEN
+from translation_pipeline.text.spans import Kind, Role, Span, pair
+from translation_pipeline.text.tags import TagReader
+
+_FIXED = {
+    "autolink": (Role.ATOM, Kind.LINK),
+    "address": (Role.ATOM, Kind.ADDRESS),
+    "atom": (Role.ATOM, Kind.OTHER),
+    "mark": (Role.MARK, Kind.OTHER),
+    "boundary": (Role.BREAK, Kind.OTHER),
+}
+_CLOSERS = {"$$": "$$", r"\(": r"\)", r"\[": r"\]", "<!--": "-->", "<?": "?>", "<![CDATA[": "]]>", "{/*": "*/}"}
+_LONGEST_LABEL = 999
+
+
+def markup_spans(text: str, references: Container[str]) -> list[Span]:
+    """In order. `references` are the labels of the document's link definitions."""
+    return _Scanner(text, references).scan() if HINT.search(text) else []
+
+
+@dataclass(slots=True)
+class _Bracket:
+    span: Span
+    delimiters_before: int
+
+    @property
+    def is_image(self) -> bool:
+        return self.span.end - self.span.start == len("![")
+
+
+class _Scanner:
+    def __init__(self, text: str, references: Container[str]) -> None:
+        self._text = text
+        self._references = references
+        self._closers = Closers(text)
+        self._tags = TagReader(text, self._closers)
+        self._spans: list[Span] = []
+        self._brackets: list[_Bracket] = []
+        self._delimiters: list[Delimiter] = []
+        self._last_link = -1
+
+    def scan(self) -> list[Span]:
+        position = 0
+        while token := TOKEN.search(self._text, position):
+            spans = self._read(token)
+            self._spans += spans
+            position = spans[-1].end if spans else token.end()
+        return sorted(self._spans + emphasis_spans(self._delimiters), key=lambda span: span.start)
+
+    def _read(self, token: re.Match[str]) -> list[Span]:
+        start, end = token.span()
+        match token.lastgroup:
+            case "code":
+                closer = self._closers.after(end, token[0])
+                return [Span(start, closer[1], kind=Kind.CODE)] if closer else []
+            case "comment":
+                closer = self._closers.after(start + 2, _CLOSERS[token[0]])
+                return [Span(start, closer[1], Role.MARK, Kind.TAG)] if closer else []
+            case "formula":
+                return self._formula(token)
+            case "dollar":
+                return self._dollar(start)
+            case "tag":
+                return self._tags.read(start)
+            case "emphasis":
+                self._delimiters += delimiters(self._text, start, end)
+            case "bracket":
+                self._brackets.append(_Bracket(Span(start, end, kind=Kind.LINK), len(self._delimiters)))
+            case "bracket_end" if self._brackets:
+                return self._link(self._brackets.pop(), start)
+            case name if name in _FIXED:
+                return [Span(start, end, *_FIXED[name])]
+        return []
+
+    def _formula(self, token: re.Match[str]) -> list[Span]:
+        start, end = token.span()
+        closer = self._closers.after(end, _CLOSERS.get(token[0]) or token[0].lower().replace("begin", "end", 1))
+        is_bracket = token[0] in (r"\(", r"\[")
+        if closer and (not is_bracket or is_formula(self._text[end : min(closer[0], end + 500)])):
+            return [Span(start, closer[1], kind=Kind.MATH)]
+        return [Span(start, end)] if token[0] != "$$" else []
+
+    def _dollar(self, start: int) -> list[Span]:
+        if end := dollar_math_end(self._text, start):
+            return [Span(start, end, kind=Kind.MATH)]
+        variable = SHELL_VARIABLE.match(self._text, start)
+        return [Span(*variable.span())] if variable else []
+
+    def _link(self, bracket: _Bracket, start: int) -> list[Span]:
+        if bracket.span.start < self._last_link and not bracket.is_image:
+            return []  # a link cannot hold a link
+        target = LINK_TARGET.match(self._text, start)
+        closer = Span(start, target.end(), kind=Kind.LINK) if target else self._reference(bracket.span, start)
+        if not closer:
+            return []
+        pair(bracket.span, closer)
+        self._spans += emphasis_spans(self._delimiters[bracket.delimiters_before :])
+        del self._delimiters[bracket.delimiters_before :]
+        if not bracket.is_image:
+            self._last_link = start
+        return [bracket.span, closer]
+
+    def _reference(self, opener: Span, start: int) -> Span | None:
+        label = LABEL.match(self._text, start + 1)
+        if label and label[1]:
+            # MkDocs resolves some labels that the page does not define. `a[i][j]` is not one of those.
+            before, after = self._text[opener.start - 1 : opener.start], self._text[label.end() : label.end() + 1]
+            stands_alone = not (before.isascii() and before.isalnum()) and before != "]" and after not in ("[", "(")
+            is_link = stands_alone or normalizeReference(label[1]) in self._references
+            return Span(start, label.end(), kind=Kind.LINK) if is_link else None
+        if start - opener.end > _LONGEST_LABEL:
+            return None
+        words = " ".join(self._text[opener.end : start].split())
+        if normalizeReference(words) not in self._references:
+            return None
+        return Span(start, label.end() if label else start + 1, kind=Kind.LINK, substitute=f"][{words}]")

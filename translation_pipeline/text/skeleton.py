@@ -1,0 +1,87 @@
+"""A passage with one character in place of each span, so that it can be cut like plain prose."""
+
+import re
+from collections.abc import Container, Iterator
+from dataclasses import dataclass
+from functools import partial
+
+from translation_pipeline import languages
+from translation_pipeline.text.cutting import Cutting
+from translation_pipeline.text.front_matter import escape_spans
+from translation_pipeline.text.inline import markup_spans
+from translation_pipeline.text.lines import LineEnds
+from translation_pipeline.text.passage import Passage, Place
+from translation_pipeline.text.protected import look_alike, protected_spans
+from translation_pipeline.text.spans import Kind, Role, Span, fill_gaps
+
+OPEN, MARK, CLOSE, ATOM = "\ufff9\ufffa\ufffb\ufffc"
+STAND_IN = re.compile(f"[{OPEN}-{ATOM}]")
+NOTHING = "\x00"  # a line break within a script that has no spaces
+_STAND_INS = {Role.OPEN: OPEN, Role.MARK: MARK, Role.CLOSE: CLOSE, Role.ATOM: ATOM, Role.BREAK: "\n"}
+
+
+@dataclass(slots=True)
+class Piece:
+    """Part of an assembled passage."""
+
+    text: str
+    span: Span | None = None
+    is_new: bool = False  # written by the model or the glossary, so it may need mending
+
+
+class Skeleton:
+    def __init__(self, passage: Passage, references: Container[str], cutting: Cutting) -> None:
+        self.passage = passage
+        self.spans: dict[int, Span] = {}  # by their place in `text`
+        parts = []
+        position = length = 0
+        for span in _find_spans(passage, references, cutting):
+            length += span.start - position
+            parts += passage.source[position : span.start], _STAND_INS.get(span.role) or span.substitute or NOTHING
+            self.spans[length] = span
+            position, length = span.end, length + 1
+        self.text = "".join(parts) + passage.source[position:]
+        self._places = {span: place for place, span in self.spans.items()}
+
+    def partner(self, place: int) -> int:
+        """The place of the other half of a pair, or -1."""
+        span = self.spans.get(place)
+        return self._places[span.partner] if span and span.partner else -1
+
+    def pieces(self, start: int, end: int) -> Iterator[Piece]:
+        """A stretch as the source has it, but for masked terms."""
+        position = start
+        for place in range(start, end) if self.spans else ():
+            if span := self.spans.get(place):
+                if position < place:
+                    yield Piece(self.text[position:place])
+                is_term = span.kind is Kind.TERM
+                yield Piece(span.substitute if is_term else self.passage.source[span.start : span.end], span, is_term)
+                position = place + 1
+        if position < end:
+            yield Piece(self.text[position:end])
+
+
+def _find_spans(passage: Passage, references: Container[str], cutting: Cutting) -> list[Span]:
+    view = passage.view
+    spans = [] if passage.place is Place.TEXT else markup_spans(view, references)
+    if passage.place in (Place.SINGLE_QUOTED, Place.DOUBLE_QUOTED):
+        spans = fill_gaps(spans, len(view), partial(escape_spans, passage))
+    spans = fill_gaps(spans, len(view), partial(protected_spans, view))
+    if (pattern := look_alike(cutting.placeholder)).search(view):
+        spans = fill_gaps(spans, len(view), lambda *gap: (Span(*each.span()) for each in pattern.finditer(view, *gap)))
+    if cutting.mask_terms:
+        spans = fill_gaps(spans, len(view), partial(_term_spans, view, cutting))
+    if "\n" in view or "\r" in view:
+        spans = fill_gaps(spans, len(view), LineEnds(passage).spans)
+    return spans
+
+
+def _term_spans(view: str, cutting: Cutting, start: int, end: int) -> Iterator[Span]:
+    plurals = languages.base(cutting.source_lang) == "en"
+    for found in cutting.glossary.find(view[start:end], plurals=plurals) if cutting.glossary else ():
+        first, last = start + found.start, start + found.end
+        if found.term.source == found.term.target:
+            yield Span(first, last)
+        else:
+            yield Span(first, last, kind=Kind.TERM, substitute=found.term.target)

@@ -1,0 +1,63 @@
+"""Stretches of a text that a model must not see."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from enum import Enum, auto
+
+
+class Role(Enum):
+    """What a span is to the sentence around it."""
+
+    ATOM = auto()  # a word of it, such as inline code
+    MARK = auto()  # no part of it, such as a comment
+    OPEN = auto()  # with CLOSE, a pair around some of its words
+    CLOSE = auto()
+    BREAK = auto()  # its end: no segment reaches across
+    SPELLING = auto()  # one character spelled another way, such as the line break that stands for a space
+
+
+class Kind(Enum):
+    """The value is the name in a problem's text."""
+
+    CODE = "code"
+    MATH = "math"
+    LINK = "links"
+    EMPHASIS = "emphasis"
+    TAG = "tags"
+    ALT = "alt text"
+    ADDRESS = "addresses"
+    TERM = "terms"
+    LINE_END = "line ends"
+    OTHER = "other"
+
+
+MARKUP = frozenset({Kind.CODE, Kind.MATH, Kind.LINK, Kind.EMPHASIS, Kind.TAG, Kind.ALT})
+
+
+@dataclass(slots=True, eq=False)
+class Span:
+    start: int
+    end: int
+    role: Role = Role.ATOM
+    kind: Kind = Kind.OTHER
+    partner: "Span | None" = None
+    # A term's translation, a spelling's character, or what closes a reference link once its label has changed.
+    substitute: str = ""
+
+
+def pair(opener: Span, closer: Span) -> None:
+    opener.role, opener.partner = Role.OPEN, closer
+    closer.role, closer.partner = Role.CLOSE, opener
+
+
+def fill_gaps(spans: list[Span], length: int, find: Callable[[int, int], Iterable[Span]]) -> list[Span]:
+    """Adds what `find` sees in each stretch between the spans."""
+    filled: list[Span] = []
+    position = 0
+    for span in spans:
+        if position < span.start:
+            filled += find(position, span.start)
+        filled.append(span)
+        position = span.end
+    filled += find(position, length)
+    return filled

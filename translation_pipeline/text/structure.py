@@ -1,0 +1,66 @@
+"""Checks that a translation has its source's structure. Each function returns what differs, or nothing."""
+
+import re
+from collections.abc import Container, Iterable
+from itertools import pairwise, zip_longest
+
+from translation_pipeline.errors import TextError
+from translation_pipeline.text.blocks import read_markdown
+from translation_pipeline.text.inline import markup_spans
+from translation_pipeline.text.passage import Place
+from translation_pipeline.text.skeleton import Piece, Skeleton
+from translation_pipeline.text.spans import MARKUP, Kind, Role, Span
+
+_QUOTE_MARKS = re.compile(r"(?<=[\r\n])[ \t>]+")
+
+
+def block_difference(outline: list[str], text: str) -> str:
+    try:
+        found = read_markdown(text).outline
+    except TextError as error:
+        return str(error)
+    for expected, actual in zip_longest(outline, found, fillvalue="nothing"):
+        if expected != actual:
+            return f"{actual} stands where the source has {expected}"
+    return ""
+
+
+def inline_difference(skeleton: Skeleton, pieces: list[Piece], references: Container[str]) -> str:
+    expected = set()
+    position = 0
+    for piece in pieces:
+        if piece.span and piece.span.kind in MARKUP:
+            expected.add((position, position + len(piece.text), piece.span.role, piece.span.kind))
+        position += len(piece.text)
+    text = "".join(piece.text for piece in pieces)
+    if skeleton.passage.view != skeleton.passage.source and skeleton.passage.place is not Place.DOUBLE_QUOTED:
+        text = _QUOTE_MARKS.sub(lambda marks: " " * len(marks[0]), text)
+    found = {(each.start, each.end, each.role, each.kind) for each in markup_spans(text, references)}
+    if kinds := {kind.value for *_, kind in expected ^ found if kind in MARKUP}:
+        return f"{' and '.join(sorted(kinds))} would be read differently"
+    return _pair_difference(skeleton, pieces) if expected else ""
+
+
+def _pair_difference(skeleton: Skeleton, pieces: list[Piece]) -> str:
+    if _holders(skeleton.spans.values()) != _holders(piece.span for piece in pieces if piece.span):
+        return "markup is nested differently"
+    filled = (piece for piece in pieces if piece.text.strip())
+    for left, right in pairwise(piece.span for piece in filled):
+        is_empty = left and right and left.role is Role.OPEN and left.partner is right
+        if left and right and is_empty and skeleton.passage.view[left.end : right.start].strip():
+            return f"the words moved out of their {left.kind.value}"
+    return ""
+
+
+def _holders(spans: Iterable[Span]) -> dict[Span, Span | None]:
+    """For each span of markup, the pair that it stands in."""
+    holders: dict[Span, Span | None] = {}
+    stack: list[Span] = []
+    for span in spans:
+        if span.kind in MARKUP or span.kind is Kind.ADDRESS:
+            holders[span] = stack[-1] if stack else None
+        if span.role is Role.OPEN:
+            stack.append(span)
+        elif span.role is Role.CLOSE and stack:
+            stack.pop()
+    return holders
