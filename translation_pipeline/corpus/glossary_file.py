@@ -16,6 +16,7 @@ from translation_pipeline.errors import SettingsError
 _SOURCE_NAMES = {"source", "src", "term", "original", "原文", "原語", "用語"}
 _TARGET_NAMES = {"target", "tgt", "translation", "translated", "訳", "訳語", "訳文", "翻訳"}
 _FILLER = re.compile("(?:term|text|language|word|phrase)s?")
+_TITLE = re.compile(" |glossar|terms|用語", re.IGNORECASE)
 _TOP_ROWS = 10  # where a header is looked for
 _SPREADSHEET_ERROR = re.compile(r"#(?:NAME\?|REF!|VALUE!|DIV/0!|N/A)")
 
@@ -33,6 +34,7 @@ class _Columns:
     source: int
     target: int
     first_row: int
+    header: list[str] | None = None
 
 
 def read_glossary(path: Path, source_lang: str, target_lang: str) -> list[tuple[str, str]]:
@@ -63,16 +65,20 @@ def _read(path: Path) -> str:
     return text
 
 
-def _parse(text: str, delimiter: str) -> _Table:
+def _parse(text: str, delimiter: str, *, quoted: bool = True) -> _Table:
     # Strict reading, so that an unclosed quotation mark cannot swallow rows, allows no space after a closing one.
     lines = io.StringIO(re.sub(rf'(?m)(?<=") +(?={delimiter}|$)', "", text))
+    quote = '"' if quoted else None
+    reader = csv.reader(lines, delimiter=delimiter, quotechar=quote, skipinitialspace=True, strict=True)
     rows = {}
     number = 0
     try:
-        for number, cells in enumerate(csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True), 1):
+        for number, cells in enumerate(reader, 1):
             if any(map(str.strip, cells)) and not cells[0].startswith(("# ", "sep=")):
                 rows[number] = [" ".join(cell.split()) for cell in cells]
     except csv.Error as error:
+        if quoted and delimiter == "\t" and "\t" in text:  # many programs write TSV with no quoting
+            return _parse(text, delimiter, quoted=False)
         return _Table(rows, f"row {number + 1} has a stray or unclosed quotation mark ({error})")
     return _Table(rows)
 
@@ -87,7 +93,7 @@ def _header(table: _Table, source_lang: str, target_lang: str) -> _Columns | Non
         source = _column(cells, source_lang, target_lang, _SOURCE_NAMES)
         target = _column(cells, target_lang, source_lang, _TARGET_NAMES)
         if source is not None and target is not None and source != target:
-            return _Columns(source, target, number + 1)
+            return _Columns(source, target, number + 1, cells)
     return None
 
 
@@ -138,27 +144,46 @@ def _first_two_columns(table: _Table, source_lang: str, target_lang: str) -> _Co
             break
     used = sorted({index for cells in rows.values() for index, cell in enumerate(cells) if cell and not cell.isdigit()})
     source, target = [*used, *range(max(used, default=0) + 1, max(used, default=0) + 3)][:2]
-    # A row with no delimiter above rows that have one is a title.
-    first_row = next((number for number, cells in rows.items() if len(cells) > 1), 1)
-    return _Columns(source, target, first_row)
+    filled = [(cells[source], cells[target]) for cells in rows.values() if len(cells) > target and cells[target]]
+    backwards = sum(right.isascii() and not re.search("[A-Za-z]", left) for left, right in filled)
+    if languages.script(source_lang) == "Latn" != languages.script(target_lang) and backwards > len(filled) / 2:
+        raise ValueError(
+            f"the first column is not {source_lang}. Add a header row, such as {target_lang},{source_lang}."
+        )
+    return _Columns(source, target, _last_title_row(table) + 1)
+
+
+def _last_title_row(table: _Table) -> int:
+    """With no header, a title differs from a term that is kept only by the empty row below it."""
+    last = 0
+    for number, cells in table.rows.items():
+        if sum(map(bool, cells)) > 1:
+            return last
+        if number + 1 not in table.rows and _TITLE.search("".join(cells)):
+            last = number
+    return 0
 
 
 def _names_a_column(cell: str) -> bool:
     name = cell.casefold()
     known = Locale("en").languages
-    is_language = re.split("[-_]", name)[0] in known and len(name) in (2, 5) or cell.title() in known.values()
+    is_language = (re.split("[-_]", name)[0] in known and len(name) in (2, 5)) or cell.title() in known.values()
     return is_language or name in _SOURCE_NAMES | _TARGET_NAMES
 
 
 def _terms(table: _Table, columns: _Columns) -> list[tuple[str, str]]:
     seen: dict[str, tuple[int, str]] = {}
-    header = table.rows.get(columns.first_row - 1)
+    header = columns.header
     for number, cells in table.rows.items():
         if number < columns.first_row or cells == header:
             continue
         source, target = (cells[index] if index < len(cells) else "" for index in (columns.source, columns.target))
         if target and not source:
             raise ValueError(f"row {number} has the translation {target!r} but no term")
+        if header and target.isascii() and target not in ("", source) and not "".join(cells[len(header) :]).isascii():
+            raise ValueError(
+                f"row {number} has more cells than the header. Put a term that holds the delimiter in quotes."
+            )
         if _SPREADSHEET_ERROR.fullmatch(source) or _SPREADSHEET_ERROR.fullmatch(target):
             raise ValueError(f"row {number} holds a spreadsheet's error value in place of a term")
         if source:

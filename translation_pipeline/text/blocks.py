@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from markdown_it import MarkdownIt
 from markdown_it.rules_block import StateBlock
 from markdown_it.token import Token
+from markdown_it.utils import EnvType
 from mdit_py_plugins.footnote import footnote_plugin
 
 from translation_pipeline.errors import TextError
@@ -19,6 +20,8 @@ from translation_pipeline.text.passage import NEWLINE, Passage, Place, paragraph
 _NEWLINE = re.compile(NEWLINE)
 _BLOCK_START = r"""(?:[^\w\r\n"'“‘「(]|_|\d++[.)]|import |export )"""
 _FIRST_LINE_IS_MARKUP, _LATER_LINE_IS_MARKUP = re.compile(_BLOCK_START), re.compile(rf"[\r\n]{_BLOCK_START}")
+# Ordinary Markdown takes a few steps a line.
+_STEPS, _STEPS_A_LINE, _TOKENS_A_CHARACTER = 100_000, 20, 4
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,7 +37,7 @@ def read_markdown(text: str) -> Layout:
         return Layout(plain, ["paragraph"] * len(plain))
     front = read_front_matter(text)
     body = _NEWLINE.sub("\n", text[front.end :])
-    env = {"closers": Closers(body), "references": {}, "steps_left": 100_000 + 10 * len(body)}
+    env: EnvType = {"closers": Closers(body), "references": {}, "steps_left": _STEPS + _STEPS_A_LINE * body.count("\n")}
     tokens: list[Token] = []
     _PARSER.block.parse(body, _PARSER, env, tokens)
     passages = [*front.passages, *_Locator(text, front.end).passages(tokens)]
@@ -100,11 +103,11 @@ def _enforce_limits(state: StateBlock, line: int, end: int, silent: bool) -> boo
     if state.level > MAX_NESTING:
         raise TextError(f"the Markdown is nested more than {MAX_NESTING} levels deep")
     state.env["steps_left"] -= 1
-    if state.env["steps_left"] < 10 * len(state.tokens) // 4:
+    if state.env["steps_left"] < 0 or len(state.tokens) > _STEPS + _TOKENS_A_CHARACTER * len(state.src):
         raise TextError("the Markdown is too tangled to parse in reasonable time; try format: text")
     return False
 
 
 _PARSER = MarkdownIt("commonmark", {"maxNesting": 2 * MAX_NESTING}).enable("table")
 _PARSER.use(footnote_plugin, inline=False, move_to_end=False).use(dialects_plugin)
-_PARSER.block.ruler.before("_container", "limits", _enforce_limits, {"alt": INTERRUPTS})
+_PARSER.block.ruler.before("_component", "limits", _enforce_limits, {"alt": INTERRUPTS})

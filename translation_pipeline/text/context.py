@@ -8,7 +8,7 @@ from translation_pipeline.text.skeleton import ATOM, CLOSE, MARK, NOTHING, OPEN,
 from translation_pipeline.text.spans import Kind
 
 _CONTROL_TOKEN = re.compile(CONTROL_TOKEN, re.VERBOSE)
-_WITHOUT_SPANS = str.maketrans({OPEN: "", CLOSE: "", NOTHING: "", MARK: "", ATOM: "…"})
+_WITHOUT_SPANS = str.maketrans({OPEN: "", CLOSE: "", NOTHING: "", MARK: "…", ATOM: "…"})
 _CUT_WORD = re.compile(r"^\S{0,30}\s+")
 
 

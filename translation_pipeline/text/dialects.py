@@ -2,6 +2,7 @@
 
 import re
 from bisect import bisect_left
+from typing import Literal
 
 from markdown_it import MarkdownIt
 from markdown_it.rules_block import StateBlock, html_block
@@ -15,7 +16,8 @@ _CONTAINER = re.compile(
 )
 _ADMONITION = re.compile(
     r"""(?:!!!|\?\?\?\+?|===[+!]*(?=[ ]++"))[ ]++
-        (?: [\w -]*+"(?P<quoted>.*)" | [\w-]++(?:[ ]inline(?:[ ]end)?)? (?:[ ]++(?P<title>.*))? )""",
+        (?: [\w -]*+"(?P<quoted>.*)" | [\w-]++(?:[ ]inline(?:[ ]end)?)?
+          | (?i:note|tip|info|hint|warning|caution|danger|important|example|question)[ ]++(?P<title>.*) )""",
     re.VERBOSE,
 )
 _DIRECTIVE = re.compile(r"<<< .*|-+8<-+.*|\[\[_?toc_?\]\]|\[toc\]|\{:[^{}]*\}", re.IGNORECASE)
@@ -31,6 +33,7 @@ _ENCLOSURE = re.compile(
       | \{\{(?P<sign>[<%])\s*(?P<hugo>highlight|mermaid|code|code-toggle|katex|math)\s""",
     re.VERBOSE,
 )
+_COMPONENT = re.compile(rf"(?=<[A-Z][a-z]){TAG.pattern}")
 _FENCE = re.compile(r"```|~~~")
 _RAW_HTML = re.compile(r"<(?:[!?]|(?:script|pre|style|textarea)\b)", re.IGNORECASE)
 _CODE_ELEMENT = re.compile(rf"<({'|'.join(CODE_ELEMENTS)})[\s>]", re.IGNORECASE)
@@ -38,10 +41,32 @@ INTERRUPTS = ["paragraph", "reference", "blockquote", "list"]
 
 
 def dialects_plugin(parser: MarkdownIt) -> None:
-    """Needs `env["closers"]`. Adds the tokens `verbatim`, `directive` and `admonition_open` and `_close`."""
+    """Needs `env["closers"]`. The content of a `directive` or `admonition_open` token is its title."""
     for rule in (_container, _admonition, _verbatim):
         parser.block.ruler.before("table", rule.__name__, rule, {"alt": INTERRUPTS})
+    parser.block.ruler.before("_container", "_component", _component)
     parser.block.ruler.at("html_block", _html, {"alt": ["paragraph", "reference", "blockquote"]})
+
+
+def _component(state: StateBlock, line: int, end: int, silent: bool) -> bool:
+    """MDX has no indented code, and authors indent what stands within a component."""
+    start, _ = _bounds(state, line)
+    component_end = state.env.get("component_end", 0)
+    if not state.is_code_block(line):
+        opener = _COMPONENT.match(state.src, start)
+        if (
+            opener
+            and not opener["empty"]
+            and (closer := state.env["closers"].after(start, f"</{opener['name'].lower()}>"))
+        ):
+            state.env["component_end"] = max(component_end, closer[0])
+        return False
+    if start >= component_end:
+        return False
+    state.push("component_open", "", 1)
+    _tokenize_indented(state, line, end, state.sCount[line])
+    state.push("component_close", "", -1)
+    return True
 
 
 def _container(state: StateBlock, line: int, end: int, silent: bool) -> bool:
@@ -57,9 +82,7 @@ def _admonition(state: StateBlock, line: int, end: int, silent: bool) -> bool:
     found = _match(_ADMONITION, state, line)
     if found and not silent:
         _push_title(state, "admonition_open", 1, line, found)
-        outer, state.blkIndent = state.blkIndent, state.sCount[line] + 4
-        state.md.block.tokenize(state, line + 1, end)
-        state.blkIndent = outer
+        _tokenize_indented(state, line + 1, end, state.sCount[line] + 4)
         state.push("admonition_close", "", -1)
     return bool(found)
 
@@ -82,9 +105,8 @@ def _verbatim(state: StateBlock, line: int, end: int, silent: bool) -> bool:
 def _last_enclosed_line(state: StateBlock, line: int) -> int | None:
     start, line_end = _bounds(state, line)
     if state.src[start : start + 1] == "<":
-        tag = TAG.match(state.src, start)
-        is_component = tag and tag["name"][0].isupper() and tag.end() > line_end
-        return _line_ending_at(state, tag.end()) if tag and is_component else None
+        tag = _COMPONENT.match(state.src, start)
+        return _line_ending_at(state, tag.end()) if tag and tag.end() > line_end else None
     opener = _ENCLOSURE.match(state.src, start, line_end)
     closer = opener and state.env["closers"].after(opener.end(), _closer_of(opener))
     if not opener or not closer:
@@ -129,7 +151,7 @@ def _last_module_line(state: StateBlock, line: int, end: int) -> int:
 
 def _html(state: StateBlock, line: int, end: int, silent: bool) -> bool:
     """CommonMark's HTML block, except that a fence ends it and a blank line within `<pre>` does not."""
-    if silent or not html_block(state, line, end, True) and not _match(TAG, state, line):
+    if silent or not (html_block(state, line, end, True) or _match(TAG, state, line)):
         return html_block(state, line, end, silent)
     if _RAW_HTML.match(state.src, _bounds(state, line)[0]):
         return html_block(state, line, end, False)
@@ -150,6 +172,12 @@ def _html(state: StateBlock, line: int, end: int, silent: bool) -> bool:
     return True
 
 
+def _tokenize_indented(state: StateBlock, line: int, end: int, indent: int) -> None:
+    outer, state.blkIndent = state.blkIndent, indent
+    state.md.block.tokenize(state, line, end)
+    state.blkIndent = outer
+
+
 def _bounds(state: StateBlock, line: int) -> tuple[int, int]:
     return state.bMarks[line] + state.tShift[line], state.eMarks[line]
 
@@ -161,7 +189,7 @@ def _match(pattern: re.Pattern[str], state: StateBlock, line: int) -> re.Match[s
     return pattern.fullmatch(state.src[start:end].rstrip())
 
 
-def _push_title(state: StateBlock, name: str, nesting: int, line: int, found: re.Match[str]) -> None:
+def _push_title(state: StateBlock, name: str, nesting: Literal[0, 1], line: int, found: re.Match[str]) -> None:
     token = state.push(name, "", nesting)
     token.map = [line, line + 1]
     token.info = found.lastgroup or ""

@@ -25,7 +25,7 @@ from translation_pipeline.text.structure import block_difference
 _SURROGATE = re.compile("[\ud800-\udfff]")
 # One line that starts no Markdown block and holds no character that could start a span.
 _PLAIN = re.compile(
-    r"""(?=[^\W\d]|["“「]|\d++[^.)])(?:[^\\`*_~\[\]<${}%&/@.:]++|[.:](?![a-zA-Z+-])|%(?![\w(.]))++(?<! )"""
+    r"""(?=[^\W\d]|["“「]|\d++[^.)])(?:[^\\`*_~\[\]<${}%&/@.:\ufff9-\ufffc]++|[.:](?![a-zA-Z+-])|%(?![\w(.]))++(?<! )"""
 )
 
 

@@ -7,10 +7,11 @@ from translation_pipeline.text.passage import UNSPACED
 _DOLLARS = re.compile(r"(?<![\d$])\$((?:[^$\\`\r\n]|\\.|\r?\n(?!\s*\n)){1,2000}+)\$(?!\d|<<)")
 _TEX = re.compile(r"\\[A-Za-z]|[_^]\{|\^")
 _WORDS = re.compile(rf"(?<![^\s])[^\W\d_]{{2,}}[.,;:!?]?(?!\S)|[{UNSPACED}]")
-_LONG_WORD = re.compile(r"[^\W\d_]{3}")
+_LONG_WORD = re.compile(rf"[^\W\d_]{{3}}|[{UNSPACED}]")
 _OPERATOR = re.compile(r"[=+_<>]")
-_UNFINISHED = re.compile(r"(?<![\^_])[-–=+*/:,(\[~]$")
-_SHELL_VARIABLE = re.compile(r"[A-Z]{2}|\{")
+_UNFINISHED = re.compile(r"(?<![\^_])[-–=+*/:(\[~]$")
+_NAME = re.compile(r"[A-Za-z{]")
+_SHELL_NAME = re.compile(r"[A-Z]{3}|\{")
 
 
 def dollar_math_end(text: str, start: int) -> int | None:
@@ -19,14 +20,19 @@ def dollar_math_end(text: str, start: int) -> int | None:
     if not found or "<<" in (body := found[1]):
         return None
     padded = body[0].isspace()
-    if padded != body[-1].isspace() or _UNFINISHED.search(body.rstrip()[-2:]):
+    if padded != body[-1].isspace():
         return None
-    if _SHELL_VARIABLE.match(body) and _SHELL_VARIABLE.match(text, found.end()):
+    if _NAME.match(text, found.end()) and (_UNFINISHED.search(body[-2:]) or body[-1] == "," or _SHELL_NAME.match(body)):
         return None
     may_be_price = padded or body[0].isdigit() or body[0] == "."
-    if may_be_price and not _TEX.search(body) and _WORDS.search(body):
-        return None
-    return found.end()
+    return None if may_be_price and _reads_as_prose(body.strip()) else found.end()
+
+
+def _reads_as_prose(body: str) -> bool:
+    if _UNFINISHED.search(body[-2:]):
+        return True
+    words = [] if _TEX.search(body) else _WORDS.findall(body)
+    return any(map(_LONG_WORD.search, words)) or bool(words and body[-1].isdigit() and not _OPERATOR.search(body))
 
 
 def is_formula(body: str) -> bool:

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
@@ -12,7 +13,9 @@ from translation_pipeline.text.segment import Term
 # Scripts with no spaces between words, and Hangul, whose particles are written on to the word.
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}ー"
 _WORD = regex.compile(rf"[\w--[{_UNSPACED}]]+|\S", regex.V1)
+_ASCII_WORD = re.compile(r"\w+|\S", re.ASCII)  # the same, faster
 _PLURALS = (("s", ""), ("es", ""), ("ies", "y"), ("ves", "f"), ("ves", "fe"), ("ices", "ex"), ("ices", "ix"))
+_NOT_PLURALS = frozenset({"its", "his", "has", "was", "does", "goes", "news"})
 _TAKES_ES = ("s", "x", "z", "ch", "sh", "o")
 
 
@@ -40,29 +43,31 @@ class Glossary:
         self._root = _Node()
         for source, target in pairs:
             node = self._root
-            for word in _WORD.findall(source):
-                node = node.following.setdefault(_fold(word), _Node())
+            for key in _keys(source):
+                node = node.following.setdefault(key, _Node())
             node.terms.append(Term(source, target))
 
     def find(self, text: str, *, plurals: bool = True) -> Iterator[Occurrence]:
         """From left to right, the longest term at each place. `plurals` admits English plural endings."""
-        words = list(_WORD.finditer(text))
-        keys = [_fold(word[0]) for word in words]
-        index = 0
-        while index < len(words):
-            for last, node in reversed(list(self._paths(keys, index, plurals))):
-                start, end = words[index].start(), words[last].end()
+        keys = _keys(text)
+        words: list[regex.Match[str]] = []  # few texts hold a term, so offsets are looked up only then
+        free = 0
+        for first, key in enumerate(keys):
+            if first < free or not (key in self._root.following or (plurals and key[-1] == "s")):
+                continue
+            for last, node in reversed([path for path in self._paths(keys, first, plurals) if path[1].terms]):
+                words = words or list(_WORD.finditer(text))
+                start, end = words[first].start(), words[last].end()
                 if term := _best(node.terms, text[start:end]):
                     yield Occurrence(start, end, term)
-                    index = last
+                    free = last + 1
                     break
-            index += 1
 
     def _paths(self, keys: list[str], first: int, plurals: bool) -> Iterator[tuple[int, _Node]]:
         """The nodes that the words from `first` on lead to, the best last."""
         node = self._root
         for index in range(first, len(keys)):
-            if plurals and keys[index].endswith("s"):
+            if plurals and keys[index].endswith("s") and keys[index] not in _NOT_PLURALS:
                 yield from ((index, node.following[key]) for key in _singulars(keys[index]) if key in node.following)
             if keys[index] not in node.following:
                 return
@@ -70,14 +75,16 @@ class Glossary:
             yield index, node
 
 
-def _fold(word: str) -> str:
-    return "'" if word == "’" else word.casefold()
+def _keys(text: str) -> list[str]:
+    if text.isascii():
+        return _ASCII_WORD.findall(text.lower())
+    return [word.casefold() for word in _WORD.findall(text.replace("’", "'"))]
 
 
 def _singulars(word: str) -> Iterator[str]:
     for plural, singular in _PLURALS:
         stem = word.removesuffix(plural)
-        if stem != word and len(stem + singular) > 1 and stem.endswith(_TAKES_ES) >= (plural == "es"):
+        if stem != word and len(stem + singular) > 1 and (plural != "es" or stem.endswith(_TAKES_ES)):
             yield stem + singular
 
 
@@ -88,7 +95,7 @@ def _best(terms: list[Term], found: str) -> Term | None:
 
 def _case_fits(source: str, found: str) -> bool:
     # Lists of terms are often typed in title case, and a phrase of several words is seldom something else.
-    if " " in source and source[1:].islower() | source.istitle():
+    if " " in source and (source[1:].islower() or source.istitle()):
         return True
     letters = zip("".join(source.split()), "".join(found.split()), strict=False)
     return not any(wanted.isupper() and seen.islower() for wanted, seen in letters)

@@ -32,7 +32,8 @@ TOKEN = re.compile(
   | (?P<mark>{CONTROL_TOKEN}(?<!\](?=\()) | <![A-Za-z][^<>]*+> | \[\^[^\s\[\]]++\] | {_ATTRIBUTE_LIST}
       | {_STATEMENT} | {_SHORTCODE})
   | (?P<address>{ADDRESS} | {_FILE_PATH})
-  | (?P<atom>\\[!-/:-@\[-`{{-~] | \\[A-Za-z]++(?:{BRACES})*+ | &(?:\#[xX]?[0-9a-fA-F]{{1,7}}|[A-Za-z][A-Za-z0-9]{{1,31}});
+  | (?P<atom>\\[!-/:-@\[-`{{-~] | \\[A-Za-z]++(?:{BRACES})*+
+      | &(?:\#[xX]?[0-9a-fA-F]{{1,7}}|[A-Za-z][A-Za-z0-9]{{1,31}});
       | {CALCULATION} | {_VARIABLE})
   | (?P<dollar>\$)
   | (?P<tag><(?=/?[A-Za-z]))

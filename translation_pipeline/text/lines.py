@@ -13,6 +13,7 @@ _UNSPACED = re.compile(f"[{UNSPACED}]")
 _SENTENCE_END = re.compile(r"""(?<!\bMr)(?<!\bMs)(?<!\bDr)(?<!\bMrs)(?<!e\.g)(?<!i\.e)[.!?:。！？：…]["'”’」)\]*_]*$""")
 _NEEDS_MORE = re.compile(r"\b(?:the|an?|of|and|or|by|with|from|to|in|at|for|(?:Mr|Ms|Mrs|Dr)\.)$")
 _OWN_LINE = re.compile(r"(?:[-+*•>|]|#+|\(?\w{1,2}[.)]|[A-Z][\w ]{0,20}:)\s|[-=_*]{3}")
+_EQUATION = re.compile(r"[^\s=≈`<\[]*+(?: (?![a-z]{2})[^\s=≈`<\[]++)*+ ?[=≈]")
 _OPENERS = "\"'“‘(*_["
 _FOLDED = (Place.PLAIN_VALUE, Place.FLOW_VALUE, Place.SINGLE_QUOTED, Place.DOUBLE_QUOTED)
 _LONG_LINE = 40
@@ -43,9 +44,9 @@ class LineEnds:
 def _wraps(lines: list[str]) -> list[bool]:
     """For each line but the last, whether the next one goes on with it."""
     pairs = list(pairwise(lines))
-    if len(lines) > 2 and all(line.lstrip(_OPENERS)[:1].isupper() for line in lines):
-        return [False] * len(pairs)
     width = max(map(_width, lines))
+    if _is_capitalised_verse(lines, width):
+        return [False] * len(pairs)
     allowed = [not _stand_apart(*pair) for pair in pairs]
     full = [_width(line) + _first_word_width(following) >= 0.85 * width for line, following in pairs]
     unfinished = [may and not _SENTENCE_END.search(line[-12:]) for may, line in zip(allowed, lines, strict=False)]
@@ -65,8 +66,15 @@ def _wraps(lines: list[str]) -> list[bool]:
     ]
 
 
+def _is_capitalised_verse(lines: list[str], width: int) -> bool:
+    if len(lines) < 3 or not all(line.lstrip(_OPENERS)[:1].isupper() for line in lines):
+        return False
+    return width < _USUAL_WIDTHS.start or 2 * sum(line[-1:].isalnum() for line in lines) < len(lines)
+
+
 def _stand_apart(line: str, following: str) -> bool:
-    is_working = ("=" in line and "=" in following and not _NEEDS_MORE.search(line[-8:])) or ">>" in line
+    has_equation = ("=" in line and "=" in following) or _EQUATION.match(line) or _EQUATION.match(following)
+    is_working = bool(has_equation and not _NEEDS_MORE.search(line[-8:])) or ">>" in line
     is_tabular = "\t" in line or "   " in line
     return not line or not following or is_working or is_tabular or bool(_OWN_LINE.match(following))
 

@@ -24,7 +24,8 @@ _PATH = rf"""{_PATH_PART}+(?<![.,;:!?'*_~])"""
 ADDRESS = rf"""(?<![A-Za-z0-9])(?:
     (?:[A-Za-z][A-Za-z0-9+]{{1,15}}://|www\.|mailto:)(?=[\w/\[]){_PATH}
   | (?<![._%+-])[A-Za-z0-9][A-Za-z0-9._%+-]{{0,63}}+@[A-Za-z0-9-]++(?:\.[A-Za-z0-9-]++)++
-  | (?<![.-])(?:[a-z0-9-]{{1,63}}+\.){{1,8}}(?:com|org|net|edu|gov|io|dev)(?:\.[a-z]{{2}})?(?![A-Za-z0-9-])(?:/(?:{_PATH})?)?
+  | (?<![.-])(?:[a-z0-9-]{{1,63}}+\.){{1,8}}(?:com|org|net|edu|gov|io|dev)(?:\.[a-z]{{2}})?(?![A-Za-z0-9-])
+    (?:/(?:{_PATH})?)?
 )"""
 
 # U+FFF9 to U+FFFC stand in for spans while a passage is cut.

@@ -8,7 +8,7 @@ import sentencex
 
 from translation_pipeline import languages
 
-# From the best place to the worst. The first finds the sentences within a quotation, which sentencex keeps whole.
+# From the best place to the worst. The first finds the sentences within brackets, which sentencex keeps whole.
 FALLBACKS = (
     regex.compile(r"""[.!?]["'”’)]{0,3}\s++(?=\P{Ll})|[。！？]++[」』）]*+"""),
     regex.compile(r"[,;:—–]\s++|[、，；：]"),
@@ -18,7 +18,15 @@ FALLBACKS = (
     regex.compile(r".", regex.DOTALL),
 )
 _MAY_END_EARLY = regex.compile(r"[\p{Sentence_Terminal}…;].")
-# sentencex slows down on a long text with many quotation marks or brackets.
+# sentencex keeps a quotation of several sentences whole, and panics at some spaces that are not ASCII.
+_HIDDEN = regex.compile(r"""(?<!\S)["“]|["”](?!\S)|[^\S ]""")
+# Where sentencex ends a sentence too early.
+_NO_END = regex.compile(
+    r"""(?<=\b(?:Ms|Mr|Mrs|Dr)\.\s*)|(?<=[ap]\.m\.\s*)(?=[A-Z]{1,3}T\b|Eastern|Central|Pacific)
+      | (?<=[!?]["”’']*\s*|\.["”]\s*)(?=\s*\p{Ll})""",
+    regex.VERBOSE,
+)
+# Bounds the time that sentencex can spend on matching brackets.
 _WINDOW = 10_000
 
 
@@ -26,14 +34,34 @@ def sentence_starts(text: str, language: str) -> list[int]:
     """Where each sentence but the first begins."""
     if not _MAY_END_EARLY.search(text):
         return []
+    plain = _HIDDEN.sub(" ", text)
     starts: list[int] = []
     position = 0
     while position < len(text):
-        window = text[position : position + _WINDOW]
-        ends = list(accumulate(map(len, sentencex.segment(languages.base(language), window))))[:-1]
+        window = plain[position : position + _WINDOW]
+        ends = _inner_ends(window, languages.base(language))
         starts += (position + end for end in ends)
         position += ends[-1] if ends and ends[-1] > _WINDOW // 2 and len(window) == _WINDOW else _WINDOW
-    return [at for at in starts if 0 < at < len(text) and (" " in text[at - 1 : at + 1] or not text[at - 1].isascii())]
+    spaced = (at for at in starts if " " in plain[at - 1 : at + 1] or not plain[at - 1].isascii())
+    placed = (_beside_quote(text, at) for at in spaced)
+    return sorted({at for at in placed if 0 < at < len(text) and not _NO_END.match(text, at)})
+
+
+def _inner_ends(text: str, language: str) -> list[int]:
+    try:
+        return [end for end in accumulate(map(len, sentencex.segment(language, text))) if 0 < end < len(text)]
+    except BaseException as error:
+        # A Rust panic is no Exception and cannot be imported. One odd text must not end a run.
+        if type(error).__name__ != "PanicException":
+            raise
+        return [found.end() for found in FALLBACKS[0].finditer(text)]
+
+
+def _beside_quote(text: str, at: int) -> int:
+    """Gives a hidden quotation mark back to its own sentence."""
+    if text[at - 1] in '"“' and text[at - 2 : at - 1].isspace():
+        return at - 1
+    return at + 1 if text[at : at + 1] in ('"', "”") and not text[at - 1].isspace() else at
 
 
 def pack(text: str, bounds: list[int], budget: int, size: Callable[[str], int], level: int = 0) -> Iterator[range]:

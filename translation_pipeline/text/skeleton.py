@@ -33,7 +33,7 @@ class Skeleton:
     def __init__(self, passage: Passage, references: Container[str], cutting: Cutting) -> None:
         self.passage = passage
         self.spans: dict[int, Span] = {}  # by their place in `text`
-        parts = []
+        parts: list[str] = []
         position = length = 0
         for span in _find_spans(passage, references, cutting):
             length += span.start - position

@@ -1,0 +1,150 @@
+"""Seeded random documents."""
+
+import random
+import re
+
+import pytest
+
+from translation_pipeline.text import cut
+from translation_pipeline.text.document import _CutText
+from translation_pipeline_tests.text.translators import cutting, katakana, reassemble, structure, translate
+
+SCRAPS = [
+    *[
+        "word",
+        "Two words",
+        "語です。",
+        "é",
+        ". ",
+        ", ",
+        "? ",
+        " ",
+        " ",
+        "\n",
+        "\n\n",
+        "\r\n",
+        "\r",
+        "\t",
+        "    ",
+        "\u3000",
+        "\u2028",
+        "\x00",
+        "￼",
+        "\ufeff",
+        "1. ",
+        "- ",
+        "> ",
+        "# ",
+    ],
+    *[
+        "*",
+        "**",
+        "_",
+        "~~",
+        "`",
+        "```",
+        "$",
+        "$$",
+        "\\",
+        "\\(",
+        "\\)",
+        "[",
+        "]",
+        "](a)",
+        "![",
+        "[1]",
+        "X1X",
+        "<",
+        ">",
+        "<b>",
+        "</b>",
+        "<div>",
+        "<!--",
+        "-->",
+        "&amp;",
+        "{{",
+        "}}",
+        "{#a}",
+        "|",
+        "7",
+    ],
+    *["|-|\n", "---\n", "title: ", '"', "'", ":::tip ", "!!! note\n", "[a]: b\n", "[a]", "[^a]: ", "<eos>", "a.io/b"],
+]
+INLINE = ["{}", "{}", "{},", "**{}**", "*{}*", "_{}_", "~~{}~~", "[{}](a_b.md#c)", "<b>{}</b>", "({})", '"{}"']
+BLOCKS = ["{}", "# {}", "- {}\n  - {}", "1. {}\n\n   ```\n   a b\n   ```", "> {}", "| {} | {} |\n|-|-|", "<p>{}</p>"]
+
+
+def soup(rng):
+    return "".join(rng.choices(SCRAPS, k=rng.randint(1, 25)))
+
+
+def phrase(rng, depth=0):
+    words = [rng.choice(["cat", "The dog", "it ran.", "`x*y`", "![a map](m.png)"]) for _ in range(rng.randint(1, 3))]
+    if depth < 2:
+        words += [rng.choice(INLINE).format(phrase(rng, depth + 1)) for _ in range(rng.randint(0, 2))]
+    return " ".join(rng.sample(words, len(words)))
+
+
+def page(rng):
+    return "\n\n".join(rng.choice(BLOCKS).format(phrase(rng), phrase(rng)) for _ in range(rng.randint(1, 3)))
+
+
+def settings(rng):
+    return {
+        "format": rng.choice(["markdown", "markdown", "text"]),
+        "budget": rng.choice([20, 60, 1000]),
+        "single_sentences": rng.random() < 0.3,
+        "placeholder": rng.choice(["[{}]", "X{}X"]),
+        "context_chars": rng.choice([0, 30]),
+    }
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_any_text_gives_sound_segments_and_comes_back(seed):
+    rng = random.Random(seed)
+    for _ in range(400):
+        source, changes = soup(rng), settings(rng)
+        document = cut(source, cutting(**changes))
+        assert document.assemble([each.text for each in document.segments]).text == source
+        placeholder = re.compile(r"\[\d+\]" if changes["placeholder"] == "[{}]" else r"X\d+X")
+        for segment in document.segments:
+            found = placeholder.findall(segment.text)
+            numbered = [changes["placeholder"].format(number + 1) for number in range(len(found))]
+            assert found == numbered == list(segment.placeholders)
+            assert segment.text.splitlines() == [segment.text.strip()]
+            assert len(segment.text) <= changes["budget"]
+            assert any(map(str.isalpha, placeholder.sub("", segment.text)))
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_assembly_loses_and_invents_nothing(seed):
+    """Mending may add only spaces, backslashes, quotation marks and a reference's label."""
+    rng = random.Random(seed)
+    added = re.compile(r'[\s\\>"]|\[a\]|\[|\]')
+    for _ in range(400):
+        source = soup(rng)
+        assert added.sub("", reassemble(source, **settings(rng))) == added.sub("", source)
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_a_changed_structure_is_always_reported(seed):
+    rng = random.Random(seed)
+    reported = 0
+    for _ in range(120):
+        source = page(rng)
+        result = translate(source, katakana, single_sentences=rng.random() < 0.5)
+        assert result.problems or structure(result.text) == structure(source)
+        reported += bool(result.problems)
+    assert reported <= 6
+
+
+def test_the_shortcut_for_plain_lines_changes_nothing():
+    rng = random.Random(0)
+    scraps = [*SCRAPS, *["word ", "Two", "%", ":", "s", "www", "1", ")", "!", "-"] * 12]
+    for _ in range(1500):
+        source, translation = ("".join(rng.choices(scraps, k=rng.randint(1, 5))) for _ in range(2))
+        how = cutting(**settings(rng))
+        quick, full = cut(source, how), _CutText(source, how)
+        assert quick.segments == full.segments
+        if len(full.segments) == 1 and not full.segments[0].placeholders:
+            assert quick.assemble([translation]) == full.assemble([translation])
