@@ -8,7 +8,7 @@ from translation_pipeline.quality import Candidate
 from translation_pipeline.text.segment import Segment
 from translation_pipeline_tests.public_data import ntrex, public
 
-_SPAN = re.compile(r"`[^`]+`|!?\[(?=[^\]]*\]\()|\]\([^)]*\)|<[^>]+>|\*\*|https?://[!-~]+")
+_SPAN = re.compile(r"`[^`]+`|!?\[(?=[^\]]*\]\()|\]\((?:<[^>]*>|[^)]*)\)|<[^>]+>|\*\*|https?://[!-~]+")
 _LINE_MARKUP = re.compile(r"^\s*(?:#+ |[-*>] |\d+\. |:{3,} ?\w*)+|\{#[^}]*\}")
 
 

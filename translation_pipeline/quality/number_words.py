@@ -7,6 +7,7 @@ from functools import cache
 from babel import UnknownLocaleError
 from babel.dates import get_month_names
 
+from translation_pipeline.quality.numerals import han_values
 from translation_pipeline.quality.passage import Passage
 
 
@@ -55,7 +56,6 @@ _IMPLIED = {
 }
 _IMPLYING = [(re.compile(pattern), values) for pattern, values in _IMPLIED.items()]
 _ROMAN = _counting("II III IV V VI VII VIII IX X XI XII XIII XIV XV XVI XVII XVIII XIX XX XXI", 2)
-_ROMAN_WORD = re.compile(r"(?<![A-Za-z])[IVX]+(?![A-Za-z])")
 # Words that are counts and nothing else.
 _COUNTS = {
     "en": _counting("two three four five six seven eight nine ten eleven twelve", 2),
@@ -69,15 +69,17 @@ _HAN_COUNT = re.compile(
 SPELLING_IS_KNOWN = frozenset({*_CARDINALS, "ja", "zh"})
 
 
-def spelled_values(text: str, language: str) -> set[float]:
-    """Every value that the words of a text may stand for. It errs towards too many."""
-    lowered = text.lower()
-    values: set[float] = {_ROMAN[word] for word in _ROMAN_WORD.findall(text) if word in _ROMAN}
-    values.update(value for pattern, implied in _IMPLYING if pattern.search(lowered) for value in implied)
-    values.update(number for name, number in _months(language) if name in text)
-    if language in _CARDINALS:
-        values.update(_cardinals(lowered, language))
-    return values
+def spelled_values(passage: Passage, wanted: set[float]) -> set[float]:
+    """Those of the wanted values that the words of a text may stand for. It errs towards too many."""
+    text, lowered = passage.prose, passage.prose.lower()
+    values: set[float] = {_ROMAN[word] for word in passage.latin_words if word in _ROMAN}
+    values.update(number for name, number in _months(passage.language) if number in wanted and name in text)
+    for pattern, implied in _IMPLYING:
+        if not wanted.isdisjoint(implied) and pattern.search(lowered):
+            values.update(implied)
+    if not values.issuperset(wanted):
+        values.update(_cardinals(lowered, passage.language) if passage.language in _CARDINALS else han_values(text))
+    return values & wanted
 
 
 def counting_words(passage: Passage) -> dict[str, int]:
@@ -85,7 +87,7 @@ def counting_words(passage: Passage) -> dict[str, int]:
     if passage.language == "ja":
         return {word: _HAN_COUNTS[word[0]] for word in _HAN_COUNT.findall(passage.prose)}
     counts = _COUNTS.get(passage.language, {})
-    return {word: counts[word] for word in sorted(counts.keys() & passage.lower_words)}
+    return {word: counts[word] for word in map(str.lower, passage.latin_words) if word in counts}
 
 
 def _cardinals(text: str, language: str) -> Iterator[int]:

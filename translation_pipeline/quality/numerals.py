@@ -36,9 +36,10 @@ _SCALES = {
 }
 _SCALE = re.compile("[ \u00a0-]?(?:" + "|".join(f"({word})" for word in _SCALES) + ")", re.IGNORECASE)
 _FACTORS = list(_SCALES.values())
+_SPELLING = re.compile(f"{_NUMERAL.pattern}(?i:[ \u00a0-]?(?:{'|'.join(_SCALES)}))?")
 _RANGE = re.compile(r" ?(?:[-–~〜～、]|to|and|or|bis|und|oder|から) ?[$£€]?")
 _CLOCK = re.compile(r"(?:[:.]\d\d)? ?(?:[ap]\.?m\b|o.clock|Uhr|h\b|[時时点시])|:\d\d", re.IGNORECASE)
-_BARE_FRACTION = re.compile(r"(?<=[\s$(]\.)")
+_BARE_FRACTION = re.compile(r"(?<=[^\dA-Za-z.)\]]\.)")
 _SHORT_YEAR = re.compile(r"(?<=[-–/'’])\d\d(?!\d)|\d0(?:'?s|er|年代)")
 
 
@@ -61,6 +62,11 @@ def numerals(text: str, language: str) -> list[Numeral]:
     """The numbers that are written with digits."""
     matches = list(_NUMERAL.finditer(text))
     return [_read(match, following, language) for match, following in zip(matches, [*matches[1:], None], strict=False)]
+
+
+def spellings(text: str) -> list[str]:
+    """The numbers as they are written, which is far cheaper than reading them and mostly enough."""
+    return sorted(_SPELLING.findall(text))
 
 
 def han_values(text: str) -> set[float]:

@@ -4,17 +4,17 @@ import re
 from functools import cache
 from typing import NamedTuple
 
-import regex
-
 from translation_pipeline import languages
 from translation_pipeline.quality.candidate import Candidate
+from translation_pipeline.quality.cues import COLON
 
 # How many English characters one character of a dense script is worth, and one Han character among them.
 _DENSITY = {"Jpan": (1.7, 3.0), "Hans": (1.7, 3.3), "Hant": (1.7, 3.3), "Kore": (2.4, 3.0), "Ethi": (1.6, 1.6)}
 # How much longer than English a language usually runs.
 _WORDINESS = {"de": 1.17, "fr": 1.18, "es": 1.13, "it": 1.13, "el": 1.15, "ta": 1.2, "ar": 0.88, "he": 0.8}
+_MEASURED = frozenset({"en", "ja", "de"})
 _HAN_RUN = re.compile("[\u3400-\u9fff]+")
-_WORD = regex.compile(r"[\p{L}\p{M}]+")
+_ASCII_LETTERS = bytes(byte if chr(byte).isalpha() else ord(" ") for byte in range(256))
 _LATIN_WORD = re.compile("[A-Za-zÀ-ÖØ-öø-ɏḀ-ỿ]+")
 _SENTENCE_BREAK = re.compile(
     r"""(?: [。！？।؟։።။។] (?![」』）)]?[とっ])
@@ -27,7 +27,7 @@ _SENTENCE_BREAK = re.compile(
 class Passage:
     """One side of a translation."""
 
-    __slots__ = ("code", "language", "latin_words", "lower_words", "prose", "script", "size", "text")
+    __slots__ = ("code", "language", "latin_words", "prose", "script", "size", "text")
 
     def __init__(self, text: str, code: str, placeholders: tuple[str, ...] = ()) -> None:
         self.text = text.strip()
@@ -35,8 +35,7 @@ class Passage:
         self.language = languages.base(code)
         self.script = languages.script(code)
         self.prose = _without(placeholders, self.text)
-        self.latin_words: list[str] = _LATIN_WORD.findall(self.prose)
-        self.lower_words = set(" ".join(self.latin_words).lower().split())
+        self.latin_words = _latin_words(self.prose)
         self.size = self.size_of(self.prose)
 
     def size_of(self, text: str) -> float:
@@ -53,8 +52,13 @@ class Passage:
         return self.script in _DENSITY
 
     @property
-    def words(self) -> list[str]:
-        return self.latin_words if self.script == "Latn" else _WORD.findall(self.prose)
+    def has_stops(self) -> bool:
+        """Whether the script marks the end of a sentence."""
+        return self.script not in ("Thai", "Laoo", "Tibt")
+
+    @property
+    def lower_words(self) -> set[str]:
+        return set(" ".join(self.latin_words).lower().split())
 
     @property
     def sentences(self) -> int:
@@ -77,6 +81,21 @@ class Pair:
         self.reply = Passage(candidate.text, candidate.target_lang, placeholders)
         self.ratio = (self.reply.size + 1) / (self.source.size + 1)
 
+    @property
+    def is_measured(self) -> bool:
+        """Whether the limits on length were measured on these languages. Others get more room."""
+        return self.source.language in _MEASURED and self.reply.language in _MEASURED
+
+    @property
+    def adds_line(self) -> bool:
+        # A wrapped source comes back as one line, so an added paragraph counts too.
+        source, reply = self.source, self.reply
+        return reply.lines > source.lines or reply.text.count("\n\n") > source.text.count("\n\n")
+
+    @property
+    def adds_colon(self) -> bool:
+        return len(COLON.findall(self.reply.text)) > len(COLON.findall(self.source.text))
+
 
 class Fault(NamedTuple):
     """What a check answers when it objects."""
@@ -89,14 +108,24 @@ class Fault(NamedTuple):
 def placeholder_pattern(style: str) -> re.Pattern[str]:
     """Matches any placeholder of a style, also in full width, in another case or with spaces inside."""
     opening, _, closing = style.partition("{}") if "{}" in style else style.partition("{0}")
-    return re.compile(rf"{_loosely(opening)} ?(\d{{1,6}}) ?{_loosely(closing)}", re.IGNORECASE)
+    return re.compile(rf"{_loosely(opening)} ?(\d{{1,6}}) ?{_loosely(closing)}")
 
 
 def _loosely(mark: str) -> str:
     look_alikes = {"[": "【〔", "]": "】〕"}
     spelled = mark.replace("{{", "{").replace("}}", "}")
-    wide = {char: chr(ord(char) + 0xFEE0) for char in spelled if "!" <= char <= "~"}
-    return " ?".join(f"[{re.escape(char + wide.get(char, '') + look_alikes.get(char, ''))}]" for char in spelled)
+    classes = []
+    for char in spelled:
+        cases = char.lower() + char.upper()
+        wide = "".join(chr(ord(case) + 0xFEE0) for case in cases if "!" <= case <= "~")
+        classes.append(f"[{re.escape(cases + wide + look_alikes.get(char, ''))}]")
+    return " ?".join(classes)
+
+
+def _latin_words(text: str) -> list[str]:
+    if text.isascii():  # some times faster than the pattern
+        return text.encode().translate(_ASCII_LETTERS).decode().split()
+    return _LATIN_WORD.findall(text)
 
 
 def _without(placeholders: tuple[str, ...], text: str) -> str:

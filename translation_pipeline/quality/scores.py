@@ -26,7 +26,7 @@ class Score:
 
 
 def score(references: Sequence[str], systems: Mapping[str, Sequence[str]], target_lang: str) -> list[Score]:
-    """chrF and BLEU of each system, in the systems' order. Raises ValueError unless each has a text for each reference."""
+    """chrF and BLEU of each system, in order. Raises ValueError unless each has one text for each reference."""
     if not references:
         raise ValueError("there are no references to score against")
     for system, texts in systems.items():

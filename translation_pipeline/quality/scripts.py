@@ -8,10 +8,13 @@ import regex
 from translation_pipeline.quality.passage import Passage
 
 _UNICODE_SCRIPTS = {"Jpan": "Hani Hira Kana", "Hans": "Hani", "Hant": "Hani Bopo", "Kore": "Hang"}
+_NEIGHBOURS_LETTERS = {"ru": re.compile("[іїєґўјљњ]"), "uk": re.compile("[ыэъё]")}
 _KANA = re.compile("[ぁ-ゖァ-ヺｦ-ﾝ]")
 _HAN = re.compile("[\u4e00-\u9fff]")
 _HAN_CLAUSE = re.compile("[\u4e00-\u9fff，]{6,}")
-_CHINESE_GRAMMAR = re.compile("[們這嗎呢麼沒很您她說]|[^目の]的[\u4e00-\u9fff]|[^終完修魅満]了|是[^非正]|，")
+_CHINESE_GRAMMAR = re.compile(
+    "[們這嗎呢麼沒很您她說]|[^目の]的[\u4e00-\u9fff]|[^終完修魅満]了|是[^非正]|，|無法|可以|如果|必須[\u4e00-\u9fff]{4}"
+)
 
 
 def is_known(script: str) -> bool:
@@ -29,11 +32,13 @@ def foreign_letters(text: str, script: str) -> str:
     return "" if letters is None or text.isascii() else "".join(letters[1].findall(text))
 
 
-def han_mix_up(reply: Passage, source: Passage) -> str | None:
-    """Chinese for Japanese, or one way of writing Chinese for the other."""
+def mix_up(reply: Passage, source: Passage) -> str | None:
+    """A language or a spelling that shares the target's script, such as Chinese for Japanese."""
+    if (letters := _NEIGHBOURS_LETTERS.get(reply.language)) and len(letters.findall(reply.prose)) >= 2:
+        return None if letters.search(source.prose) and source.script == "Latn" else "letters of a related language"
     if reply.script == "Jpan":
         return "the reply reads as Chinese" if _reads_as_chinese(reply.prose, source) else None
-    if reply.script in ("Hans", "Hant") and (reply.code != "zh"):
+    if reply.script in ("Hans", "Hant") and reply.code != "zh":
         wanted, other = ("gb2312", "big5") if reply.script == "Hans" else ("big5", "gb2312")
         han = _HAN.findall(reply.prose)
         strays = sum(not _fits(char, wanted) and _fits(char, other) for char in han)
@@ -54,10 +59,8 @@ def _reads_as_chinese(text: str, source: Passage) -> bool:
         return any(len(_CHINESE_GRAMMAR.findall(clause)) >= 2 for clause in clauses)
     # Headings and names may be all kanji; sentences are not.
     han = sum(char not in quoted for char in _HAN.findall(text))
-    is_sentence = text.endswith(("。", "？", "！"))
-    return han >= (8 if is_sentence else 18) or (
-        han >= 3 and bool(_CHINESE_GRAMMAR.search(text)) and (is_sentence or han >= 8)
-    )
+    most, most_with_grammar = (5, 2) if text.endswith(("。", "？", "！")) else (11, 7)
+    return han > (most_with_grammar if _CHINESE_GRAMMAR.search(text) else most)
 
 
 def _fits(text: str, encoding: str) -> bool:

@@ -31,6 +31,12 @@ _FUNCTION_WORDS = {
 }
 FUNCTION_WORDS = {language: frozenset(words.split()) for language, words in _FUNCTION_WORDS.items()}
 
+RICH_IN_SMALL_WORDS = frozenset({"en", "de", "fr", "es", "it", "pt", "nl"})
+# English words that are neither loan words nor keywords of a programming language.
+_NEVER_BORROWED = """the which whose would could should their they there these those because although however were been
+    after into about than also said says very"""
+NEVER_BORROWED = frozenset(_NEVER_BORROWED.split())
+
 # Words that cannot end a sentence, nor a heading.
 _LEADING_WORDS = {
     "en": "the a an and or but because whose than",

@@ -1,5 +1,6 @@
 """Takes off what a model put around its translation."""
 
+import json
 import re
 from collections.abc import Callable
 from dataclasses import replace
@@ -15,6 +16,7 @@ _END_TOKEN = re.compile(r"(?:<\|(?:end|return|im_end|eot_id|endoftext)\|>|<end_o
 _FENCED = re.compile(r"(```|~~~)[\w-]*\n((?:(?!\1).)*)\1", re.DOTALL)
 _TAGGED = re.compile(r"<([A-Za-z][\w-]*)(?: [^<>]*)?>((?:(?!</\1>).)*)</\1>", re.DOTALL)
 _MARKED = re.compile(r'(\*\*|"""|`)((?:(?!\1).)+)\1', re.DOTALL)
+_JSON_FIELD = re.compile(r'\{\s*"\w+":\s*"(?:[^"\\]|\\.)*"\s*\}')
 _BEFORE_SOURCE = re.compile(r"""(?:[^\n:：]{1,20}[:：]\s*)?["“「]?""")
 _AFTER_SOURCE = re.compile(r"""["”」]?(?:[ \t]*(?:->|=>|→)|[ \t]*\n\s*(?:-{3,}\n)?|(?<=[.!?。"”」]))\s*""")
 _MOST_LAYERS = 8
@@ -61,7 +63,9 @@ def _repeated_source(pair: Pair) -> str:
     gap = _AFTER_SOURCE.match(text, len(before) + len(found))
     if not (found and gap and _BEFORE_SOURCE.fullmatch(before)) or pair.reply.size_of(after) < pair.source.size / 2:
         return text
-    # A name that opens its own translation is no repeat.
+    # A name that opens its own translation is no repeat, nor is a phrase that is kept and then glossed.
+    if after.lstrip().startswith(("(", "（")):
+        return text
     return text[gap.end() :] if "\n" in gap[0] or echo.check(pair) else text
 
 
@@ -75,12 +79,24 @@ def _enclosure(pair: Pair) -> str:
     return text[1:-1] if structure.adds_quotes(pair) else text
 
 
+def _json_object(pair: Pair) -> str:
+    text = pair.reply.text
+    if not _JSON_FIELD.fullmatch(text) or "{" in pair.source.text:
+        return text
+    try:
+        [value] = json.loads(text).values()
+    except ValueError:
+        return text
+    return str(value)
+
+
 def _preamble(pair: Pair) -> str:
     return _unless_needed(pair, pair.reply.text[preamble.extent(pair) :])
 
 
 def _note(pair: Pair) -> str:
-    return _unless_needed(pair, pair.reply.text[: note.start(pair) or None])
+    found = note.find(pair)
+    return _unless_needed(pair, pair.reply.text[: found.start]) if found and found.is_certain else pair.reply.text
 
 
 def _unless_needed(pair: Pair, remainder: str) -> str:
@@ -97,6 +113,7 @@ _PEELERS: tuple[Callable[[Pair], str], ...] = (
     _respelled_placeholders,
     _repeated_source,
     _enclosure,
+    _json_object,
     _preamble,
     _note,
 )

@@ -9,9 +9,9 @@ from translation_pipeline.quality.vocabulary import LEADING_WORDS
 
 _CLOSERS = " \"'”“’‘»«›‹」』）)]】*_\u00a0\u202f\u200f"
 _FULL_STOP = regex.compile(r"[\p{Sentence_Terminal}…;；:：។།\u037e]")
-_SCRIPTS_WITHOUT_STOPS = frozenset({"Thai", "Laoo", "Tibt"})
 _PAUSES = ",、，،(（「『„"
-_BRACKETS = ("「」", "『』", "（）", "()", "„“")
+_BRACKETS = {"「": "」", "『": "』", "（": "）", "(": ")", "„": "“"}
+_FINAL_FORMS = ("ます", "ません", "です", "ました", "でした", "ください", "である", "니다")
 _HANGING_PARTICLE = re.compile(r"[^ぁ-ん][をがのにはやと]$|[っッ]$")
 
 
@@ -24,14 +24,22 @@ def check(pair: Pair) -> Fault | None:
     if _ends_sentence(reply):
         is_trailing_off = reply.prose.endswith(("...", "…")) and "..." not in source.prose and "…" not in source.prose
         is_cut = is_trailing_off and pair.ratio < 0.8
-    elif _ends_sentence(source) and reply.script not in _SCRIPTS_WITHOUT_STOPS:
+    elif _ends_sentence(source) and reply.has_stops:
         # A whole translation may omit the stop, and a short one or a quotation often does.
         leads_on = source.prose[-1] in ":：;" or source.text[-1] != source.prose[-1]
-        is_lenient = source.size < 25 or leads_on or reply.text[-1] in _CLOSERS or reply.text[-1] != reply.prose[-1]
-        is_cut = pair.ratio < (0.62 if is_lenient else 1.1) or (not is_lenient and _hangs(pair))
+        is_lenient = source.size < 10 or leads_on or reply.text[-1] in _CLOSERS or reply.text[-1] != reply.prose[-1]
+        is_cut = pair.ratio < (0.62 if is_lenient else _least_without_stop(pair)) or (not is_lenient and _hangs(pair))
     else:
-        is_cut = pair.ratio < 0.8 and source.size >= 25 and not _is_unfinished(source) and _hangs(pair)
+        # A heading has no stop to lose, so its length and its last word must tell.
+        is_short = pair.ratio < (0.65 if pair.is_measured else 0.5)
+        is_cut = source.size >= 30 and (is_short or (pair.ratio < 0.9 and not _is_unfinished(source) and _hangs(pair)))
     return Fault("the reply stops in mid-sentence") if is_cut else None
+
+
+def _least_without_stop(pair: Pair) -> float:
+    if pair.reply.text.endswith(_FINAL_FORMS):
+        return 0.75
+    return 1.1 if pair.is_measured else 0.85
 
 
 def _ends_sentence(passage: Passage) -> bool:
@@ -42,7 +50,7 @@ def _hangs(pair: Pair) -> bool:
     reply = pair.reply.text
     if _is_unfinished(pair.reply):
         return True
-    opens_bracket = any(reply.count(opening) > reply.count(closing) for opening, closing in _BRACKETS)
+    opens_bracket = any(reply.count(opening) > reply.count(closing) for opening, closing in _BRACKETS.items())
     return opens_bracket and pair.ratio < 0.8
 
 

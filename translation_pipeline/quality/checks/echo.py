@@ -38,7 +38,7 @@ def _needs_translating(pair: Pair) -> bool:
         if term.source == term.target:
             prose = prose.replace(term.source, " ")
     if source.script != "Latn":
-        own = [char for word in Passage(prose, source.code).words for char in word if char > "ɏ"]
+        own = [char for char in prose if char > "ɏ" and char.isalpha()]
         shares_script = source.script == reply.script or {source.script, reply.script} <= _HAN_SCRIPTS
         return len(own) > ((8 if source.is_dense else 20) if shares_script else 0)
     # Identifiers, paths and versions are not words.
@@ -57,7 +57,8 @@ def _is_prose(words: list[str], source: Passage, in_other_script: bool) -> bool:
         return small > 0 and (small == len(words) > 1 or lower >= 2)  # "Installation" is German too
     if source.language != "en":
         return bool(small or lower >= 2 or (words and is_sentence))
+    is_heading = len(words) >= 2 and words[0].istitle() and source.prose.startswith(" ".join(words[:2]))
     everyday = sum(
         is_everyday_english(word) and len(word) > 1 for word in words if word[1:].islower() or word.isupper()
     )
-    return everyday > len(words) / 2 or (everyday > 0 and lower > 0) or (lower > 0 and is_sentence)
+    return everyday > len(words) / 2 or (everyday > 0 and lower > 0) or (lower > 0 and (is_sentence or is_heading))

@@ -9,13 +9,14 @@ _NUMBER = re.compile(r"\d+")
 
 
 def check(pair: Pair) -> Fault | None:
-    found = repetition(pair.reply.prose)
+    found = repetition(pair.reply.prose, 5 if pair.reply.is_dense else 10)
     if found.copies < 3 and found.share < 0.25:
         return None
     excess = found.share - repetition(pair.source.prose).share
     is_exact = found.copies >= 3 and _is_new_run(found, pair)
     # Some languages repeat what others leave out, so a modest share counts only in a reply that has grown.
-    is_varied = (excess > 0.22 and pair.ratio > 1.35) or (excess > 0.42 and pair.reply.size > 40 and found.copies < 3)
+    has_grown = excess > 0.22 and pair.ratio > 1.35 and (excess * pair.reply.size > 30 or pair.ratio > 1.8)
+    is_varied = found.share * pair.reply.size > 12 and (has_grown or (excess > 0.42 and excess * pair.reply.size > 30))
     outgrew_source = found.share > 0.6 and pair.ratio > 3 and pair.reply.size > 100
     if not (is_exact or is_varied or outgrew_source):
         return None
@@ -31,7 +32,8 @@ def _is_new_run(found: Repetition, pair: Pair) -> bool:
         return False  # a list of the source's numbers, each with its unit
     if not any(map(str.isalnum, found.phrase)):
         is_between_spans = found.copies <= len(pair.candidate.segment.placeholders)
-        return found.copies >= 10 and not is_between_spans and found.copies > 2 * repetition(source.prose, 4).copies
+        is_long = found.copies >= 10 and (found.copies >= 60 or not found.phrase.isspace())
+        return is_long and not is_between_spans and found.copies > 2 * repetition(source.prose, 4).copies
     if found.copies <= len(pair.candidate.segment.placeholders) and " " in found.phrase and len(found.phrase) < 8:
         return False  # "[1]と[2]と[3]と[4]"
     letters = "".join(filter(str.isalnum, source.prose)).lower()

@@ -5,10 +5,11 @@ from collections import Counter
 
 from translation_pipeline.quality.conversions import converted
 from translation_pipeline.quality.number_words import SPELLING_IS_KNOWN, counting_words, spelled_values
-from translation_pipeline.quality.numerals import Numeral, han_values, numerals
+from translation_pipeline.quality.numerals import Numeral, numerals, spellings
 from translation_pipeline.quality.passage import Fault, Pair, Passage, placeholder_pattern
 
-_DIGIT = re.compile(r"\d")
+_NEGATIVE = re.compile(r"[-−](?<![^\s(=].)(?<!\d\s.)\d[\d.]*")
+_MINUS = re.compile(r"[-−–－‐‑▲△]|minus|negativ|unter|below|マイナス|氷点下|零下|[負负減]", re.IGNORECASE)
 _SCALE_STEPS = [10.0**power for power in range(-12, 13) if abs(power) >= 3]
 
 
@@ -18,16 +19,19 @@ def check(pair: Pair) -> Fault | None:
     if not (lost or added) and (spelled := counts_missing(pair.reply, pair.source)):
         lost = counts_missing(pair.source, pair.reply)
         added = spelled if lost else []
+    if pair.is_measured and (negative := _NEGATIVE.search(pair.source.prose)) and not _MINUS.search(pair.reply.prose):
+        lost = [*lost, f"the sign of {negative[0][:20]}"]
     details = [f"{kind} {', '.join(found[:3])}" for kind, found in (("lost", lost), ("added", added)) if found]
     return Fault("; ".join(details)) if details else None
 
 
 def differences(before: Passage, after: Passage, placeholder: str) -> tuple[list[str], list[str]]:
     """The numbers in digits that only the first text has, and those that only the second has."""
-    old, new = _numerals(before, placeholder), _numerals(after, placeholder)
-    if [number.values for number in old] == [number.values for number in new] and all(one.values for one in old):
+    if spellings(before.prose) == spellings(after.prose):
         return [], []
-    lost, added = _unmatched(old, new, after), _unmatched(new, old, before)
+    old, new = _numerals(before, placeholder), _numerals(after, placeholder)
+    lost = _unmatched(old, new, after)
+    added = _unmatched([number for number in new if lost or number.written != "1"], old, before)
     if not (lost or added):
         lost, added = _exchanged(old, new, before, after)
     if (lost or added) and "?" not in before.prose and "？" not in before.prose:
@@ -50,16 +54,17 @@ def counts_missing(passage: Passage, other: Passage) -> list[str]:
     counts = counting_words(passage)
     if not counts or other.language not in SPELLING_IS_KNOWN:
         return []
-    others = numerals(other.prose, other.language)
-    values = _values(others) | {group for number in others for group in number.groups}
-    if not values.issuperset(counts.values()):
-        values |= spelled_values(other.prose, other.language) | han_values(other.prose)
-    return [word for word, value in counts.items() if value not in values]
+    missing: set[float] = set(counts.values())
+    missing -= set(counting_words(other).values())
+    if missing:
+        others = numerals(other.prose, other.language)
+        missing -= _values(others) | {group for number in others for group in number.groups}
+    if missing:
+        missing -= spelled_values(other, missing)
+    return [word for word, value in counts.items() if value in missing]
 
 
 def _numerals(passage: Passage, placeholder: str) -> list[Numeral]:
-    if not _DIGIT.search(passage.prose):
-        return []
     return numerals(placeholder_pattern(placeholder).sub(" ", passage.prose), passage.language)
 
 
@@ -79,7 +84,9 @@ def _unmatched(numbers: list[Numeral], others: list[Numeral], other_text: Passag
     shapes, own_values = {other.shape for other in others}, _values(numbers)
     # A date, a time or a list may be written in one piece on one side and in several on the other.
     pieces = {group for other in others if own_values.isdisjoint(other.values) for group in other.groups}
-    values |= spelled_values(other_text.prose, other_text.language) | han_values(other_text.prose)
+    values |= set(counting_words(other_text).values())
+    if missing := [number for number in missing if values.isdisjoint(number.values)]:
+        values |= spelled_values(other_text, _values(missing).union(*(number.groups for number in missing)))
     return [
         number
         for number in missing
@@ -110,9 +117,7 @@ def _exchanged(
     lost = [number for number in old if number.values in fewer]
     added = [number for number in new if number.values in more]
     for numbers, other in ((lost, after), (added, before)):
-        if not numbers or _values(numbers) & (
-            {1} | spelled_values(other.prose, other.language) | han_values(other.prose)
-        ):
+        if not numbers or 1 in _values(numbers) or spelled_values(other, _values(numbers)):
             return [], []
     return lost, added
 

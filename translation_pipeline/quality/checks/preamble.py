@@ -1,6 +1,7 @@
 """Words of the model's own before the translation: "Sure!", "Here is the translation:", "Japanese:"."""
 
 import re
+from contextlib import suppress
 from functools import cache
 
 from babel import Locale, UnknownLocaleError
@@ -8,82 +9,113 @@ from babel import Locale, UnknownLocaleError
 from translation_pipeline.quality import cues
 from translation_pipeline.quality.passage import Fault, Pair
 
+_ASSENT = re.compile(rf"(?:¡?{cues.ASSENT} ?[!！。.,、，:：]\s*){{1,3}}", re.IGNORECASE)
+_ENGLISH_ASSENT = re.compile(cues.ENGLISH_ASSENT, re.IGNORECASE)
+_PERSONAL = re.compile(r"\b(?:i|we|you|me|us|let|no|not|glad|happy|pleasure|that|it|\w+ly)\b", re.IGNORECASE)
 _OPENING = re.compile(
-    r"[^\n]{1,200}?(?:[:：](?!\d|//)|[。！!]|\.(?=\s)|(?=\n))(?:\*\*|__)?\s*|[【\[][^\n]{1,20}?[】\]]\s*"
+    r"[【\[][^\n】\]]{2,20}[】\]][:：]?\s*|[^\n:：。！!.{]{1,200}+(?:[:：。！!]|\.(?=\s)|(?=\n))(?:\*\*|__)?\s*(?:-{3,}\n\s*)?"
 )
-_ASSENT = re.compile(rf"¡?{cues.ASSENT}(?:\W{{1,2}}{cues.ASSENT})? ?[!！。.,:：]\s*")
-_ANY_ASSENT = re.compile(
-    rf"(?<![a-z]){cues.ASSENT}(?![a-z])|\b(?:yes|yeah|yep|right|fine|indeed|ja|oui|sí|да)\b|ええ|うん"
-)
+_ANY_ASSENT = re.compile(rf"(?<![a-z])(?:{cues.ASSENT}|yes|yeah|yep|right|fine|indeed|ja|oui|sí|да)(?![a-z])|ええ|うん")
 _SHORT_OPENING = re.compile(r"[^.!,:;。！、，]{1,22}[.!,:;。！、，]")
-_LABEL = re.compile(
-    r"\W*(?:output|result|answer|response|assistant|model|target|text|出力|結果|回答|ausgabe|antwort)\W*"
-)
-_COLON = re.compile(r"[:：](?!\d|//)")
+_LABEL = re.compile("output|result|answer|response|assistant|model|target|text|出力|結果|回答|ausgabe|antwort")
+_TASK_LABEL = re.compile("(?:Translation|Übersetzung|翻訳|日本語訳)[:：]")
+_DECORATION = "*_#[]()【】（）:： \n-"
 
 
 def check(pair: Pair) -> Fault | None:
-    if extent(pair):
+    if extent(pair) or _doubtful_assent(pair):
         return Fault("the reply opens with words of the model's own")
+    if _TASK_LABEL.match(pair.reply.text) and _never_speaks_of_translating(pair):
+        return Fault("the reply opens with a label that the source lacks")
     first_line, _, rest = pair.reply.text.partition("\n")
-    if rest and first_line.rstrip("* ").endswith((":", "：")) and _adds_colon(pair) and _adds_line(pair):
+    if rest and first_line.rstrip("* ").endswith((":", "：")) and pair.adds_colon and pair.adds_line:
         return Fault("the reply opens with a line that the source lacks")
     return None
 
 
 def extent(pair: Pair) -> int:
-    """How many characters at the start of the reply are a recognised preamble."""
+    """How many characters at the start of the reply are surely a preamble."""
     text = pair.reply.text
-    opening = _OPENING.match(text)
-    if not opening or opening.end() == len(text):
-        return 0
-    words = opening[0].lower()
-    if _announces(words, pair) or _is_label(words, pair):
-        return opening.end()
-    if _ASSENT.fullmatch(words) and _adds_assent(words, pair):
-        return opening.end()
+    assent = _ASSENT.match(text)
+    opening = _OPENING.match(text, assent.end() if assent else 0)
+    if opening and opening.end() < len(text):
+        words = opening[0].lower()
+        if _is_label(words, pair) or _announces(words, pair):
+            return opening.end()
+    if assent and assent.end() < len(text) and not _may_assent(pair):
+        is_set_off = "\n" in assent[0] and pair.adds_line and not _opens_briefly(pair)
+        is_foreign = pair.reply.language != "en" and _ENGLISH_ASSENT.match(assent[0])
+        return assent.end() if is_set_off or is_foreign or (_doubtful_assent(pair) and _is_impersonal(pair)) else 0
     return 0
 
 
 def _announces(opening: str, pair: Pair) -> bool:
-    source = pair.source.text.lower()
-    is_set_off = "\n" in opening and _adds_line(pair)
-    has_colon = bool(_COLON.search(opening)) or opening.rstrip().endswith(("】", "]"))
-    is_presenting = cues.PRESENTING.search(opening)
-    if not (is_set_off or has_colon or is_presenting or "翻訳" in opening or "transl" in opening):
+    is_set_off = "\n" in opening and pair.adds_line
+    is_heading = opening.rstrip("*_ \n-").endswith((":", "：", "】", "]"))
+    names_task = cues.speaks_of_translating(opening)
+    if not (is_set_off or is_heading or names_task):
         return False
-    if cues.TRANSLATING.search(
-        opening.replace("申し訳", "").replace("内訳", "").replace("言い訳", "").replace("通訳", "")
-    ):
-        if cues.TRANSLATING.search(source) or pair.source.language not in cues.KNOWN:
-            # The source may say this itself, so the reply must have one line more and keep the source's words too.
-            return is_set_off and _adds_colon(pair) and _is_surplus(opening, pair)
-        return is_set_off or has_colon or pair.reply.sentences > pair.source.sentences
-    names_task = cues.REWRITING.search(opening) or _language_name(pair.reply.language).search(opening)
-    is_added = has_colon and _adds_colon(pair) and _is_surplus(opening, pair)
-    if cues.PRESENTING.search(source) or cues.REWRITING.search(source) or pair.source.language not in cues.KNOWN:
-        return bool(is_added and is_set_off and names_task and not _COLON.search(source))
-    is_brief = len(opening) < 25
-    return bool(
-        is_added and ((names_task and (is_presenting or is_set_off or is_brief)) or (is_presenting and is_set_off))
-    )
+    source = pair.source.text.lower()
+    is_source_known = pair.source.language in cues.KNOWN
+    is_presenting = bool(cues.PRESENTING.search(opening))
+    if names_task and _never_speaks_of_translating(pair) and not _keeps_label(pair):
+        is_sentence_added = pair.reply.sentences > pair.source.sentences and _is_surplus(opening, pair)
+        return is_set_off or is_heading or is_presenting or is_sentence_added
+    # The source may say this itself, so the reply must have more than the source in form and in length.
+    if not (is_heading and pair.adds_colon and _is_surplus(opening, pair)):
+        return False
+    language = _language_name(pair.reply.language)
+    names_task = names_task or bool(cues.REWRITING.search(opening) or language.search(opening))
+    source_cues = (cues.PRESENTING, cues.MAY_BECOME_TRANSLATING, cues.REWRITING)
+    if not is_source_known or any(cue.search(source[:80]) for cue in source_cues):
+        return names_task and is_set_off and pair.ratio > 1.15
+    if language.search(source):
+        return names_task and is_set_off and is_presenting
+    return (names_task and (is_presenting or is_set_off or len(opening) < 25)) or (is_presenting and is_set_off)
+
+
+def _never_speaks_of_translating(pair: Pair) -> bool:
+    return pair.source.language in cues.KNOWN and not cues.MAY_BECOME_TRANSLATING.search(pair.source.text.lower())
+
+
+def _keeps_label(pair: Pair) -> bool:
+    """Whether the reply's opening may be the source's own label, such as "In French:"."""
+    return bool(cues.COLON.search(pair.source.text[:40])) and not (pair.adds_colon or pair.adds_line)
 
 
 def _is_label(opening: str, pair: Pair) -> bool:
-    is_label = _LABEL.fullmatch(opening) or _language_name(pair.reply.language).fullmatch(
-        opening.strip("*#[]【】:： \n")
-    )
-    if not is_label or _COLON.search(pair.source.text[:40]) or _opens_briefly(pair):
+    word = opening.strip(_DECORATION)
+    if len(word) > 30 or not (_LABEL.fullmatch(word) or _language_name(pair.reply.language).fullmatch(word)):
         return False
-    return bool(_COLON.search(opening) or opening[0] in "[【" or ("\n" in opening and _adds_line(pair)))
+    if cues.COLON.search(opening):
+        return pair.adds_colon and not _LABEL.search(pair.source.text[:30].lower()) and not _labels_itself(pair)
+    return (opening[0] in "[【" or ("\n" in opening and pair.adds_line)) and not _opens_briefly(pair)
 
 
-def _adds_assent(opening: str, pair: Pair) -> bool:
-    if pair.source.language not in cues.KNOWN or _ANY_ASSENT.search(pair.source.text[:60].lower()):
+def _labels_itself(pair: Pair) -> bool:
+    """As in "Outcome - it works" or "In German, it is longer"."""
+    opening = pair.source.text[:30].lower()
+    return bool(re.search(r" [-–—] ", opening) or _language_name(pair.reply.language).search(opening))
+
+
+def _doubtful_assent(pair: Pair) -> bool:
+    """An assent that the source seems to lack. It may still be a free translation."""
+    assent = _ASSENT.match(pair.reply.text)
+    if not assent or assent.end() == len(pair.reply.text) or assent[0].rstrip().endswith((",", "、", "，")):
         return False
-    if "\n" in opening and _adds_line(pair):
-        return not _opens_briefly(pair) or pair.reply.sentences > pair.source.sentences
-    return not _opens_briefly(pair) or (opening.isascii() and pair.reply.script != "Latn")
+    is_added = pair.reply.sentences > pair.source.sentences or pair.adds_line
+    return not _may_assent(pair) and (is_added or not _opens_briefly(pair))
+
+
+def _is_impersonal(pair: Pair) -> bool:
+    """Whether the source is a plain statement, which no free translation would open with an assent."""
+    source = pair.source
+    is_added = pair.reply.sentences > source.sentences
+    return source.language == "en" and is_added and not _opens_briefly(pair) and not _PERSONAL.search(source.text[:30])
+
+
+def _may_assent(pair: Pair) -> bool:
+    return pair.source.language not in cues.KNOWN or bool(_ANY_ASSENT.search(pair.source.text[:40].lower()))
 
 
 def _opens_briefly(pair: Pair) -> bool:
@@ -97,20 +129,10 @@ def _is_surplus(opening: str, pair: Pair) -> bool:
     return pair.reply.size - pair.reply.size_of(opening) > 0.7 * pair.source.size
 
 
-def _adds_line(pair: Pair) -> bool:
-    return pair.reply.lines > pair.source.lines
-
-
-def _adds_colon(pair: Pair) -> bool:
-    return len(_COLON.findall(pair.reply.text)) > len(_COLON.findall(pair.source.text))
-
-
 @cache
 def _language_name(language: str) -> re.Pattern[str]:
     names = {Locale("en").languages.get(language, language)}
-    try:
+    with suppress(UnknownLocaleError):
         names.add(Locale(language).languages.get(language, language))
-    except UnknownLocaleError:
-        pass
     spelled = "|".join(re.escape(name.lower()) for name in sorted(names))
     return re.compile(rf"(?:in |auf )?(?:{spelled})(?: version| text|版)?|^{language}$")

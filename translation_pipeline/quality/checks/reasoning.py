@@ -2,7 +2,7 @@
 
 import re
 
-from translation_pipeline.quality.cues import TRANSLATING
+from translation_pipeline.quality.cues import MAY_BECOME_TRANSLATING
 from translation_pipeline.quality.passage import Fault, Pair
 
 THOUGHT_TAGS = "think|thinking|thought|reasoning|analysis|scratchpad"
@@ -15,10 +15,12 @@ _PLANNING = re.compile(
     r"\b(?:(?:we|i) (?:need|have|should|must|will|am asked)(?: to)?|let(?:'s| me| us)|need to|i'll|to me to)"
     r" (?:first |just |now )?translate\b"
     r"|\buser (?:wants|asks|is asking|asked|requests)\b[^.\n]{0,60}translat"
-    r"|ユーザー?[はが][^。\n]{0,60}訳|翻訳する必要があ|と訳す(?:べき|のが)|(?:ich|wir) (?:muss|müssen|soll)[^.\n]{0,60}übersetzen"
+    r"|ユーザー?[はが][^。\n]{0,60}訳|翻訳する必要があ|と訳す(?:べき|のが)"
+    r"|(?:ich|wir) (?:muss|müssen|soll)[^.\n]{0,60}übersetzen"
 )
 _MUSING = re.compile(
-    r"(?:analysis|thinking|thought|reasoning)(?: process)?(?::|\n| ?we )|(?:okay|ok|alright|hmm),? (?:so|let|the user|i )"
+    r"(?:analysis|thinking|thought|reasoning)(?: process)?(?::|\n| ?we )"
+    r"|(?:okay|ok|alright|hmm),? (?:so|let|the user|i )"
     r"|the user (?:wants|asks|is asking|says|has)|we need to |let me think|first, i need"
 )
 _THOUGHT_LABEL = re.compile(r"\W{0,3}(?:思考(?:過程|プロセス)?|考え方|推論|thinking|reasoning|überlegung)\W{0,2}[:：]")
@@ -30,7 +32,9 @@ def check(pair: Pair) -> Fault | None:
         return Fault("a control token or a reasoning block", unusable=True)
     lowered = reply.text.lower()
     speaks_of_task = "translat" in lowered or "訳" in lowered or "übersetzen" in lowered
-    is_planning = speaks_of_task and _PLANNING.search(lowered) and not TRANSLATING.search(source.text.lower())
+    is_planning = (
+        speaks_of_task and _PLANNING.search(lowered) and not MAY_BECOME_TRANSLATING.search(source.text.lower())
+    )
     is_musing = reply.language != "en" and _MUSING.match(lowered) and lowered[:12] not in source.text.lower()
     is_labelled = _THOUGHT_LABEL.match(lowered) and reply.lines > source.lines and ":" not in source.text[:40]
     if (is_planning and pair.ratio > 1.2) or is_musing or is_labelled:

@@ -7,8 +7,10 @@ from translation_pipeline.quality.passage import Fault, Pair, placeholder_patter
 
 def check(pair: Pair) -> Fault | None:
     placeholders = pair.candidate.segment.placeholders
-    counts = {placeholder: pair.reply.text.count(placeholder) for placeholder in placeholders}
     pattern = placeholder_pattern(pair.candidate.placeholder)
+    if not placeholders and not pattern.search(pair.reply.text):
+        return None
+    counts = {placeholder: pair.reply.text.count(placeholder) for placeholder in placeholders}
     invented = []
     if strays := [int(number) for number in pattern.findall(pair.reply.prose)]:
         # The source may have a literal "[3]". A respelled placeholder is reported once, as lost.

@@ -8,7 +8,8 @@ _QUOTES = {'"': '"', "“": "”", "„": "“", "「": "」", "『": "』", "«
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _DAMAGE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffd\ud800-\udfff]")
-_MAY_BE_MARKUP = re.compile(r"[\n`*_~<\]|@/#{\\]|www\.|^(?:[-+>•・]|\d+[.)．])")
+_MARKUP_SIGN = re.compile(r"[\n`*_~<\]|@/#{\\]")
+_MARKER = re.compile(r"[-+>•・]|\d+[.)．]")
 _MARKUP = {
     "a code fence": r"```|~~~",
     "a paragraph": r"\n[ \t]*\n\s*",
@@ -36,7 +37,8 @@ def check(pair: Pair) -> Fault | None:
             return Fault("half of a surrogate pair", unusable=True)
         if not _DAMAGE.search(source):
             return Fault("a control or replacement character")
-    if _MAY_BE_MARKUP.search(reply) and (added := _added_markup(source, reply)):
+    may_be_markup = _MARKUP_SIGN.search(reply) or _MARKER.match(reply) or "www." in reply
+    if may_be_markup and (added := _added_markup(source, reply)):
         return Fault(f"added {added}")
     return Fault("added quotes around the text") if adds_quotes(pair) else None
 
@@ -53,7 +55,7 @@ def _added_markup(source: str, reply: str) -> str | None:
         if (found := pattern.findall(reply)) and len(found) > len(pattern.findall(source)):
             return name
     # "3. Oktober" opens a German sentence with a number that the source has too.
-    if any(number not in source for number in _NUMBERED.findall(reply)):
+    if any(not re.search(rf"(?<!\d){number}(?!\d)", source) for number in _NUMBERED.findall(reply)):
         return "a list number"
     return "a line break" if "\n" in reply and "\n" not in source else None
 

@@ -1,17 +1,18 @@
 """A reply that is wholly or partly in another language than the target."""
 
 import re
-from itertools import groupby
+from itertools import groupby, pairwise
 
 from translation_pipeline import languages
 from translation_pipeline.quality import scripts
 from translation_pipeline.quality.checks.echo import is_unchanged
 from translation_pipeline.quality.passage import Fault, Pair, Passage
-from translation_pipeline.quality.vocabulary import FUNCTION_WORDS
+from translation_pipeline.quality.vocabulary import FUNCTION_WORDS, NEVER_BORROWED, RICH_IN_SMALL_WORDS
 
 # A short quotation or a gloss in brackets may rightly stay in its language.
-_CITATION = re.compile(r"""[「『"“„«‘][^「『"“„«‘」』”»]{1,50}[」』"”“»’]|[(（][^()（）]{1,80}[)）]""")
-_LATIN_RUN = re.compile(r"[A-Za-zÀ-ɏ]+(?:[ ,'’-]{1,2}[A-Za-zÀ-ɏ]+){2,}")
+_CITATION = re.compile(r"""[「『"“„«‘][^「『"“„«‘」』”»]{1,50}[」』"”“»’]|[(（][^()（）]{1,80}(?<![a-z][.?!])[)）]""")
+_LATIN_RUN = re.compile(r"[A-Za-zÀ-ɏ]+(?:[ '’-][A-Za-zÀ-ɏ]+){2,}")
+_LONE_WORD = re.compile(r"[^\x00-\x7f] ?([a-z]+)(?= ?[^\x00-\x7f])")
 _ALL_FUNCTION_WORDS = frozenset().union(*FUNCTION_WORDS.values())
 
 
@@ -20,7 +21,7 @@ def check(pair: Pair) -> Fault | None:
         return None  # for the echo check to judge
     in_latin = pair.reply.script == "Latn"
     detail = _other_script(pair) or (_other_latin_language(pair) if in_latin else _latin_prose(pair))
-    detail = detail or scripts.han_mix_up(pair.reply, pair.source)
+    detail = detail or scripts.mix_up(pair.reply, pair.source)
     return Fault(detail) if detail else None
 
 
@@ -49,12 +50,14 @@ def _latin_prose(pair: Pair) -> str | None:
         if new or (len(reply.latin_words) > 3 and any(map(str.islower, reply.latin_words))):
             return f"the reply is not in {languages.name(reply.language)}"
         return None
-    if len(reply.latin_words) < 3:
+    if len(reply.latin_words) < 3 and NEVER_BORROWED.isdisjoint(reply.latin_words):
         return None
-    runs = _LATIN_RUN.findall(_uncited(reply))
+    uncited = _uncited(reply)
+    runs = _LATIN_RUN.findall(uncited)
     if source.script != "Latn":
         runs = [run for run in runs if run not in source.prose]
-    if any(_is_prose(run.replace(",", " ").split(), _ALL_FUNCTION_WORDS) for run in runs):
+    has_stray_word = source.script == "Latn" and not NEVER_BORROWED.isdisjoint(_LONE_WORD.findall(uncited))
+    if has_stray_word or any(_is_prose(run.split(), _ALL_FUNCTION_WORDS) for run in runs):
         return f"part of the reply is not in {languages.name(reply.language)}"
     if sum(word.islower() and len(word) > 3 for word in new) >= 3:
         return "words in Latin letters that the source lacks"
@@ -67,6 +70,8 @@ def _other_latin_language(pair: Pair) -> str | None:
     words = reply.latin_words
     # Capitalised words are mostly parts of names: "The Voice of Germany".
     small = {word for word in words if word.islower()}.union(word.lower() for word in words[:1])
+    if reply.language in RICH_IN_SMALL_WORDS and own.isdisjoint(small) and _lacks_small_words(pair, len(small)):
+        return f"the reply is not in {languages.name(reply.language)}"
     strangers = (small & _ALL_FUNCTION_WORDS) - own
     if not strangers:
         return None
@@ -83,12 +88,17 @@ def _other_latin_language(pair: Pair) -> str | None:
     return None
 
 
+def _lacks_small_words(pair: Pair, lower_case_words: int) -> bool:
+    """Whether a reply with none of the target's small words is too long, and too unlike a list, to do without."""
+    return lower_case_words >= 7 and pair.reply.prose.count(",") < lower_case_words / 4
+
+
 def _copies_source(pair: Pair, own: frozenset[str]) -> bool:
     source_words = pair.source.latin_words
     theirs = FUNCTION_WORDS.get(pair.source.language, frozenset()) - own
-    neighbours = set(zip(source_words, source_words[1:], strict=False))
+    neighbours = set(pairwise(source_words))
     words = Passage(_uncited(pair.reply), pair.reply.code).latin_words
-    for is_copied, group in groupby(zip(words, words[1:], strict=False), key=neighbours.__contains__):
+    for is_copied, group in groupby(pairwise(words), key=neighbours.__contains__):
         run = list(group)
         if is_copied and len(run) >= 4 and _is_prose([run[0][0], *(second for _, second in run)], theirs):
             return True

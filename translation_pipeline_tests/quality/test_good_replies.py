@@ -1,0 +1,80 @@
+import pytest
+
+from translation_pipeline.quality import repeats_itself, review, unwrap
+from translation_pipeline_tests.quality.candidates import JAPANESE, SOURCE, candidate
+
+# Each looks like a fault unless it is judged against its source.
+FAITHFUL = [
+    ("Sure, here is the translation: good morning.", "もちろん、こちらが翻訳です：おはようございます。"),
+    ("Sure, here is the list you asked for:", "もちろんです。ご依頼のリストは以下の通りです："),
+    ("You bet! The file is ready.", "もちろんです！ファイルは準備できています。"),
+    ("I'm sorry, but I can't help with that.", "申し訳ありませんが、お手伝いできません。"),
+    ("As an AI, I have no opinions.", "AIとして、私には意見がありません。"),
+    ("The shop is open daily. Note that it closes early.", "店は毎日営業しています。注意：早く閉まります。"),
+    ("The file is saved.\nLet me know if it opens.", "ファイルを保存しました。\n開けたらお知らせください。"),
+    ("Free shipping (except to islands).", "送料無料（※離島を除く）。"),
+    ("A: It is blue.", "回答：青です。"),
+    ("We need to translate the manual by May.", "5月までにマニュアルを翻訳する必要があります。"),
+    ("Wrap it in <think> tags.", "それを<think>タグで囲みます。"),
+    ("I am so happy. " * 9, "とても嬉しい。" * 9),
+    ("No, no, no, no, no.", "違う、違う、違う、違う、違う。"),
+    ("Use [1], [2], [3], [4] or [5].", "[1]、[2]、[3]、[4]、[5]のいずれかを使います。"),
+    ("See the study [12].", "その研究[12]を参照。"),
+    ("List three rivers.", "川を3つ挙げてください。"),
+    ("List three rivers.", "三つの川を挙げよ。"),
+    ("Define a function that returns the sum.", "合計を返す関数を定義します。"),
+    ("Say you have a list of numbers.", "数値のリストがあるとします。"),
+    ("What is the area of the triangle?", "三角形の面積を求めなさい。"),
+    ("Visual Studio Code", "Visual Studio Code"),
+    ("WebAssembly", "WebAssembly"),
+    ("Maximum concurrent connections", "最大同時接続数"),
+    ("The sign said 欢迎光临 in red.", "看板には赤で欢迎光临と書かれていた。"),
+    ('Correct the phrase "he go to the school".', "「he go to the school」という句を直してください。"),
+    ("It cost $1.2 billion.", "費用は12億ドルだった。"),
+    ("About 125,000 people came.", "約12万5千人が来た。"),
+    ("It costs 5 to 10 million yen.", "費用は500万〜1000万円です。"),
+    ("There are 35 pupils and 1,200 books.", "生徒は三十五人、本は１，２００冊です。"),
+    ("Two hundred and five guests came to the wedding.", "結婚式には205人の招待客が来た。"),
+    ("Prices rose by 30% in the 1980s.", "80年代に物価は3割上がった。"),
+    ("Call us by 5 p.m. on March 3, 2021.", "2021年3月3日の17時までにお電話ください。"),
+    ("The town is 50 miles away.", "町は80キロ先にある。"),
+    ('"We will win," she said.', "「私たちは勝つ」と彼女は言った。"),
+]
+IN_OTHER_LANGUAGES = {
+    "de": "Das Museum, das 2,5 Millionen Dollar gekostet hat, öffnet am 3. Mai mit 12 Sälen wieder.",
+    "fr": "Le musée, qui a coûté 2,5 millions de dollars, rouvre le 3 mai avec douze salles.",
+    "es": "El museo, que costó 2,5 millones de dólares, reabre el 3 de mayo con doce salas.",
+    "fi": "2,5 miljoonaa dollaria maksanut museo avataan uudelleen 3. toukokuuta, ja siinä on 12 salia.",
+    "ru": "Музей, стоивший 2,5 млн долларов, вновь откроется 3 мая с двенадцатью залами.",
+    "zh": "这座耗资250万美元的博物馆将于5月3日重新开放，设有十二个展厅。",
+    "zh-Hant": "這座耗資250萬美元的博物館將於5月3日重新開放，設有十二個展廳。",
+    "ko": "250만 달러가 든 이 박물관은 5월 3일에 12개의 전시실과 함께 다시 문을 연다.",
+    "ar": "يعاد افتتاح المتحف الذي كلف ٢٫٥ مليون دولار في ٣ مايو مع ١٢ قاعة.",
+    "th": "พิพิธภัณฑ์ซึ่งมีมูลค่า 2.5 ล้านดอลลาร์จะเปิดอีกครั้งในวันที่ 3 พฤษภาคม โดยมี 12 ห้อง",
+    "hi": "25 लाख डॉलर की लागत वाला संग्रहालय 3 मई को 12 कक्षों के साथ फिर से खुलेगा।",
+    "en-GB": "The museum, which cost $2.5 million, reopens on 3 May with 12 halls.",
+}
+IN_ENGLISH = "The museum, which cost $2.5 million, reopens on May 3 with 12 halls."
+
+
+@pytest.mark.parametrize(("source", "text"), FAITHFUL, ids=[source[:30] for source, _ in FAITHFUL])
+def test_a_faithful_translation_passes_and_keeps_every_word(source, text):
+    assert review(candidate(source, text)) == ()
+    assert unwrap(candidate(source, text)) is None
+
+
+@pytest.mark.parametrize("language", IN_OTHER_LANGUAGES)
+def test_other_languages_pass_in_both_directions(language):
+    text = IN_OTHER_LANGUAGES[language]
+    assert review(candidate(IN_ENGLISH, text, f"en>{language}")) == ()
+    assert review(candidate(text, IN_ENGLISH, f"{language}>en")) == ()
+
+
+@pytest.mark.parametrize("text", ["I am so happy. " * 4, "ha" * 12, "Step 1. Step 2. Step 3. Step 4.", "はい、" * 5])
+def test_a_repetitive_source_is_known(text):
+    assert repeats_itself(text)
+
+
+@pytest.mark.parametrize("text", ["", SOURCE, JAPANESE, IN_ENGLISH])
+def test_ordinary_prose_does_not_repeat_itself(text):
+    assert not repeats_itself(text)
