@@ -1,0 +1,1 @@
+"""Shards in and out."""

@@ -1,0 +1,108 @@
+"""A folder of files, on a disk or in object storage."""
+
+import os
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import pyarrow as pa
+from pyarrow import fs
+
+from translation_pipeline.errors import SettingsError, StorageError
+
+_UNFINISHED = "_unfinished"
+
+
+@dataclass(frozen=True, slots=True)
+class File:
+    name: str  # relative to its folder
+    size: int
+    modified: float
+    stamp: str  # differs whenever the content may differ
+
+
+class Folder:
+    def __init__(self, location: str) -> None:
+        self.location = location
+        self._root: str
+        self.is_local = "://" not in location
+        try:
+            self._files, self._root = (
+                (fs.LocalFileSystem(), location) if self.is_local else fs.FileSystem.from_uri(location)
+            )
+        except (OSError, ValueError) as error:
+            raise SettingsError(f"Cannot open {location}: {error}") from None
+
+    def exists(self) -> bool:
+        with storing(self.location):
+            return bool(self._files.get_file_info(self._root).type == fs.FileType.Directory)
+
+    def list(self, below: str = "") -> list[File]:
+        selector = fs.FileSelector(self._path(below), recursive=True, allow_not_found=True)
+        with storing(self.location):
+            found = [self._describe(info) for info in self._files.get_file_info(selector) if info.is_file]
+        return sorted(found, key=lambda file: file.name)
+
+    def open(self, name: str) -> pa.NativeFile:
+        return self._files.open_input_file(self._path(name))
+
+    @contextmanager
+    def create(self, name: str) -> Iterator[pa.NativeFile]:
+        """A file that appears under `name` only once it is whole."""
+        unfinished, final = self._path(f"{_UNFINISHED}-{uuid.uuid4().hex}"), self._path(name)
+        try:
+            with storing(f"{self.location}/{name}"):
+                self._make_parent(unfinished)
+                with self._files.open_output_stream(unfinished, compression=None) as stream:
+                    yield stream
+                if self.is_local:
+                    with Path(unfinished).open("rb") as written:
+                        os.fsync(written)
+                self._make_parent(final)
+                self._files.move(unfinished, final)
+        except BaseException:
+            with suppress(OSError):
+                self._files.delete_file(unfinished)
+            raise
+
+    def write(self, name: str, content: str) -> None:
+        with self.create(name) as stream:
+            stream.write(content.encode())
+
+    def remove_unfinished(self) -> None:
+        """Deletes what a killed run was writing. Only the holder of the output's lock may call it."""
+        with storing(self.location):
+            for info in self._files.get_file_info(fs.FileSelector(self._root, allow_not_found=True)):
+                if info.base_name.startswith(f"{_UNFINISHED}-"):
+                    self._files.delete_file(info.path)
+
+    def _path(self, name: str) -> str:
+        return f"{self._root}/{name}".rstrip("/")
+
+    def _make_parent(self, path: str) -> None:
+        if self.is_local:
+            Path(path).parent.mkdir(parents=True, exist_ok=True)
+
+    def _describe(self, info: fs.FileInfo) -> File:
+        changed = 0
+        if self.is_local:
+            with suppress(FileNotFoundError):  # unlike mtime, no tool can set it back
+                changed = Path(info.path).stat().st_ctime_ns
+        name = info.path[len(self._root) :].lstrip("/")
+        return File(name, info.size, info.mtime_ns / 1e9, f"{info.size}:{info.mtime_ns}:{changed}")
+
+
+@contextmanager
+def storing(place: object) -> Iterator[None]:
+    """Turns a failure of the disk into an error that names the place."""
+    try:
+        yield
+    except OSError as error:
+        raise StorageError(f"Cannot use {place}: {cause(error)}. What was stored before is kept.") from None
+
+
+def cause(error: Exception) -> str:
+    number = error.errno if isinstance(error, OSError) else None
+    return os.strerror(number) if number else str(error).strip().rstrip(".")

@@ -1,0 +1,106 @@
+"""JSON Lines shards. A first pass finds the columns' types; a line that does not fit them spoils only its own row."""
+
+import io
+import json
+import lzma
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import IO, Any
+
+import pyarrow as pa
+
+from translation_pipeline.corpus.json_types import common_type, fitted, types_of
+from translation_pipeline.corpus.shard import BATCH_BYTES, BATCH_ROWS, Batch, Layout, Shard
+from translation_pipeline.errors import ShardError
+
+MAX_LINE_BYTES = 64 << 20
+MAX_COLUMNS = 1000
+_CODECS = {"gz": "gzip", "bz2": "bz2", "zst": "zstd", "zstd": "zstd", "lz4": "lz4"}
+
+
+@dataclass(frozen=True, slots=True)
+class _Line:
+    number: int
+    values: dict[str, Any]
+    damage: str | None = None
+
+
+class JsonLinesShard(Shard):
+    suffix = re.compile(r"\.(jsonl|ndjson|json(?=\.))(\.(gz|bz2|zstd?|lz4|xz))?$", re.I)
+
+    @property
+    def output_name(self) -> str:
+        return self.suffix.sub(".parquet", self.name)
+
+    def _read_layout(self) -> Layout:
+        seen: defaultdict[str, Counter[pa.DataType]] = defaultdict(Counter)
+        rows, damage = 0, None
+        for lines in self._chunks():
+            rows += len(lines)
+            damage = damage or next((f"line {line.number} {line.damage}" for line in lines if line.damage), None)
+            for key in {key: None for line in lines for key in line.values}:
+                seen[key].update(types_of([line.values[key] for line in lines if key in line.values]))
+                if len(seen) > MAX_COLUMNS:
+                    raise ShardError(f"{self.name} cannot be read: it has more than {MAX_COLUMNS} different keys")
+        if damage and not seen:
+            raise ShardError(f"{self.name} cannot be read: it holds no JSON object in UTF-8; {damage}")
+        return Layout(pa.schema([(key, common_type(types)) for key, types in seen.items()]), rows)
+
+    def _read_batches(self, columns: Sequence[str] | None) -> Iterator[Batch]:
+        schema = self.layout.schema
+        for lines in self._chunks():
+            damaged = {row: f"line {line.number} {line.damage}" for row, line in enumerate(lines) if line.damage}
+            arrays = []
+            for column in schema:
+                array, misfits = fitted([line.values.get(column.name) for line in lines], column.type)
+                arrays.append(array)
+                for row, why in misfits.items():
+                    damaged.setdefault(row, f"line {lines[row].number}, key {column.name!r}: {why}")
+            batch = pa.RecordBatch.from_arrays(arrays, schema=schema)
+            yield Batch(batch.select(columns) if columns else batch, damaged)
+
+    def _chunks(self) -> Iterator[list[_Line]]:
+        lines: list[_Line] = []
+        size = 0
+        with self._decompressed() as stream:
+            for number, raw in enumerate(iter(lambda: stream.readline(MAX_LINE_BYTES), b""), start=1):
+                if len(raw) == MAX_LINE_BYTES and not raw.endswith(b"\n"):
+                    while (rest := stream.readline(BATCH_BYTES)) and not rest.endswith(b"\n"):
+                        pass
+                    lines.append(_Line(number, {}, f"is longer than {MAX_LINE_BYTES >> 20} MiB"))
+                elif raw.strip(b" \t\r\n\xef\xbb\xbf"):
+                    lines.append(self._parse(number, raw))
+                    size += len(raw)
+                if len(lines) == BATCH_ROWS or size > BATCH_BYTES:
+                    yield lines
+                    lines, size = [], 0
+        if lines:
+            yield lines
+
+    def _parse(self, number: int, raw: bytes) -> _Line:
+        try:
+            values = json.loads(raw.decode("utf-8-sig"))
+            if not isinstance(values, dict):
+                return _Line(number, {}, "is not a JSON object")
+            "".join(values).encode()  # a key with half a surrogate pair could name no column
+        except RecursionError:
+            return _Line(number, {}, "is nested too deeply")
+        except ValueError as error:
+            if raw.lstrip().startswith(b"{") and not raw.rstrip(b" ").endswith((b"\n", b"}")):
+                raise ShardError(f"{self.name} cannot be read: it is cut off in line {number}") from None
+            why = f"{error.msg} (column {error.pos + 1})" if isinstance(error, json.JSONDecodeError) else error
+            return _Line(number, {}, f"is not valid JSON in UTF-8: {why}")
+        return _Line(number, values)
+
+    @contextmanager
+    def _decompressed(self) -> Iterator[IO[bytes]]:
+        extension = self.name.rpartition(".")[2].lower()
+        with self.folder.open(self.name) as file:
+            if extension == "xz":
+                with lzma.open(file) as stream:
+                    yield stream
+            else:
+                yield io.BufferedReader(pa.input_stream(file, compression=_CODECS.get(extension)), 1 << 18)

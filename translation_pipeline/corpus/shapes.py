@@ -1,0 +1,69 @@
+"""Where the texts are in a cell: a string, a list of strings, or a chat."""
+
+from collections.abc import Callable, Container
+from typing import Any
+
+import pyarrow as pa
+
+from translation_pipeline.errors import TextError
+
+_TEXT_KEYS = ("content", "value", "text")
+_ROLE_KEYS = ("role", "from", "type")
+_MACHINE_ROLES = frozenset(
+    {"tool", "tool_call", "tool_calls", "tool_use", "tool_result", "tool_response", "ipython", "observation"}
+    | {"function", "function_call", "function_call_output", "function_response", "image", "image_url", "audio"}
+)
+
+
+def translated_type(kind: pa.DataType) -> pa.DataType | None:
+    """The type of a column's translation, or None if it holds no text."""
+    if pa.types.is_dictionary(kind):
+        return translated_type(kind.value_type)
+    if kind in (pa.large_string(), pa.large_binary()):
+        return pa.large_string()
+    if kind in (pa.string(), pa.binary(), pa.string_view(), pa.binary_view(), pa.null()):
+        return pa.string()
+    if pa.types.is_list(kind) or pa.types.is_large_list(kind) or pa.types.is_fixed_size_list(kind):
+        item = translated_type(kind.value_type)
+        container = pa.large_list if pa.types.is_large_list(kind) else pa.list_
+        return None if item is None else container(kind.value_field.with_type(item))
+    if pa.types.is_struct(kind) and (key := _text_key(kind.names)):
+        text = translated_type(kind[key].type)
+        return None if text is None else pa.struct([f.with_type(text) if f.name == key else f for f in kind])
+    return None
+
+
+def cells(column: pa.Array) -> list[Any]:
+    """A column's values. One that is not UTF-8 comes as the error, which `map_texts` raises."""
+    try:
+        return list(column.to_pylist())
+    except UnicodeDecodeError as error:
+        if len(column) == 1:
+            return [error]
+        return [value for row in range(len(column)) for value in cells(column.slice(row, 1))]
+
+
+def map_texts(cell: Any, change: Callable[[str], Any]) -> Any:
+    """The cell in its own shape, with each text changed. Tool calls and their results are not texts."""
+    if isinstance(cell, str):
+        return change(cell)
+    if isinstance(cell, list):
+        return [map_texts(item, change) for item in cell]
+    if isinstance(cell, dict):
+        if any(str(cell.get(key)).lower().replace("-", "_") in _MACHINE_ROLES for key in _ROLE_KEYS):
+            return cell
+        key = _text_key(cell)
+        return {name: map_texts(value, change) if name == key else value for name, value in cell.items()}
+    if isinstance(cell, bytes):
+        try:
+            cell = cell.decode()
+        except UnicodeDecodeError as error:
+            cell = error
+        return map_texts(cell, change)
+    if isinstance(cell, UnicodeDecodeError):
+        raise TextError(f"byte {cell.start} is not UTF-8")
+    return cell
+
+
+def _text_key(keys: Container[str]) -> str | None:
+    return next((key for key in _TEXT_KEYS if key in keys), None)

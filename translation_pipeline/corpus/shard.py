@@ -1,0 +1,65 @@
+"""One source file, read as a stream of small batches."""
+
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import cached_property
+from lzma import LZMAError
+from typing import ClassVar
+
+import pyarrow as pa
+
+from translation_pipeline.corpus.folder import File, Folder, cause
+from translation_pipeline.errors import ShardError
+
+BATCH_ROWS = 256
+BATCH_BYTES = 2 << 20
+
+
+@dataclass(frozen=True, slots=True)
+class Layout:
+    schema: pa.Schema
+    rows: int
+
+
+@dataclass(frozen=True, slots=True)
+class Batch:
+    rows: pa.RecordBatch
+    damaged: dict[int, str] = field(default_factory=dict)  # the rows that could not be read whole, and why
+
+
+class Shard(ABC):
+    suffix: ClassVar[re.Pattern[str]]
+
+    def __init__(self, folder: Folder, file: File) -> None:
+        self.folder = folder
+        self.file = file
+        self.name = file.name
+
+    @property
+    def output_name(self) -> str:
+        return self.name
+
+    @cached_property
+    def layout(self) -> Layout:
+        with self.reading():
+            return self._read_layout()
+
+    def batches(self, columns: Sequence[str] | None = None) -> Iterator[Batch]:
+        with self.reading():
+            yield from self._read_batches(columns)
+
+    @contextmanager
+    def reading(self) -> Iterator[None]:
+        try:
+            yield
+        except (OSError, EOFError, LZMAError, UnicodeError, pa.ArrowException) as error:
+            raise ShardError(f"{self.name} cannot be read: {cause(error)}") from None
+
+    @abstractmethod
+    def _read_layout(self) -> Layout: ...
+
+    @abstractmethod
+    def _read_batches(self, columns: Sequence[str] | None) -> Iterator[Batch]: ...

@@ -1,0 +1,114 @@
+"""Reads the settings file, and says in one message all that is wrong with it."""
+
+import difflib
+import os
+from collections.abc import Hashable, Iterable, Mapping
+from pathlib import Path
+from typing import Any, TypeVar, get_args
+
+import yaml
+from pydantic import BaseModel, ValidationError
+from pydantic_core import ErrorDetails
+
+from translation_pipeline.errors import SettingsError
+from translation_pipeline.settings.pipeline import Settings
+
+T = TypeVar("T")
+
+
+def settings_path() -> Path:
+    return Path(os.environ.get("TRANSLATION_CONFIG") or "translation.yaml")
+
+
+def load_settings(path: str | Path | None = None, overrides: Mapping[str, Any] | None = None) -> Settings:
+    """The settings in `path` (default: `$TRANSLATION_CONFIG`, else translation.yaml), with `overrides` on top."""
+    file = Path(path or settings_path()).expanduser().absolute()
+    try:
+        with file.open("rb") as stream:
+            values = yaml.load(stream, _NoRepeatedKeys)
+    except OSError as error:
+        raise SettingsError(
+            f"Cannot read the settings in {file}: {error.strerror}. "
+            "Set TRANSLATION_CONFIG, or write them with `translation-pipeline init`."
+        ) from None
+    except yaml.YAMLError as error:
+        raise SettingsError(f"{file} is not valid YAML: {' '.join(str(error).split())}") from None
+    if not isinstance(values, dict):
+        raise SettingsError(f"{file} must hold keys and values, such as `input: corpus`.")
+    try:
+        return Settings.model_validate(_merge(values, overrides or {}), context={"folder": file.parent})
+    except ValidationError as error:
+        problems = "".join(f"\n  {_describe(problem)}" for problem in error.errors())
+        raise SettingsError(f"Bad settings in {file}:{problems}") from None
+
+
+def choose(table: Mapping[str, T], name: str, key: str) -> T:
+    """The entry of `table` that the setting `key` names."""
+    if name not in table:
+        raise SettingsError(f"{key}: {name!r} is unknown{suggestion(name, table)}. Choose from {', '.join(table)}.")
+    return table[name]
+
+
+def suggestion(typed: str, known: Iterable[str]) -> str:
+    by_lower_case = {name.lower(): name for name in known}
+    nearest = [by_lower_case[name] for name in difflib.get_close_matches(typed.lower(), by_lower_case, n=1)]
+    return f" (did you mean {nearest[0]!r}?)" if nearest else ""
+
+
+def sections(model: type[BaseModel]) -> dict[str, type[BaseModel]]:
+    """The keys of `model` that hold further keys."""
+    return {
+        key: kind
+        for key, field in model.model_fields.items()
+        for kind in (field.annotation, *get_args(field.annotation))
+        if isinstance(kind, type) and issubclass(kind, BaseModel)
+    }
+
+
+class _NoRepeatedKeys(yaml.SafeLoader):
+    """YAML lets the last of two equal keys win in silence."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Hashable, Any]:
+        seen = set()
+        for key, _ in node.value:
+            if str(key.value) in seen:
+                raise yaml.MarkedYAMLError(problem=f"the key {key.value!r} is given twice", problem_mark=key.start_mark)
+            seen.add(str(key.value))
+        return super().construct_mapping(node, deep)
+
+
+def _merge(values: Mapping[str, Any], overrides: Mapping[str, Any]) -> dict[str, Any]:
+    merged = dict(values)
+    for key, value in overrides.items():
+        below = merged.get(key)
+        merged[key] = _merge(below, value) if isinstance(below, Mapping) and isinstance(value, Mapping) else value
+    return merged
+
+
+def _describe(problem: ErrorDetails) -> str:
+    path = [str(part) for part in problem["loc"]]
+    if problem["type"] == "extra_forbidden":
+        cause = f"unknown key{_nearest_key(path)}"
+    elif problem["type"] == "missing":
+        cause = "this key is required"
+    elif problem["type"] == "model_type":
+        cause = "must hold keys and values"
+    else:
+        cause = problem["msg"].removeprefix("Value error, ")
+    return f"{'.'.join(path)}: {cause}" if path else cause
+
+
+def _nearest_key(path: list[str]) -> str:
+    """A misspelt key's right spelling, or a misplaced key's right place."""
+    *parents, key = path
+    model: type[BaseModel] = Settings
+    for parent in parents:
+        model = sections(model).get(parent, model)
+    homes = [".".join(home) for home in _homes(Settings, key)]
+    homes.sort(key=lambda home: not home.startswith(path[0]))
+    return f" (it belongs at {homes[0]})" if homes else suggestion(key, model.model_fields)
+
+
+def _homes(model: type[BaseModel], key: str) -> list[list[str]]:
+    below = [[name, *home] for name, section in sections(model).items() for home in _homes(section, key)]
+    return ([[key]] if key in model.model_fields else []) + below

@@ -1,0 +1,81 @@
+"""The top level of the settings file."""
+
+from pathlib import Path
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, model_validator
+
+from translation_pipeline.settings.stage import StageSettings
+from translation_pipeline.settings.values import AnyCase, Language, LocalPath, Location, OneOrMore, Section
+
+
+class SensorSettings(Section):
+    settle_seconds: NonNegativeFloat = 10
+    """How long the input must stay unchanged before the sensor starts a run."""
+    max_retries: NonNegativeInt = 2
+    """How often a failed run of the sensor's is tried again."""
+
+
+class Settings(Section):
+    input: Location = Field(min_length=1)
+    """The folder of source shards, searched recursively."""
+    include: Annotated[list[str], OneOrMore] = Field(["**/*"], min_length=1)
+    """Globs that choose files within the input."""
+    exclude: Annotated[list[str], OneOrMore] = Field(default_factory=list)
+    """Globs that leave files or folders out."""
+    output: Location = Field(min_length=1)
+    """The folder of translated shards."""
+    memory: LocalPath | None = None
+    """The translation memory's folder, on a local disk. Default: `<output>/_memory`."""
+    source_lang: Language
+    """The input's language, such as `en`."""
+    target_lang: Language
+    """The language to write, such as `ja`."""
+    columns: Annotated[list[str], OneOrMore] = Field(["text"], min_length=1)
+    """The columns to translate: strings, lists of strings, or chats."""
+    format: Annotated[Literal["markdown", "text"], AnyCase] = "markdown"
+    """`text` parses no markup."""
+    glossary: LocalPath | None = None
+    """A CSV or TSV file of terms and their translations."""
+    max_failed_share: float = Field(0.01, ge=0, le=1)
+    """The share of the corpus's rows that may be `failed`. Above it the run fails, after writing its output."""
+    max_flagged_share: float = Field(0.25, ge=0, le=1)
+    """The same for `flagged`. With both at 1, bad replies never stop or fail a run."""
+    retry_failed: bool = False
+    """Ask again even for segments that have failed in three runs."""
+    max_gpu_minutes: PositiveFloat | None = None
+    """How long one run may keep servers up, over both stages. The rest is left to the next run."""
+    lock_timeout: NonNegativeFloat = 86400
+    """Seconds to wait for another run on the same output or memory."""
+    sensor: SensorSettings = Field(default_factory=SensorSettings)
+    draft: StageSettings
+    refine: StageSettings | None = None
+
+    @property
+    def memory_folder(self) -> Path:
+        return self.memory or Path(self.output, "_memory")
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if self.source_lang == self.target_lang:
+            raise ValueError(f"source_lang and target_lang are both {self.source_lang}")
+        if len(set(self.columns)) < len(self.columns):
+            raise ValueError("columns names a column twice")
+        if self.draft.columns:
+            raise ValueError("draft.columns: every column is drafted; set columns at the top level")
+        if self.refine and self.refine.segment_chars:
+            raise ValueError("refine.segment_chars: the refiner works on the draft's segments; set draft.segment_chars")
+        if self.refine and (strays := set(self.refine.columns or ()) - set(self.columns)):
+            raise ValueError(f"refine.columns names {', '.join(sorted(strays))}, which columns does not")
+        return self
+
+    @model_validator(mode="after")
+    def _folders_apart(self) -> Self:
+        if Path(self.input).resolve().is_relative_to(Path(self.output).resolve()):
+            raise ValueError(f"input ({self.input}) is, or lies inside, output ({self.output}); keep them apart")
+        if self.memory is None and "://" in self.output:
+            raise ValueError("with output in object storage, set memory to a local folder")
+        inside = self.memory_folder.is_relative_to(self.output)
+        if inside and not str(self.memory_folder.relative_to(self.output)).startswith("_"):
+            raise ValueError("inside output, the memory's folder must start with _, or readers take it for shards")
+        return self

@@ -1,0 +1,111 @@
+"""The `draft` and `refine` sections."""
+
+import re
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, JsonValue, PositiveInt, PrivateAttr, ValidationInfo, field_validator, model_validator
+
+from translation_pipeline.settings.server import ServerSettings
+from translation_pipeline.settings.values import AnyCase, LocalPath, OneOrMore, Section, resolve
+
+_PROMPT_BY_MODEL_NAME = {
+    "translategemma": "translategemma",
+    "llm-jp.*thinking": "llm-jp-thinking",
+    "llm-jp.*base": "few-shot",
+    r"\bt5\b": "t5",
+}
+
+
+class Sampling(Section):
+    temperature: float = Field(0.0, ge=0)
+    """0 takes the likeliest token."""
+    top_p: float | None = Field(None, gt=0, le=1)
+    """Nucleus sampling."""
+    top_k: int | None = None
+    """Top-k sampling."""
+    min_p: float | None = Field(None, ge=0, le=1)
+    """Min-p sampling."""
+    seed: int | None = None
+    """The sampler's seed."""
+    repetition_penalty: float | None = Field(None, gt=0)
+    """Above 1 discourages repeated tokens."""
+    frequency_penalty: float | None = None
+    """As in the OpenAI protocol."""
+    presence_penalty: float | None = None
+    """As in the OpenAI protocol."""
+    stop: Annotated[list[str], OneOrMore] | None = None
+    """Further strings that end a reply."""
+    max_tokens: PositiveInt | None = None
+    """Room for the first reply. Default: from the segment's length. A reply that is cut off gets more."""
+    extra: dict[str, JsonValue] = Field(default_factory=dict)
+    """Further request fields, as they are."""
+
+    def request_fields(self) -> dict[str, Any]:
+        """All that shapes a reply's words, so not the token budget."""
+        return self.model_dump(exclude={"max_tokens", "extra"}, exclude_none=True) | self.extra
+
+
+class Example(Section):
+    source: str
+    """A text in the source language."""
+    target: str
+    """Its translation."""
+
+
+class StageSettings(Section):
+    model: str = Field(min_length=1)
+    """A hub name, or a folder of weights."""
+    revision: str | None = None
+    """Any label. Change it to say that the model behind a hub name or `url` has changed."""
+    lora: LocalPath | None = None
+    """A folder with a LoRA adapter."""
+    prompt: Annotated[str, AnyCase] = "chat"
+    """The model family. Default: the one that the model's name shows, else `chat`."""
+    template: str | None = None
+    """The last user message, with `{text}`, `{draft}`, `{source_lang}` and `{target_lang}` filled in."""
+    style: str | None = None
+    """The register to write in, such as です・ます."""
+    instructions: str | None = None
+    """Further instructions for the model."""
+    examples: list[Example] = Field(default_factory=list)
+    """Pairs to imitate. For `few-shot` they replace the built-in English–Japanese ones."""
+    sampling: Sampling = Field(default_factory=Sampling)
+    reasoning_effort: Annotated[Literal["low", "medium", "high"], AnyCase] = "low"
+    """For `llm-jp-thinking`. `middle` means `medium`."""
+    segment_chars: int | None = Field(None, ge=20)
+    """The most characters in a segment; draft only. Default: the family's."""
+    context_chars: int | None = Field(None, ge=0, le=2000)
+    """How much of the preceding source text the model sees. Default: the family's."""
+    route: Annotated[Literal["auto", "chat", "completions"], AnyCase] = "auto"
+    """`completions` renders the model's chat template here. `auto` does so for a server that is too old."""
+    chat_template: LocalPath | None = None
+    """A Jinja file to use in place of the model's own chat template."""
+    columns: Annotated[list[str], OneOrMore] | None = Field(None, min_length=1)
+    """The columns to refine; refine only. Default: all that are translated."""
+    server: ServerSettings = Field(default_factory=dict, validate_default=True)
+
+    _weights: Path | None = PrivateAttr(None)
+
+    @property
+    def weights(self) -> Path | None:
+        """The folder that `model` means, whether or not it exists; None for a name."""
+        return self._weights
+
+    @field_validator("reasoning_effort", mode="before")
+    @classmethod
+    def _middle_is_medium(cls, effort: object) -> object:
+        return "medium" if str(effort).lower() == "middle" else effort
+
+    @model_validator(mode="after")
+    def _fill_in(self, info: ValidationInfo) -> Self:
+        path, (owner, *rest) = resolve(self.model, info), self.model.split("/")
+        meant_as_path = owner in ("", "~") or len(rest) > 1 or (bool(rest) and resolve(owner, info).is_dir())
+        if path.is_dir() or (meant_as_path and not self.server.url):
+            self._weights = path
+        if "prompt" not in self.model_fields_set:
+            named = (family for name, family in _PROMPT_BY_MODEL_NAME.items() if re.search(name, path.name.lower()))
+            self.prompt = "t5" if self.server.engine == "ctranslate2" else next(named, "chat")
+        if "engine" not in self.server.model_fields_set and self.prompt == "t5":
+            self.server.engine = "ctranslate2"
+        return self
