@@ -1,0 +1,31 @@
+"""A request and its reply, whatever the engine."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+Message = dict[str, Any]
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    prompt: str | list[Message]  # text to continue, or a chat
+    max_tokens: int
+    fields: dict[str, Any] = field(default_factory=dict)  # sampling and the family's own, under vLLM's names
+    may_loop: bool = False  # the source repeats itself, so a right reply does too
+
+    def prompt_bytes(self) -> int:
+        if isinstance(self.prompt, str):
+            return len(self.prompt.encode())
+        return sum(len(str(message["content"]).encode()) for message in self.prompt)
+
+
+@dataclass(frozen=True, slots=True)
+class Reply:
+    text: str
+    finish_reason: str | None = "stop"  # None where the engine does not tell
+    prompt_tokens: int | None = None
+    generation_tokens: int | None = None
+
+    @property
+    def finished(self) -> bool:
+        return self.finish_reason in ("stop", "eos", None)

@@ -1,0 +1,71 @@
+"""What every model family has."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+from translation_pipeline import languages
+from translation_pipeline.errors import SettingsError
+from translation_pipeline.prompts.exchange import Message, Reply, Request
+from translation_pipeline.quality import repeats_itself
+from translation_pipeline.settings import StageSettings
+from translation_pipeline.text import Segment
+
+_OPTIONAL_SETTINGS = ("template", "style", "instructions", "examples", "context_chars", "chat_template")
+_RETRY_TEMPERATURE = 0.4
+
+
+@dataclass(frozen=True, slots=True)
+class Question:
+    segment: Segment
+    draft: str | None = None  # given to a refiner
+    room: int = 1  # multiplies the token budget
+    again: bool = False  # the first reply was bad, so ask differently
+
+
+class Family(ABC):
+    version: ClassVar[int] = 1  # raise it when the wording changes: it is part of the memory's key
+    segment_chars: ClassVar[int] = 1200
+    single_sentences: ClassVar[bool] = False
+    context_chars: ClassVar[int] = 0
+    placeholder: ClassVar[str] = "[{}]"
+    takes: ClassVar[frozenset[str]] = frozenset()  # the optional settings that it has a place for
+    takes_terms: ClassVar[bool] = False  # otherwise the glossary's terms are masked
+    refines: ClassVar[bool] = False
+    chats: ClassVar[bool] = True  # otherwise it continues a text
+    vllm_flags: ClassVar[tuple[str, ...]] = ()
+    chat_route_since: ClassVar[tuple[int, ...]] = ()  # the first vLLM whose chat route passes its messages on whole
+
+    def __init__(self, name: str, stage: StageSettings, source_lang: str, target_lang: str) -> None:
+        self.name = name  # the stage's
+        self.stage = stage
+        self.source_lang, self.target_lang = source_lang, target_lang
+        self.source_name, self.target_name = languages.name(source_lang), languages.name(target_lang)
+        self.fields = stage.sampling.request_fields()
+        for key in _OPTIONAL_SETTINGS:
+            if getattr(stage, key) and key not in self.takes:
+                raise SettingsError(f"{name}.{key}: the {stage.prompt} prompt has no place for it.")
+        if name == "refine" and not self.refines:
+            raise SettingsError(f"refine.prompt: {stage.prompt} follows no instructions, so it cannot refine.")
+        self.prepare()
+
+    def prepare(self) -> None:  # noqa: B027
+        """Refuses what the family cannot do, and adds its own request fields."""
+
+    @abstractmethod
+    def prompt(self, question: Question) -> str | list[Message]: ...
+
+    def request(self, question: Question) -> Request:
+        fields: dict[str, Any] = self.fields
+        if question.again:
+            fields = fields | {"temperature": max(fields["temperature"], _RETRY_TEMPERATURE)}
+            fields["seed"] = fields.get("seed", 0) + 1
+        budget = self.stage.sampling.max_tokens or self.token_budget(question.segment)
+        return Request(self.prompt(question), budget * question.room, fields, repeats_itself(question.segment.text))
+
+    def token_budget(self, segment: Segment) -> int:
+        # A token for each byte: four times what llm-jp needs, and about enough for a tokenizer with no Japanese.
+        return len(segment.text.encode()) + 48
+
+    def translation(self, reply: Reply) -> str:
+        return reply.text.strip()

@@ -1,0 +1,51 @@
+"""Base models, which follow no instructions but continue a list of translated pairs."""
+
+from dataclasses import replace
+
+from translation_pipeline import languages
+from translation_pipeline.prompts.exchange import Request
+from translation_pipeline.prompts.family import Family, Question
+
+_STOP = "\n"  # a segment never holds a line break
+# Between them they show a request that is translated and not obeyed, placeholders, numbers and a heading.
+_ENGLISH_JAPANESE = (
+    (
+        "The ferry leaves at 7:40, so we should be at the pier by 7:15.",
+        "フェリーは7:40に出るので、7:15までに桟橋に着いておきましょう。",
+    ),
+    ("Name two spices that go well with pumpkin.", "かぼちゃに合うスパイスを2つ挙げてください。"),
+    ("Set [1] to [2] before you restart the service.", "サービスを再起動する前に、[1]を[2]に設定してください。"),
+    ("Known limits", "既知の制限"),
+    (
+        "Why did the bread not rise? The yeast was probably too old. Buy a fresh packet and try again.",
+        "なぜパンが膨らまなかったのでしょうか。おそらくイーストが古すぎたのです。新しいものを買って、もう一度試してください。",
+    ),
+)
+_BUILT_IN = {("en", "ja"): _ENGLISH_JAPANESE, ("ja", "en"): tuple((ja, en) for en, ja in _ENGLISH_JAPANESE)}
+
+
+class FewShot(Family):
+    segment_chars = 800
+    takes = frozenset({"style", "instructions", "examples"})
+    takes_terms = True
+    chats = False
+
+    def prepare(self) -> None:
+        pair = languages.base(self.source_lang), languages.base(self.target_lang)
+        self._examples = [(one.source, one.target) for one in self.stage.examples] or list(_BUILT_IN.get(pair, ()))
+        style = self.stage.style and f"Style: {self.stage.style}"
+        heading = f"{self.source_name} texts, each with its faithful {self.target_name} translation."
+        self._heading = "\n".join(line for line in (heading, style, self.stage.instructions) if line)
+
+    def prompt(self, question: Question) -> str:
+        examples = self._examples[::-1] if question.again else self._examples
+        pairs = [*examples, *((term.source, term.target) for term in question.segment.terms)]
+        shown = [f"{self._opening(source)} {target}" for source, target in pairs]
+        return "\n\n".join([self._heading, *shown, self._opening(question.segment.text)])
+
+    def request(self, question: Question) -> Request:
+        request = super().request(question)
+        return replace(request, fields=request.fields | {"stop": [_STOP, *request.fields.get("stop", ())]})
+
+    def _opening(self, source: str) -> str:
+        return f"{self.source_name}: {source}\n{self.target_name}:"

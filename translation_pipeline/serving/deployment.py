@@ -1,0 +1,106 @@
+"""A stage's engine and launcher together: what would be started, and whether it can be."""
+
+import os
+import re
+import secrets
+import socket
+from dataclasses import replace
+
+import huggingface_hub
+
+from translation_pipeline.errors import ServerError, SettingsError
+from translation_pipeline.prompts import Family
+from translation_pipeline.serving.engines import ENGINES
+from translation_pipeline.serving.gpus import memory_share
+from translation_pipeline.serving.launchers import LAUNCHERS
+from translation_pipeline.serving.nvml import gpu_memory
+from translation_pipeline.serving.order import Order, Program
+from translation_pipeline.serving.placement import Placement
+from translation_pipeline.settings import choose
+
+_SECRET_NAME = re.compile(r"KEY|TOKEN(?!S|IZER)|SECRET|PASSWORD|CREDENTIAL", re.I)
+_SHORTEST_SECRET = 6
+
+
+class Deployment:
+    def __init__(self, family: Family) -> None:
+        self.name = family.name
+        self.stage = family.stage
+        self.server = family.stage.server
+        self.engine = choose(ENGINES, self.server.engine, f"{self.name}.server.engine")(family)
+        launcher = choose(LAUNCHERS, self.server.launcher, f"{self.name}.server.launcher")
+        self.launcher = None if self.server.url else launcher(self.name, self.stage)
+
+    def gpus_of(self, replica: int) -> tuple[int, ...]:
+        return self.server.gpus_of(replica) if self.launcher and self.engine.uses_gpu else ()
+
+    def local_gpus_of(self, replica: int) -> tuple[int, ...]:
+        return self.gpus_of(replica) if self.launcher and self.launcher.on_this_machine else ()
+
+    @property
+    def key_for_url(self) -> str | None:
+        return self.server.env.get(self.server.api_key_env) or os.environ.get(self.server.api_key_env)
+
+    def check(self) -> None:
+        """Refuses if a program, an image, the weights or a GPU is missing."""
+        if not self.launcher:
+            return
+        self.engine.check_installed()
+        self.launcher.check(self.engine.programs(self.placement(0, port=0)))
+        for replica in range(self.server.replicas):
+            for gpu in self.local_gpus_of(replica):
+                gpu_memory(gpu)
+        offline = self.server.env.get("HF_HUB_OFFLINE", "").lower() in ("1", "true")
+        elsewhere = self.server.mounts or {"HF_HOME", "HF_HUB_CACHE"} & self.server.env.keys()
+        if offline and not (self.stage.weights or elsewhere or _is_in_hub_cache(self.stage.model)):
+            raise SettingsError(
+                f"{self.name}.model: {self.server.folder / self.stage.model} is not a folder, "
+                "and with HF_HUB_OFFLINE set no model of that name can be downloaded."
+            )
+
+    def placement(self, replica: int, port: int | None = None) -> Placement:
+        """A new name, key and port for one start."""
+        stage = self.stage
+        placement = Placement(
+            name=f"translation-{self.name}-{secrets.token_hex(6)}",
+            port=self._free_port(replica) if port is None else port,
+            key=secrets.token_hex(24),
+            gpus=self.gpus_of(replica),
+            memory_share=memory_share(self.server, self.local_gpus_of(replica)),
+            model=str(stage.weights or stage.model),
+            lora=str(stage.lora) if stage.lora else None,
+            chat_template=str(stage.chat_template) if stage.chat_template else None,
+        )
+        return self.launcher.place(placement) if self.launcher else placement
+
+    def order(self, placement: Placement) -> Order | None:
+        """None where nothing is started."""
+        if not self.launcher:
+            return None
+        programs = [
+            # The user's variables win over the engine's, but for the key.
+            Program(one.argv, one.env | self.server.env | {k: v for k, v in one.env.items() if v == placement.key})
+            for one in self.engine.programs(placement)
+        ]
+        env = {**os.environ, **self.server.env}
+        hidden = [value for key, value in env.items() if _SECRET_NAME.search(key) and len(value) >= _SHORTEST_SECRET]
+        return replace(self.launcher.order(programs, placement), secrets=[placement.key, *hidden])
+
+    def _free_port(self, replica: int) -> int:
+        wanted = self.server.port + replica if self.server.port else 0
+        with socket.socket() as probe:
+            probe.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+            try:
+                probe.bind(("127.0.0.1", wanted))
+            except OSError as error:
+                raise ServerError(
+                    f"{self.name}.server.port: {wanted} cannot be used: {error.strerror}. Leave it out for a free one."
+                ) from None
+            return int(probe.getsockname()[1])
+
+
+def _is_in_hub_cache(model: str) -> bool:
+    try:
+        return isinstance(huggingface_hub.try_to_load_from_cache(model, "config.json"), str)
+    except ValueError:
+        return False

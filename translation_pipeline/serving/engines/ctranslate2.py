@@ -1,0 +1,37 @@
+"""CTranslate2 on the CPU, behind the small server in `serving/t5_server`."""
+
+import sys
+from importlib.util import find_spec
+
+from translation_pipeline.errors import SettingsError
+from translation_pipeline.serving.client import Client
+from translation_pipeline.serving.engines.engine import Engine
+from translation_pipeline.serving.openai_client import OpenAIClient
+from translation_pipeline.serving.order import Program
+from translation_pipeline.serving.placement import Placement
+
+
+class CTranslate2(Engine):
+    uses_gpu = False
+    cannot_honour = (
+        *("lora", "server.prefix_caching", "server.gpu_memory_utilization", "server.gpu_memory_gib"),
+        *("sampling.min_p", "sampling.frequency_penalty", "sampling.presence_penalty", "sampling.stop"),
+        *("sampling.seed", "sampling.extra"),
+    )
+
+    def prepare(self) -> None:
+        if self.stage.prompt != "t5":
+            raise SettingsError(f"{self.family.name}.prompt: the ctranslate2 engine serves only t5.")
+
+    def check_installed(self) -> None:
+        if not self.server.command and self.server.launcher == "process" and not find_spec("ctranslate2"):
+            raise SettingsError("The ctranslate2 engine needs the `cpu` extra: install translation-pipeline[cpu].")
+
+    def programs(self, placement: Placement) -> list[Program]:
+        command = self.server.command or [sys.executable, "-P", "-m", "translation_pipeline.serving.t5_server"]
+        flags = ["--host", placement.host, "--port", str(placement.port), "--served-model-name", self.served_name]
+        flags += ["--max-model-len", str(self.server.max_model_len)]
+        return [Program([*command, placement.model, *flags, *self.server.args], {"SERVER_API_KEY": placement.key})]
+
+    def client(self, url: str, key: str | None) -> Client:
+        return OpenAIClient(url, key, self.served_name, self.server)

@@ -1,0 +1,117 @@
+"""vLLM's OpenAI-compatible server."""
+
+import json
+import logging
+import re
+from typing import Any, ClassVar
+
+from translation_pipeline.errors import SettingsError
+from translation_pipeline.prompts import Request
+from translation_pipeline.serving.chat_template import ChatTemplate
+from translation_pipeline.serving.client import Client, Load
+from translation_pipeline.serving.engines.engine import Engine
+from translation_pipeline.serving.openai_client import OpenAIClient
+from translation_pipeline.serving.order import Program
+from translation_pipeline.serving.placement import Placement
+
+log = logging.getLogger(__name__)
+_ADAPTER_NAME = "adapter"
+_LORA_RANKS = (8, 16, 32, 64, 128, 256, 320, 512)
+# Twelve equal runs of up to 20 tokens: well past a long number, a row of dots or a real refrain.
+_LOOP = {"max_pattern_size": 20, "min_pattern_size": 2, "min_count": 12}
+_METRIC = re.compile(
+    r"^vllm:(prompt_tokens_total|generation_tokens_total|num_requests_running|num_requests_waiting)(?:\{.*\})? (\S+)",
+    re.M,
+)
+
+
+class Vllm(Engine):
+    own_flags: ClassVar[dict[str, str]] = {
+        "--host": "the server listens on loopback only",
+        "--port": "set server.port",
+        "--api-key": "each start gets a random key",
+        "--hf-token": "a command line is public, so set HF_TOKEN in the environment",
+        "--served-model-name": "set server.served_model_name",
+        "--max-num-seqs": "set server.max_num_seqs",
+        "--max-model-len": "set server.max_model_len",
+        "--gpu-memory-utilization": "set server.gpu_memory_utilization",
+    }
+
+    def prepare(self) -> None:
+        if self.stage.prompt == "t5" and not (self.server.url or self.server.command):
+            raise SettingsError(f"{self.family.name}.server.engine: vLLM cannot serve T5; use ctranslate2.")
+        self.template = ChatTemplate(self.stage) if self.family.chats and self.stage.route == "completions" else None
+
+    def programs(self, placement: Placement) -> list[Program]:
+        command = self.server.command or ["vllm", "serve"]
+        address = ["--host", placement.host, "--port", str(placement.port)]
+        env = {"VLLM_API_KEY": placement.key, "VLLM_NO_USAGE_STATS": "1"}
+        return [Program([*command, placement.model, *address, *self.flags(placement), *self.server.args], env)]
+
+    def flags(self, placement: Placement) -> list[str]:
+        given = self.given_flags()
+        flags = ["--served-model-name", self.served_name]
+        flags += ["--max-num-seqs", str(self.server.max_num_seqs), "--max-model-len", str(self.server.max_model_len)]
+        if not given & {"--enable-prefix-caching", "--no-enable-prefix-caching"}:
+            flags.append("--enable-prefix-caching" if self.server.prefix_caching else "--no-enable-prefix-caching")
+        if placement.memory_share:
+            flags += ["--gpu-memory-utilization", str(placement.memory_share)]
+        if len(placement.gpus) > 1 and not given & {"--tensor-parallel-size", "-tp", "--pipeline-parallel-size", "-pp"}:
+            flags += ["--tensor-parallel-size", str(len(placement.gpus))]
+        if placement.lora:
+            flags += ["--enable-lora", "--lora-modules", f"{_ADAPTER_NAME}={placement.lora}", *self._lora_rank()]
+        if placement.chat_template:
+            flags += ["--chat-template", placement.chat_template]
+        return [*flags, *self.family.vllm_flags]
+
+    def client(self, url: str, key: str | None) -> Client:
+        return VllmClient(url, key, self)
+
+    @property
+    def requested_name(self) -> str:
+        if self.stage.lora and self.server.url:
+            return self.server.served_model_name or self.stage.lora.name
+        return _ADAPTER_NAME if self.stage.lora else self.served_name
+
+    def _lora_rank(self) -> list[str]:
+        """vLLM refuses an adapter above rank 16 unless it is told."""
+        try:
+            rank = json.loads((self.stage.lora / "adapter_config.json").read_bytes())["r"] if self.stage.lora else 0
+            return ["--max-lora-rank", str(next(allowed for allowed in _LORA_RANKS if allowed >= rank))]
+        except (OSError, ValueError, LookupError, StopIteration):
+            return []  # vLLM says what is wrong with it
+
+
+class VllmClient(OpenAIClient):
+    def __init__(self, url: str, key: str | None, engine: Vllm) -> None:
+        super().__init__(url, key, engine.requested_name, engine.server, engine.template)
+        self._engine = engine
+
+    async def is_ready(self) -> bool:
+        ready = await super().is_ready()
+        if ready and self._engine.stage.route == "auto" and await self._drops_message_fields():
+            try:
+                self.template = ChatTemplate(self._engine.stage, download=False)
+                log.info("This vLLM drops the message's fields, so the chat template is rendered here.")
+            except SettingsError as error:
+                log.warning("This vLLM may drop the message's fields. %s", error)
+        return ready
+
+    def route(self, request: Request) -> tuple[str, dict[str, Any]]:
+        path, body = super().route(request)
+        if self._engine.server.end_loops and not request.may_loop:
+            body.setdefault("repetition_detection", _LOOP)
+        return path, body
+
+    async def load(self) -> Load | None:
+        sums: dict[str, float] = {}
+        for name, value in _METRIC.findall(await self.get("/metrics") or ""):
+            sums[name] = sums.get(name, 0) + float(value)
+        tokens = sums.get("prompt_tokens_total", 0) + sums.get("generation_tokens_total", 0)
+        running, waiting = sums.get("num_requests_running", 0), sums.get("num_requests_waiting", 0)
+        return Load(tokens, running, waiting) if sums else None
+
+    async def _drops_message_fields(self) -> bool:
+        since = self._engine.family.chat_route_since
+        version = re.search(r"(\d+)\.(\d+)", await self.get("/version") or "") if since else None
+        return version is not None and (int(version[1]), int(version[2])) < since

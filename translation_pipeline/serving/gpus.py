@@ -1,0 +1,125 @@
+"""One replica's turn on its GPUs: the leases, the wait for memory, and the memory's return."""
+
+import asyncio
+import logging
+import os
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from translation_pipeline.corpus.folder import storing
+from translation_pipeline.errors import BusyError, ServerError, SettingsError
+from translation_pipeline.locks import Lock
+from translation_pipeline.serving.figures import GpuFigures
+from translation_pipeline.serving.nvml import GIB, GpuMemory, gpu_memory
+from translation_pipeline.serving.record import end_abandoned_servers
+from translation_pipeline.settings import ServerSettings
+
+log = logging.getLogger(__name__)
+RETURN_SECONDS = 10
+_ENGINE_DEFAULT_SHARE = 0.9
+
+
+def lease_folder() -> Path:
+    # Not $TMPDIR, which differs between users and jobs.
+    return Path(os.environ.get("TRANSLATION_LEASE_DIR") or "/tmp/translation-pipeline-leases")
+
+
+def memory_share(server: ServerSettings, gpus: tuple[int, ...]) -> float | None:
+    """The share of each GPU to ask the engine for; None leaves it to the engine. `gpus` are those on this machine."""
+    if not server.gpu_memory_gib:
+        return server.gpu_memory_utilization
+    total = min((memory.total / GIB for memory in _memories(gpus).values()), default=server.gpu_total_gib)
+    if total is None:
+        raise SettingsError(
+            "server.gpu_memory_gib: NVML cannot tell the GPU's size here. "
+            "Set gpu_total_gib too, or ask by gpu_memory_utilization."
+        )
+    if server.gpu_memory_gib > total:
+        raise SettingsError(f"server.gpu_memory_gib: {server.gpu_memory_gib:g} is more than the GPU's {total:.1f}.")
+    return round(server.gpu_memory_gib / total, 4)
+
+
+class GpuTurn:
+    def __init__(self, gpus: tuple[int, ...], server: ServerSettings, figures: dict[int, GpuFigures]) -> None:
+        self._gpus = tuple(sorted(gpus))  # one order for everybody, so that no two runs wait for each other
+        self._server = server
+        self._figures = figures
+        self._leases = [Lock(lease_folder() / f"gpu-{gpu}.lock", f"GPU {gpu}") for gpu in self._gpus]
+        self._our_pids: set[int] = set()
+
+    @property
+    def descriptors(self) -> list[int]:
+        return [lease.descriptor for lease in self._leases if lease.descriptor is not None]
+
+    async def take(self, holder: str) -> None:
+        """Returns when the GPUs are ours and have the memory. A restart keeps its leases."""
+        for lease in self._leases[len(self.descriptors) :]:
+            with storing(lease.path):
+                with suppress(FileExistsError):
+                    lease.path.parent.mkdir(parents=True)
+                    lease.path.parent.chmod(0o1777)
+                for pause in lease.waits(holder, self._server.lease_timeout):
+                    await asyncio.sleep(pause)
+        # The run that we waited for may have died together with its supervisor.
+        await asyncio.to_thread(end_abandoned_servers)
+        await self._wait_for_memory()
+
+    def observe(self, our_pids: set[int]) -> None:
+        for gpu, memory in _memories(self._gpus).items():
+            self._our_pids |= our_pids & memory.holders.keys()
+            if figures := self._figures.get(gpu):
+                figures.now_gib = memory.used_gib
+                figures.peak_gib = max(figures.peak_gib, memory.used_gib)
+
+    async def confirm_returned(self) -> None:
+        deadline = time.monotonic() + RETURN_SECONDS
+        while True:
+            memories = _memories(self._gpus)
+            for gpu in memories.keys() & self._figures.keys():
+                self._figures[gpu].now_gib = self._figures[gpu].after_gib = memories[gpu].used_gib
+            held = [gpu for gpu, memory in memories.items() if self._our_pids & memory.holders.keys()]
+            if not held:
+                self._our_pids.clear()
+                return
+            if time.monotonic() >= deadline:
+                raise ServerError(
+                    f"The server has ended, but after {RETURN_SECONDS} s its processes still hold memory on "
+                    f"GPU {held[0]}, which is used by {memories[held[0]].describe_holders()}."
+                )
+            await asyncio.sleep(0.1)
+
+    def release(self) -> None:
+        for lease in self._leases:
+            lease.release()
+
+    async def _wait_for_memory(self) -> None:
+        share = memory_share(self._server, self._gpus) or _ENGINE_DEFAULT_SHARE
+        timeout = self._server.gpu_memory_timeout
+        deadline, announced = time.monotonic() + timeout, False
+        while shortage := _shortage(memories := _memories(self._gpus), share):
+            if time.monotonic() >= deadline:
+                raise BusyError(
+                    f"After {timeout:g} s, {shortage}. Ask for less with gpu_memory_gib, or raise gpu_memory_timeout."
+                )
+            if not announced:
+                log.info("Waiting up to %g s: %s.", timeout, shortage)
+                announced = True
+            await asyncio.sleep(0.5)
+        for gpu, memory in memories.items():
+            used = memory.used_gib
+            self._figures.setdefault(gpu, GpuFigures(round(memory.total / GIB, 2), used, used, used))
+
+
+def _memories(gpus: tuple[int, ...]) -> dict[int, GpuMemory]:
+    return {gpu: memory for gpu in gpus if (memory := gpu_memory(gpu))}
+
+
+def _shortage(memories: dict[int, GpuMemory], share: float) -> str | None:
+    for gpu, memory in memories.items():
+        if memory.free < share * memory.total:
+            return (
+                f"GPU {gpu} has {memory.free / GIB:.1f} GiB free of the {share * memory.total / GIB:.1f} GiB "
+                f"asked for; the rest is held by {memory.describe_holders()}"
+            )
+    return None

@@ -1,0 +1,58 @@
+"""What every launcher has."""
+
+import os
+import shutil
+import sys
+from abc import ABC, abstractmethod
+from pathlib import Path
+from typing import ClassVar
+
+from translation_pipeline.errors import SettingsError
+from translation_pipeline.serving.order import Order, Program
+from translation_pipeline.serving.placement import Placement
+from translation_pipeline.serving.supervised import Supervised
+from translation_pipeline.settings import StageSettings
+
+
+class Launcher(ABC):
+    on_this_machine: ClassVar[bool] = True  # so its GPUs are leased and watched here
+    cannot_honour: ClassVar[tuple[str, ...]] = ()  # keys of the server's settings, which are then refused
+
+    def __init__(self, name: str, stage: StageSettings) -> None:
+        self.name = name  # the stage's
+        self.stage = stage
+        self.server = stage.server
+        for key in self.cannot_honour:
+            if getattr(self.server, key):
+                raise SettingsError(f"{name}.server.{key}: the {self.server.launcher} launcher has no use for it.")
+
+    @abstractmethod
+    def check(self, programs: list[Program]) -> None:
+        """Refuses if a program or the image is missing."""
+
+    def place(self, placement: Placement) -> Placement:
+        """The placement as the server will see it."""
+        return placement
+
+    @abstractmethod
+    def order(self, programs: list[Program], placement: Placement) -> Order: ...
+
+    async def address(self, placement: Placement, supervised: Supervised) -> str:
+        """The server's address, once it has one."""
+        return f"http://127.0.0.1:{placement.port}"
+
+    def is_ours(self, placement: Placement, supervised: Supervised) -> bool:
+        """False if a stranger has taken the port since it was chosen."""
+        return True
+
+    def find(self, program: str) -> str | None:
+        """Also looks beside the running Python, where the `vllm` extra puts its program."""
+        if os.sep in program:
+            return shutil.which(str(self.server.folder / Path(program).expanduser()))
+        path = self.server.env.get("PATH") or os.environ.get("PATH", os.defpath)
+        return shutil.which(program, path=f"{path}{os.pathsep}{Path(sys.executable).parent}")
+
+    def require(self, program: str, key: str) -> str:
+        if found := self.find(program):
+            return found
+        raise SettingsError(f"{self.name}.server.{key}: the program {program} is not installed, or not on PATH.")

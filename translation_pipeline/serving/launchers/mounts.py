@@ -1,0 +1,43 @@
+"""What a container sees of the host's files."""
+
+import os
+from dataclasses import replace
+from pathlib import Path, PurePosixPath
+
+import huggingface_hub.constants
+
+from translation_pipeline.serving.placement import Placement
+from translation_pipeline.settings import StageSettings
+
+HF_HOME = "/hf"
+_HUB = f"{HF_HOME}/hub"
+
+
+class Mounts:
+    """The user's mounts, and a read-only one for each of the stage's paths that they do not cover."""
+
+    def __init__(self, stage: StageSettings) -> None:
+        self.specs = list(stage.server.mounts)
+        self._model = self._inside(stage.weights, _HUB) if stage.weights else stage.model
+        self._lora = self._inside(stage.lora, "/lora") if stage.lora else None
+        self._chat_template = self._inside(stage.chat_template, "/templates") if stage.chat_template else None
+        self.hub_cache: Path | None = None
+        if not stage.weights and not any(spec.split(":")[1] in (HF_HOME, _HUB) for spec in self.specs):
+            self.hub_cache = Path(huggingface_hub.constants.HF_HUB_CACHE)
+            self.specs.append(f"{self.hub_cache}:{_HUB}")
+
+    def seen(self, placement: Placement) -> Placement:
+        return replace(placement, model=self._model, lora=self._lora, chat_template=self._chat_template)
+
+    def _inside(self, path: Path, parent: str) -> str:
+        for spec in self.specs:
+            host, inside = spec.split(":")[:2]
+            if path.is_relative_to(host):
+                return str(PurePosixPath(inside, path.relative_to(host)))
+        real = path.resolve()
+        # In the hub's cache a model's files are links to ../../blobs, which must come along.
+        links = [file.resolve() for file in real.glob("*") if file.is_symlink()]
+        root = Path(os.path.commonpath([real, *links]))
+        inside = f"{parent}/{path.name if root == real else root.name}"
+        self.specs.append(f"{root}:{inside}:ro")
+        return str(PurePosixPath(inside, real.relative_to(root)))

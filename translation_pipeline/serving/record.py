@@ -1,0 +1,121 @@
+"""A supervisor's note of what it runs, from which anyone can end it: the supervisor itself or, if it died, a run."""
+
+import json
+import os
+import socket
+import subprocess
+import time
+from contextlib import suppress
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+
+import platformdirs
+import psutil
+
+from translation_pipeline.serving.order import Ending
+
+GRACE_SECONDS = 3
+_KILL_SECONDS = 5
+_COMMAND_SECONDS = 30
+
+
+def records_folder() -> Path:
+    """One for each user, since a record holds commands, and for each host, since a home may be shared."""
+    return platformdirs.user_state_path("translation-pipeline") / "servers" / socket.gethostname()
+
+
+@dataclass
+class Record:
+    ending: Ending
+    supervisor: tuple[int, float]
+    processes: list[tuple[int, float]] = field(default_factory=list)  # an id with its start, as ids are reused
+
+    @classmethod
+    def read(cls, path: Path) -> "Record":
+        values = json.loads(path.read_bytes())
+        return cls(Ending(**values["ending"]), values["supervisor"], values["processes"])
+
+    def write(self, path: Path) -> None:
+        unfinished = path.with_suffix(".tmp")
+        unfinished.write_text(json.dumps(asdict(self)))
+        unfinished.replace(path)
+
+    def is_abandoned(self) -> bool:
+        return not _alive([self.supervisor])
+
+    def end(self) -> bool:
+        """Ends all that is recorded, and says whether it is gone."""
+        self._kill_processes()
+        for command in self.ending.commands:
+            _output_of(command)
+        return not self._processes_left() and not (self.ending.remains and _output_of(self.ending.remains))
+
+    def _kill_processes(self) -> None:
+        deadline = time.monotonic() + _KILL_SECONDS
+        while (left := self._processes_left()) and time.monotonic() < deadline:
+            self.processes = [identity(process) for process in left]
+            for process in left:
+                with suppress(psutil.Error):
+                    process.kill()
+            time.sleep(0.02)
+
+    def _processes_left(self) -> list[psutil.Process]:
+        """The recorded processes, and those that have joined their groups since."""
+        known = _alive(self.processes)
+        groups = {group_of(process.pid) for process in known} - {None, os.getpgrp()}
+        return [process for process in psutil.process_iter() if group_of(process.pid) in groups and is_live(process)]
+
+
+def end_abandoned_servers() -> list[str]:
+    """Ends what dead supervisors left, and returns those servers' names."""
+    ended = []
+    for path in records_folder().glob("*.json"):
+        with suppress(OSError, ValueError):  # another run may be doing the same
+            record = Record.read(path)
+            if record.is_abandoned() and record.end():
+                path.unlink()
+                ended.append(path.stem)
+    return ended
+
+
+def identity(process: psutil.Process) -> tuple[int, float]:
+    try:
+        # Counted from the boot, so that setting the clock changes nothing.
+        return process.pid, round(process.create_time() - psutil.boot_time(), 1)
+    except psutil.Error:
+        return process.pid, -1.0
+
+
+def is_live(process: psutil.Process) -> bool:
+    try:
+        # A process whose first thread has exited shows as a zombie while the others still free its memory.
+        return process.status() != psutil.STATUS_ZOMBIE or process.num_threads() > 1
+    except psutil.Error:
+        return False
+
+
+def group_of(pid: int) -> int | None:
+    try:
+        return os.getpgid(pid)
+    except OSError:
+        return None
+
+
+def _alive(identities: list[tuple[int, float]]) -> list[psutil.Process]:
+    found = []
+    for pid, started in identities:
+        with suppress(psutil.Error):
+            process = psutil.Process(pid)
+            if abs(identity(process)[1] - started) < 1.5 and is_live(process):
+                found.append(process)
+    return found
+
+
+def _output_of(command: list[str]) -> bytes:
+    try:
+        done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=_COMMAND_SECONDS)
+    except FileNotFoundError:
+        return b""
+    except subprocess.TimeoutExpired:
+        return b"no answer"
+    return done.stdout.strip()
