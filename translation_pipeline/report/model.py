@@ -1,0 +1,80 @@
+"""The report's format. `_runs/<run id>.json` holds one `Report`."""
+
+from datetime import datetime
+from typing import Literal
+
+from pydantic import BaseModel
+
+from translation_pipeline.corpus.output import Counts
+from translation_pipeline.serving.figures import GpuFigures
+from translation_pipeline.stages.figures import Moment
+from translation_pipeline.stages.samples import Sample
+
+FORMAT_VERSION = 1
+RunStatus = Literal["running", "succeeded", "incomplete", "failed", "cancelled"]
+
+
+class StageReport(BaseModel):
+    enabled: bool
+    model: dict[str, str]
+    engine: str | None
+    launcher: str | None
+    slots: int  # over all replicas
+    server_starts: int
+    restarts: int
+    queue_seconds: float
+    startup_seconds: float
+    translating_seconds: float
+    teardown_seconds: float
+    server_seconds: float
+    gpu_seconds: float
+    segments: int
+    memory_hits: int
+    outcomes: dict[str, int]
+    requests: int
+    retries: int
+    prompt_tokens: int
+    generation_tokens: int
+    tokens_counted: bool  # false where the engine gives no counts
+    requests_per_second: float
+    prompt_tokens_per_second: float
+    generation_tokens_per_second: float
+    latency_p50_seconds: float
+    latency_p90_seconds: float
+    latency_p99_seconds: float
+    slot_occupancy: float
+    client_cpu_share: float
+    server_running_mean: float | None
+    server_waiting_mean: float | None
+    gpu_memory: dict[int, GpuFigures]
+    advice: list[str]
+    server_logs: list[str]
+    timeline: list[Moment]
+
+
+class ShardsReport(BaseModel):
+    total: int
+    done: int
+    written: int
+    left: int
+    problems: dict[str, str]
+    orphans: list[str]
+
+
+class Report(BaseModel):
+    format_version: int = FORMAT_VERSION
+    run_id: str
+    status: RunStatus
+    error: str | None
+    started_at: datetime
+    seconds: float
+    publish_seconds: float
+    output: str
+    signature: str
+    reached_max_gpu_minutes: bool
+    rows: Counts  # of every shard that is done, by this run or an earlier one
+    rows_written: int
+    reasons: dict[str, int]
+    shards: ShardsReport
+    stages: dict[str, StageReport]
+    samples: list[Sample]

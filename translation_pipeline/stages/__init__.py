@@ -1,0 +1,1 @@
+"""The work of a run: survey, draft, refine, publish."""

@@ -1,0 +1,135 @@
+"""The translation memory: each segment's outcome, under a key made of all that shapes it."""
+
+import json
+import sqlite3
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+from translation_pipeline.errors import FormatVersionError, StorageError
+
+FORMAT_VERSION = 1
+_FILE = "memory.sqlite"
+_COMMIT_SECONDS = 0.05
+_EXCERPT_CHARS = 300
+_SCHEMA = f"""
+BEGIN;
+CREATE TABLE outcomes (
+    key BLOB NOT NULL UNIQUE, stage TEXT NOT NULL, status TEXT NOT NULL, text TEXT, reasons TEXT NOT NULL,
+    tries INTEGER NOT NULL, checks_version INTEGER NOT NULL, run TEXT NOT NULL, excerpt TEXT, stored_at REAL NOT NULL
+);
+PRAGMA user_version = {FORMAT_VERSION};
+COMMIT;
+"""
+_OUTCOME = "status, text, reasons, tries, checks_version, run"
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    status: Literal["ok", "flagged", "failed", "reverted"]
+    text: str | None  # None when it failed, or when the draft stands
+    reasons: tuple[str, ...]
+    tries: int  # the runs that have asked for it
+    checks_version: int
+    run: str  # the last of them
+
+
+class Memory:
+    """One writer, who holds the run's lock. A reader sees what has been committed, and its changes are dropped."""
+
+    def __init__(self, folder: Path, writable: bool) -> None:
+        self.path = folder / _FILE
+        self._writable = writable
+        self._commit_due = 0.0
+        try:
+            self._database = sqlite3.connect(self.path if writable or self.path.exists() else ":memory:", timeout=30)
+            (version,) = self._database.execute("PRAGMA user_version").fetchone()
+            if version > FORMAT_VERSION:
+                raise FormatVersionError(self.path, version, FORMAT_VERSION)
+            if writable:
+                self._database.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;")
+            elif not version:
+                self._database = sqlite3.connect(":memory:")
+            if not version:
+                self._database.executescript(_SCHEMA)
+        except sqlite3.Error as error:
+            raise self._failure(error) from None
+
+    def get(self, key: bytes) -> Outcome | None:
+        row = self._execute(f"SELECT {_OUTCOME} FROM outcomes WHERE key = ?", (key,)).fetchone()
+        return _outcome(row) if row else None
+
+    def put(self, key: bytes, stage: str, source: str, outcome: Outcome) -> None:
+        if not self._writable:
+            return
+        reasons = json.dumps(outcome.reasons) if outcome.reasons else ""
+        # The source is kept only where somebody may want to look into it.
+        excerpt = None if outcome.status == "ok" else source[:_EXCERPT_CHARS]
+        values = (outcome.status, outcome.text, reasons, outcome.tries, outcome.checks_version, outcome.run)
+        self._execute(
+            f"INSERT OR REPLACE INTO outcomes (key, stage, excerpt, stored_at, {_OUTCOME}) "
+            "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            (key, stage, excerpt, time.time(), *values),
+        )
+        if time.monotonic() >= self._commit_due:
+            self.commit()
+
+    def forget(self, keys: Iterable[bytes]) -> None:
+        for key in keys:
+            self._execute("DELETE FROM outcomes WHERE key = ?", (key,))
+
+    def commit(self) -> None:
+        if self._database.in_transaction:
+            self._execute("COMMIT")
+            self._commit_due = time.monotonic() + _COMMIT_SECONDS
+
+    def counts(self) -> list[tuple[str, str, int]]:
+        """Stage, status and how many."""
+        return self._execute("SELECT stage, status, count(*) FROM outcomes GROUP BY 1, 2 ORDER BY 1, 2").fetchall()
+
+    def newest(self, status: str, limit: int) -> Iterator[tuple[str, str | None, Outcome]]:
+        """Stage, the source's beginning and the outcome."""
+        query = f"SELECT stage, excerpt, {_OUTCOME} FROM outcomes WHERE status = ? ORDER BY stored_at DESC LIMIT ?"
+        for stage, excerpt, *row in self._execute(query, (status, limit)):
+            yield stage, excerpt, _outcome(row)
+
+    def prune(self, statuses: Sequence[str], stored_before: float | None, keep: Iterable[bytes] | None) -> int:
+        """Deletes the entries that meet every condition given, and says how many."""
+        self._execute("CREATE TEMP TABLE kept (key BLOB PRIMARY KEY) WITHOUT ROWID")
+        for key in keep or ():
+            self._execute("INSERT OR IGNORE INTO kept VALUES (?)", (key,))
+        deleted = self._execute(
+            "DELETE FROM outcomes WHERE key NOT IN kept AND (?1 IS NULL OR stored_at < ?1)"
+            " AND (?2 = '[]' OR status IN (SELECT value FROM json_each(?2)))",
+            (stored_before, json.dumps(list(statuses))),
+        ).rowcount
+        self.commit()
+        self._execute("DROP TABLE kept")
+        self._execute("VACUUM")
+        return deleted
+
+    def close(self) -> None:
+        with suppress(StorageError):  # whoever needed the commit has asked for it, and heard of the failure
+            self.commit()
+        self._database.close()
+
+    def _execute(self, statement: str, values: Sequence[Any] = ()) -> sqlite3.Cursor:
+        try:
+            return self._database.execute(statement, values)
+        except sqlite3.Error as error:
+            raise self._failure(error) from None
+
+    def _failure(self, error: sqlite3.Error) -> StorageError:
+        if isinstance(error, sqlite3.OperationalError):
+            advice = "Check that its disk has space and can be written. What was stored before is kept."
+        else:
+            advice = "Move it away to begin a new one; finished shards are not translated again."
+        return StorageError(f"Cannot use the translation memory {self.path}: {error}. {advice}")
+
+
+def _outcome(row: Sequence[Any]) -> Outcome:
+    status, text, reasons, *rest = row
+    return Outcome(status, text, tuple(json.loads(reasons)) if reasons else (), *rest)

@@ -1,0 +1,65 @@
+"""Writes one shard's output from the memory. No server is needed."""
+
+from collections.abc import Iterator
+
+import pyarrow as pa
+
+from translation_pipeline import quality
+from translation_pipeline.corpus.folder import Folder
+from translation_pipeline.corpus.output import Footer, output_schema, translation_column, write_shard
+from translation_pipeline.corpus.shapes import cells
+from translation_pipeline.corpus.shard import Batch
+from translation_pipeline.errors import ShardError
+from translation_pipeline.stages.recall import Recall, check_name
+from translation_pipeline.stages.rows import Row
+from translation_pipeline.stages.samples import Samples
+from translation_pipeline.stages.survey import StaleShard
+
+
+def publish(stale: StaleShard, recall: Recall, output: Folder, samples: Samples) -> Footer:
+    """Raises NotTranslatedYet or ShardError, and then leaves the output as it was."""
+    shard, recipe, settings = stale.shard, recall.recipe, recall.recipe.settings
+    schema = output_schema(shard, settings)
+    footer = Footer(
+        source=shard.name,
+        source_fingerprint=stale.fingerprint,
+        signature=recipe.signature,
+        checks_version=quality.VERSION,
+        models={stage.name: stage.description for stage in recipe.stages},
+        columns={column: translation_column(column, settings) for column in settings.columns},
+    )
+    try:
+        with write_shard(output, shard.output_name, schema, footer) as writer:
+            for batch in shard.batches():
+                rows = list(rows_of(batch, recall))
+                for row in rows:
+                    samples.offer(shard.name, footer.rows.total, row)
+                    _count(row, footer)
+                writer.write(_with_translations(batch, rows, schema, has_drafts=recipe.refine is not None))
+    except pa.ArrowException as error:
+        raise ShardError(f"{shard.name} cannot be written as Parquet: {error}") from None
+    return footer
+
+
+def rows_of(batch: Batch, recall: Recall) -> Iterator[Row]:
+    columns = {name: cells(batch.rows.column(name)) for name in recall.recipe.settings.columns}
+    for index in range(batch.rows.num_rows):
+        yield Row(recall, {name: values[index] for name, values in columns.items()}, batch.damaged.get(index))
+
+
+def _count(row: Row, footer: Footer) -> None:
+    footer.rows.add(row.status)
+    footer.rows_to_retry += row.can_retry
+    if notes := row.notes:
+        footer.reasons.update(set(map(check_name, notes)) - {"more"})
+
+
+def _with_translations(batch: Batch, rows: list[Row], schema: pa.Schema, has_drafts: bool) -> pa.RecordBatch:
+    added = []
+    for column in rows[0].cells:
+        added.append([row.cells[column].final for row in rows])
+        if has_drafts:
+            added.append([row.cells[column].draft for row in rows])
+    added += [[row.status for row in rows], [row.notes for row in rows]]
+    arrays = [pa.array(values, kind) for values, kind in zip(added, schema.types[-len(added) :], strict=True)]
+    return pa.RecordBatch.from_arrays([*batch.rows.columns, *arrays], schema=schema)

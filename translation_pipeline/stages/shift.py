@@ -1,0 +1,124 @@
+"""A replica's work from one start of its server to the next fault."""
+
+import asyncio
+import time
+from typing import NoReturn
+
+import tenacity
+
+from translation_pipeline.errors import OverloadedError, RefusedError, TransientError
+from translation_pipeline.prompts import Reply, Request
+from translation_pipeline.serving.client import Client
+from translation_pipeline.serving.server import Server
+from translation_pipeline.stages.figures import StageFigures
+from translation_pipeline.stages.tickets import Ticket, Tickets
+
+BACK_OFF = tenacity.wait_exponential(multiplier=0.1, max=5) + tenacity.wait_random(0, 0.05)
+_TRIES, _PROBE_TRIES = 7, 4
+_EXIT_POLL_SECONDS = 0.05
+
+
+class ServerFault(Exception):
+    """The server crashed, stalled or answers nothing. A restart may help."""
+
+
+class Shift:
+    def __init__(self, server: Server, client: Client, probe: Request, figures: StageFigures) -> None:
+        """`probe` is a harmless request, which tells a bad server from a bad text."""
+        self._server = server
+        self._client = client
+        self._probe = probe
+        self._figures = figures
+        self._sending = 0
+        self._progress_at = time.monotonic()
+        self._first_request: float | None = None
+        self._last_reply = 0.0
+        self.in_flight: dict[Ticket, None] = {}
+        self.replies = 0
+
+    @property
+    def busy_seconds(self) -> float:
+        return max(self._last_reply - self._first_request, 0) if self._first_request else 0
+
+    async def fill_slot(self, tickets: Tickets) -> NoReturn:
+        # The next request leaves before anybody has looked at the last reply.
+        while True:
+            await self.serve(await tickets.take())
+
+    async def serve(self, ticket: Ticket) -> None:
+        self.in_flight[ticket] = None
+        try:
+            ticket.answer(await self._send_patiently(ticket.request))
+        except RefusedError as error:
+            ticket.answer(error)
+        except TransientError as error:
+            await self.prove_server()
+            ticket.answer(RefusedError(f"it failed {_TRIES} times while other texts succeeded ({error})"))
+        del self.in_flight[ticket]
+
+    async def prove_server(self) -> None:
+        """Raises ServerFault unless the server can answer something."""
+        try:
+            await self._send_patiently(self._probe, _PROBE_TRIES)
+        except (TransientError, RefusedError) as error:
+            raise ServerFault(f"fails every request ({error})") from None
+
+    async def watch_exit(self) -> NoReturn:
+        while not self._server.has_exited:
+            await asyncio.sleep(_EXIT_POLL_SECONDS)
+        raise ServerFault("has exited")
+
+    async def watch_progress(self, stall_timeout: float) -> NoReturn:
+        """A reply is progress, and so is a token that the server counts towards one."""
+        tokens = None
+        while True:
+            self._server.observe()
+            if load := await self._client.load():
+                if load.tokens != tokens:
+                    tokens, self._progress_at = load.tokens, time.monotonic()
+                if self._sending:
+                    self._figures.load_samples += 1
+                    self._figures.running_sum += load.running
+                    self._figures.waiting_sum += load.waiting
+            if not (self.in_flight or self._sending):
+                self._progress_at = time.monotonic()
+            if time.monotonic() - self._progress_at > stall_timeout:
+                raise ServerFault(f"has made no progress for {stall_timeout:g} s (stall_timeout)")
+            await asyncio.sleep(min(1, stall_timeout / 4))
+
+    async def _send_patiently(self, request: Request, tries: int = _TRIES) -> Reply:
+        try:
+            return await self._send(request)
+        except TransientError:
+            await asyncio.sleep(0.05)
+
+        def is_spent(state: tenacity.RetryCallState) -> bool:
+            # An overloaded server is waited for until that counts as a stall.
+            overloaded = state.outcome is not None and isinstance(state.outcome.exception(), OverloadedError)
+            return state.attempt_number + 1 >= tries and not overloaded
+
+        def count(_: tenacity.RetryCallState) -> None:
+            self._figures.retries += 1
+
+        retry = tenacity.retry_if_exception_type(TransientError)
+        retrying = tenacity.AsyncRetrying(retry=retry, wait=BACK_OFF, stop=is_spent, before=count, reraise=True)
+        return await retrying(self._send, request)
+
+    async def _send(self, request: Request) -> Reply:
+        figures, sent = self._figures, time.monotonic()
+        self._first_request = self._first_request or sent
+        figures.first_request = figures.first_request or sent
+        figures.requests += 1
+        self._sending += 1
+        try:
+            reply = await self._client.send(request)
+        except RefusedError:
+            self._progress_at = time.monotonic()
+            raise
+        finally:
+            self._sending -= 1
+        self._progress_at = self._last_reply = figures.last_reply = now = time.monotonic()
+        figures.busy_slot_seconds += now - sent
+        figures.count_reply(reply, now - sent)
+        self.replies += 1
+        return reply

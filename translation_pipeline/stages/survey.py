@@ -1,0 +1,107 @@
+"""Which shards are done, which need work and which cannot be used. A finished shard's rows are not read."""
+
+import math
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field
+
+from translation_pipeline import quality
+from translation_pipeline.corpus.folder import Folder
+from translation_pipeline.corpus.listing import is_ignored, list_input
+from translation_pipeline.corpus.output import Counts, Footer, output_schema, read_footer
+from translation_pipeline.corpus.parquet import ParquetShard
+from translation_pipeline.corpus.shard import Shard
+from translation_pipeline.errors import SettingsError, ShardError
+from translation_pipeline.settings import suggestion
+from translation_pipeline.stages.recipe import Recipe
+
+
+@dataclass(frozen=True)
+class StaleShard:
+    shard: Shard
+    fingerprint: str
+    reason: str
+    footer: Footer | None  # of the output that is there now
+
+
+@dataclass
+class Survey:
+    done: dict[str, Footer] = field(default_factory=dict)  # by the shard's name, like the next three
+    stale: dict[str, StaleShard] = field(default_factory=dict)
+    problems: dict[str, str] = field(default_factory=dict)
+    output_names: dict[str, str] = field(default_factory=dict)
+    other_files: list[str] = field(default_factory=list)
+    orphans: list[str] = field(default_factory=list)  # output whose source is gone
+
+    @property
+    def rows(self) -> Counts:
+        """Of the shards that are done."""
+        return sum((footer.rows for footer in self.done.values()), Counts())
+
+    @property
+    def reasons(self) -> Counter[str]:
+        return sum((footer.reasons for footer in self.done.values()), Counter())
+
+    @property
+    def stale_rows(self) -> int:
+        return sum(stale.shard.layout.rows for stale in self.stale.values())
+
+    def give_up(self, shard: Shard, error: ShardError) -> None:
+        self.stale.pop(shard.name, None)
+        self.problems[shard.name] = str(error)
+
+
+def survey(recipe: Recipe, newest_file: float = math.inf) -> Survey:
+    settings, output = recipe.settings, Folder(recipe.settings.output)
+    listing = list_input(settings)
+    found = Survey(other_files=listing.others, output_names={one.name: one.output_name for one in listing.shards})
+    sources: defaultdict[str, list[str]] = defaultdict(list)
+    for shard in listing.shards:
+        sources[shard.output_name].append(shard.name)
+    written = {file.name for file in output.list() if not is_ignored(file.name)}
+    readable = []
+    for shard in listing.shards:
+        if shard.file.modified > newest_file:
+            continue
+        try:
+            if len(rivals := sources[shard.output_name]) > 1:
+                raise ShardError(f"{' and '.join(rivals)} would each be written to {shard.output_name}; rename one")
+            with shard.reading():
+                fingerprint = recipe.fingerprints.of_file(shard.folder, shard.file)
+            footer = read_footer(output, shard.output_name) if shard.output_name in written else None
+            if reason := _why_stale(recipe, footer, fingerprint):
+                readable += [shard] if shard.layout.schema.names else []
+                output_schema(shard, settings)
+                found.stale[shard.name] = StaleShard(shard, fingerprint, reason, footer)
+            elif footer:
+                found.done[shard.name] = footer
+        except ShardError as error:
+            found.give_up(shard, error)
+    if not found.done:
+        _refuse_absent_columns(settings.columns, readable)
+    expected = {shard.output_name for shard in (*listing.shards, *listing.left_out)}
+    found.orphans = sorted(name for name in written - expected if ParquetShard.suffix.search(name))
+    return found
+
+
+def _why_stale(recipe: Recipe, footer: Footer | None, fingerprint: str) -> str | None:
+    if footer is None:
+        return "no output yet"
+    if footer.source_fingerprint != fingerprint:
+        return "the source changed"
+    if footer.signature != recipe.signature:
+        return "the settings or a model changed"
+    if footer.checks_version != quality.VERSION:
+        return "the checks changed"
+    if footer.rows.failed if recipe.settings.retry_failed else footer.rows_to_retry:
+        return "failed rows to try again"
+    return None
+
+
+def _refuse_absent_columns(columns: list[str], shards: list[Shard]) -> None:
+    existing = list({name: None for shard in shards for name in shard.layout.schema.names})
+    for column in columns:
+        if existing and column not in existing:
+            raise SettingsError(
+                f"columns: no shard has a column {column!r}{suggestion(column, existing)}. "
+                f"The shards have: {', '.join(existing)}."
+            )

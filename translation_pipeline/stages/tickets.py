@@ -1,0 +1,46 @@
+"""The requests that wait for a slot, shared by all replicas."""
+
+import asyncio
+from collections import deque
+from dataclasses import dataclass
+
+from translation_pipeline.errors import RequestError
+from translation_pipeline.prompts import Reply, Request
+
+
+@dataclass(eq=False, slots=True)
+class Ticket:
+    request: Request
+    reply: asyncio.Future[Reply]
+    faults: int = 0  # the crashes and stalls during which it was in flight
+
+    def answer(self, result: Reply | RequestError) -> None:
+        if self.reply.done():  # cancelled
+            return
+        if isinstance(result, RequestError):
+            self.reply.set_exception(result)
+        else:
+            self.reply.set_result(result)
+
+
+class Tickets:
+    def __init__(self) -> None:
+        self._waiting: deque[Ticket] = deque()
+        self._available = asyncio.Semaphore(0)
+
+    def __len__(self) -> int:
+        return len(self._waiting)
+
+    def add(self, ticket: Ticket, urgent: bool) -> None:
+        if urgent:
+            self._waiting.appendleft(ticket)
+        else:
+            self._waiting.append(ticket)
+        self._available.release()
+
+    async def take(self) -> Ticket:
+        await self._available.acquire()
+        return self._waiting.popleft()
+
+    def put_longest_first(self) -> None:
+        self._waiting = deque(sorted(self._waiting, key=lambda ticket: -ticket.request.max_tokens))
