@@ -1,0 +1,70 @@
+"""`memory show` and `memory prune`."""
+
+import json
+import time
+from contextlib import closing
+from enum import StrEnum
+from typing import Annotated, Any
+
+import typer
+
+from translation_pipeline.cli.terminal import DEFAULT_CONFIG, ConfigOption, JsonOption, out, tidy_errors
+from translation_pipeline.errors import SettingsError
+
+app = typer.Typer(help="Look into the translation memory, or make it smaller.", no_args_is_help=True)
+
+
+class Status(StrEnum):
+    ok = "ok"
+    flagged = "flagged"
+    failed = "failed"
+    reverted = "reverted"
+
+
+@app.command()
+@tidy_errors
+def show(
+    config: ConfigOption = DEFAULT_CONFIG,
+    status: Annotated[Status | None, typer.Option(help="Also list the newest segments with this status.")] = None,
+    limit: Annotated[int, typer.Option(min=1, help="How many to list.")] = 10,
+    as_json: JsonOption = False,
+) -> None:
+    """Count the stored segments by stage and status. It can be used during a run."""
+    from translation_pipeline.settings import load_settings
+    from translation_pipeline.stages.memory import Memory
+
+    with closing(Memory(load_settings(config).memory_folder, writable=False)) as memory:
+        counts = [{"stage": stage, "status": kind, "segments": count} for stage, kind, count in memory.counts()]
+        listed: list[dict[str, Any]] = [
+            {"stage": stage, "source": source, "text": one.text, "reasons": one.reasons, "tries": one.tries}
+            for stage, source, one in (memory.newest(status, limit) if status else ())
+        ]
+    size = memory.path.stat().st_size if memory.path.exists() else 0
+    if as_json:
+        out.print(json.dumps({"path": str(memory.path), "bytes": size, "counts": counts, "segments": listed}))
+        return
+    out.print(f"{memory.path}: {size / 1e6:,.1f} MB")
+    for count in counts:
+        out.print("{stage:<7} {status:<9} {segments:>11,}".format(**count))
+    for segment in listed:
+        out.print("".join(f"\n{key:<8}{value!r}" for key, value in segment.items() if value))
+
+
+@app.command()
+@tidy_errors
+def prune(
+    config: ConfigOption = DEFAULT_CONFIG,
+    unused: Annotated[
+        bool, typer.Option("--unused", help="Only what this corpus, with these settings, does not need.")
+    ] = False,
+    status: Annotated[list[Status] | None, typer.Option(help="Only segments with this status.")] = None,
+    older_than: Annotated[float | None, typer.Option(min=0, metavar="DAYS", help="Only older segments.")] = None,
+) -> None:
+    """Delete the segments that meet every condition given. The output stays as it is."""
+    from translation_pipeline.settings import load_settings
+    from translation_pipeline.stages.pruning import prune_memory
+
+    if not (unused or status or older_than is not None):
+        raise SettingsError("Say what to delete: --unused, --status or --older-than.")
+    stored_before = None if older_than is None else time.time() - older_than * 86400
+    out.print(f"Deleted {prune_memory(load_settings(config), unused, status or [], stored_before):,} segments.")

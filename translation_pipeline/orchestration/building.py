@@ -1,0 +1,26 @@
+"""Puts each corpus's assets, job and sensor together."""
+
+from typing import Any
+
+import dagster as dg
+
+from translation_pipeline.orchestration.assets import build_assets
+from translation_pipeline.orchestration.corpus import Corpus
+from translation_pipeline.orchestration.sensor import build_sensor
+from translation_pipeline.orchestration.session import session_resource
+
+
+def build_definitions(corpora: list[Corpus]) -> dg.Definitions:
+    parts = [dg.Definitions(executor=dg.in_process_executor), *map(_definitions_of, corpora)]
+    return dg.Definitions.merge(*parts)
+
+
+def _definitions_of(corpus: Corpus) -> dg.Definitions:
+    assets = build_assets(corpus)
+    job: Any = dg.define_asset_job(corpus.name("translate"), assets, description=f"Translates as {corpus.path} says.")
+    return dg.Definitions(
+        assets=assets,
+        jobs=[job],
+        sensors=[build_sensor(corpus, job)],
+        resources={corpus.name("settings"): session_resource(corpus.path)},
+    )

@@ -1,0 +1,36 @@
+"""Materializes the assets in this process, for the command line."""
+
+import os
+from collections.abc import Mapping
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+import dagster as dg
+
+from translation_pipeline.orchestration.assets import build_assets
+from translation_pipeline.orchestration.corpus import Corpus
+from translation_pipeline.orchestration.session import Session
+from translation_pipeline.report.model import Report
+
+
+def materialize(path: Path, overrides: Mapping[str, Any]) -> Report:
+    """With `$DAGSTER_HOME` the run shows in the UI. Raises what stopped it; a failed check is in the report."""
+    at_home = os.environ.get("DAGSTER_HOME")
+    instance = dg.DagsterInstance.get() if at_home else dg.DagsterInstance.ephemeral()
+    with instance, closing(Session(path, overrides)) as session:
+        try:
+            dg.materialize(
+                build_assets(Corpus(path)),
+                instance=instance,
+                resources={"settings": session},
+                run_config={"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}},
+            )
+        except dg.DagsterAssetCheckFailedError:
+            pass
+        except dg.DagsterExecutionInterruptedError:
+            raise KeyboardInterrupt from None
+        except dg.Failure as failure:
+            raise session.error or failure from None
+    assert session.recording and session.recording.report
+    return session.recording.report

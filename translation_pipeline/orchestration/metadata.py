@@ -1,0 +1,98 @@
+"""What the UI shows of each asset. It plots numbers across runs."""
+
+import re
+from typing import Any
+
+import dagster as dg
+import pandas as pd
+import pyarrow.parquet as pq
+
+from translation_pipeline.report.build import stage_report
+from translation_pipeline.report.model import Report, StageReport
+from translation_pipeline.report.store import report_name
+from translation_pipeline.stages.run import Run
+from translation_pipeline.stages.samples import Sample
+
+_PREVIEW_CHARS = 200
+_TOTALLED = ("server_starts", "startup_seconds", "gpu_seconds", "requests", "memory_hits")
+_RATED = ("prompt_tokens", "generation_tokens")
+
+
+def of_survey(run: Run) -> dict[str, Any]:
+    survey = run.survey
+    return {
+        "dagster/uri": run.settings.input,
+        "shards_to_translate": len(survey.stale),
+        "shards_done": len(survey.done),
+        "shards_unusable": len(survey.problems),
+        "rows_to_translate": survey.stale_rows,
+        "why": dg.MetadataValue.json({name: stale.reason for name, stale in list(survey.stale.items())[:100]}),
+    }
+
+
+def of_stage(run: Run, name: str) -> dict[str, Any]:
+    stage = stage_report(run, name)
+    shown: dict[str, Any] = {key: value for key, value in stage if isinstance(value, int | float)}
+    shown |= {"rows": run.figures[name].rows_read, "model": stage.model["model"]}
+    shown |= {f"segments_{outcome}": count for outcome, count in stage.outcomes.items()}
+    for index, gpu in stage.gpu_memory.items():
+        moments = {"before": gpu.before_gib, "peak": gpu.peak_gib, "after": gpu.after_gib}
+        shown |= {f"gpu{index}_{moment}_gib": gib for moment, gib in moments.items() if gib is not None}
+    shown |= {f"server_log_{index}": dg.MetadataValue.path(path) for index, path in enumerate(stage.server_logs)}
+    return shown | ({"advice": " ".join(stage.advice)} if stage.advice else {})
+
+
+def of_output(run: Run, report: Report) -> dict[str, Any]:
+    shown: dict[str, Any] = {
+        "dagster/uri": report.output,
+        "dagster/row_count": report.rows.total,
+        **{f"rows_{status}": getattr(report.rows, status) for status in ("total", "ok", "flagged", "failed")},
+        "rows_written": report.rows_written,
+        "shards_written": report.shards.written,
+        "shards_left": report.shards.left,
+        "seconds": report.seconds,
+        **_totals(list(report.stages.values())),
+        "report": dg.MetadataValue.path(f"{report.output}/{report_name(report.run_id, 'html')}"),
+        "signature": report.signature,
+    }
+    if report.samples:
+        shown["preview"] = dg.MetadataValue.md(_preview(report.samples))
+    if run.survey.done:
+        with run.output.open(run.survey.output_names[next(iter(run.survey.done))]) as stream:
+            columns = [dg.TableColumn(field.name, str(field.type)) for field in pq.read_schema(stream)]
+        shown["dagster/column_schema"] = dg.TableSchema(columns)
+    return shown
+
+
+def check_results(run: Run) -> list[dg.AssetCheckResult]:
+    reasons = dg.MetadataValue.json(dict(run.survey.reasons.most_common()))
+    results = [
+        dg.AssetCheckResult(
+            check_name=f"{share.status}_share",
+            passed=share.passed,
+            description=str(share),
+            metadata={"share": share.value, "limit": share.limit, "rows": share.rows, "rows_by_reason": reasons},
+        )
+        for share in run.shares
+    ]
+    problems = run.unusable_shards
+    return [*results, dg.AssetCheckResult(check_name="shards_usable", passed=not problems, description=problems)]
+
+
+def _totals(stages: list[StageReport]) -> dict[str, float]:
+    totals = {key: sum(getattr(stage, key) for stage in stages) for key in (*_TOTALLED, *_RATED)}
+    seconds = sum(stage.translating_seconds for stage in stages)
+    return totals | {f"{key}_per_second": round(totals[key] / seconds, 3) if seconds else 0.0 for key in _RATED}
+
+
+def _preview(samples: list[Sample]) -> str:
+    rows = [
+        {"status": one.status, "source": one.source, "translation": one.final, "notes": "; ".join(one.notes)}
+        for one in samples
+    ]
+    return str(pd.DataFrame(rows).fillna("").map(_plain).to_markdown(index=False, disable_numparse=True))
+
+
+def _plain(text: str) -> str:
+    """The corpus's Markdown stays text: an image in it would make the browser fetch an address."""
+    return re.sub(r"([!-/:-@\[-`{-~])", r"\\\1", " ".join(text[:_PREVIEW_CHARS].split()))

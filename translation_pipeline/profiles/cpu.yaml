@@ -1,0 +1,15 @@
+# English to German with t5-small on the CPU: a first run on any machine.
+# Paths are relative to this file. Every key is described in docs/settings.md.
+input: corpus                # Parquet and JSON Lines files, searched recursively
+output: translated
+source_lang: en
+target_lang: de
+columns: [text]              # strings, lists of strings, or chats
+format: markdown             # code, math and links come back untouched; `text` parses no markup
+
+draft:
+  model: google-t5/t5-small  # 240 MB, downloaded once
+  prompt: t5
+  server:
+    engine: ctranslate2
+    max_num_seqs: 256        # the more is in flight, the better it batches

@@ -1,0 +1,22 @@
+# English to Japanese with llm-jp-4-32b-a3b-base in NVFP4, under rootless Podman on one 96 GB Blackwell GPU.
+# Set model and image. Paths are relative to this file, and nothing is downloaded.
+input: corpus
+output: translated
+source_lang: en
+target_lang: ja
+columns: [text]
+
+draft:
+  model: ./weights/llm-jp-4-32b-a3b-base-NVFP4   # your folder; it is mounted read-only below /hf/hub
+  prompt: few-shot           # a base model continues examples; use `chat` if your checkpoint has a chat template
+  server:
+    engine: vllm
+    launcher: podman
+    image: docker.io/vllm/vllm-openai:v0.18.0    # your image, already pulled or loaded
+    gpus: [0]                # for more GPUs add replicas: tensor parallelism fails for this model
+    gpu_memory_utilization: 0.80                 # beside a resident service, see the shared-gpu profile
+    max_num_seqs: 8          # `translation-pipeline tune` shows what more would gain
+    max_model_len: 32678
+    prefix_caching: false
+    args: --trust-remote-code --quantization compressed-tensors --dtype bfloat16 --max-num-batched-tokens 1024
+    env: {HF_HUB_OFFLINE: "1"}

@@ -1,0 +1,22 @@
+# English to Japanese with llm-jp-4-32b-a3b-thinking alone, at low reasoning effort, under Podman.
+# Set model and image. Paths are relative to this file, and nothing is downloaded.
+input: corpus
+output: translated
+source_lang: en
+target_lang: ja
+columns: [text]
+
+draft:
+  model: ./weights/llm-jp-4-32b-a3b-thinking     # your folder
+  prompt: llm-jp-thinking
+  reasoning_effort: low      # or medium, high
+  style: です・ます調
+  server:
+    engine: vllm
+    launcher: podman
+    image: docker.io/vllm/vllm-openai:v0.32.0    # your image, already pulled or loaded
+    gpu_memory_utilization: 0.80                 # the weights take about 60 GiB in bfloat16
+    max_num_seqs: 16
+    max_model_len: 8192      # reasoning shares this with the prompt and the answer
+    args: --trust-remote-code --dtype bfloat16
+    env: {HF_HUB_OFFLINE: "1"}

@@ -1,0 +1,22 @@
+# The NVFP4 llm-jp model in about 26 GiB, which leaves the rest of the GPU to a resident service.
+# Set model and image. Paths are relative to this file, and nothing is downloaded.
+input: corpus
+output: translated
+source_lang: en
+target_lang: ja
+columns: [text]
+
+draft:
+  model: ./weights/llm-jp-4-32b-a3b-base-NVFP4   # your folder
+  prompt: few-shot           # use `chat` if your checkpoint has a chat template
+  server:
+    engine: vllm
+    launcher: podman
+    image: docker.io/vllm/vllm-openai:v0.18.0    # your image, already pulled or loaded
+    gpu_memory_gib: 26       # 18.2 of weights, 4 of KV cache (8 x 8,192 tokens at 64 KiB), and working space
+    gpu_total_gib: 96        # used only where NVML cannot tell the GPU's size
+    gpu_memory_timeout: 1800 # seconds to wait for that much to be free
+    max_num_seqs: 8
+    max_model_len: 8192
+    args: --trust-remote-code --quantization compressed-tensors --dtype bfloat16 --max-num-batched-tokens 1024
+    env: {HF_HUB_OFFLINE: "1"}

@@ -1,0 +1,35 @@
+# English to Japanese: TranslateGemma 4B drafts, then llm-jp thinking refines, in turns on one GPU under Podman.
+# Set both models and images. Paths are relative to this file, and nothing is downloaded.
+input: corpus
+output: translated
+source_lang: en
+target_lang: ja
+columns: [text]
+
+draft:
+  model: ./weights/translategemma-4b-it          # your folder; Gemma's terms reach models trained on its output
+  prompt: translategemma
+  server:
+    engine: vllm
+    launcher: podman
+    image: docker.io/vllm/vllm-openai:v0.32.0    # vLLM 0.21 or later
+    gpu_memory_utilization: 0.25
+    max_num_seqs: 64
+    max_model_len: 2048
+    args: --dtype bfloat16   # the model works in no other type
+    env: {HF_HUB_OFFLINE: "1"}
+
+refine:
+  model: ./weights/llm-jp-4-32b-a3b-thinking     # your folder
+  prompt: llm-jp-thinking
+  reasoning_effort: low      # or medium, high
+  style: です・ます調
+  server:
+    engine: vllm
+    launcher: podman
+    image: docker.io/vllm/vllm-openai:v0.32.0    # your image, already pulled or loaded
+    gpu_memory_utilization: 0.80                 # the weights take about 60 GiB in bfloat16
+    max_num_seqs: 16
+    max_model_len: 8192      # reasoning shares this with the prompt and the answer
+    args: --trust-remote-code --dtype bfloat16
+    env: {HF_HUB_OFFLINE: "1"}

@@ -1,0 +1,73 @@
+import json
+import os
+import socket
+import sys
+
+import pytest
+import tenacity
+
+from translation_pipeline_tests.project import SCRIPTED, Project, wait_for
+
+
+@pytest.fixture(autouse=True)
+def _own_machine_state(tmp_path_factory, monkeypatch):
+    """Tests share no lease or record with each other or with real runs."""
+    state = tmp_path_factory.getbasetemp() / "state" / os.urandom(6).hex()
+    monkeypatch.setenv("TRANSLATION_LEASE_DIR", str(state / "leases"))
+    monkeypatch.setenv("XDG_STATE_HOME", str(state))
+    for name in ("DAGSTER_HOME", "TRANSLATION_CONFIG", "VLLM_API_KEY"):
+        monkeypatch.delenv(name, raising=False)
+
+
+@pytest.fixture
+def project(tmp_path, request):
+    made = Project(tmp_path / "project")
+    if not request.node.get_closest_marker("gpu"):
+        # On a machine with a busy GPU, a scripted server must not wait for nine tenths of it.
+        made.set_server(gpu_memory_utilization=0.001)
+    yield made
+    made.clean_up()
+
+
+@pytest.fixture
+def no_back_off(monkeypatch):
+    monkeypatch.setattr("translation_pipeline.stages.shift.BACK_OFF", tenacity.wait_fixed(0.01))
+
+
+@pytest.fixture
+def containers(tmp_path, monkeypatch):
+    """Puts a scripted podman and docker first on PATH. Returns a function that lists their calls."""
+    state = tmp_path / "containers"
+    state.mkdir()
+    for name in ("podman", "docker"):
+        (state / name).write_text(f'#!/bin/sh\nexec "{sys.executable}" "{SCRIPTED / "container.py"}" "$@"\n')
+        (state / name).chmod(0o755)
+    monkeypatch.setenv("CONTAINERS", str(state))
+    monkeypatch.setenv("XDG_CACHE_HOME", str(state / "cache"))
+    monkeypatch.setenv("PATH", f"{state}{os.pathsep}{os.environ['PATH']}")
+    return lambda: [json.loads(line) for line in (state / "calls").read_text().splitlines()]
+
+
+@pytest.fixture
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
+@pytest.fixture
+def resident(project, free_port):
+    """Starts the scripted server as somebody else's, and returns its address."""
+
+    def start(key=""):
+        flags = ["--port", str(free_port), "--served-model-name", "test/drafter"]
+        env = {"SCRIPT": str(project.server.path), "VLLM_API_KEY": key}
+        project.start(sys.executable, SCRIPTED / "server.py", *flags, env=env)
+        wait_for(lambda: _listens(free_port))
+        return f"http://127.0.0.1:{free_port}"
+
+    return start
+
+
+def _listens(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0

@@ -1,0 +1,177 @@
+"""A stand-in for `vllm serve` that does what the JSON file in $SCRIPT says, and keeps a journal beside it.
+
+The script's keys:
+  start: "die" | "hang" | seconds;  die_from_life: the first start that dies;  child: "stubborn" | "daemon"
+  delay, token_seconds: a reply's time;  slots: how many it works on at once;  version;  metrics: false
+  context_chars: longer texts get 400;  polish: it is a refiner;  harmony: it reasons first
+  rules: a list, of which the first that matches a request decides. A rule matches by `contains`, `nth`, `every`,
+    `after`, `life`, `gpu`, `below_tokens` and `longer_than`, at most `times` in a life. It then gives a `status`, or a
+    `reply` (with {text} and {translation}) and `finish`, or does "crash", "stall", "hang", "drop" or "garble".
+"""
+
+import argparse
+import asyncio
+import json
+import os
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+from aiohttp import web
+from pseudo_japanese import polish, translate
+
+STUBBORN = "import signal, time; signal.signal(signal.SIGTERM, signal.SIG_IGN); time.sleep(600)"
+
+
+class Server:
+    def __init__(self, flags):
+        path = Path(os.environ["SCRIPT"])
+        self.flags, self.script = flags, json.loads(path.read_text())
+        journal = path.with_suffix(".journal")
+        self.life = 1 + (journal.read_text().count('"event": "start"') if journal.exists() else 0)
+        self.journal = journal.open("a", buffering=1)
+        self.key = os.environ.get("VLLM_API_KEY") or os.environ.get("SERVER_API_KEY")
+        self.names = [flags.served_model_name, *(module.partition("=")[0] for module in flags.lora_modules)]
+        self.gpu = os.environ.get("CUDA_VISIBLE_DEVICES")
+        self.slots = asyncio.Semaphore(self.script.get("slots", 10_000))
+        self.count = self.in_flight = self.tokens = 0
+        self.stalled = False
+
+    def note(self, event, **facts):
+        self.journal.write(json.dumps({"event": event, "time": time.time(), "life": self.life, **facts}) + "\n")
+
+    def begin(self):
+        pids = [os.getpid()]
+        if kind := self.script.get("child"):
+            pids.append(subprocess.Popen([sys.executable, "-c", STUBBORN], start_new_session=kind == "daemon").pid)
+        self.note("start", pids=pids, argv=sys.argv[1:], key=self.key, gpu=self.gpu, token=os.environ.get("HF_TOKEN"))
+        print(f"loading with the key {self.key} and the token {os.environ.get('HF_TOKEN')}", flush=True)
+        if self.script.get("child"):
+            signal.signal(signal.SIGTERM, signal.SIG_IGN)
+        start = self.script.get("start", 0)
+        if start == "die" or self.life >= self.script.get("die_from_life", 10_000):
+            sys.exit("RuntimeError: the weights are unreadable")
+        time.sleep(600 if start == "hang" else start)
+
+    def rule_for(self, text, body):
+        tests = {
+            "contains": lambda part: part in text,
+            "nth": lambda number: self.count == number,
+            "every": lambda number: self.count % number == 0,
+            "after": lambda number: self.count > number,
+            "life": lambda life: self.life == life,
+            "gpu": lambda gpu: self.gpu == str(gpu),
+            "below_tokens": lambda tokens: body["max_tokens"] < tokens,
+            "longer_than": lambda chars: len(text) > chars,
+            "times": lambda times: times > 0,
+        }
+        for rule in self.script.get("rules", []):
+            if all(test(rule[key]) for key, test in tests.items() if key in rule):
+                if "times" in rule:
+                    rule["times"] -= 1
+                return rule
+        return {}
+
+    async def complete(self, request):
+        body = await request.json()
+        if body["model"] not in self.names:
+            return error(404, f"The model {body['model']} does not exist.")
+        text = text_of(body)
+        self.count += 1
+        self.in_flight += 1
+        self.note("request", text=text, body=body, path=request.path, in_flight=self.in_flight, gpu=self.gpu)
+        try:
+            return await self.answer(request, body, text, self.rule_for(text, body))
+        finally:
+            self.in_flight -= 1
+
+    async def answer(self, request, body, text, rule):
+        action = rule.get("do")
+        self.stalled |= action == "stall"
+        if action == "crash":
+            os._exit(0)
+        if action == "hang" or self.stalled:
+            await asyncio.sleep(600)
+        if action == "drop":
+            request.transport.abort()
+        if action == "garble":
+            return web.Response(text="<html>Bad gateway</html>")
+        if "status" in rule:
+            return error(rule["status"], f"scripted fault with the key {self.key}")
+        if len(text) > self.script.get("context_chars", 10**9):
+            return error(400, "too many tokens", "input_tokens")
+        translation = polish(text) if self.script.get("polish") else translate(text)
+        reply = rule.get("reply", "{translation}")
+        reply = reply and reply.replace("{text}", text).replace("{translation}", translation)
+        if self.script.get("harmony") and "reply" not in rule:
+            reply = (
+                f"<|channel|> analysis<|message|> Hmm.<|end|><|start|> assistant<|channel|> final<|message|> {reply}"
+            )
+        usage = {"prompt_tokens": len(text), "completion_tokens": len(reply or "")}
+        async with self.slots:
+            seconds = rule.get("delay", self.script.get("delay", 0))
+            await self.work(seconds + self.script.get("token_seconds", 0) * usage["completion_tokens"])
+        if self.stalled:
+            await asyncio.sleep(600)
+        self.note("reply", text=text, **usage)
+        choice = {"text": reply} if "prompt" in body else {"message": {"role": "assistant", "content": reply}}
+        return web.json_response({"choices": [choice | {"finish_reason": rule.get("finish", "stop")}], "usage": usage})
+
+    async def work(self, seconds):
+        until = time.monotonic() + seconds
+        while not self.stalled and (left := until - time.monotonic()) > 0:
+            await asyncio.sleep(min(left, 0.1))
+            self.tokens += 1
+
+    async def page(self, request):
+        if request.path == "/metrics" and self.script.get("metrics", True):
+            figures = {"generation_tokens_total": self.tokens, "num_requests_running": self.in_flight}
+            return web.Response(text="".join(f'vllm:{name}{{engine="0"}} {n}\n' for name, n in figures.items()))
+        pages = {
+            "/health": {},
+            "/version": {"version": self.script.get("version", "0.32.0")},
+            "/v1/models": {"data": [{"id": name, "max_model_len": self.flags.max_model_len} for name in self.names]},
+        }
+        return web.json_response(pages[request.path]) if request.path in pages else error(404, "no such page")
+
+    @web.middleware
+    async def guard(self, request, handler):
+        if self.key and request.path.startswith("/v1") and request.headers.get("Authorization") != f"Bearer {self.key}":
+            return error(401, "Unauthorized")
+        return await handler(request)
+
+
+def text_of(body):
+    """The segment, whichever family sent it. Chat families are given the template "{text}" or "{draft}"."""
+    if "prompt" in body:
+        last = body["prompt"].rpartition("\n\n")[2]
+        return last.partition(": ")[2].rpartition("\n")[0] or last.partition(": ")[2]
+    content = body["messages"][-1]["content"]
+    return content if isinstance(content, str) else content[0]["text"]
+
+
+def error(status, message, param=None):
+    return web.json_response({"error": {"message": message, "param": param}}, status=status)
+
+
+def main():
+    parser = argparse.ArgumentParser(allow_abbrev=False)
+    parser.add_argument("--host", default="127.0.0.1")
+    parser.add_argument("--port", type=int, required=True)
+    parser.add_argument("--served-model-name", default="translator")
+    parser.add_argument("--max-model-len", type=int, default=2048)
+    parser.add_argument("--lora-modules", nargs="*", default=[])
+    server = Server(parser.parse_known_args()[0])
+    server.begin()
+    app = web.Application(middlewares=[server.guard])
+    app.router.add_post("/v1/chat/completions", server.complete)
+    app.router.add_post("/v1/completions", server.complete)
+    app.router.add_get("/{page:.*}", server.page)
+    # Loopback, whatever it was told: in a scripted container it is told to bind every address.
+    web.run_app(app, host="127.0.0.1", port=server.flags.port, print=None, handle_signals=False, backlog=1024)
+
+
+if __name__ == "__main__":
+    main()
