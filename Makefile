@@ -3,7 +3,7 @@ BIN := .venv/bin
 INSTALLED := .venv/.installed
 VLLM := .venvs/vllm/.installed
 
-.PHONY: install run ui test lint test-vllm test-gpu chaos constraints
+.PHONY: install run ui test lint test-vllm test-browser test-gpu chaos constraints
 
 install: $(INSTALLED)
 
@@ -36,6 +36,11 @@ test: lint
 
 test-vllm: $(INSTALLED) $(VLLM)
 	$(BIN)/pytest -q -m vllm
+
+test-browser: $(INSTALLED)
+	scripts/install-debian-packages chromium git prometheus prometheus-node-exporter
+	$(BIN)/uv pip install --quiet --python $(BIN)/python --constraint constraints.txt --requirements pyproject.toml --extra browser
+	$(BIN)/pytest -q -m browser
 
 test-gpu: $(INSTALLED)
 	$(BIN)/pytest -q -m gpu

@@ -1,5 +1,5 @@
 # English to German with t5-small on the CPU: a first run on any machine.
-# Paths are relative to this file. Every key is described in docs/settings.md.
+# Paths are relative to this file. `translation-pipeline settings` describes every key.
 input: corpus                # Parquet and JSON Lines files, searched recursively
 output: translated
 source_lang: en

@@ -16,6 +16,15 @@ class SensorSettings(Section):
     """How often a failed run of the sensor's is tried again."""
 
 
+class MonitoringSettings(Section):
+    port: int | None = Field(None, ge=1, le=65535)
+    """Where a run serves Prometheus metrics while it lasts. Default: nowhere."""
+    host: str = Field("127.0.0.1", min_length=1)
+    """The address that they are served on."""
+    textfile: LocalPath | None = None
+    """The `.prom` file in which a run leaves its final figures. Default: `<output>/_metrics.prom`."""
+
+
 class Settings(Section):
     input: Location = Field(min_length=1)
     """The folder of source shards, searched recursively."""
@@ -48,6 +57,7 @@ class Settings(Section):
     lock_timeout: NonNegativeFloat = 86400
     """Seconds to wait for another run on the same output or memory."""
     sensor: SensorSettings = Field(default_factory=SensorSettings)
+    monitoring: MonitoringSettings = Field(default_factory=MonitoringSettings)
     draft: StageSettings
     refine: StageSettings | None = None
 

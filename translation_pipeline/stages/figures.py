@@ -28,6 +28,7 @@ class StageFigures:
     segments: int = 0
     asked: int = 0  # the segments that the memory did not hold
     outcomes: Counter[str] = field(default_factory=Counter)  # of those
+    source_chars: int = 0  # of those that have their outcome
     requests: int = 0
     retries: int = 0
     prompt_tokens: int = 0

@@ -135,6 +135,7 @@ class Fill:
             self._figures.outcomes["unchanged" if outcome.text == question.draft else "changed"] += 1
         else:
             self._figures.outcomes[outcome.status] += 1
+        self._figures.source_chars += len(question.segment.text)
         if recalled.is_new:  # what is asked for again is known to be hard
             self._early_stop.count(recalled.key, question.segment.text, attempt.text, outcome)
         del self._pending[recalled.key]

@@ -14,6 +14,8 @@ from translation_pipeline.errors import SettingsError, ShardError
 from translation_pipeline.settings import suggestion
 from translation_pipeline.stages.recipe import Recipe
 
+_RETRY = "failed rows to try again"
+
 
 @dataclass(frozen=True)
 class StaleShard:
@@ -40,6 +42,12 @@ class Survey:
     @property
     def reasons(self) -> Counter[str]:
         return sum((footer.reasons for footer in self.done.values()), Counter())
+
+    @property
+    def usable(self) -> dict[str, Footer]:
+        """The shards whose output answers today's source and settings, though failed rows may be tried again."""
+        retried = {name: one.footer for name, one in self.stale.items() if one.footer and one.reason == _RETRY}
+        return dict(sorted((self.done | retried).items()))
 
     @property
     def stale_rows(self) -> int:
@@ -93,7 +101,7 @@ def _why_stale(recipe: Recipe, footer: Footer | None, fingerprint: str) -> str |
     if footer.checks_version != quality.VERSION:
         return "the checks changed"
     if footer.rows.failed if recipe.settings.retry_failed else footer.rows_to_retry:
-        return "failed rows to try again"
+        return _RETRY
     return None
 
 

@@ -1,0 +1,1 @@
+"""Turns the output into a folder that is ready to train on."""
