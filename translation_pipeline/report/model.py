@@ -30,6 +30,7 @@ class StageReport(BaseModel):
     gpu_seconds: float
     segments: int
     memory_hits: int
+    source_chars: int = 0  # of the segments that this run settled
     outcomes: dict[str, int]
     requests: int
     retries: int
@@ -51,6 +52,15 @@ class StageReport(BaseModel):
     server_logs: list[str]
     timeline: list[Moment]
 
+    @property
+    def phases(self) -> dict[str, float]:
+        return {
+            "queue": self.queue_seconds,
+            "start-up": self.startup_seconds,
+            "translating": self.translating_seconds,
+            "teardown": self.teardown_seconds,
+        }
+
 
 class ShardsReport(BaseModel):
     total: int
@@ -70,6 +80,8 @@ class Report(BaseModel):
     seconds: float
     publish_seconds: float
     output: str
+    source_lang: str = ""
+    target_lang: str = ""
     signature: str
     reached_max_gpu_minutes: bool
     rows: Counts  # of every shard that is done, by this run or an earlier one
@@ -78,3 +90,7 @@ class Report(BaseModel):
     shards: ShardsReport
     stages: dict[str, StageReport]
     samples: list[Sample]
+
+    @property
+    def enabled_stages(self) -> dict[str, StageReport]:
+        return {name: stage for name, stage in self.stages.items() if stage.enabled}

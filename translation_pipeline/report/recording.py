@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from translation_pipeline.errors import PipelineError, StorageError
 from translation_pipeline.report.build import build_report
 from translation_pipeline.report.model import Report, RunStatus
+from translation_pipeline.report.prometheus import Endpoint, write_textfile
 from translation_pipeline.report.store import write_report
 from translation_pipeline.stages.run import Run
 
@@ -18,6 +19,7 @@ class Recording:
         self.run = run
         self.report: Report | None = None
         self._is_open = False
+        self._endpoint = Endpoint(run)
 
     @contextmanager
     def step(self) -> Iterator[Run]:
@@ -26,6 +28,7 @@ class Recording:
             if not self._is_open:
                 self._is_open = True
                 self.run.open()
+                self._endpoint.open()
             yield self.run
         except Exception as error:
             self._try_to_write("failed", str(error) if isinstance(error, PipelineError) else repr(error))
@@ -43,6 +46,7 @@ class Recording:
     def close(self) -> None:
         if self._is_open and not self.report:  # it was ended between two steps, or not every asset was selected
             self._try_to_write("incomplete", None)
+        self._endpoint.close()
         self.run.close()
 
     def _try_to_write(self, status: RunStatus, error: str | None) -> None:
@@ -54,4 +58,5 @@ class Recording:
     def _write(self, status: RunStatus, errors: list[str]) -> Report:
         self.report = build_report(self.run, status, "\n".join(errors) or None)
         write_report(self.run.output, self.report)
+        write_textfile(self.run, self.report)
         return self.report

@@ -1,12 +1,15 @@
 """Where reports are kept: `<output>/_runs`."""
 
 import json
+import logging
+from collections.abc import Iterator
 
 from translation_pipeline.corpus.folder import Folder, storing
-from translation_pipeline.errors import FormatVersionError
+from translation_pipeline.errors import FormatVersionError, StorageError
 from translation_pipeline.report.html import render_html
 from translation_pipeline.report.model import FORMAT_VERSION, Report
 
+log = logging.getLogger(__name__)
 _RUNS = "_runs"
 
 
@@ -31,3 +34,12 @@ def report_names(output: Folder) -> list[str]:
     """Newest first."""
     files = [file for file in output.list(_RUNS) if file.name.endswith(".json")]
     return [file.name for file in sorted(files, key=lambda file: -file.modified)]
+
+
+def earlier_reports(output: Folder) -> Iterator[Report]:
+    """Newest first, without those that cannot be read."""
+    for name in report_names(output):
+        try:
+            yield read_report(output, name)
+        except (StorageError, ValueError, LookupError, TypeError):
+            log.warning("Skipped %s/%s, which this release cannot read as a report.", output.location, name)

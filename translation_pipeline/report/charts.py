@@ -1,0 +1,89 @@
+"""The report's charts, as SVG to put inside a page. Each is None where there is nothing to draw."""
+
+from collections.abc import Callable, Mapping
+from xml.etree import ElementTree
+
+import leather
+
+from translation_pipeline.report.model import Report
+from translation_pipeline.stages.figures import Moment
+
+Points = list[tuple[float, float]]
+_WIDTH, _HEIGHT, _BAR_HEIGHT = 560, 260, 26
+_COLOURS = {"draft": "#2f6fb5", "refine": "#d07a1e"}
+_NEUTRAL = "#7c8794"
+_RATE_POINTS = 40
+
+
+def time_spent(report: Report) -> str | None:
+    bars = {
+        f"{name}: {phase}": seconds
+        for name, stage in report.stages.items()
+        if stage.server_starts or stage.requests
+        for phase, seconds in stage.phases.items()
+    }
+    if not bars:
+        return None
+    rest = max(report.seconds - report.publish_seconds - sum(bars.values()), 0)
+    return _bars(bars | {"writing": report.publish_seconds, "other": rest})
+
+
+def rows_by_reason(report: Report) -> str | None:
+    return _bars(report.reasons) if report.reasons else None
+
+
+def token_rate(report: Report) -> str | None:
+    return _lines(report, _token_rates)
+
+
+def slots_in_use(report: Report) -> str | None:
+    return _lines(report, lambda timeline: [(one.seconds, one.slots_in_use) for one in timeline])
+
+
+def gpu_memory(report: Report) -> str | None:
+    return _lines(report, lambda timeline: [(one.seconds, one.gpu_gib) for one in timeline if one.gpu_gib is not None])
+
+
+def _token_rates(timeline: list[Moment]) -> Points:
+    """Tokens count when their reply ends, so neighbouring moments alone would show spikes."""
+    reach = max(len(timeline) // _RATE_POINTS, 4)
+    spans = [(timeline[max(index - reach, 0)], now) for index, now in enumerate(timeline)]
+    return [
+        (now.seconds, (now.generation_tokens - then.generation_tokens) / (now.seconds - then.seconds))
+        for then, now in spans
+        if now.seconds > then.seconds
+    ]
+
+
+def _lines(report: Report, points_of: Callable[[list[Moment]], Points]) -> str | None:
+    lines = {name: points for name, stage in report.stages.items() if len(points := points_of(stage.timeline)) > 1}
+    highest = max((value for points in lines.values() for _, value in points), default=0)
+    if not highest:
+        return None
+    chart = leather.Chart()
+    for name, points in lines.items():
+        chart.add_line(points, name=name, stroke_color=_COLOURS[name])
+    chart.add_x_scale(0, max(report.seconds, *(points[-1][0] for points in lines.values())))
+    chart.add_y_scale(0, highest * 1.05)
+    chart.add_x_axis(name="seconds since the run began", tick_formatter=_tick)
+    chart.add_y_axis(tick_formatter=_tick)
+    return _svg(chart, _HEIGHT)
+
+
+def _bars(values: Mapping[str, float]) -> str:
+    chart = leather.Chart()
+    bars = [(value, label) for label, value in values.items()]
+    chart.add_bars(bars, fill_color=lambda bar: _COLOURS.get(bar.y.partition(":")[0], _NEUTRAL))
+    chart.add_x_scale(0, max(*values.values(), 1))
+    chart.add_x_axis(tick_formatter=_tick)
+    return _svg(chart, 90 + _BAR_HEIGHT * len(values))
+
+
+def _tick(value: float, index: int, count: int) -> str:
+    return f"{float(value):,.2f}".rstrip("0").rstrip(".")
+
+
+def _svg(chart: leather.Chart, height: int) -> str:
+    drawing = ElementTree.Element("svg", viewBox=f"0 0 {_WIDTH} {height}", role="img")
+    drawing.append(chart.to_svg_group(_WIDTH, height))
+    return ElementTree.tostring(drawing, encoding="unicode")
