@@ -2,16 +2,31 @@
 
 import typer
 
-from translation_pipeline.cli import memory, running, starting
+from translation_pipeline.cli import evaluating, exporting, memory, planning, running, standing, starting
 from translation_pipeline.cli.terminal import tidy_errors
 
 app = typer.Typer(
-    help="Translate a folder of shards in batches on a borrowed GPU. Begin with `init`, then `run`.",
+    help="""Translate a folder of shards in batches on a borrowed GPU.
+
+    In an empty folder, `init` and then `run` translate a sample on the CPU. For your own corpus, edit
+    translation.yaml, see the cost with `plan` and try `run --limit 5`. `COMMAND --help` says more.
+    """,
+    epilog="Exit codes: 0 done, 1 failed, 2 bad settings or options, 130 interrupted.",
+    context_settings={"help_option_names": ["--help", "-h"]},
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
     rich_markup_mode="markdown",
 )
-for command in (starting.init, starting.profiles, running.run):
+for command in (
+    starting.init,
+    starting.profiles,
+    starting.settings,
+    planning.plan,
+    running.run,
+    standing.status,
+    evaluating.evaluate,
+    exporting.export,
+):
     app.command()(tidy_errors(command))
 app.add_typer(memory.app, name="memory")

@@ -1,10 +1,12 @@
 """`run`."""
 
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from translation_pipeline.cli.terminal import DEFAULT_CONFIG, EXIT_FAILED, ConfigOption, out
+from translation_pipeline.cli.terminal import DEFAULT_CONFIG, EXIT_FAILED, ConfigOption, JsonOption, out, print_json
+from translation_pipeline.report.units import counted, duration
 
 if TYPE_CHECKING:
     from translation_pipeline.report.model import Report
@@ -12,27 +14,90 @@ if TYPE_CHECKING:
 
 def run(
     config: ConfigOption = DEFAULT_CONFIG,
+    limit: Annotated[
+        int | None,
+        typer.Option(min=1, metavar="N", help="Try only N rows and show them side by side. No shard is written."),
+    ] = None,
     retry_failed: Annotated[
         bool, typer.Option("--retry-failed", help="Ask again even for rows that have failed in three runs.")
     ] = False,
+    as_json: JsonOption = False,
 ) -> None:
-    """Translate what is missing or out of date. A run that is interrupted goes on where it stopped."""
-    from translation_pipeline.orchestration.in_process import materialize
+    """Translate what is missing or out of date.
 
-    report = materialize(config, {"retry_failed": True} if retry_failed else {})
-    _summarise(report)
+    The server starts at the first text that the translation memory lacks, and ends when the stage does.
+    A run that is interrupted goes on where it stopped. With new settings, look at `run --limit 5` first.
+    """
+    from translation_pipeline.cli.progress_bar import progress_bar
+
+    with progress_bar():
+        report = _translate(config, limit, {"retry_failed": True} if retry_failed else {})
+    if as_json:
+        print_json(report)
+    else:
+        (_show_trial if limit else _show_rows)(report)
+        _show_cost(report)
     if report.status == "failed":
         raise typer.Exit(EXIT_FAILED)
 
 
-def _summarise(report: "Report") -> None:
-    rows = report.rows
-    out.print(f"{rows.total:,} rows: {rows.ok:,} ok, {rows.flagged:,} flagged, {rows.failed:,} failed.", style="bold")
-    for name, stage in report.stages.items():
+def _translate(config: Path, limit: int | None, overrides: dict[str, bool]) -> "Report":
+    from translation_pipeline.settings import load_settings
+
+    settings = load_settings(config, overrides)  # a mistake shows before Dagster's slow import
+    if limit:
+        from translation_pipeline.inspection.trial import try_rows
+
+        return try_rows(settings, limit)
+    from translation_pipeline.orchestration.in_process import materialize
+
+    return materialize(config, overrides)
+
+
+def _show_trial(report: "Report") -> None:
+    from rich import box
+    from rich.table import Column, Table
+
+    if not report.samples:
+        out.print("No row is left to try." if report.shards.left else "No shard needs translating, so none was tried.")
+        return
+    has_drafts = report.stages["refine"].enabled
+    titles = ["source", "draft", "final"] if has_drafts else ["source", "translation"]
+    texts = [Column(title, ratio=3, overflow="fold") for title in titles]
+    table = Table(Column("row", ratio=2, overflow="fold"), *texts, box=box.SQUARE, show_lines=True, expand=True)
+    for one in report.samples:
+        label = "\n".join([f"{one.shard}:{one.row} {one.column}", one.status, *one.notes])
+        cells = [one.source, one.draft, one.final] if has_drafts else [one.source, one.final]
+        table.add_row(
+            label, *(cell or "" for cell in cells), style={"flagged": "yellow", "failed": "red"}.get(one.status)
+        )
+    out.print(table, soft_wrap=False)
+    out.print("No shard was written. The memory keeps these translations for the full run.", style="bold")
+
+
+def _show_rows(report: "Report") -> None:
+    rows, shards = report.rows, report.shards
+    out.print(
+        f"{counted(rows.total, 'row')}: {rows.ok:,} ok, {rows.flagged:,} flagged, {rows.failed:,} failed. "
+        f"Wrote {counted(shards.written, 'shard')} in {duration(report.seconds)}"
+        + (f"; {shards.left:,} left for the next run." if shards.left else "."),
+        style="bold",
+    )
+    if report.reasons:
+        out.print(f"Notes: {', '.join(f'{reason} {count:,}' for reason, count in report.reasons.items())}.")
+    out.print(f"Output: {report.output}")
+
+
+def _show_cost(report: "Report") -> None:
+    from translation_pipeline.report.store import report_name
+
+    out.print(f"Report: {report.output}/{report_name(report.run_id, 'html')}")
+    for name, stage in report.enabled_stages.items():
         if stage.requests:
             out.print(
-                f"{name}: {stage.requests:,} requests in {stage.translating_seconds:.1f} s, "
-                f"{stage.generation_tokens_per_second:,.0f} tokens/s, after {stage.startup_seconds:.1f} s of start-up."
+                f"{name}: {counted(stage.requests, 'request')} in {duration(stage.translating_seconds)}, "
+                f"{stage.generation_tokens_per_second:,.0f} tokens/s, "
+                f"after {duration(stage.startup_seconds)} of start-up."
             )
-    out.print(f"Output: {report.output}")
-    out.print(f"Report: {report.output}/_runs/{report.run_id}.html")
+        for advice in stage.advice:
+            out.print(f"{name}: {advice}")

@@ -1,20 +1,30 @@
-"""`init` and `profiles`."""
+"""`init`, `profiles` and `settings`."""
 
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from translation_pipeline import profiles as ready
 from translation_pipeline.cli.terminal import out
 from translation_pipeline.errors import StorageError
 
+if TYPE_CHECKING:
+    from pydantic import BaseModel
+
 
 def init(
-    profile: Annotated[str, typer.Option(help="The settings to begin with; `profiles` lists them.")] = ready.DEFAULT,
+    profile: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The settings to begin with.", show_default="cpu")
+    ] = None,
 ) -> None:
-    """Write settings, Dagster's two files and a sample corpus into this folder. Nothing is overwritten."""
-    for name, content in ready.starter_files(profile).items():
+    """Write settings, Dagster's two files and a sample corpus into this folder.
+
+    Nothing is overwritten. The default profile runs on any machine; `profiles` lists those for a GPU.
+    """
+    from translation_pipeline import profiles as ready
+
+    for name, content in ready.starter_files(profile or ready.DEFAULT).items():
         path = Path(name)
         # A sample among the user's own shards would end up in their data.
         if path.exists() or (path.parent.name and any(path.parent.glob("*"))):
@@ -26,11 +36,46 @@ def init(
         except OSError as error:
             raise StorageError(f"Cannot write {path.absolute()}: {error.strerror}.") from None
         out.print(f"wrote  {name}")
-    out.print("Next: read translation.yaml, then `translation-pipeline run`.")
+    out.print("Next: read translation.yaml, then `translation-pipeline plan` and `translation-pipeline run`.")
 
 
 def profiles() -> None:
     """List the ready settings files that `init --profile` can write."""
-    texts = ready.profiles()
-    for name, text in texts.items():
-        out.print(f"{name:<{max(map(len, texts))}}  {text.splitlines()[0].removeprefix('# ')}")
+    from rich.table import Table
+
+    from translation_pipeline import profiles as ready
+
+    table = Table.grid(padding=(0, 2))
+    for name, text in ready.profiles().items():
+        table.add_row(name, text.splitlines()[0].removeprefix("# "))
+    out.print(table, soft_wrap=False)
+
+
+def settings(word: Annotated[str, typer.Argument(help="Show only the keys that mention it.")] = "") -> None:
+    """Describe the keys of translation.yaml.
+
+    `refine` takes the same keys as `draft`. For example: `translation-pipeline settings gpu`.
+    """
+    from translation_pipeline.settings import Settings
+
+    found = [(key, text) for key, text in _described(Settings) if word.lower() in f"{key} {text}".lower()]
+    for key, text in found:
+        out.print(key, style="bold")
+        out.print(f"    {text}")
+    if not found:
+        out.print(f"No key mentions {word!r}.")
+
+
+def _described(model: "type[BaseModel]", prefix: str = "") -> Iterator[tuple[str, str]]:
+    from pydantic_core import to_json
+
+    from translation_pipeline.settings.file import sections
+
+    below = sections(model)
+    for key, field in model.model_fields.items():
+        if field.description:
+            has_default = isinstance(field.default, str | int | float | list) and "Default" not in field.description
+            default = f" Default: {to_json(field.default).decode()}." if has_default else ""
+            yield prefix + key, field.description + (" Required." if field.is_required() else default)
+        if key in below and key != "refine":
+            yield from _described(below[key], f"{prefix}{key}.")

@@ -1,29 +1,70 @@
 """What the commands share: options, output and exit codes."""
 
 import functools
+import json
 import logging
+import os
 import signal
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Annotated, ParamSpec
+from typing import TYPE_CHECKING, Annotated, Any, ParamSpec
 
 import typer
 from rich.console import Console
+from rich.text import Text
 
 from translation_pipeline.errors import PipelineError, SettingsError
+from translation_pipeline.report.plain_text import printable
+
+if TYPE_CHECKING:
+    from pydantic import BaseModel
 
 EXIT_FAILED, EXIT_BAD_SETTINGS, EXIT_INTERRUPTED = 1, 2, 130
+DEFAULT_CONFIG = Path("translation.yaml")
+_LINES_SHOWN = 20
+P = ParamSpec("P")
+
+
+def _one_file(path: Path) -> Path:
+    if os.pathsep in str(path) and not path.exists():
+        raise typer.BadParameter(f"{path} lists several files, and a command takes one. Choose it with --config.")
+    return path
+
 
 ConfigOption = Annotated[
-    Path, typer.Option("--config", "-c", envvar="TRANSLATION_CONFIG", help="The settings file.", metavar="FILE")
+    Path,
+    typer.Option(
+        "--config", "-c", envvar="TRANSLATION_CONFIG", help="The settings file.", metavar="FILE", callback=_one_file
+    ),
 ]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON, for scripts.")]
-DEFAULT_CONFIG = Path("translation.yaml")
+PartialOption = Annotated[
+    bool, typer.Option("--partial", help="Go on without the shards that are not translated or out of date.")
+]
 
-# No markup: file names and the corpus's text are printed as they are.
-out = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
-err = Console(markup=False, highlight=False, emoji=False, soft_wrap=True, stderr=True)
-P = ParamSpec("P")
+
+class _PlainConsole(Console):
+    """File names and the corpus's text are shown as they are: neither rich nor the terminal acts on them."""
+
+    def __init__(self, stderr: bool) -> None:
+        super().__init__(markup=False, highlight=False, emoji=False, soft_wrap=True, stderr=stderr)
+
+    def render_str(self, text: str, **options: Any) -> Text:
+        return super().render_str(printable(text), **options)
+
+
+out, err = _PlainConsole(stderr=False), _PlainConsole(stderr=True)
+
+
+def print_json(result: "BaseModel") -> None:
+    typer.echo(json.dumps(result.model_dump(mode="json"), indent=2))
+
+
+def print_some(lines: Sequence[str]) -> None:
+    for line in lines[:_LINES_SHOWN]:
+        out.print(f"  {line}")
+    if len(lines) > _LINES_SHOWN:
+        out.print(f"  and {len(lines) - _LINES_SHOWN:,} more; --json lists all", style="dim")
 
 
 class _ToTerminal(logging.Handler):
@@ -48,6 +89,13 @@ def tidy_errors(command: Callable[P, None]) -> Callable[P, None]:
         except KeyboardInterrupt:
             err.print("Interrupted. What was translated is kept.", style="yellow")
             raise typer.Exit(EXIT_INTERRUPTED) from None
+        except (typer.Exit, typer.Abort, typer.BadParameter, BrokenPipeError):
+            raise
+        except Exception as error:
+            if os.environ.get("TRANSLATION_DEBUG"):
+                raise
+            err.print(f"Unexpected {type(error).__name__}: {error}\nTRANSLATION_DEBUG=1 shows where.", style="red")
+            raise typer.Exit(EXIT_FAILED) from None
         finally:
             signal.signal(signal.SIGTERM, before)
             log.removeHandler(handler)

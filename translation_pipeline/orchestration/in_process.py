@@ -8,6 +8,7 @@ from typing import Any
 
 import dagster as dg
 
+from translation_pipeline.errors import SettingsError
 from translation_pipeline.orchestration.assets import build_assets
 from translation_pipeline.orchestration.corpus import Corpus
 from translation_pipeline.orchestration.session import Session
@@ -16,9 +17,7 @@ from translation_pipeline.report.model import Report
 
 def materialize(path: Path, overrides: Mapping[str, Any]) -> Report:
     """With `$DAGSTER_HOME` the run shows in the UI. Raises what stopped it; a failed check is in the report."""
-    at_home = os.environ.get("DAGSTER_HOME")
-    instance = dg.DagsterInstance.get() if at_home else dg.DagsterInstance.ephemeral()
-    with instance, closing(Session(path, overrides)) as session:
+    with _instance() as instance, closing(Session(path, overrides)) as session:
         try:
             dg.materialize(
                 build_assets(Corpus(path)),
@@ -34,3 +33,14 @@ def materialize(path: Path, overrides: Mapping[str, Any]) -> Report:
             raise session.error or failure from None
     assert session.recording and session.recording.report
     return session.recording.report
+
+
+def _instance() -> dg.DagsterInstance:
+    if not (home := os.environ.get("DAGSTER_HOME")):
+        return dg.DagsterInstance.ephemeral()
+    folder = Path(home).expanduser().absolute()
+    if not folder.is_dir():
+        raise SettingsError(f"DAGSTER_HOME is {home}, which is not a folder. Make it, or unset the variable.")
+    # Capturing stdout and stderr would take the terminal from the progress bar. The UI shows the log all the same.
+    uncaptured = {"module": "dagster._core.storage.noop_compute_log_manager", "class": "NoOpComputeLogManager"}
+    return dg.DagsterInstance.local_temp(str(folder), overrides={"compute_logs": uncaptured})

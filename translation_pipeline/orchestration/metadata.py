@@ -1,19 +1,25 @@
 """What the UI shows of each asset. It plots numbers across runs."""
 
-import re
+from collections import deque
+from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 import dagster as dg
 import pandas as pd
 import pyarrow.parquet as pq
 
+from translation_pipeline.corpus.output import NOTES_COLUMN, STATUS_COLUMN, draft_column, translation_column
 from translation_pipeline.report.build import stage_report
 from translation_pipeline.report.model import Report, StageReport
+from translation_pipeline.report.plain_text import markdown_text, printable
 from translation_pipeline.report.store import report_name
+from translation_pipeline.settings import Settings
 from translation_pipeline.stages.run import Run
 from translation_pipeline.stages.samples import Sample
 
 _PREVIEW_CHARS = 200
+_LOG_LINES, _LOG_LINE_CHARS = 40, 300
 _TOTALLED = ("server_starts", "startup_seconds", "gpu_seconds", "requests", "memory_hits")
 _RATED = ("prompt_tokens", "generation_tokens")
 
@@ -38,7 +44,10 @@ def of_stage(run: Run, name: str) -> dict[str, Any]:
     for index, gpu in stage.gpu_memory.items():
         moments = {"before": gpu.before_gib, "peak": gpu.peak_gib, "after": gpu.after_gib}
         shown |= {f"gpu{index}_{moment}_gib": gib for moment, gib in moments.items() if gib is not None}
-    shown |= {f"server_log_{index}": dg.MetadataValue.path(path) for index, path in enumerate(stage.server_logs)}
+    for index, path in enumerate(stage.server_logs):
+        shown[f"server_log_{index}"] = dg.MetadataValue.path(path)
+        with suppress(OSError):
+            shown[f"server_log_{index}_end"] = dg.MetadataValue.md(_end_of(Path(path)))
     return shown | ({"advice": " ".join(stage.advice)} if stage.advice else {})
 
 
@@ -59,7 +68,8 @@ def of_output(run: Run, report: Report) -> dict[str, Any]:
         shown["preview"] = dg.MetadataValue.md(_preview(report.samples))
     if run.survey.done:
         with run.output.open(run.survey.output_names[next(iter(run.survey.done))]) as stream:
-            columns = [dg.TableColumn(field.name, str(field.type)) for field in pq.read_schema(stream)]
+            schema, meanings = pq.read_schema(stream), _added_columns(run.settings)
+        columns = [dg.TableColumn(field.name, str(field.type), meanings.get(field.name)) for field in schema]
         shown["dagster/column_schema"] = dg.TableSchema(columns)
     return shown
 
@@ -85,14 +95,26 @@ def _totals(stages: list[StageReport]) -> dict[str, float]:
     return totals | {f"{key}_per_second": round(totals[key] / seconds, 3) if seconds else 0.0 for key in _RATED}
 
 
+def _added_columns(settings: Settings) -> dict[str, str]:
+    meanings = {STATUS_COLUMN: "ok, flagged (usable, but a check doubts it) or failed.", NOTES_COLUMN: "The reasons."}
+    for column in settings.columns:
+        meanings[translation_column(column, settings)] = "The translation. Null where it failed."
+        meanings[draft_column(column, settings)] = "The first stage's translation."
+    return meanings
+
+
 def _preview(samples: list[Sample]) -> str:
-    rows = [
-        {"status": one.status, "source": one.source, "translation": one.final, "notes": "; ".join(one.notes)}
+    rows = pd.DataFrame(
+        {"status": one.status, "source": one.source, "draft": one.draft, "translation": one.final}
+        | {"notes": "; ".join(one.notes) or None}
         for one in samples
-    ]
-    return str(pd.DataFrame(rows).fillna("").map(_plain).to_markdown(index=False, disable_numparse=True))
+    )
+    texts = rows.dropna(axis="columns", how="all").fillna("").map(lambda text: markdown_text(text[:_PREVIEW_CHARS]))
+    return str(texts.to_markdown(index=False, disable_numparse=True))
 
 
-def _plain(text: str) -> str:
-    """The corpus's Markdown stays text: an image in it would make the browser fetch an address."""
-    return re.sub(r"([!-/:-@\[-`{-~])", r"\\\1", " ".join(text[:_PREVIEW_CHARS].split()))
+def _end_of(log: Path) -> str:
+    """An indented code block, which no line can close as it could a fence."""
+    with log.open(encoding="utf-8", errors="replace") as lines:
+        last = deque(lines, _LOG_LINES)
+    return "\n".join(f"    {printable(line[:_LOG_LINE_CHARS].rstrip())}" for line in last) or "The log is empty."

@@ -1,0 +1,90 @@
+"""`plan`."""
+
+import json
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from translation_pipeline.cli.terminal import (
+    DEFAULT_CONFIG,
+    EXIT_FAILED,
+    ConfigOption,
+    JsonOption,
+    out,
+    print_json,
+    print_some,
+)
+from translation_pipeline.report.units import counted, duration
+
+if TYPE_CHECKING:
+    from translation_pipeline.inspection.estimate import Estimate
+    from translation_pipeline.inspection.plan import Plan, StagePlan
+
+
+def plan(
+    config: ConfigOption = DEFAULT_CONFIG,
+    max_rows: Annotated[
+        int, typer.Option(min=1, metavar="N", help="Of more rows than this, read a part of each shard and scale up.")
+    ] = 20_000,
+    as_json: JsonOption = False,
+) -> None:
+    """Say what a run would do and cost, and what would stop it.
+
+    It starts no server, takes no GPU and writes nothing, so it can be used during a run.
+    Times come from earlier runs of the same model; `run --limit 500` makes one.
+    """
+    from translation_pipeline.inspection.plan import make_plan
+    from translation_pipeline.settings import load_settings
+
+    made = make_plan(load_settings(config), max_rows)
+    (print_json if as_json else _show)(made)
+    if made.obstacles:
+        raise typer.Exit(EXIT_FAILED)
+
+
+def _show(made: "Plan") -> None:
+    stale = made.stale_shards
+    out.print(
+        f"{counted(len(stale), 'shard')} to translate ({counted(made.rows, 'row')}), {made.shards_done:,} done.",
+        style="bold",
+    )
+    print_some([f"{shard.name}: {counted(shard.rows, 'row')}, {shard.reason}" for shard in stale])
+    if made.rows_read < made.rows:
+        out.print(f"The counts below are scaled up from {made.rows_read:,} rows; --max-rows reads more.")
+    for name, stage in made.stages.items() if stale else ():
+        out.print(f"\n{name}: {stage.model}", style="bold")
+        for label, text in _facts(stage).items():
+            out.print(f"  {label:<9}{text}")
+    out.print()
+    if made.active_run:
+        out.print(f"A new run would wait for {made.active_run}.", style="yellow")
+    for warning in made.warnings:
+        out.print(f"Warning: {warning}", style="yellow")
+    for obstacle in made.obstacles:
+        out.print(f"Obstacle: {obstacle}", style="red")
+    if not made.obstacles:
+        out.print("No obstacle was found." if stale else "There is nothing to do.", style="green")
+
+
+def _facts(stage: "StagePlan") -> dict[str, str]:
+    facts = {
+        "segments": f"{stage.segments:,}: {stage.to_translate:,} to translate, "
+        f"{stage.in_memory:,} in the memory, {stage.repeated:,} repeated"
+    }
+    if not stage.to_translate:
+        return facts | {"server": "not needed"}
+    expected = stage.estimate
+    return facts | {
+        "tokens": f"about {expected.prompt_tokens:,} in prompts and {expected.generation_tokens:,} generated",
+        "time": _time(expected),
+        "server": f"{stage.url}, which already runs" if stage.url else "; ".join(stage.commands) or "see below",
+        "request": json.dumps(stage.sample_request, ensure_ascii=False),
+    }
+
+
+def _time(expected: "Estimate") -> str:
+    if expected.minutes is None:
+        return "unknown until this model has run; `run --limit 500` measures it"
+    on_gpu = f"{expected.gpu_minutes:,.1f} GPU minutes" if expected.gpu_minutes else "no GPU taken"
+    basis = f"{counted(expected.earlier_runs, 'earlier run')} of {counted(expected.earlier_segments, 'segment')}"
+    return f"about {duration(expected.minutes * 60)} ({on_gpu}), going by {basis}"

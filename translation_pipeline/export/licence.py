@@ -1,0 +1,50 @@
+"""What the source says of its own licence."""
+
+import re
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any
+
+import yaml
+
+from translation_pipeline.corpus.folder import Folder, storing
+
+_FRONT_MATTER = re.compile(r"---\s*\n(.*?)\n---\s*$", re.S | re.M)
+_KEYS = ("license", "license_name", "license_link")
+_LICENCE_FILE = re.compile(r"(licen[cs]e|copying|notice)([-_][\w.-]+|\.md|\.txt)?", re.I | re.ASCII)
+
+
+@dataclass(frozen=True)
+class Licence:
+    fields: dict[str, Any] = field(default_factory=dict)  # as a dataset card's front matter has them
+    files: dict[str, bytes] = field(default_factory=dict)
+
+    @property
+    def name(self) -> str | None:
+        named = self.fields.get("license_name") or self.fields.get("license") or []
+        return ", ".join(map(str, named if isinstance(named, list) else [named])) or None
+
+
+def find_licence(location: str, stated: str | None) -> Licence:
+    """`stated` is the user's word, which wins over the source's card."""
+    source = Folder(location)
+    with storing(location):
+        files = {file.name: _read(source, file.name) for file in source.list() if _LICENCE_FILE.fullmatch(file.name)}
+    if stated:
+        return Licence({"license": stated}, files)
+    parent, _, name = location.rpartition("/")
+    # On the Hub, the shards lie in `data` and the card beside it.
+    return Licence(_card_fields(source) or (_card_fields(Folder(parent)) if name == "data" else {}), files)
+
+
+def _card_fields(folder: Folder) -> dict[str, Any]:
+    with suppress(OSError, UnicodeError, yaml.YAMLError):
+        front = _FRONT_MATTER.match(_read(folder, "README.md").decode("utf-8-sig"))
+        if front and isinstance(values := yaml.safe_load(front[1]), dict):
+            return {key: values[key] for key in _KEYS if values.get(key)}
+    return {}
+
+
+def _read(folder: Folder, name: str) -> bytes:
+    with folder.open(name) as stream:
+        return bytes(stream.read())

@@ -1,0 +1,16 @@
+"""What an export holds, and what it left out."""
+
+from collections import Counter
+
+from pydantic import BaseModel, Field
+
+
+class Summary(BaseModel):
+    folder: str
+    splits: Counter[str] = Field(default_factory=Counter)  # rows, also of a split that has none left
+    flagged_kept: int = 0
+    dropped: Counter[str] = Field(default_factory=Counter)  # rows by status
+    dropped_by_reason: Counter[str] = Field(default_factory=Counter)
+    shards_left_out: list[str]
+    licence: str | None
+    licence_files: list[str]

@@ -1,0 +1,113 @@
+"""Scores one column's translations against references."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel
+
+from translation_pipeline.corpus.folder import cause
+from translation_pipeline.corpus.output import draft_column, translation_column
+from translation_pipeline.corpus.shapes import cells, map_texts, translated_type
+from translation_pipeline.errors import SettingsError, TextError
+from translation_pipeline.quality.scores import Score, score
+from translation_pipeline.settings import Settings, choose, suggestion
+from translation_pipeline.stages.finished import FinishedShard, finished_shards
+
+
+@dataclass(frozen=True)
+class Exam:
+    references: str | Path  # a column, or a file with a line for each row
+    column: str | None
+    skip_failed: bool
+    most_rows: int
+    partial: bool
+
+
+class Evaluation(BaseModel):
+    column: str
+    rows: int  # in the shards that are up to date
+    rows_read: int
+    rows_scored: int
+    rows_failed: int
+    rows_without_text: int  # a blank source or reference
+    failed_rows_count_as: str  # "empty" or "skipped"
+    shards_left_out: list[str]
+    scores: list[Score]
+
+
+def evaluate(settings: Settings, exam: Exam) -> Evaluation:
+    column = choose({name: name for name in settings.columns}, exam.column or settings.columns[0], "--column")
+    shards, left_out = finished_shards(settings, exam.partial)
+    rows = sum(one.footer.rows.total for one in shards)
+    systems = {"draft": draft_column(column, settings)} if settings.refine else {}
+    systems["refined" if settings.refine else "translation"] = translation_column(column, settings)
+    all_references = (
+        _lines(exam.references, rows) if isinstance(exam.references, Path) else _texts(shards, exam.references)
+    )
+    columns = [_texts(shards, name) for name in (column, *systems.values())]
+
+    counts: Counter[str] = Counter()
+    references: list[str] = []
+    texts: dict[str, list[str]] = {system: [] for system in systems}
+    for reference, source, *translations in islice(zip(all_references, *columns, strict=True), exam.most_rows):
+        if not reference or source == "":
+            counts["blank"] += 1
+            continue
+        has_failed = not translations[-1]
+        counts["failed"] += has_failed
+        if not (has_failed and exam.skip_failed):
+            references.append(reference)
+            for system, text in zip(systems, translations, strict=True):
+                texts[system].append(text or "")
+    if not references:
+        raise SettingsError("No row has both a translation and a reference.")
+    return Evaluation(
+        column=column,
+        rows=rows,
+        rows_read=min(rows, exam.most_rows),
+        rows_scored=len(references),
+        rows_failed=counts["failed"],
+        rows_without_text=counts["blank"],
+        failed_rows_count_as="skipped" if exam.skip_failed else "empty",
+        shards_left_out=left_out,
+        scores=score(references, texts, settings.target_lang),
+    )
+
+
+def _texts(shards: list[FinishedShard], column: str) -> Iterator[str | None]:
+    for one in shards:
+        schema = one.shard.layout.schema
+        if one.footer.rows.total and column not in schema.names:
+            raise SettingsError(
+                f"{one.footer.source} has no column {column!r}{suggestion(column, schema.names)}. "
+                f"It has: {', '.join(schema.names)}."
+            )
+        if one.footer.rows.total and translated_type(schema.field(column).type) is None:
+            raise SettingsError(f"{one.footer.source}: the column {column!r} holds no text.")
+        for batch in one.shard.batches([column]):
+            yield from map(_joined, cells(batch.rows.column(column)))
+
+
+def _joined(cell: Any) -> str | None:
+    """A list's items or a chat's turns as one line. None if they are not UTF-8."""
+    texts: list[str] = []
+    try:
+        map_texts(cell, texts.append)
+    except TextError:
+        return None
+    return " ".join(word for text in texts for word in text.split())
+
+
+def _lines(path: Path, rows: int) -> Iterator[str | None]:
+    try:
+        with path.open(encoding="utf-8-sig") as file:
+            lines = [line.strip() for line in file]
+    except (OSError, UnicodeError) as error:
+        raise SettingsError(f"Cannot read {path} as UTF-8 text: {cause(error)}.") from None
+    if len(lines) != rows:
+        raise SettingsError(f"{path} has {len(lines):,} lines, but the output has {rows:,} rows. Each row needs one.")
+    return iter(lines)

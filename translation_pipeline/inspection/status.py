@@ -1,0 +1,73 @@
+"""Where a corpus stands, read from the output's footers and the newest report."""
+
+from collections import Counter
+from datetime import datetime
+from typing import Literal
+
+from pydantic import BaseModel
+
+from translation_pipeline.corpus.folder import Folder
+from translation_pipeline.corpus.output import Counts
+from translation_pipeline.report.model import RunStatus
+from translation_pipeline.report.store import earlier_reports, report_name
+from translation_pipeline.settings import Settings
+from translation_pipeline.stages.recipe import Recipe
+from translation_pipeline.stages.run import run_locks
+from translation_pipeline.stages.survey import Survey, survey
+
+
+class ShardStatus(BaseModel):
+    name: str
+    state: Literal["done", "stale", "unusable"]
+    reason: str | None = None
+    rows: Counts | None = None  # None unless its output is usable
+
+
+class LastRun(BaseModel):
+    run_id: str
+    status: RunStatus
+    started_at: datetime
+    seconds: float
+    error: str | None
+    report: str
+
+
+class Status(BaseModel):
+    output: str
+    active_run: str | None
+    last_run: LastRun | None
+    rows: Counts
+    reasons: dict[str, int]
+    shards: list[ShardStatus]
+    orphans: list[str]
+
+
+def read_status(settings: Settings) -> Status:
+    found = survey(Recipe(settings))
+    footers = found.usable.values()
+    return Status(
+        output=settings.output,
+        active_run=run_locks(settings)[-1].holder(),
+        last_run=_last_run(settings.output),
+        rows=sum((footer.rows for footer in footers), Counts()),
+        reasons=dict(sum((footer.reasons for footer in footers), Counter[str]()).most_common()),
+        shards=sorted(_shards(found), key=lambda shard: shard.name),
+        orphans=found.orphans,
+    )
+
+
+def _shards(found: Survey) -> list[ShardStatus]:
+    rows = {name: footer.rows for name, footer in found.usable.items()}
+    return [
+        *(ShardStatus(name=name, state="done", rows=rows[name]) for name in found.done),
+        *(ShardStatus(name=n, state="stale", reason=one.reason, rows=rows.get(n)) for n, one in found.stale.items()),
+        *(ShardStatus(name=name, state="unusable", reason=why) for name, why in found.problems.items()),
+    ]
+
+
+def _last_run(output: str) -> LastRun | None:
+    report = next(earlier_reports(Folder(output)), None)
+    if report is None:
+        return None
+    page = f"{output}/{report_name(report.run_id, 'html')}"
+    return LastRun(report=page, **report.model_dump(include=set(LastRun.model_fields)))

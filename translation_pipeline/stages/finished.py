@@ -1,0 +1,35 @@
+"""The part of the output that may be used: for scores, or for training."""
+
+from dataclasses import dataclass
+
+from translation_pipeline.corpus.folder import Folder
+from translation_pipeline.corpus.output import Footer
+from translation_pipeline.corpus.parquet import ParquetShard
+from translation_pipeline.errors import ShardError
+from translation_pipeline.settings import Settings
+from translation_pipeline.stages.recipe import Recipe
+from translation_pipeline.stages.survey import survey
+
+
+@dataclass(frozen=True)
+class FinishedShard:
+    shard: ParquetShard  # in the output
+    footer: Footer
+
+
+def finished_shards(settings: Settings, partial: bool) -> tuple[list[FinishedShard], list[str]]:
+    """Those that are up to date, by their sources' names, and the names of the rest, which `partial` must allow."""
+    found, output = survey(Recipe(settings)), Folder(settings.output)
+    usable = found.usable
+    left = {name: stale.reason for name, stale in found.stale.items() if name not in usable} | found.problems
+    if not usable:
+        raise ShardError(f"No shard in {settings.output} is up to date. `status` says why, and `run` translates them.")
+    if left and not partial:
+        name, reason = min(left.items())
+        raise ShardError(
+            f"Not up to date: {len(left):,} of the shards, such as {name} ({reason}). "
+            "Use `run` first, or go on without them with --partial."
+        )
+    files = {file.name: file for file in output.list()}
+    shards = [FinishedShard(ParquetShard(output, files[found.output_names[n]]), one) for n, one in usable.items()]
+    return shards, sorted(left)
