@@ -103,7 +103,7 @@ def _look_at_server(deployment: Deployment, plan: Plan, is_needed: bool) -> None
     def note_commands() -> None:
         # A fixed port is not probed: the active run may hold it.
         if order := deployment.order(deployment.placement(0, port=deployment.server.port)):
-            commands = [order.hide_secrets(shlex.join(program.argv)) for program in order.programs]
+            commands = [order.hide_secrets(shlex.join(program.argv)) for program in order.shown]
             plan.stages[deployment.name].commands = commands
 
     def find_gpus() -> None:

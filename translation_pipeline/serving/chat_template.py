@@ -3,6 +3,7 @@
 import json
 from dataclasses import replace
 from datetime import date
+from functools import cached_property
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -20,6 +21,7 @@ _DATE = date(2026, 1, 1)  # pinned, so that a segment is the same prompt every d
 
 class ChatTemplate:
     def __init__(self, stage: StageSettings, download: bool = True) -> None:
+        self._stage, self._download = stage, download
         self._model = stage.model
         config_file = _model_file(stage, "tokenizer_config.json", download)
         config = json.loads(config_file.read_bytes()) if config_file else {}
@@ -27,6 +29,7 @@ class ChatTemplate:
         source = file.read_text("utf-8") if file else config.get("chat_template")
         if not isinstance(source, str):
             raise SettingsError(f"Found no chat template for {stage.model}; name a Jinja file in chat_template.")
+        self._adds_start = bool(config.get("add_bos_token"))
         self._tokens = {
             key: token["content"] if isinstance(token, dict) else token
             for key, token in config.items()
@@ -54,6 +57,22 @@ class ChatTemplate:
             raise SettingsError(f"The chat template of {self._model} refuses this prompt: {error}") from None
         fields = {key: value for key, value in request.fields.items() if key not in _TEMPLATE_FIELDS}
         return replace(request, prompt=text, fields=fields | {"add_special_tokens": False})
+
+    def rendered_without_start(self, request: Request) -> Request:
+        """The same for a server that cannot be told so: the start token that its tokenizer adds is left out."""
+        if isinstance(request.prompt, str):
+            return request
+        request = self.rendered(request)
+        fields = {key: value for key, value in request.fields.items() if key != "add_special_tokens"}
+        return replace(request, prompt=str(request.prompt).removeprefix(self._added_start), fields=fields)
+
+    @cached_property
+    def _added_start(self) -> str:
+        start = str(self._tokens.get("bos_token", ""))
+        adds = self._adds_start
+        if start and not adds and (file := _model_file(self._stage, "tokenizer.json", self._download)):
+            adds = json.dumps(start) in json.dumps(json.loads(file.read_bytes()).get("post_processor"))
+        return start if adds else ""
 
 
 def _refuse(message: str) -> NoReturn:

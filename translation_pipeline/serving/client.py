@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 
 from translation_pipeline.prompts import Reply, Request
+from translation_pipeline.serving.order import Order
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,14 @@ class Client(ABC):
     @abstractmethod
     async def send(self, request: Request) -> Reply:
         """One try. Raises a RequestError, or ServerError if no request can succeed."""
+
+    async def is_up(self) -> bool:
+        """Whether a server that is not ours answers, though it may lack the model."""
+        return await self.is_ready()
+
+    async def loading(self, name: str) -> Order | None:
+        """What puts the model on a server that is not ours, and takes it off again. `name` is unique."""
+        return None
 
     async def load(self) -> Load | None:
         return None

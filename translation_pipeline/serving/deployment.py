@@ -3,7 +3,6 @@
 import os
 import re
 import secrets
-import socket
 from dataclasses import replace
 
 import huggingface_hub
@@ -14,12 +13,14 @@ from translation_pipeline.serving.engines import ENGINES
 from translation_pipeline.serving.gpus import memory_share
 from translation_pipeline.serving.launchers import LAUNCHERS
 from translation_pipeline.serving.nvml import gpu_memory
-from translation_pipeline.serving.order import Order, Program
-from translation_pipeline.serving.placement import Placement
+from translation_pipeline.serving.order import Order
+from translation_pipeline.serving.placement import LOOPBACK, Placement
+from translation_pipeline.serving.sockets import try_port
 from translation_pipeline.settings import choose
 
 _SECRET_NAME = re.compile(r"KEY|TOKEN(?!S|IZER)|SECRET|PASSWORD|CREDENTIAL", re.I)
 _SHORTEST_SECRET = 6
+_NODE_PORTS = range(20000, 32000)  # below those that Linux hands out
 
 
 class Deployment:
@@ -30,6 +31,7 @@ class Deployment:
         self.engine = choose(ENGINES, self.server.engine, f"{self.name}.server.engine")(family)
         launcher = choose(LAUNCHERS, self.server.launcher, f"{self.name}.server.launcher")
         self.launcher = None if self.server.url else launcher(self.name, self.stage)
+        self._refuse_open_door()
 
     def gpus_of(self, replica: int) -> tuple[int, ...]:
         return self.server.gpus_of(replica) if self.launcher and self.engine.uses_gpu else ()
@@ -43,6 +45,7 @@ class Deployment:
 
     def check(self) -> None:
         """Refuses if a program, an image, the weights or a GPU is missing."""
+        _ = self.engine.template
         if not self.launcher:
             return
         self.engine.check_installed()
@@ -58,12 +61,23 @@ class Deployment:
                 "and with HF_HUB_OFFLINE set no model of that name can be downloaded."
             )
 
+    def new_name(self) -> str:
+        return f"translation-{self.name}-{secrets.token_hex(6)}"
+
     def placement(self, replica: int, port: int | None = None) -> Placement:
         """A new name, key and port for one start."""
-        stage = self.stage
+        stage, name = self.stage, self.new_name()
+        folder = str(self.launcher.folder(name)) if self.launcher else ""
+        port = self._free_port(replica) if port is None else port
+        spare: set[int] = set()
+        while len(spare) < self.engine.spare_ports:
+            spare |= {self._port(0)} - {port}
         placement = Placement(
-            name=f"translation-{self.name}-{secrets.token_hex(6)}",
-            port=self._free_port(replica) if port is None else port,
+            name=name,
+            port=port,
+            spare_ports=tuple(spare),
+            folder=folder,
+            scratch=folder,
             key=secrets.token_hex(24),
             gpus=self.gpus_of(replica),
             memory_share=memory_share(self.server, self.local_gpus_of(replica)),
@@ -79,24 +93,36 @@ class Deployment:
             return None
         programs = [
             # The user's variables win over the engine's, but for the key.
-            Program(one.argv, one.env | self.server.env | {k: v for k, v in one.env.items() if v == placement.key})
+            replace(one, env=one.env | self.server.env | {k: v for k, v in one.env.items() if v == placement.key})
             for one in self.engine.programs(placement)
         ]
         env = {**os.environ, **self.server.env}
         hidden = [value for key, value in env.items() if _SECRET_NAME.search(key) and len(value) >= _SHORTEST_SECRET]
-        return replace(self.launcher.order(programs, placement), secrets=[placement.key, *hidden])
+        order = self.launcher.order(programs, self.engine.files(placement), placement)
+        return replace(order, ending=replace(order.ending, folder=placement.folder), secrets=[placement.key, *hidden])
+
+    def _refuse_open_door(self) -> None:
+        launcher, engine = self.launcher, self.engine
+        if not launcher or engine.takes_key or self.server.trusted_network:
+            return
+        if launcher.is_exposed or (launcher.shares_network and engine.binds_every_address):
+            raise SettingsError(
+                f"{self.name}.server.trusted_network: with this launcher the {self.server.engine} engine listens "
+                "beyond loopback, and it takes no key. Set trusted_network: true if all who can reach it may use it."
+            )
 
     def _free_port(self, replica: int) -> int:
-        wanted = self.server.port + replica if self.server.port else 0
-        with socket.socket() as probe:
-            probe.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
-            try:
-                probe.bind(("127.0.0.1", wanted))
-            except OSError as error:
-                raise ServerError(
-                    f"{self.name}.server.port: {wanted} cannot be used: {error.strerror}. Leave it out for a free one."
-                ) from None
-            return int(probe.getsockname()[1])
+        return self._port(self.server.port + replica if self.server.port else 0)
+
+    def _port(self, wanted: int) -> int:
+        if self.launcher and not self.launcher.on_this_machine:  # the job finds out whether it is free
+            return wanted or secrets.choice(_NODE_PORTS)
+        try:
+            return try_port(LOOPBACK, wanted)
+        except OSError as error:
+            raise ServerError(
+                f"{self.name}.server.port: {wanted} cannot be used: {error.strerror}. Leave it out for a free one."
+            ) from None
 
 
 def _is_in_hub_cache(model: str) -> bool:

@@ -28,8 +28,8 @@ class OpenAIClient(Client):
         self._context_tokens = server.max_model_len
         self._served: list[str] = []
         limits = type(openai.DEFAULT_CONNECTION_LIMITS)(max_connections=server.slots + 4, keepalive_expiry=4)
-        # A proxy from the environment must never see traffic to loopback.
-        local = re.match(r"https?://(127\.|localhost|\[::1\])", url) is not None
+        # A proxy from the environment must never see traffic to loopback, or to a node that we started a server on.
+        local = not server.url or re.match(r"https?://(127\.|localhost|\[::1\])", url) is not None
         self._openai = openai.AsyncOpenAI(
             base_url=url,
             api_key=key or "none",

@@ -1,13 +1,20 @@
 """What a supervisor is told: how to start a server, and how to end it."""
 
 import json
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 
 
 @dataclass(frozen=True)
 class Program:
     argv: list[str]
     env: dict[str, str] = field(default_factory=dict, repr=False)  # on top of the run's own
+    gpus: list[int] | None = None  # its share, as positions among the server's GPUs; None for all
+    on_every_node: bool = False  # otherwise on the first only
+
+    def seeing(self, gpus: list[str]) -> "Program":
+        """Limited to its share of the server's `gpus`."""
+        share = gpus if self.gpus is None else [gpus[position] for position in self.gpus]
+        return replace(self, env=self.env | {"CUDA_VISIBLE_DEVICES": ",".join(share)})
 
 
 @dataclass(frozen=True)
@@ -16,6 +23,8 @@ class Ending:
 
     commands: list[list[str]] = field(default_factory=list)
     remains: list[str] = field(default_factory=list)  # a command that prints something while anything is left
+    patience: float = 0  # seconds for which something may remain, while the commands are repeated
+    folder: str | None = None  # private to this start: made before it, and removed last
 
 
 @dataclass(frozen=True)
@@ -25,6 +34,12 @@ class Order:
     # Rootless Podman leaves a helper behind that all the user's containers share, so there strays are spared.
     ends_strays: bool = True
     secrets: list[str] = field(default_factory=list, repr=False)  # to keep out of the log
+    files: dict[str, str] = field(default_factory=dict, repr=False)  # texts by their paths in the ending's folder
+    within: list[Program] = field(default_factory=list)  # what `programs` have run elsewhere, to be shown
+
+    @property
+    def shown(self) -> list[Program]:
+        return [*self.programs, *self.within]
 
     def hide_secrets(self, text: str) -> str:
         for secret in self.secrets:
@@ -32,10 +47,11 @@ class Order:
         return text
 
     def to_json(self) -> str:
-        return json.dumps(asdict(self))
+        return json.dumps(asdict(replace(self, within=[])))
 
     @classmethod
     def from_json(cls, line: str) -> "Order":
         values = json.loads(line)
-        programs = [Program(**program) for program in values["programs"]]
-        return cls(programs, Ending(**values["ending"]), values["ends_strays"], values["secrets"])
+        values["programs"] = [Program(**program) for program in values["programs"]]
+        values["ending"] = Ending(**values["ending"])
+        return cls(**values)

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import socket
 import subprocess
 import time
@@ -46,9 +47,22 @@ class Record:
     def end(self) -> bool:
         """Ends all that is recorded, and says whether it is gone."""
         self._kill_processes()
-        for command in self.ending.commands:
-            _output_of(command)
-        return not self._processes_left() and not (self.ending.remains and _output_of(self.ending.remains))
+        gone = self._end_the_rest() and not self._processes_left()
+        if gone and self.ending.folder:
+            shutil.rmtree(self.ending.folder, ignore_errors=True)
+        return gone
+
+    def _end_the_rest(self) -> bool:
+        began = time.monotonic()
+        while True:
+            for command in self.ending.commands:
+                output_of(command)
+            if not (self.ending.remains and output_of(self.ending.remains)):
+                return True
+            waited = time.monotonic() - began
+            if waited >= self.ending.patience:
+                return False
+            time.sleep(min(0.2 + waited / 10, 2))
 
     def _kill_processes(self) -> None:
         deadline = time.monotonic() + _KILL_SECONDS
@@ -111,7 +125,7 @@ def _alive(identities: list[tuple[int, float]]) -> list[psutil.Process]:
     return found
 
 
-def _output_of(command: list[str]) -> bytes:
+def output_of(command: list[str]) -> bytes:
     try:
         done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=_COMMAND_SECONDS)
     except FileNotFoundError:

@@ -4,7 +4,8 @@ import asyncio
 import logging
 import shlex
 import time
-from collections.abc import Callable, Coroutine
+from collections.abc import Awaitable, Callable, Coroutine
+from contextlib import suppress
 from pathlib import Path
 
 from translation_pipeline.corpus.folder import storing
@@ -13,6 +14,8 @@ from translation_pipeline.serving.client import Client
 from translation_pipeline.serving.deployment import Deployment
 from translation_pipeline.serving.figures import ServerFigures
 from translation_pipeline.serving.gpus import GpuTurn
+from translation_pipeline.serving.order import Order
+from translation_pipeline.serving.placement import Placement
 from translation_pipeline.serving.supervised import Supervised
 
 log = logging.getLogger(__name__)
@@ -31,18 +34,21 @@ class Server:
         self._turn = GpuTurn(deployment.local_gpus_of(replica), self._settings, figures.gpus)
         self._log_path = logs / f"{deployment.name}-{replica}.log"
         self._supervised: Supervised | None = None
+        self._latest: Supervised | None = None  # also after its end, for the log
+        self._placement: Placement | None = None
         self._client: Client | None = None
-        self._was_ready = False
+        self._is_ready = self._was_ready = False  # this start, and any
         self.title = f"The {deployment.name} server" + (f" {replica}" if self._settings.replicas > 1 else "")
         self.up_since: float | None = None
 
     async def start(self) -> Client:
         """Returns once it is ready. Call `stop` afterwards, also if this fails."""
+        self._placement, self._is_ready = None, False
         if self._settings.url:
             client = await self._connect(self._settings.url)
         else:
             client = await self._launch()
-        self._was_ready = True
+        self._is_ready = self._was_ready = True
         return client
 
     @property
@@ -54,7 +60,7 @@ class Server:
             self._turn.observe(self._supervised.pids())
 
     def log_tail(self) -> str:
-        return self._supervised.log_tail() if self._supervised else ""
+        return self._latest.log_tail() if self._latest else ""
 
     async def stop(self) -> None:
         """Ends the server but keeps the turn, for a restart."""
@@ -63,43 +69,67 @@ class Server:
     def give_back(self) -> None:
         self._turn.release()
 
+    async def eviction(self) -> str | None:
+        """After `stop`: what a scheduler did to this start, if that is why it ended."""
+        launcher, placement = self._deployment.launcher, self._placement
+        if not (launcher and placement):
+            return None
+        return await asyncio.to_thread(launcher.eviction, placement, self._is_ready)
+
     async def _connect(self, url: str) -> Client:
-        self._client = self._deployment.engine.client(url, self._deployment.key_for_url)
+        self._client = client = self._deployment.engine.client(url, self._deployment.key_for_url)
         self.up_since = time.monotonic()
         # One that has answered before may be restarting. One that never has is likelier a wrong address.
         timeout = self._settings.startup_timeout
         if not self._was_ready and "startup_timeout" not in self._settings.model_fields_set:
             timeout = _URL_PATIENCE_SECONDS
-        if not await self._becomes_ready(self._client, timeout, lambda: True):
+        if not await self._comes_true(client.is_up, timeout):
             raise ServerError(f"{self._deployment.name}.server.url: nothing is ready at {url} after {timeout:g} s.")
-        return self._client
+        name = self._deployment.new_name()
+        if order := await client.loading(name):
+            self._supervise(name, order)
+        if order or not await client.is_ready():
+            await self._await_start(client.is_ready)
+        return client
 
     async def _launch(self) -> Client:
         deployment, launcher, asked = self._deployment, self._deployment.launcher, time.monotonic()
         try:
             await self._turn.take(self._holder)
-            placement = deployment.placement(self._replica)
+            self._placement = placement = deployment.placement(self._replica)
             order = deployment.order(placement)
             assert order and launcher
-            with storing(self._log_path):
-                self._log_path.parent.mkdir(parents=True, exist_ok=True)
-            if str(self._log_path) not in self._figures.logs:
-                self._figures.logs.append(str(self._log_path))
-            commands = "; ".join(shlex.join(program.argv) for program in order.programs)
-            log.info("%s starts: %s (log: %s)", self.title, order.hide_secrets(commands), self._log_path)
-            supervised = Supervised(
-                placement.name, order, self._settings.folder, self._log_path, self._turn.descriptors
-            )
-            self._supervised = supervised
-            self._figures.starts += 1
+            supervised = self._supervise(placement.name, order)
             url = await launcher.address(placement, supervised)
         finally:
             self._figures.queue_seconds += time.monotonic() - asked
-        self.up_since = began = time.monotonic()
-        self._client = deployment.engine.client(url, placement.key)
-        timeout = self._settings.startup_timeout
+        if url is None:
+            raise ServerError(f"{self.title} exited during start-up. {self.log_tail()}")
+        self.up_since = time.monotonic()
+        self._client = client = deployment.engine.client(url, placement.key)
+
+        async def is_ready() -> bool:
+            return launcher.is_ours(placement, supervised) and await client.is_ready()
+
+        await self._await_start(is_ready)
+        return client
+
+    def _supervise(self, name: str, order: Order) -> Supervised:
+        with storing(self._log_path):
+            self._log_path.parent.mkdir(parents=True, exist_ok=True)
+        if str(self._log_path) not in self._figures.logs:
+            self._figures.logs.append(str(self._log_path))
+        commands = "; ".join(shlex.join(program.argv) for program in order.shown)
+        log.info("%s starts: %s (log: %s)", self.title, order.hide_secrets(commands), self._log_path)
+        supervised = Supervised(name, order, self._settings.folder, self._log_path, self._turn.descriptors)
+        self._supervised = self._latest = supervised
+        self._figures.starts += 1
+        return supervised
+
+    async def _await_start(self, is_ready: Callable[[], Awaitable[bool]]) -> None:
+        began, timeout = time.monotonic(), self._settings.startup_timeout
         try:
-            ready = await self._becomes_ready(self._client, timeout, lambda: launcher.is_ours(placement, supervised))
+            ready = await self._comes_true(is_ready, timeout)
         finally:
             self._figures.startup_seconds += time.monotonic() - began
         if not ready:
@@ -108,20 +138,17 @@ class Server:
             )
             raise ServerError(f"{self.title} {cause}. {self.log_tail()}")
         log.info("%s is ready after %.1f s.", self.title, time.monotonic() - began)
-        return self._client
 
-    async def _becomes_ready(self, client: Client, timeout: float, is_ours: Callable[[], bool]) -> bool:
+    async def _comes_true(self, condition: Callable[[], Awaitable[bool]], timeout: float) -> bool:
         began = time.monotonic()
-        try:
+        with suppress(TimeoutError):
             async with asyncio.timeout(timeout):
                 while not self.has_exited:
                     self.observe()
-                    if is_ours() and await client.is_ready():
+                    if await condition():
                         return True
                     # Polling costs a slow start little, and a quick one no time.
                     await asyncio.sleep(min(_POLL_SECONDS + (time.monotonic() - began) / 100, 0.5))
-        except TimeoutError:
-            pass
         return False
 
     async def _end(self) -> None:
@@ -139,7 +166,8 @@ class Server:
         finally:
             now = time.monotonic()
             self._figures.teardown_seconds += now - began if supervised else 0
-            self._figures.gpu_seconds += (now - (self.up_since or now)) * len(self._deployment.gpus_of(self._replica))
+            gpu_count = len(self._deployment.gpus_of(self._replica)) * self._settings.slurm.nodes
+            self._figures.gpu_seconds += (now - (self.up_since or now)) * gpu_count
             self._client = self._supervised = self.up_since = None
 
 

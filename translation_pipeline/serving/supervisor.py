@@ -12,6 +12,7 @@ import subprocess
 import sys
 import threading
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO
@@ -27,7 +28,9 @@ _TICKS_BETWEEN_RECORDS = 10
 
 
 class Supervisor:
-    def __init__(self, order: Order, record_path: Path, log: BinaryIO) -> None:
+    def __init__(self, order: Order, record_path: Path, log: BinaryIO, is_wanted: Callable[[], bool]) -> None:
+        """`is_wanted` is asked over and over, so it pauses for a moment."""
+        self._is_wanted = is_wanted
         self._order = order
         self._record = Record(order.ending, identity(psutil.Process()))
         self._record_path = record_path
@@ -46,6 +49,7 @@ class Supervisor:
         copier.start()
         try:
             self._record.write(self._record_path)
+            self._write_files()
             self._start(into_output)
             self._watch()
         except OSError as error:
@@ -56,6 +60,15 @@ class Supervisor:
             gone = self._end()
         copier.join(0.5)
         return gone
+
+    def _write_files(self) -> None:
+        if folder := self._order.ending.folder:
+            Path(folder).mkdir(parents=True, mode=0o700)
+            for name, text in self._order.files.items():
+                path = Path(folder, name)
+                path.parent.mkdir(parents=True, exist_ok=True)
+                path.touch(0o600)
+                path.write_text(text, "utf-8")
 
     def _start(self, output: int) -> None:
         for program in self._order.programs:
@@ -71,7 +84,7 @@ class Supervisor:
         while not self._signalled and not self._exited():
             if tick % _TICKS_BETWEEN_RECORDS == 0:
                 self._note_processes()
-            if select.select([sys.stdin], [], [], _TICK_SECONDS)[0]:
+            if not self._is_wanted():
                 return
             tick += 1
 
@@ -125,12 +138,16 @@ class Supervisor:
             self._log.write(f"{self._order.hide_secrets(line)}\n".encode())
 
 
+def _pipe_is_open() -> bool:
+    return not select.select([sys.stdin], [], [], _TICK_SECONDS)[0]
+
+
 def main() -> int:
     line = sys.stdin.readline()
     if not line.endswith("\n"):  # the run died before it gave the order
         return 0
     with Path(sys.argv[2]).open("ab", buffering=0) as log:
-        return 0 if Supervisor(Order.from_json(line), Path(sys.argv[1]), log).run() else 1
+        return 0 if Supervisor(Order.from_json(line), Path(sys.argv[1]), log, _pipe_is_open).run() else 1
 
 
 if __name__ == "__main__":

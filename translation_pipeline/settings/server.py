@@ -6,6 +6,7 @@ from urllib.parse import urlsplit
 
 from pydantic import (
     Field,
+    JsonValue,
     NonNegativeFloat,
     NonNegativeInt,
     PositiveFloat,
@@ -16,28 +17,33 @@ from pydantic import (
     model_validator,
 )
 
+from translation_pipeline.settings.cluster import DynamoSettings, PyTritonSettings, SlurmSettings
 from translation_pipeline.settings.values import AnyCase, OneOrMore, Section, Word, Words, resolve, settings_folder
 
 
 class ServerSettings(Section):
     engine: Annotated[str, AnyCase] = "vllm"
-    """What serves the model. With `prompt: t5` the default is `ctranslate2`."""
+    """`vllm`, `dynamo`, `triton`, `pytriton`, `tensorrt-llm`, or `ctranslate2` (the default with `prompt: t5`)."""
     launcher: Annotated[str, AnyCase] = "process"
-    """Where the engine runs."""
+    """Where the engine runs: `process`, `podman`, `docker`, `apptainer`, `singularity` or `slurm`."""
     command: Words = Field(default_factory=list)
     """The program, to which the model and the flags are appended. Default: the engine's own, such as `vllm serve`."""
     args: Words = Field(default_factory=list)
     """Further flags for the engine, as they are."""
+    engine_options: dict[str, JsonValue] = Field(default_factory=dict)
+    """Further keys for the engine's own file: Triton's `model.json`, or TensorRT-LLM's YAML."""
     env: dict[str, Word] = Field(default_factory=dict, repr=False)
     """Environment variables for the server. Tokens belong here."""
     url: str | None = None
-    """A server that already runs. Nothing is started or stopped."""
+    """A server that already runs. It is neither started nor stopped; a Triton has the model loaded and unloaded."""
     api_key_env: str = "VLLM_API_KEY"
     """With `url`: the environment variable that holds the server's key."""
     served_model_name: str | None = None
     """The model's name in requests. Default: `translator`, or with `url` the stage's `model`."""
     port: int | None = Field(None, ge=1, le=65535)
     """The first replica's port. Default: a free one."""
+    trusted_network: bool = False
+    """Lets an engine that takes no key listen beyond loopback, where anybody who reaches it can use it."""
 
     image: str | None = None
     """The container's image."""
@@ -51,7 +57,7 @@ class ServerSettings(Section):
     max_num_seqs: PositiveInt = 8
     """Sequences that one replica works on at once."""
     concurrency: PositiveInt | None = None
-    """Requests in flight for each replica. Default: `max_num_seqs`."""
+    """Requests in flight for each replica. Default: `max_num_seqs`, times the workers with `dynamo`."""
     max_model_len: int = Field(2048, ge=64)
     """Tokens of context, for prompt and reply together."""
     prefix_caching: bool = False
@@ -83,6 +89,10 @@ class ServerSettings(Section):
     max_restarts: NonNegativeInt = 5
     """Restarts of one replica, counted afresh after 1,000 replies in a row."""
 
+    slurm: SlurmSettings = Field(default_factory=SlurmSettings)
+    dynamo: DynamoSettings = Field(default_factory=DynamoSettings)
+    pytriton: PyTritonSettings = Field(default_factory=PyTritonSettings)
+
     _folder: Path = PrivateAttr()
 
     @property
@@ -92,9 +102,16 @@ class ServerSettings(Section):
 
     @property
     def slots(self) -> int:
-        return self.concurrency or self.max_num_seqs
+        return self.concurrency or self.max_num_seqs * self.workers_per_node * self.slurm.nodes
+
+    @property
+    def workers_per_node(self) -> int:
+        return max(len(self.gpus_of(0)) // self.dynamo.gpus_per_worker, 1) if self.engine == "dynamo" else 1
 
     def gpus_of(self, replica: int) -> tuple[int, ...]:
+        """Under Slurm, which chooses the GPUs, these are positions among those of each node."""
+        if self.launcher == "slurm":
+            return tuple(range(self.slurm.gpus))
         each = len(self.gpus) // self.replicas
         return tuple(self.gpus[replica * each : (replica + 1) * each])
 
@@ -129,4 +146,13 @@ class ServerSettings(Section):
             raise ValueError("give gpu_memory_utilization or gpu_memory_gib, not both")
         if self.url and self.replicas > 1:
             raise ValueError("url names one server, so replicas must be 1; raise concurrency instead")
+        return self
+
+    @model_validator(mode="after")
+    def _sections_in_use(self) -> Self:
+        for section, key in (("slurm", "launcher"), ("dynamo", "engine"), ("pytriton", "engine")):
+            if getattr(self, section).model_fields_set and getattr(self, key) != section:
+                raise ValueError(f"the {section} section needs `{key}: {section}`")
+        if self.launcher == "slurm" and "gpus" in self.model_fields_set:
+            raise ValueError("Slurm chooses the GPUs, so leave gpus out and say how many in slurm.gpus")
         return self

@@ -51,8 +51,14 @@ class Replica:
             while True:
                 try:
                     await self._work()
-                except ServerFault as fault:
-                    self._count_restart(fault)
+                except (ServerFault, ServerError) as fault:
+                    await self.server.stop()
+                    if eviction := await self.server.eviction():
+                        self._excuse(eviction)
+                    elif isinstance(fault, ServerFault):
+                        self._count_restart(fault)
+                    else:
+                        raise
                 finally:
                     await self.server.stop()
         finally:
@@ -100,6 +106,14 @@ class Replica:
                 self._suspects.insert(0, ticket)
             else:
                 self._tickets.add(ticket, urgent=True)
+
+    def _excuse(self, eviction: str) -> None:
+        """A scheduler's doing counts against neither the server nor the texts in flight."""
+        for ticket in (*self._suspects, *filter(None, [self._accused])):
+            ticket.faults = 0
+            self._tickets.add(ticket, urgent=True)
+        self._suspects, self._accused = [], None
+        log.warning("%s %s. Submitting it again.", self.server.title, eviction)
 
     def _count_restart(self, fault: ServerFault) -> None:
         limit = self._settings.max_restarts

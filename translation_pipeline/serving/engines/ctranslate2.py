@@ -13,10 +13,11 @@ from translation_pipeline.serving.placement import Placement
 
 class CTranslate2(Engine):
     uses_gpu = False
+    takes_key = True
     cannot_honour = (
         *("lora", "server.prefix_caching", "server.gpu_memory_utilization", "server.gpu_memory_gib"),
         *("sampling.min_p", "sampling.frequency_penalty", "sampling.presence_penalty", "sampling.stop"),
-        *("sampling.seed", "sampling.extra"),
+        *("sampling.seed", "sampling.extra", "server.engine_options"),
     )
 
     def prepare(self) -> None:

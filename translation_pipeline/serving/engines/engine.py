@@ -1,11 +1,12 @@
 """What every engine has."""
 
 from abc import ABC, abstractmethod
-from operator import attrgetter
-from typing import ClassVar
+from functools import cached_property
+from typing import ClassVar, NoReturn
 
 from translation_pipeline.errors import SettingsError
 from translation_pipeline.prompts import Family
+from translation_pipeline.serving.chat_template import ChatTemplate
 from translation_pipeline.serving.client import Client
 from translation_pipeline.serving.order import Program
 from translation_pipeline.serving.placement import Placement
@@ -13,6 +14,10 @@ from translation_pipeline.serving.placement import Placement
 
 class Engine(ABC):
     uses_gpu: ClassVar[bool] = True
+    takes_key: ClassVar[bool] = False  # from its environment, as a command line is public
+    takes_template_file: ClassVar[bool] = False
+    spans_nodes: ClassVar[bool] = False
+    spare_ports: ClassVar[int] = 0  # how many it needs besides its own
     cannot_honour: ClassVar[tuple[str, ...]] = ()  # keys of the stage's settings, which are then refused
     own_flags: ClassVar[dict[str, str]] = {}  # flags that `args` may not repeat, and the setting for each
 
@@ -21,10 +26,16 @@ class Engine(ABC):
         self.stage = family.stage
         self.server = family.stage.server
         for key in self.cannot_honour:
-            if attrgetter(key)(self.stage):
-                raise SettingsError(f"{family.name}.{key}: the {self.server.engine} engine cannot honour it.")
+            *section, leaf = key.split(".")
+            owner = getattr(self.stage, *section) if section else self.stage
+            if leaf in owner.model_fields_set and getattr(owner, leaf):
+                self.refuse(key)
         for flag in self.given_flags() & self.own_flags.keys():
             raise SettingsError(f"{family.name}.server.args: leave {flag} out; {self.own_flags[flag]}.")
+        if self.server.slurm.nodes > 1 and not self.spans_nodes:
+            raise SettingsError(f"{family.name}.server.slurm.nodes: only dynamo spans nodes; raise replicas instead.")
+        if self.stage.chat_template and not (self.renders_chats or self.takes_template_file):
+            self.refuse("chat_template", "it with route: chat")
         self.prepare()
 
     def prepare(self) -> None:  # noqa: B027
@@ -36,12 +47,43 @@ class Engine(ABC):
     @abstractmethod
     def programs(self, placement: Placement) -> list[Program]: ...
 
+    def files(self, placement: Placement) -> dict[str, str]:
+        """Texts by their paths within `placement.folder`, written before the programs start."""
+        return {}
+
     @abstractmethod
     def client(self, url: str, key: str | None) -> Client: ...
 
     @property
+    def binds_every_address(self) -> bool:
+        """Whether it does so on some port even when it is told to keep to loopback."""
+        return False
+
+    @property
+    def renders_chats(self) -> bool:
+        """Whether chats are made into text here, and not by the server."""
+        if self.stage.route != "auto":
+            return self.stage.route == "completions"
+        # Most servers take no template file, and drop the fields that a family adds to a message.
+        return bool(self.stage.chat_template or self.family.chat_route_since)
+
+    @cached_property
+    def template(self) -> ChatTemplate | None:
+        return ChatTemplate(self.stage) if self.family.chats and self.renders_chats else None
+
+    @property
     def served_name(self) -> str:
         return self.server.served_model_name or (self.stage.model if self.server.url else "translator")
+
+    def refuse(self, key: str, what: str = "it") -> NoReturn:
+        raise SettingsError(f"{self.family.name}.{key}: the {self.server.engine} engine cannot honour {what}.")
+
+    def refuse_options(self, **settings: str) -> None:
+        """Refuses those of `engine_options` that have a setting of their own."""
+        for key in self.server.engine_options.keys() & settings.keys():
+            raise SettingsError(
+                f"{self.family.name}.server.engine_options: leave {key} out; set server.{settings[key]}."
+            )
 
     def given_flags(self) -> set[str]:
         return {word.partition("=")[0].replace("_", "-") for word in (*self.server.command, *self.server.args)}

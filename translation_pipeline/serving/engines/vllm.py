@@ -26,8 +26,11 @@ _METRIC = re.compile(
 
 
 class Vllm(Engine):
+    takes_key = True
+    takes_template_file = True
+    cannot_honour: ClassVar[tuple[str, ...]] = ("server.engine_options",)
     own_flags: ClassVar[dict[str, str]] = {
-        "--host": "the server listens on loopback only",
+        "--host": "the launcher chooses the address",
         "--port": "set server.port",
         "--api-key": "each start gets a random key",
         "--hf-token": "a command line is public, so set HF_TOKEN in the environment",
@@ -40,7 +43,11 @@ class Vllm(Engine):
     def prepare(self) -> None:
         if self.stage.prompt == "t5" and not (self.server.url or self.server.command):
             raise SettingsError(f"{self.family.name}.server.engine: vLLM cannot serve T5; use ctranslate2.")
-        self.template = ChatTemplate(self.stage) if self.family.chats and self.stage.route == "completions" else None
+        _ = self.template  # refuses a missing one at once
+
+    @property
+    def renders_chats(self) -> bool:
+        return self.stage.route == "completions"  # for `auto`, the client asks the server's version
 
     def programs(self, placement: Placement) -> list[Program]:
         command = self.server.command or ["vllm", "serve"]
@@ -49,15 +56,7 @@ class Vllm(Engine):
         return [Program([*command, placement.model, *address, *self.flags(placement), *self.server.args], env)]
 
     def flags(self, placement: Placement) -> list[str]:
-        given = self.given_flags()
-        flags = ["--served-model-name", self.served_name]
-        flags += ["--max-num-seqs", str(self.server.max_num_seqs), "--max-model-len", str(self.server.max_model_len)]
-        if not given & {"--enable-prefix-caching", "--no-enable-prefix-caching"}:
-            flags.append("--enable-prefix-caching" if self.server.prefix_caching else "--no-enable-prefix-caching")
-        if placement.memory_share:
-            flags += ["--gpu-memory-utilization", str(placement.memory_share)]
-        if len(placement.gpus) > 1 and not given & {"--tensor-parallel-size", "-tp", "--pipeline-parallel-size", "-pp"}:
-            flags += ["--tensor-parallel-size", str(len(placement.gpus))]
+        flags = ["--served-model-name", self.served_name, *capacity_flags(self, placement, len(placement.gpus))]
         if placement.lora:
             flags += ["--enable-lora", "--lora-modules", f"{_ADAPTER_NAME}={placement.lora}", *self._lora_rank()]
         if placement.chat_template:
@@ -80,6 +79,19 @@ class Vllm(Engine):
             return ["--max-lora-rank", str(next(allowed for allowed in _LORA_RANKS if allowed >= rank))]
         except (OSError, ValueError, LookupError, StopIteration):
             return []  # vLLM says what is wrong with it
+
+
+def capacity_flags(engine: Engine, placement: Placement, gpu_count: int) -> list[str]:
+    """Our settings as the flags of any program that takes vLLM's."""
+    server, given = engine.server, engine.given_flags()
+    flags = ["--max-num-seqs", str(server.max_num_seqs), "--max-model-len", str(server.max_model_len)]
+    if not given & {"--enable-prefix-caching", "--no-enable-prefix-caching"}:
+        flags.append("--enable-prefix-caching" if server.prefix_caching else "--no-enable-prefix-caching")
+    if placement.memory_share:
+        flags += ["--gpu-memory-utilization", str(placement.memory_share)]
+    if gpu_count > 1 and not given & {"--tensor-parallel-size", "-tp", "--pipeline-parallel-size", "-pp"}:
+        flags += ["--tensor-parallel-size", str(gpu_count)]
+    return flags
 
 
 class VllmClient(OpenAIClient):

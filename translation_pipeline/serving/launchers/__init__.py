@@ -1,14 +1,19 @@
 """Where an engine runs."""
 
+from translation_pipeline.serving.launchers.apptainer import Apptainer, Singularity
 from translation_pipeline.serving.launchers.docker import Docker
 from translation_pipeline.serving.launchers.launcher import Launcher
 from translation_pipeline.serving.launchers.podman import Podman
 from translation_pipeline.serving.launchers.process import Process
+from translation_pipeline.serving.launchers.slurm.launcher import Slurm
 
 LAUNCHERS: dict[str, type[Launcher]] = {
     "process": Process,
     "podman": Podman,
     "docker": Docker,
+    "apptainer": Apptainer,
+    "singularity": Singularity,
+    "slurm": Slurm,
 }
 
 __all__ = ["LAUNCHERS", "Launcher"]

@@ -1,10 +1,10 @@
 """What Podman and Docker share. Killing their client ends nothing, so the container is ended by its name."""
 
 import os
+import re
 import subprocess
 from abc import abstractmethod
 from dataclasses import replace
-from pathlib import Path
 from typing import ClassVar
 
 import platformdirs
@@ -12,8 +12,9 @@ import platformdirs
 from translation_pipeline.errors import SettingsError
 from translation_pipeline.serving.launchers.launcher import Launcher
 from translation_pipeline.serving.launchers.mounts import HF_HOME, Mounts
+from translation_pipeline.serving.launchers.together import together
 from translation_pipeline.serving.order import Ending, Order, Program
-from translation_pipeline.serving.placement import Placement
+from translation_pipeline.serving.placement import EVERY_ADDRESS, Placement
 from translation_pipeline.serving.record import GRACE_SECONDS
 from translation_pipeline.settings import StageSettings
 
@@ -30,18 +31,24 @@ class Container(Launcher):
         if not self.server.image:
             raise SettingsError(f"{name}.server.image: the {self.program} launcher needs an image.")
         self._image = self.server.image
-        self._mounts = Mounts(stage)
+        self._mounts = Mounts(name, stage)
         # Compiling is a fifth of a start, so what vLLM compiles outlives the container.
         self._compiled = platformdirs.user_cache_path("translation-pipeline") / self.program / "vllm"
+
+    @property
+    def is_exposed(self) -> bool:
+        return re.search(r"--net(work)?[= ]host\b", " ".join(self.server.container_args)) is not None
+
+    @property
+    def shares_network(self) -> bool:
+        return self.is_exposed
 
     @abstractmethod
     def gpu_flags(self, gpus: tuple[int, ...]) -> list[str]: ...
 
     def check(self, programs: list[Program]) -> None:
         client = self.require(self.program, "launcher")
-        for mount in self.server.mounts:
-            if not Path(host := mount.partition(":")[0]).exists():
-                raise SettingsError(f"{self.name}.server.mounts: {host} does not exist.")
+        self._mounts.check()
         if self.server.pull == "never":
             found = subprocess.run([client, "image", "inspect", self._image], capture_output=True, text=True)
             if found.returncode:
@@ -49,21 +56,22 @@ class Container(Launcher):
                     f"{self.name}.server.image: {self.program} does not have {self._image} ({found.stderr.strip()}). "
                     "Pull or load it, or set pull: missing."
                 )
-        for cache in filter(None, (self._compiled, self._mounts.hub_cache)):
-            cache.mkdir(parents=True, exist_ok=True)
+        self._compiled.mkdir(parents=True, exist_ok=True)
 
     def place(self, placement: Placement) -> Placement:
-        return replace(self._mounts.seen(placement), host="0.0.0.0")
+        # Scratch stays inside: what Docker's root wrote on the host, we could not remove.
+        return replace(self._mounts.seen(placement), host=EVERY_ADDRESS, scratch=f"/tmp/{placement.name}")
 
-    def order(self, programs: list[Program], placement: Placement) -> Order:
-        (program,) = programs
+    def order(self, programs: list[Program], files: dict[str, str], placement: Placement) -> Order:
+        program = together(programs, len(placement.gpus))
         client, name = self.find(self.program) or self.program, placement.name
         inherited = {key: os.environ[key] for key in _INHERITED if key in os.environ}
         env = {"HF_HOME": HF_HOME} | inherited | program.env
         by_name = {key: value for key, value in env.items() if not key.startswith(_GIVEN_BY_VALUE)}
         argv = [client, "run", "--rm", "--name", name, f"--pull={self.server.pull}", "--ipc=host"]
         argv += ["-p", f"127.0.0.1:{placement.port}:{placement.port}", *self.gpu_flags(placement.gpus)]
-        for mount in (*self._mounts.specs, f"{self._compiled}:/root/.cache/vllm"):
+        written = [f"{placement.folder}:{placement.folder}:ro,z"] if files else []
+        for mount in (*self._mounts.specs, *written, f"{self._compiled}:/root/.cache/vllm"):
             argv += ["-v", mount]
         for key, value in env.items():
             argv += ["-e", key if key in by_name else f"{key}={value}"]
@@ -72,4 +80,4 @@ class Container(Launcher):
             commands=[[client, "stop", "-t", str(GRACE_SECONDS), name], [client, "rm", "-f", name]],
             remains=[client, "ps", "-a", "-q", "--filter", f"name={name}"],
         )
-        return Order([Program(argv, by_name)], ending, ends_strays=False)
+        return Order([Program(argv, by_name)], ending, ends_strays=False, files=files)

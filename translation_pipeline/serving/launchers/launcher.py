@@ -10,6 +10,7 @@ from typing import ClassVar
 from translation_pipeline.errors import SettingsError
 from translation_pipeline.serving.order import Order, Program
 from translation_pipeline.serving.placement import Placement
+from translation_pipeline.serving.record import records_folder
 from translation_pipeline.serving.supervised import Supervised
 from translation_pipeline.settings import StageSettings
 
@@ -26,6 +27,20 @@ class Launcher(ABC):
             if getattr(self.server, key):
                 raise SettingsError(f"{name}.server.{key}: the {self.server.launcher} launcher has no use for it.")
 
+    @property
+    def is_exposed(self) -> bool:
+        """Whether the server's own port can be reached from other machines."""
+        return False
+
+    @property
+    def shares_network(self) -> bool:
+        """Whether any other port that the server opens is one of the host's."""
+        return True
+
+    def folder(self, name: str) -> Path:
+        """Where the files of the start called `name` go."""
+        return records_folder() / name
+
     @abstractmethod
     def check(self, programs: list[Program]) -> None:
         """Refuses if a program or the image is missing."""
@@ -35,20 +50,27 @@ class Launcher(ABC):
         return placement
 
     @abstractmethod
-    def order(self, programs: list[Program], placement: Placement) -> Order: ...
+    def order(self, programs: list[Program], files: dict[str, str], placement: Placement) -> Order: ...
 
-    async def address(self, placement: Placement, supervised: Supervised) -> str:
-        """The server's address, once it has one."""
+    async def address(self, placement: Placement, supervised: Supervised) -> str | None:
+        """The server's address, once it has one. None if it ended before that."""
         return f"http://127.0.0.1:{placement.port}"
 
     def is_ours(self, placement: Placement, supervised: Supervised) -> bool:
         """False if a stranger has taken the port since it was chosen."""
         return True
 
+    def eviction(self, placement: Placement, was_ready: bool) -> str | None:
+        """What happened to a server that has ended through no fault of its own, so that a new one should follow."""
+        return None
+
+    def path(self, typed: str) -> Path:
+        return self.server.folder / Path(typed).expanduser()
+
     def find(self, program: str) -> str | None:
         """Also looks beside the running Python, where the `vllm` extra puts its program."""
         if os.sep in program:
-            return shutil.which(str(self.server.folder / Path(program).expanduser()))
+            return shutil.which(str(self.path(program)))
         path = self.server.env.get("PATH") or os.environ.get("PATH", os.defpath)
         return shutil.which(program, path=f"{path}{os.pathsep}{Path(sys.executable).parent}")
 

@@ -1,0 +1,27 @@
+# TranslateGemma on a Slurm cluster: up to four jobs, each with one GPU and vLLM in an Apptainer container.
+# Set model, image and the slurm section. The nodes must see this folder and the pipeline's Python.
+input: corpus
+output: translated
+source_lang: en
+target_lang: ja
+columns: [text]
+
+draft:
+  model: ./weights/translategemma-4b-it          # your folder
+  prompt: translategemma
+  server:
+    engine: vllm
+    launcher: slurm
+    image: ./vllm.sif        # apptainer pull vllm.sif docker://vllm/vllm-openai:v0.32.0
+    replicas: 4              # one job each, submitted as the work calls for them
+    max_num_seqs: 64
+    args: --dtype bfloat16
+    env: {HF_HUB_OFFLINE: "1"}
+    slurm:
+      partition: gpu
+      account: null
+      gpus: 1
+      time_limit: "4:00:00"  # a job that reaches it, or is pre-empted, is submitted again
+      setup: []              # such as [module load apptainer]
+      container: apptainer   # or singularity
+      sbatch_args: --cpus-per-task=8 --mem=64G

@@ -1,0 +1,20 @@
+# An instruction-tuned model on TensorRT-LLM's trtllm-serve, under Podman.
+# Set model and image. Paths are relative to this file, and nothing is downloaded.
+input: corpus
+output: translated
+source_lang: en
+target_lang: ja
+columns: [text]
+
+draft:
+  model: ./weights/your-instruct-model           # your folder, of a kind that TensorRT-LLM supports
+  prompt: chat
+  server:
+    engine: tensorrt-llm
+    launcher: podman
+    image: nvcr.io/nvidia/tensorrt-llm/release:1.3.0   # your image, already pulled or loaded
+    max_num_seqs: 64         # its --max_batch_size
+    max_model_len: 4096      # its --max_seq_len
+    engine_options:          # further keys of its YAML file
+      kv_cache_config: {free_gpu_memory_fraction: 0.8}
+    env: {HF_HUB_OFFLINE: "1"}

@@ -1,0 +1,20 @@
+# TranslateGemma on Triton's vLLM backend, under Podman or on a Triton that already runs.
+# Set model and image. Paths are relative to this file, and nothing is downloaded.
+input: corpus
+output: translated
+source_lang: en
+target_lang: ja
+columns: [text]
+
+draft:
+  model: ./weights/translategemma-4b-it          # your folder; its chat template is rendered here
+  prompt: translategemma
+  server:
+    engine: triton
+    launcher: podman
+    image: nvcr.io/nvidia/tritonserver:25.08-vllm-python-py3   # your image, already pulled or loaded
+    url: null                # a resident Triton: the model is loaded for the stage, then unloaded
+    gpu_memory_utilization: 0.25
+    max_num_seqs: 64
+    engine_options: {dtype: bfloat16}            # further keys of model.json
+    env: {HF_HUB_OFFLINE: "1"}

@@ -1,0 +1,22 @@
+# The NVFP4 llm-jp model on two GPUs, as one replica on each, under Podman.
+# Set model and image. Paths are relative to this file, and nothing is downloaded.
+input: corpus
+output: translated
+source_lang: en
+target_lang: ja
+columns: [text]
+
+draft:
+  model: ./weights/llm-jp-4-32b-a3b-base-NVFP4   # your folder
+  prompt: few-shot           # use `chat` if your checkpoint has a chat template
+  server:
+    engine: vllm
+    launcher: podman
+    image: docker.io/vllm/vllm-openai:v0.18.0    # your image, already pulled or loaded
+    replicas: 2              # with 1, the GPUs would share one server by tensor parallelism, which this model fails at
+    gpus: [0, 1]
+    gpu_memory_utilization: 0.80
+    max_num_seqs: 8          # for each replica
+    max_model_len: 8192
+    args: --trust-remote-code --quantization compressed-tensors --dtype bfloat16 --max-num-batched-tokens 1024
+    env: {HF_HUB_OFFLINE: "1"}

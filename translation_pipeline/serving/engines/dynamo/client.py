@@ -1,0 +1,42 @@
+"""Talks to Dynamo's frontend."""
+
+import json
+import re
+from typing import Any
+from urllib.parse import quote
+
+from translation_pipeline.prompts import Request
+from translation_pipeline.serving.chat_template import ChatTemplate
+from translation_pipeline.serving.client import Load
+from translation_pipeline.serving.openai_client import OpenAIClient
+from translation_pipeline.settings import ServerSettings
+
+_METRIC = re.compile(r"^dynamo_frontend_(output_tokens_total|inflight_requests|queued_requests)(?:\{.*\})? (\S+)", re.M)
+
+
+class DynamoClient(OpenAIClient):
+    def __init__(
+        self, url: str, key: str | None, model: str, server: ServerSettings, template: ChatTemplate | None
+    ) -> None:
+        super().__init__(url, key, model, server)
+        self._own_template = template
+
+    async def is_ready(self) -> bool:
+        """The frontend is healthy long before a worker has the model."""
+        answer = await self.get(f"/v1/models/{quote(self.model, safe='')}/ready")
+        try:
+            return json.loads(answer or "")["ready"] is True and await super().is_ready()
+        except (ValueError, LookupError, TypeError):
+            return False
+
+    def route(self, request: Request) -> tuple[str, dict[str, Any]]:
+        # It refuses a request with a field that it does not know, and add_special_tokens is one.
+        return super().route(self._own_template.rendered_without_start(request) if self._own_template else request)
+
+    async def load(self) -> Load | None:
+        sums: dict[str, float] = {}
+        for name, value in _METRIC.findall(await self.get("/metrics") or ""):
+            sums[name] = sums.get(name, 0) + float(value)
+        waiting = sums.get("queued_requests", 0)
+        running = max(sums.get("inflight_requests", 0) - waiting, 0)
+        return Load(sums.get("output_tokens_total", 0), running, waiting) if sums else None

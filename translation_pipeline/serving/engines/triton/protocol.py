@@ -1,0 +1,90 @@
+"""What every client of Triton's HTTP protocol has."""
+
+import json
+import re
+from typing import Any
+from urllib.parse import quote
+
+import aiohttp
+
+from translation_pipeline.errors import OverloadedError, RefusedError, ServerError, TooLongError, TransientError
+from translation_pipeline.prompts import Request
+from translation_pipeline.serving.client import Client
+from translation_pipeline.serving.engines.engine import Engine
+
+_PROBE = aiohttp.ClientTimeout(total=5)
+_TOO_LONG = re.compile(r"maximum (model|context) length|max_(model|seq|input)_len|max_num_tokens|too long", re.I)
+_NO_MODEL = re.compile(r"unknown model|no available versions|is not ready|not at ready state", re.I)
+
+
+class ProtocolClient(Client):
+    def __init__(self, url: str, key: str | None, engine: Engine) -> None:
+        self.url, self.key = url, key
+        self.model = engine.served_name
+        self._server = engine.server
+        self._template = engine.template
+        local = not engine.server.url or re.match(r"https?://(127\.|localhost|\[::1\])", url) is not None
+        self._session = aiohttp.ClientSession(
+            connector=aiohttp.TCPConnector(limit=0),
+            headers={"Authorization": f"Bearer {key}"} if key else None,
+            timeout=aiohttp.ClientTimeout(total=engine.server.request_timeout, sock_connect=30),
+            trust_env=not local,
+        )
+
+    @property
+    def model_path(self) -> str:
+        return f"/v2/models/{quote(self.model, safe='')}"
+
+    async def is_up(self) -> bool:
+        return await self._answers("/v2/health/live")
+
+    async def is_ready(self) -> bool:
+        return await self._answers(f"{self.model_path}/ready")
+
+    async def close(self) -> None:
+        await self._session.close()
+
+    def as_text(self, request: Request) -> tuple[str, dict[str, Any]]:
+        """The prompt, with a chat rendered since Triton does not, and the sampling fields with the token budget."""
+        if self._template:
+            request = self._template.rendered_without_start(request)
+        context = self._server.max_model_len
+        room = max(context - request.prompt_bytes() // 3 - 32, context // 8)
+        return str(request.prompt), request.fields | {"max_tokens": min(request.max_tokens, room)}
+
+    async def call(self, path: str, body: object = None) -> Any:
+        """A POST, or with no body a GET. Raises what `send` may."""
+        try:
+            async with self._session.request("GET" if body is None else "POST", self.url + path, json=body) as answer:
+                text = await answer.text(errors="replace")
+        except (aiohttp.ClientError, TimeoutError) as error:
+            raise TransientError(f"the connection failed ({type(error).__name__})") from None
+        if answer.status != 200:
+            raise self._meaning_of(answer.status, text)
+        try:
+            return json.loads(text)
+        except ValueError:
+            raise TransientError("the server's answer is not JSON") from None
+
+    async def _answers(self, path: str) -> bool:
+        try:
+            async with self._session.get(self.url + path, timeout=_PROBE) as answer:
+                if answer.status in (401, 403):
+                    raise self._meaning_of(answer.status, "")
+                return answer.status == 200
+        except (aiohttp.ClientError, TimeoutError):
+            return False
+
+    def _meaning_of(self, status: int, text: str) -> Exception:
+        said = f"HTTP {status}: {(text.replace(self.key, '[hidden]') if self.key else text)[:300]}"
+        if status in (401, 403):
+            return ServerError(f"{self.url} refuses the API key (HTTP {status}). See server.api_key_env.")
+        if _NO_MODEL.search(text):  # somebody has unloaded it, and a restart loads it again
+            return TransientError(said)
+        if status in (404, 405, 501):
+            return ServerError(f"{self.url} does not serve {self.model!r} as server.engine says ({said}).")
+        if status == 413 or _TOO_LONG.search(text):  # a backend's error has no status of its own
+            return TooLongError(said)
+        if status in (429, 503):
+            return OverloadedError(said)
+        return TransientError(said) if status >= 500 else RefusedError(said)

@@ -1,0 +1,119 @@
+"""Triton with its vLLM backend, and a model repository that is written for each start."""
+
+import base64
+import json
+from typing import Any, ClassVar
+
+from translation_pipeline.errors import RequestError, ServerError, TransientError
+from translation_pipeline.prompts import Reply, Request
+from translation_pipeline.serving import triton_guest
+from translation_pipeline.serving.client import Client
+from translation_pipeline.serving.engines.engine import Engine
+from translation_pipeline.serving.engines.triton.protocol import ProtocolClient
+from translation_pipeline.serving.gpus import memory_share
+from translation_pipeline.serving.order import Order, Program
+from translation_pipeline.serving.placement import Placement
+from translation_pipeline.serving.record import records_folder
+
+_ADAPTER_NAME = "adapter"
+# KIND_MODEL leaves the GPUs to vLLM. The backend fills in the inputs and outputs.
+_CONFIG = {"backend": "vllm", "instance_group": [{"count": 1, "kind": "KIND_MODEL"}]}
+_CONFIG_TEXT = 'backend: "vllm"\ninstance_group [{ count: 1, kind: KIND_MODEL }]\n'
+_SWITCHES = ("exclude_input_in_output", "return_finish_reason", "return_num_input_tokens", "return_num_output_tokens")
+
+
+class Triton(Engine):
+    cannot_honour = ("server.end_loops",)
+    own_flags: ClassVar[dict[str, str]] = {
+        "--http-address": "the launcher chooses the address",
+        "--http-port": "set server.port",
+        "--model-repository": "one is written for each start; to use your own, run Triton and set server.url",
+        "--allow-grpc": "it would open a port that nothing here uses",
+        "--allow-metrics": "it would open a port that nothing here uses",
+        "--http-restricted-api": "its key would be public in the command line",
+    }
+
+    def prepare(self) -> None:
+        own = ("max_num_seqs", "max_model_len", "gpu_memory_utilization")
+        self.refuse_options(enable_prefix_caching="prefix_caching", **{key: key for key in own})
+        if self.stage.route == "chat":
+            self.refuse("route")
+        if "/" in self.served_name and not self.server.url:
+            self.refuse("server.served_model_name", "a name with a slash")
+
+    @property
+    def renders_chats(self) -> bool:
+        return True
+
+    def programs(self, placement: Placement) -> list[Program]:
+        flags = [f"--model-repository={placement.folder}/models", "--allow-grpc=false", "--allow-metrics=false"]
+        flags += [f"--http-address={placement.host}", f"--http-port={placement.port}"]
+        command = self.server.command or ["tritonserver"]
+        return [Program([*command, *flags, *self.server.args], {"VLLM_NO_USAGE_STATS": "1"})]
+
+    def files(self, placement: Placement) -> dict[str, str]:
+        files = self.model_files(placement.model, placement.lora, placement.memory_share, len(placement.gpus))
+        files["config.pbtxt"] = _CONFIG_TEXT
+        return {f"models/{self.served_name}/{name}": text for name, text in files.items()}
+
+    def model_files(self, model: str, lora: str | None, share: float | None, gpu_count: int) -> dict[str, str]:
+        server = self.server
+        options: dict[str, Any] = {
+            "model": model,
+            "max_num_seqs": server.max_num_seqs,
+            "max_model_len": server.max_model_len,
+            "enable_prefix_caching": server.prefix_caching,
+        }
+        if share:
+            options["gpu_memory_utilization"] = share
+        if gpu_count > 1:
+            options["tensor_parallel_size"] = gpu_count
+        if lora:
+            options["enable_lora"] = True
+        adapters = {"1/multi_lora.json": json.dumps({_ADAPTER_NAME: lora})} if lora else {}
+        return {"1/model.json": json.dumps(options | server.engine_options), **adapters}
+
+    def client(self, url: str, key: str | None) -> Client:
+        return TritonClient(url, key, self)
+
+
+class TritonClient(ProtocolClient):
+    def __init__(self, url: str, key: str | None, engine: Triton) -> None:
+        super().__init__(url, key, engine)
+        self._engine = engine
+        self._adapter = {"lora_name": _ADAPTER_NAME} if engine.stage.lora else {}
+
+    async def send(self, request: Request) -> Reply:
+        prompt, fields = self.as_text(request)
+        body = {"text_input": prompt, "sampling_parameters": json.dumps(fields | self._adapter)}
+        answer = await self.call(f"{self.model_path}/generate", body | dict.fromkeys(_SWITCHES, True))
+        try:
+            tokens = answer.get("num_input_tokens"), answer.get("num_output_tokens")
+            return Reply("" + answer["text_output"], answer.get("finish_reason"), *tokens)
+        except (LookupError, TypeError, AttributeError):
+            raise TransientError("the server's answer is not a completion") from None
+
+    async def loading(self, name: str) -> Order | None:
+        try:
+            states = {one["name"]: one.get("state") for one in await self.call("/v2/repository/index", {})}
+        except RequestError as error:
+            raise ServerError(f"{self.url} does not list its models ({error}).") from None
+        if states.get(self.model) in ("READY", "LOADING"):
+            return None  # somebody else's, so it stays
+        parameters: dict[str, str] = {}
+        if self.model not in states:
+            if self._server.served_model_name:
+                raise ServerError(
+                    f"{self.url} has no model {self.model!r}. It lists {', '.join(states) or 'none'}; "
+                    "leave server.served_model_name out to have one sent."
+                )
+            self.model, parameters = name, self._own_model()
+        visit = triton_guest.Visit(self.url, self.model, self.key, parameters)
+        return triton_guest.order(visit, records_folder() / name, self._server.startup_timeout)
+
+    def _own_model(self) -> dict[str, str]:
+        stage, lora = self._engine.stage, self._engine.stage.lora
+        share = memory_share(self._server, ())
+        files = self._engine.model_files(str(stage.weights or stage.model), str(lora) if lora else None, share, 1)
+        encoded = {f"file:{path}": base64.b64encode(text.encode()).decode() for path, text in files.items()}
+        return {"config": json.dumps(_CONFIG), **encoded}

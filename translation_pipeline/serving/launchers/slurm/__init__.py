@@ -1,0 +1,1 @@
+"""Slurm: `launcher` writes a job, `follower` submits and follows it from here, and `node` is the job."""

@@ -1,0 +1,75 @@
+"""The commands for Slurm and Apptainer, and the settings that they refuse. The real ones run in `real_engines`."""
+
+import shlex
+from pathlib import Path
+
+import pytest
+
+from translation_pipeline.errors import SettingsError
+from translation_pipeline.profiles import profiles
+from translation_pipeline.prompts import FAMILIES
+from translation_pipeline.serving.deployment import Deployment
+from translation_pipeline.settings import load_settings
+
+
+def deployment_of(project):
+    draft = load_settings(project.file).draft
+    return Deployment(FAMILIES[draft.prompt]("draft", draft, "en", "ja"))
+
+
+def test_a_job_asks_for_what_the_settings_say_and_its_script_holds_no_secret(project):
+    slurm = {"partition": "gpu", "account": "nlp", "gpus": 2, "gpu_type": "h100", "time_limit": "4:00:00"}
+    slurm |= {"setup": ["module load singularity"], "container": "singularity", "sbatch_args": "--mem=64G"}
+    project.set_server(launcher="slurm", slurm=slurm, image="vllm.sif", env={"HF_TOKEN": "hf_not_real"})
+    deployment = deployment_of(project)
+
+    placement = deployment.placement(0)
+    order = deployment.order(placement)
+
+    sbatch, server = (shlex.join(program.argv) for program in order.shown)
+    assert "--mem=64G --partition=gpu --account=nlp --time=4:00:00 --gres=gpu:h100:2" in sbatch
+    assert server.startswith("singularity exec --no-eval --nv ")
+    assert "--host 0.0.0.0" in server and "--tensor-parallel-size 2" in server
+    assert order.within[0].env["SINGULARITYENV_VLLM_API_KEY"] == placement.key
+    assert "\nmodule load singularity\nexec " in order.files["job.sh"]
+    public = sbatch + server + order.files["job.sh"] + str(order.ending)
+    assert placement.key not in public and "hf_not_real" not in public
+    assert not deployment.local_gpus_of(0) and not Path(placement.folder).exists()
+
+
+@pytest.mark.parametrize(
+    ("server", "message"),
+    [
+        ({"launcher": "slurm", "gpus": [0]}, r"say how many in slurm\.gpus"),
+        ({"launcher": "slurm", "slurm": {"time_limit": 14400}}, "put it in quotes"),
+        ({"launcher": "slurm", "mounts": ["corpus:/data"]}, "need an image"),
+        ({"slurm": {"partition": "gpu"}}, "needs `launcher: slurm`"),
+        ({"launcher": "apptainer"}, "needs an image"),
+        ({"launcher": "apptainer", "image": "docker://example/vllm:1"}, "would be downloaded"),
+        ({"launcher": "apptainer", "image": "example/vllm:1", "pull": "missing"}, "name docker://example/vllm:1"),
+    ],
+)
+def test_what_cannot_be_honoured_is_refused(project, server, message):
+    project.set_server(**server)
+
+    with pytest.raises(SettingsError, match=message):
+        deployment_of(project)
+
+
+@pytest.mark.parametrize(
+    ("profile", "words"),
+    [
+        ("two-gpus", "--device nvidia.com/gpu=1"),
+        ("slurm-apptainer", "apptainer exec"),
+        ("dynamo-slurm", "nats-server"),
+        ("triton", "--entrypoint tritonserver"),
+        ("tensorrt-llm", "--entrypoint trtllm-serve"),
+    ],
+)
+def test_each_profile_gives_a_command(project, profile, words):
+    project.file.write_text(profiles()[profile])
+    deployment = deployment_of(project)
+
+    order = deployment.order(deployment.placement(deployment.server.replicas - 1))
+
+    assert words in "\n".join(shlex.join(program.argv) for program in order.shown)
