@@ -31,8 +31,8 @@ class TranslateGemma(Family):
         known = self._own_table() or _LANGUAGES.split()
         for key, code in (("source_lang", self.source_lang), ("target_lang", self.target_lang)):
             if code not in known:
-                base = languages.base(code)
-                nearest = base if base in known else difflib.get_close_matches(code, known, 1, cutoff=0)[0]
+                kin = [other for other in known if languages.base(other) == languages.base(code)]
+                nearest = min(kin, key=len) if kin else difflib.get_close_matches(code, known, 1, cutoff=0)[0]
                 raise SettingsError(f"{key}: TranslateGemma does not know {code!r}; its nearest code is {nearest!r}.")
         self.fields = {"stop_token_ids": [_END_OF_TEXT, _END_OF_TURN]} | self.fields
 

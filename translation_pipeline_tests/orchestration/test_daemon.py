@@ -1,0 +1,54 @@
+"""The real `dagster dev`, with the project's own dagster.yaml and workspace.yaml."""
+
+import os
+import shutil
+import signal
+from pathlib import Path
+
+import dagster as dg
+import pytest
+from dagster_graphql import DagsterGraphQLClient
+
+from translation_pipeline_tests.project import BIN, sentences, wait_for
+from translation_pipeline_tests.scripted.pseudo_japanese import translate
+
+ROOT = Path(__file__).parents[2]
+Status = dg.DagsterRunStatus
+
+
+@pytest.fixture
+def instance(project, free_port):
+    for name in ("dagster.yaml", "workspace.yaml"):
+        shutil.copy(ROOT / name, project.folder)
+    project.set(sensor={"settle_seconds": 1, "max_retries": 1})
+    env = {"DAGSTER_HOME": str(project.folder), "PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}"}
+    dev = project.start(BIN / "dagster", "dev", "--host", "127.0.0.1", "--port", str(free_port), env=env)
+    try:
+        wait_for(lambda: "Serving dagster-webserver" in dev.printed(), 200)
+        with dg.DagsterInstance.from_config(str(project.folder)) as instance:
+            yield instance
+        dev.send_signal(signal.SIGINT)
+        dev.wait(60)
+    finally:
+        if dev.poll() is None:
+            os.killpg(dev.pid, signal.SIGKILL)
+
+
+@pytest.mark.timeout(900)
+def test_a_dropped_file_comes_out_translated_after_a_retry_and_a_cancel_ends_the_server(project, instance, free_port):
+    def statuses():
+        return [run.status for run in reversed(instance.get_runs())]
+
+    project.server.script({"life": 1, "status": 401})
+    project.shard("a.parquet", texts := sentences(3))
+    wait_for(lambda: statuses() == [Status.FAILURE, Status.SUCCESS], 300)
+    assert project.column() == [translate(text) for text in texts]
+
+    project.server.script({"do": "hang"}, child="stubborn")
+    project.shard("b.parquet", sentences(3, first=3))
+    wait_for(lambda: project.server.asked(life=3), 200)
+    DagsterGraphQLClient("127.0.0.1", port_number=free_port).terminate_run(instance.get_runs()[0].run_id)
+
+    wait_for(lambda: not project.server.living(), 15)
+    wait_for(lambda: statuses()[2:] == [Status.CANCELED])
+    assert project.reports()[-1]["status"] == "cancelled"

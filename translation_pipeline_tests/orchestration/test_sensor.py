@@ -1,0 +1,93 @@
+import os
+from contextlib import closing
+
+import dagster as dg
+import pytest
+
+from translation_pipeline.orchestration import sensor
+from translation_pipeline.orchestration.building import build_definitions
+from translation_pipeline.orchestration.corpus import Corpus
+from translation_pipeline.stages.run import Run
+
+
+class Ticks:
+    """Evaluates the sensor as the daemon would, with a clock that the test moves."""
+
+    def __init__(self, project, instance, monkeypatch):
+        self.definitions = build_definitions([Corpus(project.file)])
+        self.sensor = self.definitions.resolve_sensor_def("new_shards")
+        self.instance, self.cursor, self.now = instance, None, sensor.time.time()
+        monkeypatch.setattr(sensor, "time", self)
+
+    def time(self):
+        return self.now
+
+    def __call__(self, after=11):
+        self.now += after
+        context = dg.build_sensor_context(instance=self.instance, cursor=self.cursor, definitions=self.definitions)
+        result = self.sensor.evaluate_tick(context)
+        self.cursor = result.cursor
+        return result.run_requests[0] if result.run_requests else result.skip_message
+
+
+@pytest.fixture
+def tick(project, monkeypatch):
+    with dg.DagsterInstance.ephemeral() as instance:
+        yield Ticks(project, instance, monkeypatch)
+
+
+def test_one_run_is_started_once_a_shard_has_stopped_growing(project, tick):
+    assert "No shard" in tick()
+    path = project.input / "a.jsonl"
+    for lines in (1, 2, 3):
+        path.write_text('{"text": "1"}\n' * lines)
+        assert "stopped growing" in tick()
+    assert "stopped growing" in tick(after=5)
+
+    request = tick()
+
+    assert request.tags["dagster/max_retries"] == "2"
+    assert tick.sensor.default_status == dg.DefaultSensorStatus.RUNNING
+    (project.input / "b.parquet.part").touch()
+    assert ["No shard" in tick() for _ in range(2)] == [True, True]
+    path.write_text('{"text": "2"}\n')
+    tick()
+    assert tick().run_key != request.run_key
+
+
+def test_shards_that_land_during_a_run_get_the_next_one(project, tick):
+    with closing(Run(project.settings(), "busy")) as run:
+        run.lock()
+        project.shard("a.parquet", ["1"])
+        tick()
+        assert tick().startswith("Waiting for run busy writing ")
+
+    assert isinstance(tick(), dg.RunRequest)
+
+
+def test_a_run_that_is_starting_holds_the_sensor_but_a_killed_one_does_not(project, tick):
+    job = tick.definitions.resolve_job_def("translate")
+    tick.instance.create_run_for_job(job, status=dg.DagsterRunStatus.STARTED)
+    project.shard("a.parquet", ["1"])
+    tick()
+
+    assert "which is starting" in tick()
+    assert isinstance(tick(after=120), dg.RunRequest)
+
+
+def test_an_input_that_never_rests_gets_runs_that_leave_its_growing_file_alone(project, tick):
+    os.utime(project.shard("old.parquet", ["1"]), (1000, 1000))
+    results = []
+    for size in range(1, 6):
+        (project.input / "growing.parquet").write_bytes(bytes(size))
+        results.append(tick(after=250))
+
+    (request,) = (result for result in results if isinstance(result, dg.RunRequest))
+    assert tick.definitions.resolve_job_def("translate").execute_in_process(tags=request.tags).success
+    assert len(project.rows()) == 1
+
+
+def test_bad_settings_are_the_reason_for_a_skip(project, tick):
+    project.set(input="absent")
+
+    assert "absent is not a folder" in tick()

@@ -1,0 +1,73 @@
+import os
+import signal
+from contextlib import suppress
+
+import psutil
+import pytest
+
+from translation_pipeline_tests.project import MATERIALIZE, living, wait_for
+from translation_pipeline_tests.real_vllm.environment import MODEL, SERVER
+
+pytestmark = [pytest.mark.vllm, pytest.mark.timeout(1800)]
+TEXTS = ["The house is small.", "We bought 12 apples.", "The train leaves at noon.", "She reads a book every week."]
+
+
+class Watched:
+    """The main job as CI types it, and every process that it has ever had."""
+
+    def __init__(self, project):
+        self.run, self.pids = project.start(*MATERIALIZE), set()
+
+    def until(self, condition):
+        def look():
+            with suppress(psutil.Error):
+                self.pids |= {child.pid for child in psutil.Process(self.run.pid).children(recursive=True)}
+            ended = self.run.poll() is not None
+            assert condition() or not ended, self.run.printed()
+            return condition()
+
+        wait_for(look, 1500)
+
+    def until_ready(self, times):
+        self.until(lambda: self.run.printed().count("server is ready") >= times)
+
+    def engine(self):
+        (found,) = (pid for pid in living(self.pids) if "EngineCor" in psutil.Process(pid).name())
+        return found
+
+
+def test_ctranslate2_drafts_vllm_refines_the_guard_keeps_the_drafts_and_no_process_is_left(project):
+    refine = {"model": MODEL, "server": SERVER}
+    del project.values["draft"]
+    project.set(target_lang="de", draft={"model": "google-t5/t5-small"}, refine=refine)
+    project.shard("a.parquet", TEXTS)
+    job = Watched(project)
+
+    job.until(lambda: job.run.poll() == 0)
+
+    assert len(job.pids) >= 5 and not living(job.pids)
+    stages = project.reports()[0]["stages"]
+    assert (stages["draft"]["server_starts"], stages["refine"]["server_starts"]) == (1, 1)
+    assert stages["refine"]["generation_tokens"] > 0 and stages["refine"]["outcomes"]["reverted"] > 0
+    assert project.column("text_de_draft")[0] == "Das Haus ist klein."
+    assert project.column("text_de") == project.column("text_de_draft"), project.rows()
+
+
+def test_a_crashed_engine_is_restarted_a_killed_run_leaves_nothing_and_the_next_run_finishes(project):
+    project.set_server(max_num_seqs=2)
+    project.shard("a.parquet", TEXTS)
+    job = Watched(project)
+    job.until_ready(1)
+
+    os.kill(job.engine(), signal.SIGKILL)
+    job.until_ready(2)
+    assert job.engine()
+    os.killpg(job.run.pid, signal.SIGKILL)
+
+    wait_for(lambda: not living(job.pids), 15)
+    project.set_server(max_num_seqs=16)
+    job = Watched(project)
+    job.until(lambda: job.run.poll() == 0)
+    assert project.column("text") == TEXTS
+    assert "ok" not in project.column("translation_status"), "this model knows no Japanese"
+    assert not living(job.pids)
