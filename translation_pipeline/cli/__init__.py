@@ -2,7 +2,7 @@
 
 import typer
 
-from translation_pipeline.cli import evaluating, exporting, memory, planning, running, standing, starting
+from translation_pipeline.cli import evaluating, exporting, memory, planning, running, standing, starting, tuning
 from translation_pipeline.cli.terminal import tidy_errors
 
 app = typer.Typer(
@@ -25,6 +25,7 @@ for command in (
     planning.plan,
     running.run,
     standing.status,
+    tuning.tune,
     evaluating.evaluate,
     exporting.export,
 ):

@@ -1,0 +1,67 @@
+"""The pipeline against its real engines, called with no client in the way."""
+
+import json
+import os
+import subprocess
+import time
+from unittest.mock import patch
+
+import ctranslate2
+from tokenizers import Tokenizer
+
+from benchmarks.speed.rig import Result
+from translation_pipeline.profiles import starter_files
+from translation_pipeline.serving.engines.vllm import VllmClient
+from translation_pipeline.serving.t5_server.conversion import converted
+from translation_pipeline.stages.recipe import Recipe
+from translation_pipeline_tests.project import Project
+from translation_pipeline_tests.public_data import ntrex
+from translation_pipeline_tests.real_vllm.environment import ARGS, BIN, ENV, MODEL, SERVER
+
+
+def t5(project: Project) -> list[Result]:
+    project.file.write_text(starter_files("cpu")["translation.yaml"])
+    project.shard("ntrex.parquet", english := ntrex("en"))
+    ours = project.run().stages["draft"]
+
+    recipe, folder = Recipe(project.settings()), converted("google-t5/t5-small")
+    stage, segments = recipe.draft, [segment for line in english for segment in recipe.cut(line).segments]
+    prompts = list({stage.family.prompt(stage.question(segment)): None for segment in segments})
+    tokenizer, translator = Tokenizer.from_file(str(folder / "tokenizer.json")), ctranslate2.Translator(str(folder))
+    began = time.monotonic()
+    sources = [encoding.tokens for encoding in tokenizer.encode_batch(prompts)]
+    results = translator.translate_batch(sources, max_batch_size=64, beam_size=1, return_end_token=True)
+    seconds = time.monotonic() - began
+    direct = sum(len(result.hypotheses[0]) for result in results) / seconds
+
+    rate = ours.generation_tokens_per_second
+    detail = (
+        f"{rate:,.0f} tokens/s, {ours.requests:,} requests with repairs in {ours.translating_seconds:.0f} s; "
+        f"direct {direct:,.0f} tokens/s, {len(prompts):,} in {seconds:.0f} s"
+    )
+    return [Result("NTREX, CPU default: tokens/s over CTranslate2's", rate / direct, 0.9, detail)]
+
+
+def vllm(project: Project) -> list[Result]:
+    del project.values["draft"]
+    project.set(draft={"model": MODEL, "server": SERVER}, max_failed_share=1, max_flagged_share=1)
+    project.shard("short.parquet", [line for line in ntrex("en") if len(line) < 50][:96])
+    with patch.object(VllmClient, "route", autospec=True, side_effect=VllmClient.route) as route:
+        ours = project.run().stages["draft"]
+    routes = [VllmClient.route(*call.args) for call in route.call_args_list]
+    lines = [{"custom_id": str(n), "method": "POST", "url": url, "body": body} for n, (url, body) in enumerate(routes)]
+    requests, replies = project.folder / "requests.jsonl", project.folder / "replies.jsonl"
+    requests.write_text("".join(json.dumps(line) + "\n" for line in lines))
+
+    command = [BIN / "vllm", "run-batch", "-i", requests, "-o", replies, "--model", MODEL, *ARGS]
+    command += ["--served-model-name", "translator", "--no-enable-prefix-caching"]
+    command += ["--max-model-len", "2048", "--max-num-seqs", str(SERVER["max_num_seqs"])]
+    # Its progress bar marks the beginning and the end of the work, without the start-up.
+    with subprocess.Popen(command, env=os.environ | ENV, stdout=subprocess.PIPE, stderr=subprocess.STDOUT) as batch:
+        moments = [time.monotonic() for line in batch.stdout if b"Running batch" in line]
+    usages = [json.loads(line)["response"]["body"]["usage"] for line in replies.read_text().splitlines()]
+    direct = sum(usage["completion_tokens"] for usage in usages) / (moments[-1] - moments[0])
+
+    rate = ours.generation_tokens_per_second
+    detail = f"{rate:.1f} tokens/s over {len(lines)} requests; run-batch {direct:.1f}"
+    return [Result("real vLLM on the CPU: tokens/s over `vllm run-batch`'s", rate / direct, 0.95, detail)]

@@ -1,0 +1,72 @@
+"""How time and memory grow with the corpus."""
+
+import random
+import re
+import time
+from itertools import islice
+from pathlib import Path
+from unittest.mock import patch
+
+import dagster as dg
+
+from benchmarks.speed.rig import Result, different_sentences, run_ours, slot_server
+from translation_pipeline.corpus.shard import Shard
+from translation_pipeline.orchestration.building import build_definitions
+from translation_pipeline.orchestration.corpus import Corpus
+from translation_pipeline.orchestration.session import Session
+from translation_pipeline_tests.project import Project
+
+
+def wide(project: Project) -> list[Result]:
+    chance, peak, seconds = random.Random(0), {}, {}
+    with slot_server(project, 256):
+        for rows in (3000, 30_000):
+            payload = [chance.randbytes(10_000) for _ in range(rows)]
+            project.shard("wide.parquet", list(different_sentences(rows)), payload=payload)
+            project.set(output=f"of-{rows}")
+            began = time.monotonic()
+            peak[rows], seconds[rows] = run_ours(project), time.monotonic() - began
+    what = "30,000 rows of 10 kB over 3,000"
+    return [
+        Result(f"{what}: peak memory", peak[30_000] / peak[3000], 1.25, _both(peak, "MB"), at_most=True),
+        Result(f"{what}: time", seconds[30_000] / seconds[3000], 11, _both(seconds, "s"), at_most=True),
+    ]
+
+
+def finished(project: Project) -> list[Result]:
+    supply = different_sentences(3000)
+    for shard in range(1000):
+        project.shard(f"{shard:04}.parquet", list(islice(supply, 3)))
+    with slot_server(project, 256):
+        project.run()
+    definitions = build_definitions([Corpus(project.file)])
+    context = dg.build_sensor_context(instance=dg.DagsterInstance.ephemeral(), definitions=definitions)
+    with patch.object(Shard, "batches", autospec=True, side_effect=Shard.batches) as reads:
+        rerun, began = project.run().seconds, time.monotonic()
+        definitions.resolve_sensor_def("new_shards").evaluate_tick(context)
+    detail = f"a rerun takes {rerun:.2f} s, a sensor's tick {time.monotonic() - began:.2f} s"
+    return [Result("1,000 finished shards: shards whose rows are read", reads.call_count, 0, detail, at_most=True)]
+
+
+def million(project: Project) -> list[Result]:
+    """Prints each asset's time and peak memory. Linux only."""
+    supply, step = different_sentences(1_000_000), Session.step
+    for shard in range(20):
+        project.shard(f"{shard:02}.parquet", list(islice(supply, 50_000)))
+
+    def measured(session: Session, context: dg.AssetExecutionContext, work: object) -> object:
+        Path("/proc/self/clear_refs").write_text("5")  # resets the peak
+        began, result = time.monotonic(), step(session, context, work)
+        peak = int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1]) / 1000
+        print(f"{context.asset_key.to_user_string()}: {time.monotonic() - began:.1f} s, {peak:.0f} MB", flush=True)
+        return result
+
+    job = build_definitions([Corpus(project.file)]).resolve_job_def("translate")
+    with slot_server(project, 256), patch.object(Session, "step", measured):
+        job.execute_in_process(run_config={"loggers": {"console": {"config": {"log_level": "ERROR"}}}})
+    rows = project.reports()[0]["rows"]
+    return [Result("a million rows: rows written", rows["total"], 1_000_000, str(rows))]
+
+
+def _both(figures: dict[int, float], unit: str) -> str:
+    return ", then ".join(f"{figure:.0f} {unit}" for figure in figures.values())

@@ -1,0 +1,86 @@
+"""What the loads share: a slot server, and ways to run each contender against it."""
+
+import json
+import os
+import socket
+import subprocess
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from urllib.request import urlopen
+
+from translation_pipeline_tests.project import CLI, SCRIPTED, Project, wait_for
+from translation_pipeline_tests.public_data import ntrex
+
+SLOT_SERVER = [sys.executable, str(SCRIPTED / "slot_server.py")]
+_PEER = [Path(__file__).parents[2] / ".venvs/peers/bin/python", Path(__file__).with_name("datatrove_job.py")]
+
+
+@dataclass(frozen=True)
+class Result:
+    what: str
+    value: float
+    goal: float
+    detail: str
+    at_most: bool = False
+
+    @property
+    def holds(self) -> bool:
+        return self.value <= self.goal if self.at_most else self.value >= self.goal
+
+
+@dataclass(frozen=True)
+class Served:
+    """The server's own account, from the first request to the last reply."""
+
+    seconds: float
+    requests: int
+    tokens: int
+    busy: float
+
+
+@contextmanager
+def slot_server(project: Project, slots: int, token_seconds: float = 0) -> Iterator[Callable[[], Served]]:
+    """Points the project at a new slot server. Yields a function that reads and resets its figures."""
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    url = f"http://127.0.0.1:{port}"
+
+    def figures() -> Served | None:
+        with suppress(OSError), urlopen(f"{url}/figures") as page:
+            return Served(**json.load(page))
+        return None
+
+    flags = ["--port", str(port), "--max-num-seqs", str(slots), "--token-seconds", str(token_seconds)]
+    with subprocess.Popen([*SLOT_SERVER, *flags]) as server:
+        try:
+            wait_for(figures)
+            project.set_server(url=url, max_num_seqs=slots)
+            yield lambda: wait_for(figures)
+        finally:
+            server.kill()
+
+
+def run_ours(project: Project) -> float:
+    """Runs the command as a user would. Returns its peak memory in MB."""
+    run = project.start(*CLI, "run")
+    _, status, usage = os.wait4(run.pid, 0)
+    if status:
+        raise RuntimeError(run.printed())
+    return usage.ru_maxrss / 1000
+
+
+def run_datatrove(project: Project) -> None:
+    settings = project.settings()
+    server = settings.draft.server
+    status, printed = project.call(*_PEER, project.input, server.url, str(server.slots), *settings.columns)
+    if status:
+        raise RuntimeError(printed)
+
+
+def different_sentences(count: int) -> Iterator[str]:
+    """NTREX's sentences, numbered so that none is a hit in the memory."""
+    english = ntrex("en")
+    return (f"Item {number}, {english[number % len(english)]}" for number in range(count))
