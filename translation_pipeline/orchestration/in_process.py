@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import dagster as dg
+from dagster._core.errors import DagsterAssetCheckFailedError
 
 from translation_pipeline.errors import SettingsError
 from translation_pipeline.orchestration.assets import build_assets
@@ -25,7 +26,7 @@ def materialize(path: Path, overrides: Mapping[str, Any]) -> Report:
                 resources={"settings": session},
                 run_config={"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}},
             )
-        except dg.DagsterAssetCheckFailedError:
+        except DagsterAssetCheckFailedError:
             pass
         except dg.DagsterExecutionInterruptedError:
             raise KeyboardInterrupt from None

@@ -1,18 +1,19 @@
 """The report's charts, as SVG to put inside a page. Each is None where there is nothing to draw."""
 
 from collections.abc import Callable, Mapping
+from itertools import pairwise
 from xml.etree import ElementTree
 
 import leather
 
-from translation_pipeline.report.model import Report
-from translation_pipeline.stages.figures import Moment
+from translation_pipeline.report.model import Report, StageReport
 
 Points = list[tuple[float, float]]
 _WIDTH, _HEIGHT, _BAR_HEIGHT = 560, 260, 26
 _COLOURS = {"draft": "#2f6fb5", "refine": "#d07a1e"}
 _NEUTRAL = "#7c8794"
-_RATE_POINTS = 40
+_MOST_STEPS = 40
+_MARGIN = 24  # of blank space that leather leaves, and we cut off
 
 
 def time_spent(report: Report) -> str | None:
@@ -37,26 +38,31 @@ def token_rate(report: Report) -> str | None:
 
 
 def slots_in_use(report: Report) -> str | None:
-    return _lines(report, lambda timeline: [(one.seconds, one.slots_in_use) for one in timeline])
+    return _lines(report, lambda stage: [(one.seconds, one.slots_in_use) for one in stage.timeline])
 
 
 def gpu_memory(report: Report) -> str | None:
-    return _lines(report, lambda timeline: [(one.seconds, one.gpu_gib) for one in timeline if one.gpu_gib is not None])
+    return _lines(report, lambda stage: [(at.seconds, at.gpu_gib) for at in stage.timeline if at.gpu_gib is not None])
 
 
-def _token_rates(timeline: list[Moment]) -> Points:
-    """Tokens count when their reply ends, so neighbouring moments alone would show spikes."""
-    reach = max(len(timeline) // _RATE_POINTS, 4)
-    spans = [(timeline[max(index - reach, 0)], now) for index, now in enumerate(timeline)]
+def _token_rates(stage: StageReport) -> Points:
+    """Tokens count when their reply ends, often a batch at once. So each step runs from one reply to a later one."""
+    busy = [moment for moment in stage.timeline if moment.slots_in_use or moment.generation_tokens]
+    shortest = max(stage.translating_seconds / _MOST_STEPS, stage.latency_p50_seconds / 2, 1)
+    marks = busy[:1]
+    for before, now in pairwise(busy):
+        is_apart = marks[-1].seconds + shortest <= now.seconds <= busy[-1].seconds - shortest
+        if now is busy[-1] or (is_apart and now.generation_tokens > before.generation_tokens):
+            marks.append(now)
     return [
-        (now.seconds, (now.generation_tokens - then.generation_tokens) / (now.seconds - then.seconds))
-        for then, now in spans
-        if now.seconds > then.seconds
+        (end.seconds, (now.generation_tokens - then.generation_tokens) / (now.seconds - then.seconds))
+        for then, now in pairwise(marks)
+        for end in (then, now)
     ]
 
 
-def _lines(report: Report, points_of: Callable[[list[Moment]], Points]) -> str | None:
-    lines = {name: points for name, stage in report.stages.items() if len(points := points_of(stage.timeline)) > 1}
+def _lines(report: Report, points_of: Callable[[StageReport], Points]) -> str | None:
+    lines = {name: points for name, stage in report.stages.items() if len(points := points_of(stage)) > 1}
     highest = max((value for points in lines.values() for _, value in points), default=0)
     if not highest:
         return None
@@ -84,6 +90,6 @@ def _tick(value: float, index: int, count: int) -> str:
 
 
 def _svg(chart: leather.Chart, height: int) -> str:
-    drawing = ElementTree.Element("svg", viewBox=f"0 0 {_WIDTH} {height}", role="img")
+    drawing = ElementTree.Element("svg", viewBox=f"0 {_MARGIN / 2} {_WIDTH} {height - _MARGIN * 1.5}", role="img")
     drawing.append(chart.to_svg_group(_WIDTH, height))
     return ElementTree.tostring(drawing, encoding="unicode")

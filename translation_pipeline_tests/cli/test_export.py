@@ -1,0 +1,120 @@
+import json
+
+import pyarrow.parquet as pq
+import pytest
+import yaml
+from markdown_it import MarkdownIt
+
+from translation_pipeline.export.splits import split_of
+from translation_pipeline_tests.cli.commands import FAILED, FLAGGED, ask, call, mixed_texts, snapshot
+from translation_pipeline_tests.project import sentences
+from translation_pipeline_tests.scripted.pseudo_japanese import polish, translate
+
+
+@pytest.fixture
+def folder(project):
+    return project.folder / "dataset"
+
+
+def card(folder):
+    _, front, body = (folder / "README.md").read_text().split("---\n", 2)
+    return yaml.safe_load(front), MarkdownIt().render(body)
+
+
+def test_ok_rows_come_out_under_the_sources_names_in_their_splits(project, folder):
+    project.add_refiner()
+    texts = mixed_texts(project)
+    project.shard("train/a.parquet", texts, id=list(range(6)))
+    project.shard("dev.parquet", sentences(1, first=9), id=[9])
+    project.shard("test.parquet", [FAILED], id=[10])
+    (project.input / "README.md").write_text("---\nlicense: cc-by-4.0\n---\n# Source\n")
+    (project.input / "LICENSE").write_text("The terms.")
+    project.run()
+
+    summary = ask(project, "export", folder)
+
+    train = pq.read_table(folder / "data/train-00000-of-00001.parquet").to_pylist()
+    assert train == [{"text": polish(translate(text)), "id": number} for number, text in enumerate(texts[:4])]
+    assert summary["splits"] == {"train": 4, "validation": 1, "test": 0}
+    assert summary["dropped_by_reason"]["empty"] == 2
+    front, page = card(folder)
+    assert (front["license"], front["language"]) == ("cc-by-4.0", ["ja"])
+    assert {files["split"] for files in front["configs"][0]["data_files"]} == {"train", "validation"}
+    assert "test/drafter" in page and "test/refiner" in page and "3 of 8 rows were dropped" in page
+    assert str(project.folder) not in page
+    assert (folder / "LICENSE").read_text() == "The terms."
+
+
+def test_flagged_rows_come_on_request_and_the_card_holds_no_markup(project, folder):
+    name = "<img src=x> ![a](b)"
+    project.set(columns=[name])
+    project.shard("a.parquet", **{name: mixed_texts(project)})
+    project.run()
+
+    summary = ask(project, "export", folder, "--include-flagged")
+
+    assert pq.read_table(folder / "data").column(name).to_pylist()[4:] == [FLAGGED]
+    assert (summary["flagged_kept"], summary["dropped"]) == (1, {"failed": 1})
+    front, page = card(folder)
+    assert "license" not in front and "licence is not known" in page
+    assert "<img" not in page and "&lt;img src=x&gt; ![a](b)" in page
+
+
+def test_no_folder_in_use_is_written_into(project, folder):
+    project.shard("a.parquet", sentences(1))
+    project.run()
+    folder.mkdir()
+    assert ask(project, "export", folder, "--license", "mit")["licence"] == "mit"
+    before = snapshot(project.folder)
+
+    for taken in (folder, project.folder, project.file, project.input / "new", project.output / "new"):
+        assert call(project, "export", taken).exit_code == 2
+    assert snapshot(project.folder) == before
+
+
+def test_output_that_is_out_of_date_is_never_exported(project, folder):
+    project.shard("a.parquet", sentences(1))
+    project.shard("b.parquet", sentences(2))
+    assert "No shard" in call(project, "export", folder).stderr
+    project.run()
+    project.shard("b.parquet", sentences(3))
+
+    refused = call(project, "export", folder)
+    assert refused.exit_code == 1 and "b.parquet (the source changed)" in refused.stderr and not folder.exists()
+
+    summary = ask(project, "export", folder, "--partial")
+    assert (summary["splits"], summary["shards_left_out"]) == ({"train": 1}, ["b.parquet"])
+    assert "out of date: 1 shard" in card(folder)[1]
+
+
+def test_shards_of_differing_types_share_one_schema_or_leave_nothing_behind(project, folder):
+    for name, more in (("a", {"score": 1, "tags": None}), ("b", {"score": 0.5, "tags": ["x"], "extra": True})):
+        (project.input / f"{name}.jsonl").write_text(json.dumps({"text": sentences(1)[0], **more}) + "\n")
+    project.run()
+
+    ask(project, "export", folder)
+
+    first, second = (pq.read_table(file) for file in sorted((folder / "data").iterdir()))
+    assert first.schema == second.schema
+    assert first.drop_columns("text").to_pylist() == [{"score": 1.0, "tags": None, "extra": None}]
+    project.shard("c.parquet", sentences(1), score=[2**60 + 1])  # no float holds it
+    project.run()
+    before = set(project.folder.iterdir())
+    assert "c.parquet cannot be exported" in call(project, "export", project.folder / "second").stderr
+    assert set(project.folder.iterdir()) == before
+
+
+@pytest.mark.parametrize(
+    ("shard", "split"),
+    [
+        ("data/test-00000-of-00002.parquet", "test"),
+        ("data/train_prefs-00000-of-00001-abc.parquet", "train_prefs"),
+        ("dev-00000-of-00001.parquet", "validation"),
+        ("split=valid/part-00000-of-00010.parquet", "validation"),
+        ("train/eval_questions.jsonl", "train"),
+        ("my_Test1.jsonl.gz", "test"),
+        ("latest/contest.parquet", "train"),
+    ],
+)
+def test_a_shards_name_tells_its_split(shard, split):
+    assert split_of(shard) == split

@@ -1,0 +1,111 @@
+from contextlib import closing
+
+import pytest
+
+from translation_pipeline.stages.run import Run
+from translation_pipeline_tests.cli.commands import ask, call, snapshot
+from translation_pipeline_tests.project import sentences
+from translation_pipeline_tests.scripted.nvml import ScriptedNvml
+
+
+def counts(stage):
+    return [stage[key] for key in ("segments", "in_memory", "repeated", "to_translate")]
+
+
+def test_a_plan_touches_nothing_and_foretells_the_run(project):
+    project.add_refiner()
+    project.shard("a.parquet", sentences(5) + sentences(2))
+    before = snapshot(project.folder)
+
+    plan = ask(project, "plan")
+
+    assert snapshot(project.folder) == before and not project.output.exists()
+    assert plan["stale_shards"] == [{"name": "a.parquet", "rows": 7, "reason": "no output yet"}]
+    draft, refine = plan["stages"]["draft"], plan["stages"]["refine"]
+    assert counts(draft) == counts(refine) == [7, 0, 2, 5]
+    assert draft["estimate"]["minutes"] is None and draft["estimate"]["generation_tokens"] > 0
+    project.run()
+    assert len(project.server.asked()) == len(project.refiner.asked()) == 5
+    sent = [request["body"] for request in project.server.events("request")]
+    assert any(draft["sample_request"].items() <= body.items() for body in sent)
+    argv = project.server.events("start")[0]["argv"]
+    assert draft["commands"][0].endswith(" ".join(argv[argv.index("--port") + 2 :]))
+
+
+def test_the_memory_and_earlier_runs_count(project):
+    project.server.script(delay=0.05)
+    project.shard("a.parquet", sentences(10, first=10))
+    earlier = project.run().stages["draft"]
+    project.shard("a.parquet", sentences(30, first=10))
+
+    plan = ask(project, "plan")
+
+    draft, estimate = plan["stages"]["draft"], plan["stages"]["draft"]["estimate"]
+    assert plan["stale_shards"][0]["reason"] == "the source changed"
+    assert counts(draft) == [30, 10, 0, 20]
+    assert estimate["generation_tokens"] == pytest.approx(2 * earlier.generation_tokens, rel=0.05)
+    seconds = earlier.startup_seconds + earlier.teardown_seconds + 2 * earlier.translating_seconds
+    assert estimate["gpu_minutes"] == pytest.approx(seconds / 60, rel=0.05, abs=0.002)
+    assert "GPU minutes" in call(project, "plan").stdout
+    project.set(draft={"model": "test/another"})
+    assert ask(project, "plan")["stages"]["draft"]["estimate"]["minutes"] is None
+
+
+def test_a_large_corpus_is_sampled_from_every_shard(project):
+    project.shard("a.parquet", sentences(40))
+    project.shard("b.parquet", [None] * 39 + ["Hello."])
+
+    plan = ask(project, "plan", "--max-rows", 20)
+
+    assert (plan["rows"], plan["rows_read"], plan["stages"]["draft"]["to_translate"]) == (80, 20, 40)
+
+
+def test_all_obstacles_are_told_at_once(project, containers, monkeypatch, tmp_path):
+    (tmp_path / "claims").mkdir()
+    monkeypatch.setattr("translation_pipeline.serving.nvml.pynvml", ScriptedNvml(tmp_path / "claims"))
+    project.set_server(command=["no-such-program"], gpus=[3])
+    project.add_refiner(server={"launcher": "podman", "image": "absent"})
+    project.shard("a.parquet", sentences(1))
+    (project.input / "b.parquet").write_text("not Parquet")
+
+    told = "\n".join(ask(project, "plan", code=1)["obstacles"])
+
+    for obstacle in ("b.parquet cannot be read", "no-such-program", "there is no GPU 3", "does not have absent"):
+        assert obstacle in told
+    assert not any("run" in one for one in containers())
+
+
+def test_a_missing_weights_folder_is_named(project):
+    project.set(draft={"model": "./weights/absent"})
+
+    result = call(project, "plan")
+
+    assert result.exit_code == 2 and "weights/absent" in result.stderr
+
+
+def test_a_machine_without_a_gpu_is_a_warning(project, monkeypatch):
+    monkeypatch.setattr("translation_pipeline.inspection.plan.gpu_memory", lambda _: None)
+    project.shard("a.parquet", sentences(1))
+
+    assert "NVML shows no GPU" in ask(project, "plan")["warnings"][0]
+
+
+def test_no_secret_is_shown(project):
+    project.set_server(env={"HF_TOKEN": "hf_very_secret"}, args=["--header", "hf_very_secret"])
+    project.shard("a.parquet", sentences(1))
+
+    printed = call(project, "plan").output + call(project, "plan", "--json").output
+
+    assert "--header [hidden]" in printed and "hf_very_secret" not in printed
+
+
+def test_plan_and_status_answer_while_a_run_holds_the_locks(project):
+    project.shard("a.parquet", sentences(2))
+    with closing(Run(project.settings(), "busy")) as run:
+        run.open()
+        run.fill(run.recipe.draft)
+
+        plan, status = ask(project, "plan"), ask(project, "status")
+
+    assert plan["active_run"].startswith("run busy") and status["active_run"] == plan["active_run"]
+    assert counts(plan["stages"]["draft"]) == [2, 2, 0, 0]
