@@ -4,7 +4,7 @@ INSTALLED := .venv/.installed
 VLLM := .venvs/vllm/.installed
 ENGINES := .venvs/dynamo/.installed .venvs/triton/.installed .venvs/programs/.installed
 
-.PHONY: install run ui test lint test-vllm test-engines test-browser test-gpu chaos constraints
+.PHONY: install run ui test lint test-vllm test-ntrex test-engines test-browser test-gpu chaos constraints
 
 install: $(INSTALLED)
 
@@ -51,6 +51,9 @@ test-browser: $(INSTALLED)
 test-engines: $(INSTALLED) $(VLLM) $(ENGINES)
 	scripts/install-debian-packages slurmctld slurmd slurm-client munge nats-server iproute2 podman libnuma1
 	$(BIN)/pytest -q -m 'engines or vllm'
+
+test-ntrex: $(INSTALLED)
+	$(BIN)/pytest -q -s -m ntrex
 
 test-gpu: $(INSTALLED)
 	$(BIN)/pytest -q -m gpu

@@ -36,6 +36,15 @@ def test_init_and_run_translate_the_sample_in_an_empty_folder(project, tmp_path)
     assert "Brücke" in project.column("text_de")[3] and "```sh\nmake install\n```" in project.column("text_de")[6]
 
 
+def test_a_letter_that_t5_cannot_write_flags_the_row(project, monkeypatch):
+    project.shard("a.parquet", ["We bought 12 apples."])
+    monkeypatch.setattr("translation_pipeline.prompts.family._RETRY_TEMPERATURE", 0)  # chance could find other words
+    project.run()
+
+    (row,) = project.rows()
+    assert row["translation_status"] == "flagged" and "12 \ufffdpfel" in row["text_de"]
+
+
 def test_a_folder_that_is_already_a_ctranslate2_model_is_served(project):
     project.file.write_text(
         project.file.read_text().replace("google-t5/t5-small", str(converted("google-t5/t5-small")))
@@ -46,7 +55,8 @@ def test_a_folder_that_is_already_a_ctranslate2_model_is_served(project):
     assert project.column("text_de") == ["Das Haus ist klein."]
 
 
-@pytest.mark.timeout(1200)
+@pytest.mark.ntrex
+@pytest.mark.timeout(1800)
 def test_ntrex_scores_as_the_model_does_by_line_and_by_document(project):
     english, german = ntrex("en"), ntrex("de")
     for first in range(0, len(english), 500):

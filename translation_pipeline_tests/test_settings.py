@@ -46,6 +46,12 @@ def test_paths_are_relative_to_the_file_and_blank_keys_mean_defaults(tmp_path):
     assert (settings.columns, settings.refine, settings.draft.server.folder) == (["body"], None, tmp_path)
 
 
+def test_flags_in_one_string_are_split_at_any_space(project):
+    project.set_server(args="--dtype\u00a0bfloat16\u3000--seed '1 2'")
+
+    assert project.settings().draft.server.args == ["--dtype", "bfloat16", "--seed", "1 2"]
+
+
 def test_overrides_change_single_keys(project):
     server = load_settings(project.file, {"draft": {"server": {"max_num_seqs": 3}}}).draft.server
 

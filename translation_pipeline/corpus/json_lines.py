@@ -89,7 +89,7 @@ class JsonLinesShard(Shard):
         except RecursionError:
             return _Line(number, {}, "is nested too deeply")
         except ValueError as error:
-            if raw.lstrip().startswith(b"{") and not raw.rstrip(b" ").endswith((b"\n", b"}")):
+            if raw.lstrip().startswith(b"{") and not raw.rstrip(b" \t\r").endswith((b"\n", b"}")):
                 raise ShardError(f"{self.name} cannot be read: it is cut off in line {number}") from None
             why = f"{error.msg} (column {error.pos + 1})" if isinstance(error, json.JSONDecodeError) else error
             return _Line(number, {}, f"is not valid JSON in UTF-8: {why}")

@@ -1,6 +1,8 @@
 """Kinds of value that several settings share, accepted as people type them."""
 
 import os
+import re
+import re
 import shlex
 from pathlib import Path
 from typing import Annotated, Any
@@ -32,6 +34,8 @@ def resolve(path: str | Path, info: ValidationInfo) -> Path:
 
 
 def _location(value: str, info: ValidationInfo) -> str:
+    if re.match(r"\w+://[^/]*:[^@]*@", value):
+        raise ValueError("keep keys out of the address, which is logged; put them in the environment")
     return value.rstrip("/") if "://" in value else str(resolve(value, info))
 
 
@@ -45,7 +49,8 @@ def _listed(value: object) -> object:
 
 
 def _words(value: object) -> object:
-    return shlex.split(value) if isinstance(value, str) else value
+    # A line pasted from a web page, or typed with a Japanese keyboard, may have other spaces.
+    return shlex.split(re.sub(r"\s", " ", value)) if isinstance(value, str) else value
 
 
 def _word(value: object) -> object:

@@ -21,6 +21,8 @@ class EarlyStop:
 
     def count(self, key: bytes, source: str, reply: str, outcome: Outcome) -> None:
         if self._statuses.total() >= SAMPLE:
+            if outcome.status != "ok" and self._is_hopeless():  # it arrived while the run was stopping
+                self._memory.forget([key])
             return
         self._statuses[outcome.status] += 1
         if outcome.status != "ok":

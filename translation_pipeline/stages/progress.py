@@ -26,7 +26,7 @@ class Progress:
     @property
     def pace(self) -> str:
         if not self.segments_per_second:
-            return "no reply yet"
+            return f"{self.tokens_per_second:,.0f} tokens/s"
         left = timedelta(seconds=round((self.total - self.done) / self.segments_per_second))
         return f"{self.segments_per_second:,.1f} segments/s, {self.tokens_per_second:,.0f} tokens/s, {left} left"
 

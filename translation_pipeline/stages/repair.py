@@ -92,16 +92,21 @@ class Repair:
         """One question, with the mending that changes no words: more room, less context, a wrapper taken off."""
         family = self._stage.family
         try:
-            request = family.request(question)
             # A repair goes ahead of the queue, so that its shard is not left open behind later ones.
-            reply = await self._send(request, not first)
-            if reply.finish_reason == "length" and (request.may_loop or not quality.repeats_itself(reply.text)):
-                reply = await self._send(family.request(replace(question, room=_MORE_ROOM)), True)
+            reply = await self._send(family.request(question), not first)
+            attempt = self._judged(question, reply)
+            rambles = attempt.has("loop") or (attempt.has("length") and len(attempt.text) > len(question.segment.text))
+            if reply.finish_reason == "length" and not rambles:
+                roomier = family.request(replace(question, room=_MORE_ROOM))
+                attempt = self._judged(question, await self._send(roomier, True))
         except TooLongError as error:
             return await self._shortened(question) or _refused(error)
         except RefusedError as error:
             return _refused(error)
-        candidate = self._stage.candidate(question.segment, family.translation(reply), reply.finished)
+        return attempt
+
+    def _judged(self, question: Question, reply: Reply) -> Attempt:
+        candidate = self._stage.candidate(question.segment, self._stage.family.translation(reply), reply.finished)
         attempt = Attempt(candidate.text, self._stage.review(question, candidate))
         if attempt.findings and (bare := quality.unwrap(candidate)):
             return attempt.or_better(Attempt(bare, self._stage.review(question, replace(candidate, text=bare))))

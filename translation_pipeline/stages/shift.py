@@ -60,7 +60,9 @@ class Shift:
         """Raises ServerFault unless the server can answer something."""
         try:
             await self._send_patiently(self._probe, _PROBE_TRIES)
-        except (TransientError, RefusedError) as error:
+        except RefusedError:
+            pass  # a reasoned refusal is an answer too
+        except TransientError as error:
             raise ServerFault(f"fails every request ({error})") from None
 
     async def watch_exit(self) -> NoReturn:

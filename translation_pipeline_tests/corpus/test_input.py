@@ -151,12 +151,13 @@ def test_names_as_people_have_them(project, caplog):
         ("b.jsonl", LINES[:-9], "b.jsonl cannot be read: it is cut off in line 2"),
         ("b.jsonl.gz", gzip.compress(LINES * 99)[:-20], "b.jsonl.gz cannot be read: "),
         ("b.jsonl.xz", lzma.compress(LINES)[:-20], "b.jsonl.xz cannot be read: "),
+        ("b.jsonl", LINES.replace(b"\n", b"\r"), "line 1 is not valid JSON in UTF-8: Extra data"),
         ("b.jsonl", LINES.decode().encode("utf-16"), "no JSON object in UTF-8"),
         ("b.jsonl", b'{"body": "1"}\n', "b.jsonl has no column 'text'; it has body"),
         ("b.jsonl", b'{"text": 1}\n', "column 'text' holds int64"),
         ("b.jsonl", b'{"text": "1", "text_ja": "1"}\n', "already has text_ja, which the output would overwrite"),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_an_unusable_shard_is_named_the_rest_are_written_and_the_run_fails(project, name, content, cause):
     project.shard("a.parquet", ["1"])

@@ -45,6 +45,13 @@ def test_a_cut_off_reply_gets_more_room(project):
     assert outcome(project, SENTENCE, cut) == (translate(SENTENCE), "ok", [])
 
 
+def test_a_reply_that_rambles_up_to_its_limit_gets_no_more_room(project):
+    ramble = {"nth": 1, "reply": translate(PARAGRAPH), "finish": "length"}
+
+    assert outcome(project, SENTENCE, ramble) == (translate(SENTENCE), "ok", [])
+    assert len({request["body"]["max_tokens"] for request in project.server.events("request")}) == 1
+
+
 def test_a_reply_that_is_always_cut_off_gets_smaller_segments(project):
     cut = {"longer_than": 100, "reply": translate(SENTENCE), "finish": "length"}
 

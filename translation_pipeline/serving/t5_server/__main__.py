@@ -54,9 +54,9 @@ class Routes:
         if len(tokens) > self._limit:
             return _error(400, f"the prompt has {len(tokens)} tokens, and the limit is {self._limit}", "input_tokens")
         reply = await self.batcher.translate(tokens, min(body.get("max_tokens") or 16, self._limit), _options(body))
-        # The unknown token would vanish in decoding, and hide that a character was lost.
         ids = [self._tokenizer.token_to_id(token) for token in reply if token != _END]
         text = self._tokenizer.decode([index for index in ids if index is not None], skip_special_tokens=False)
+        text = text.replace("<unk>", "\N{REPLACEMENT CHARACTER}")  # T5 has no Ä, for one; the checks must see the gap
         choice = {"index": 0, "text": text, "finish_reason": "stop" if reply[-1:] == [_END] else "length"}
         usage = {"prompt_tokens": len(tokens), "completion_tokens": len(reply)}
         return web.json_response({"object": "text_completion", "choices": [choice], "usage": usage})
