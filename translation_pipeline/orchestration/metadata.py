@@ -38,7 +38,9 @@ def of_survey(run: Run) -> dict[str, Any]:
 
 def of_stage(run: Run, name: str) -> dict[str, Any]:
     stage = stage_report(run, name)
-    shown: dict[str, Any] = {key: value for key, value in stage if isinstance(value, int | float)}
+    # The UI keeps this order, so the throughput comes first.
+    shown: dict[str, Any] = {key: value for key, value in stage if key.endswith("_per_second")}
+    shown |= {key: value for key, value in stage if isinstance(value, int | float)}
     shown |= {"rows": run.figures[name].rows_read, "model": stage.model["model"]}
     shown |= {f"segments_{outcome}": count for outcome, count in stage.outcomes.items()}
     for index, gpu in stage.gpu_memory.items():

@@ -1,0 +1,58 @@
+import json
+
+import pytest
+
+from translation_pipeline_tests.cli.commands import FAILED, ask, mixed_texts
+from translation_pipeline_tests.project import sentences
+from translation_pipeline_tests.scripted.pseudo_japanese import translate
+
+pytestmark = pytest.mark.browser
+
+
+@pytest.fixture
+def datasets(monkeypatch):
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    import datasets
+
+    return datasets
+
+
+def exported(project, datasets):
+    project.run()
+    ask(project, "export", project.folder / "dataset")
+    return datasets.load_dataset(str(project.folder / "dataset"), cache_dir=str(project.folder / "cache"))
+
+
+def chat(*texts):
+    return [{"role": role, "content": text} for role, text in zip(("user", "assistant"), texts, strict=False)]
+
+
+def test_an_sft_folder_loads_with_its_splits_and_labels(project, datasets):
+    project.set(columns=["messages"])
+    answers, (question,) = mixed_texts(project), sentences(1, first=20)
+    for split, texts in {"train_sft": answers, "test_sft": answers[:1], "validation": [FAILED]}.items():
+        source = datasets.Dataset.from_list([{"messages": chat(question, text), "topic": 1} for text in texts])
+        source = source.cast_column("topic", datasets.ClassLabel(names=["town", "country"]))
+        source.to_parquet(project.input / f"{split}-00000-of-00001.parquet")
+
+    loaded = exported(project, datasets)
+
+    assert loaded.num_rows == {"train_sft": 4, "test_sft": 1}
+    assert loaded["train_sft"][3] == {"messages": chat(translate(question), translate(answers[3])), "topic": 1}
+    assert loaded["test_sft"].features["topic"].names == ["town", "country"]
+
+
+def test_a_dpo_folder_loads_from_json_lines_of_differing_keys(project, datasets):
+    project.set(columns=["prompt", "chosen", "rejected"], max_failed_share=1)
+    mixed_texts(project)
+    pair = dict(zip(("prompt", "chosen", "rejected"), sentences(3), strict=True))
+    shards = {"train-1": [pair, pair | {"rejected": FAILED}], "train-2": [pair | {"margin": 0.5}], "test": [pair]}
+    for name, rows in shards.items():
+        (project.input / f"{name}.jsonl").write_text("".join(f"{json.dumps(row)}\n" for row in rows))
+
+    loaded = exported(project, datasets)
+
+    translated = {key: translate(text) for key, text in pair.items()}
+    assert loaded["train"].to_list() == [translated | {"margin": None}, translated | {"margin": 0.5}]
+    assert loaded["test"].num_rows == 1
