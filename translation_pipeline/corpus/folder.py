@@ -1,6 +1,7 @@
 """A folder of files, on a disk or in object storage."""
 
 import os
+import time
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -13,6 +14,7 @@ from pyarrow import fs
 from translation_pipeline.errors import SettingsError, StorageError
 
 _UNFINISHED = "_unfinished"
+_COARSE_SECONDS = 2
 
 
 @dataclass(frozen=True, slots=True)
@@ -82,7 +84,7 @@ class Folder:
         return f"{self._root}/{name}".rstrip("/")
 
     def _make_parent(self, path: str) -> None:
-        if self.is_local:
+        if isinstance(self._files, fs.LocalFileSystem):  # also behind file://
             Path(path).parent.mkdir(parents=True, exist_ok=True)
 
     def _describe(self, info: fs.FileInfo) -> File:
@@ -90,6 +92,8 @@ class Folder:
         if self.is_local:
             with suppress(FileNotFoundError):  # unlike mtime, no tool can set it back
                 changed = Path(info.path).stat().st_ctime_ns
+        elif abs(time.time() - info.mtime_ns / 1e9) < _COARSE_SECONDS:
+            changed = time.time_ns()  # a bucket dates by the second, within which the content may change again
         name = info.path[len(self._root) :].lstrip("/")
         return File(name, info.size, info.mtime_ns / 1e9, f"{info.size}:{info.mtime_ns}:{changed}")
 

@@ -84,7 +84,10 @@ class Server:
         if not self._was_ready and "startup_timeout" not in self._settings.model_fields_set:
             timeout = _URL_PATIENCE_SECONDS
         if not await self._comes_true(client.is_up, timeout):
-            raise ServerError(f"{self._deployment.name}.server.url: nothing is ready at {url} after {timeout:g} s.")
+            raise ServerError(
+                f"{self._deployment.name}.server.url: nothing is ready at {url} after {timeout:g} s "
+                f"to serve {self._deployment.engine.served_name!r}."
+            )
         name = self._deployment.new_name()
         if order := await client.loading(name):
             self._supervise(name, order)

@@ -25,11 +25,10 @@ class Visit:
     url: str
     model: str
     key: str | None = field(repr=False)
-    parameters: dict[str, str]  # the model's configuration and files; none for one in the server's own repository
 
-    def post(self, path: str, body: object, timeout: float | None = _ANSWER_SECONDS) -> bytes:
+    def post(self, path: str, timeout: float | None = _ANSWER_SECONDS) -> bytes:
         headers = {"Authorization": f"Bearer {self.key}"} if self.key else {}
-        request = urllib.request.Request(f"{self.url}/v2/repository/{path}", json.dumps(body).encode(), headers)
+        request = urllib.request.Request(f"{self.url}/v2/repository/{path}", b"{}", headers)
         local = re.match(r"https?://(127\.|localhost|\[::1\])", self.url)
         opener = urllib.request.build_opener(urllib.request.ProxyHandler({} if local else None))
         with opener.open(request, timeout=timeout) as answer:
@@ -48,9 +47,8 @@ def order(visit: Visit, folder: Path, patience: float) -> Order:
 
 
 def _hold(visit: Visit) -> None:
-    body = {"parameters": visit.parameters} if visit.parameters else {}
     try:
-        visit.post(f"models/{quote(visit.model, safe='')}/load", body, timeout=None)
+        visit.post(f"models/{quote(visit.model, safe='')}/load", timeout=None)
     except urllib.error.HTTPError as error:
         sys.exit(f"Triton did not load {visit.model}: {error.read().decode(errors='replace')}")
     except OSError as error:
@@ -61,12 +59,12 @@ def _hold(visit: Visit) -> None:
 
 def _unload(visit: Visit) -> None:
     with suppress(OSError):  # `remains` tells whether it worked
-        visit.post(f"models/{quote(visit.model, safe='')}/unload", {})
+        visit.post(f"models/{quote(visit.model, safe='')}/unload")
 
 
 def _remains(visit: Visit) -> None:
     try:
-        models = json.loads(visit.post("index", {}))
+        models = json.loads(visit.post("index"))
     except (OSError, ValueError) as error:
         # A Triton that has gone down has taken the model with it.
         if not isinstance(getattr(error, "reason", None), ConnectionRefusedError):

@@ -26,7 +26,7 @@ class Lifecycle:
 
     def left_behind(self, project):
         leases = [path.name for path in lease_folder().glob("*.lock") if Lock(path, "").holder()]
-        return [*project.server.living(), *leases, *records_folder().glob("*.json")]
+        return [*project.server.living(), *leases, *records_folder().glob("translation-*")]
 
     def busy_run(self, project):
         project.server.script({"after": 5, "do": "hang"}, child="stubborn")

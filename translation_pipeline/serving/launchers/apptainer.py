@@ -11,7 +11,9 @@ from translation_pipeline.serving.placement import Placement
 from translation_pipeline.settings import StageSettings
 
 # The home folder is mounted, and the packages in it would shadow the image's.
-_DEFAULTS = {"HF_HOME": HF_HOME, "PYTHONNOUSERSITE": "1"}
+_DEFAULTS = {"PYTHONNOUSERSITE": "1"}
+# Not HF_HOME, which must be writable, as an image is not.
+_MOUNTED_CACHE = {"HF_HUB_CACHE": f"{HF_HOME}/hub"}
 
 
 class Apptainer(Process):
@@ -52,11 +54,20 @@ class Apptainer(Process):
         argv += ["--nv"] if placement.gpus else []
         argv += ["--disable-cache"] if self.server.pull == "always" else []
         for mount in (*self._mounts.specs, f"{placement.folder}:{placement.folder}"):
-            # The value is read as CSV, in which a comma would begin another mount.
-            argv += ["--bind", '"' + mount.replace('"', '""') + '"' if "," in mount or '"' in mount else mount]
-        env = {f"{self.program.upper()}ENV_{key}": value for key, value in (_DEFAULTS | program.env).items()}
+            argv += _mount_flags(mount)
+        inside = _DEFAULTS | ({} if "HF_HOME" in program.env else _MOUNTED_CACHE) | program.env
+        env = {f"{self.program.upper()}ENV_{key}": value for key, value in inside.items()}
         return replace(program, argv=[*argv, *self.server.container_args, self._image, *program.argv], env=env)
 
 
 class Singularity(Apptainer):
     program = "singularity"
+
+
+def _mount_flags(mount: str) -> list[str]:
+    source, destination, *options = mount.split(":")
+    if "," not in source + destination:
+        return ["--bind", mount]
+    # In --bind a comma begins another mount, while --mount is read as CSV.
+    fields = ["type=bind", f"source={source}", f"destination={destination}", *options]
+    return ["--mount", ",".join('"' + field.replace('"', '""') + '"' for field in fields)]

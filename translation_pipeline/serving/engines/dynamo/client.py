@@ -23,9 +23,12 @@ class DynamoClient(OpenAIClient):
 
     async def is_ready(self) -> bool:
         """The frontend is healthy long before a worker has the model."""
+        # The list comes first, since each question about an absent model puts an error in the frontend's log.
+        if not (await super().is_ready() and self.model in self._served):
+            return False
         answer = await self.get(f"/v1/models/{quote(self.model, safe='')}/ready")
         try:
-            return json.loads(answer or "")["ready"] is True and await super().is_ready()
+            return json.loads(answer or "")["ready"] is True
         except (ValueError, LookupError, TypeError):
             return False
 

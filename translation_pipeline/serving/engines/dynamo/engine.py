@@ -36,7 +36,7 @@ class Dynamo(Engine):
         return self._discovery.by_file  # without NATS, each worker publishes its events on ZeroMQ sockets
 
     def programs(self, placement: Placement) -> list[Program]:
-        python, env = self.server.command or ["python3"], self._discovery.env(placement)
+        python, env = self.server.command or ["python3"], self._discovery.env(placement) | {"NO_COLOR": "1"}
         address = ["--http-host", placement.host, "--http-port", str(placement.port)]
         frontend = [*python, "-m", "dynamo.frontend", *address, *self._dynamo.frontend_args]
         each = self._dynamo.gpus_per_worker if placement.gpus else 0

@@ -35,11 +35,8 @@ class ProtocolClient(Client):
     def model_path(self) -> str:
         return f"/v2/models/{quote(self.model, safe='')}"
 
-    async def is_up(self) -> bool:
-        return await self._answers("/v2/health/live")
-
     async def is_ready(self) -> bool:
-        return await self._answers(f"{self.model_path}/ready")
+        return await self.answers(f"{self.model_path}/ready")
 
     async def close(self) -> None:
         await self._session.close()
@@ -66,7 +63,7 @@ class ProtocolClient(Client):
         except ValueError:
             raise TransientError("the server's answer is not JSON") from None
 
-    async def _answers(self, path: str) -> bool:
+    async def answers(self, path: str) -> bool:
         try:
             async with self._session.get(self.url + path, timeout=_PROBE) as answer:
                 if answer.status in (401, 403):

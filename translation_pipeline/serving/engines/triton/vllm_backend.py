@@ -1,6 +1,5 @@
 """Triton with its vLLM backend, and a model repository that is written for each start."""
 
-import base64
 import json
 from typing import Any, ClassVar
 
@@ -10,15 +9,13 @@ from translation_pipeline.serving import triton_guest
 from translation_pipeline.serving.client import Client
 from translation_pipeline.serving.engines.engine import Engine
 from translation_pipeline.serving.engines.triton.protocol import ProtocolClient
-from translation_pipeline.serving.gpus import memory_share
 from translation_pipeline.serving.order import Order, Program
 from translation_pipeline.serving.placement import Placement
 from translation_pipeline.serving.record import records_folder
 
 _ADAPTER_NAME = "adapter"
 # KIND_MODEL leaves the GPUs to vLLM. The backend fills in the inputs and outputs.
-_CONFIG = {"backend": "vllm", "instance_group": [{"count": 1, "kind": "KIND_MODEL"}]}
-_CONFIG_TEXT = 'backend: "vllm"\ninstance_group [{ count: 1, kind: KIND_MODEL }]\n'
+_CONFIG = 'backend: "vllm"\ninstance_group [{ count: 1, kind: KIND_MODEL }]\n'
 _SWITCHES = ("exclude_input_in_output", "return_finish_reason", "return_num_input_tokens", "return_num_output_tokens")
 
 
@@ -52,26 +49,23 @@ class Triton(Engine):
         return [Program([*command, *flags, *self.server.args], {"VLLM_NO_USAGE_STATS": "1"})]
 
     def files(self, placement: Placement) -> dict[str, str]:
-        files = self.model_files(placement.model, placement.lora, placement.memory_share, len(placement.gpus))
-        files["config.pbtxt"] = _CONFIG_TEXT
-        return {f"models/{self.served_name}/{name}": text for name, text in files.items()}
-
-    def model_files(self, model: str, lora: str | None, share: float | None, gpu_count: int) -> dict[str, str]:
         server = self.server
         options: dict[str, Any] = {
-            "model": model,
+            "model": placement.model,
             "max_num_seqs": server.max_num_seqs,
             "max_model_len": server.max_model_len,
             "enable_prefix_caching": server.prefix_caching,
         }
-        if share:
-            options["gpu_memory_utilization"] = share
-        if gpu_count > 1:
-            options["tensor_parallel_size"] = gpu_count
-        if lora:
+        files = {"config.pbtxt": _CONFIG}
+        if placement.memory_share:
+            options["gpu_memory_utilization"] = placement.memory_share
+        if len(placement.gpus) > 1:
+            options["tensor_parallel_size"] = len(placement.gpus)
+        if placement.lora:
             options["enable_lora"] = True
-        adapters = {"1/multi_lora.json": json.dumps({_ADAPTER_NAME: lora})} if lora else {}
-        return {"1/model.json": json.dumps(options | server.engine_options), **adapters}
+            files["1/multi_lora.json"] = json.dumps({_ADAPTER_NAME: placement.lora})
+        files["1/model.json"] = json.dumps(options | server.engine_options)
+        return {f"models/{self.served_name}/{name}": text for name, text in files.items()}
 
     def client(self, url: str, key: str | None) -> Client:
         return TritonClient(url, key, self)
@@ -80,8 +74,11 @@ class Triton(Engine):
 class TritonClient(ProtocolClient):
     def __init__(self, url: str, key: str | None, engine: Triton) -> None:
         super().__init__(url, key, engine)
-        self._engine = engine
-        self._adapter = {"lora_name": _ADAPTER_NAME} if engine.stage.lora else {}
+        lora = engine.stage.lora
+        self._adapter = {"lora_name": lora.name if engine.server.url else _ADAPTER_NAME} if lora else {}
+
+    async def is_up(self) -> bool:
+        return await self.answers("/v2/health/live")
 
     async def send(self, request: Request) -> Reply:
         prompt, fields = self.as_text(request)
@@ -94,26 +91,19 @@ class TritonClient(ProtocolClient):
             raise TransientError("the server's answer is not a completion") from None
 
     async def loading(self, name: str) -> Order | None:
+        """Only from Triton's own repository: it does not tell when a model that was sent to it is gone."""
+        if await self.is_ready():
+            return None  # somebody else's, so it stays
         try:
             states = {one["name"]: one.get("state") for one in await self.call("/v2/repository/index", {})}
         except RequestError as error:
             raise ServerError(f"{self.url} does not list its models ({error}).") from None
-        if states.get(self.model) in ("READY", "LOADING"):
-            return None  # somebody else's, so it stays
-        parameters: dict[str, str] = {}
         if self.model not in states:
-            if self._server.served_model_name:
-                raise ServerError(
-                    f"{self.url} has no model {self.model!r}. It lists {', '.join(states) or 'none'}; "
-                    "leave server.served_model_name out to have one sent."
-                )
-            self.model, parameters = name, self._own_model()
-        visit = triton_guest.Visit(self.url, self.model, self.key, parameters)
+            raise ServerError(
+                f"{self.url} has no model {self.model!r} in its repository. "
+                f"It lists {', '.join(states) or 'none'}; see server.served_model_name."
+            )
+        if states[self.model] in ("READY", "LOADING"):
+            return None
+        visit = triton_guest.Visit(self.url, self.model, self.key)
         return triton_guest.order(visit, records_folder() / name, self._server.startup_timeout)
-
-    def _own_model(self) -> dict[str, str]:
-        stage, lora = self._engine.stage, self._engine.stage.lora
-        share = memory_share(self._server, ())
-        files = self._engine.model_files(str(stage.weights or stage.model), str(lora) if lora else None, share, 1)
-        encoded = {f"file:{path}": base64.b64encode(text.encode()).decode() for path, text in files.items()}
-        return {"config": json.dumps(_CONFIG), **encoded}

@@ -64,8 +64,8 @@ class Slurm(Launcher):
             job_folder.ORDER: Order(within, secrets=[placement.key]).to_json(),
         }
         follower = [sys.executable, "-P", "-m", f"{__package__}.follower", placement.folder, *self._sbatch(placement)]
-        ours = [f"--name={placement.name}", f"--user={os.getuid()}"]
-        ending = Ending([[self._found("scancel"), *ours]], self._squeue(placement, "--format=%i"), _ENDING_SECONDS)
+        scancel = [self._found("scancel"), *_ours(placement)]
+        ending = Ending([scancel], self._squeue(placement, "--format=%i"), _ENDING_SECONDS)
         return Order([Program(follower)], ending, files=files, within=within)
 
     async def address(self, placement: Placement, supervised: Supervised) -> str | None:
@@ -113,7 +113,7 @@ class Slurm(Launcher):
 
     def _sbatch(self, placement: Placement) -> list[str]:
         slurm, folder = self._slurm, placement.folder
-        gres = slurm.gpus and ":".join(filter(None, ("gpu", slurm.gpu_type, str(slurm.gpus))))
+        gres = placement.gpus and ":".join(filter(None, ("gpu", slurm.gpu_type, str(len(placement.gpus)))))
         chosen = {"partition": slurm.partition, "account": slurm.account, "time": slurm.time_limit, "gres": gres}
         # Ours come last, and so win. Slurm must not requeue: the address and the key belong to one start.
         return [
@@ -126,7 +126,13 @@ class Slurm(Launcher):
         ]
 
     def _squeue(self, placement: Placement, *flags: str) -> list[str]:
-        return [self._found("squeue"), "--noheader", f"--user={os.getuid()}", f"--name={placement.name}", *flags]
+        # --all: also in a hidden partition.
+        return [self._found("squeue"), "--all", "--noheader", *_ours(placement), *flags]
 
     def _found(self, program: str) -> str:
         return self.find(program) or program
+
+
+def _ours(placement: Placement) -> list[str]:
+    """By its name, which unlike its number is known before the job is submitted."""
+    return [f"--name={placement.name}", f"--user={os.getuid()}"]
