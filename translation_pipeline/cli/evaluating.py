@@ -27,7 +27,7 @@ def evaluate(
     skip_failed: Annotated[
         bool, typer.Option("--skip-failed", help="Leave failed rows out. Otherwise they count as empty translations.")
     ] = False,
-    max_rows: Annotated[int, typer.Option(min=1, metavar="N", help="Score only the first N rows.")] = 10_000,
+    max_rows: Annotated[int, typer.Option(min=1, metavar="N", help="Stop after scoring N rows.")] = 10_000,
     partial: PartialOption = False,
     as_json: JsonOption = False,
 ) -> None:

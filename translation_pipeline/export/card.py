@@ -6,7 +6,7 @@ from translation_pipeline import languages
 from translation_pipeline.corpus.output import Footer
 from translation_pipeline.export.licence import Licence
 from translation_pipeline.export.summary import Summary
-from translation_pipeline.report.plain_text import markdown_text
+from translation_pipeline.report.plain_text import markdown_code
 from translation_pipeline.report.units import counted
 from translation_pipeline.settings import Settings
 
@@ -26,7 +26,7 @@ def dataset_card(settings: Settings, footer: Footer, licence: Licence, summary: 
     parts = [
         f"---\n{yaml.safe_dump(front, sort_keys=False)}---",
         f"# {target}, machine-translated from {source}",
-        f"These columns hold translations: {', '.join(map(markdown_text, footer.columns))}. "
+        f"These columns hold translations: {', '.join(map(markdown_code, footer.columns))}. "
         "The others are the source's. The translations were checked by programs, not by people.",
         _table("split", dict(summary.splits)),
         "## Models",
@@ -42,8 +42,8 @@ def dataset_card(settings: Settings, footer: Footer, licence: Licence, summary: 
 
 
 def _model(model: dict[str, str]) -> str:
-    details = ", ".join(f"{key}: {markdown_text(model[key])}" for key in _MODEL_DETAILS if key in model)
-    return f"{markdown_text(model['model'])} ({details})"
+    details = ", ".join(f"{key}: {markdown_code(model[key])}" for key in _MODEL_DETAILS if key in model)
+    return f"{markdown_code(model['model'])} ({details})"
 
 
 def _dropped(summary: Summary) -> list[str]:
@@ -62,12 +62,12 @@ def _dropped(summary: Summary) -> list[str]:
 
 
 def _licence(summary: Summary) -> list[str]:
-    said = [f"The source's licence is {markdown_text(summary.licence)}."] if summary.licence else []
+    said = [f"The source's licence is {markdown_code(summary.licence)}."] if summary.licence else []
     if summary.licence_files:
-        said += [f"Copied from the source: {', '.join(map(markdown_text, summary.licence_files))}."]
+        said += [f"Copied from the source: {', '.join(map(markdown_code, summary.licence_files))}."]
     return said or ["The source's licence is not known. Find it out before you share this dataset."]
 
 
 def _table(heading: str, rows: dict[str, int]) -> str:
-    lines = [f"| {markdown_text(name)} | {count:,} |" for name, count in rows.items()]
+    lines = [f"| {markdown_code(name)} | {count:,} |" for name, count in rows.items()]
     return "\n".join([f"| {heading} | rows |", "| --- | ---: |", *lines])

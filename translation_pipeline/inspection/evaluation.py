@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import islice
+from itertools import repeat
 from pathlib import Path
 from typing import Any
 
@@ -53,7 +53,10 @@ def evaluate(settings: Settings, exam: Exam) -> Evaluation:
     counts: Counter[str] = Counter()
     references: list[str] = []
     texts: dict[str, list[str]] = {system: [] for system in systems}
-    for reference, source, *translations in islice(zip(all_references, *columns, strict=True), exam.most_rows):
+    for reference, source, *translations in zip(all_references, *columns, strict=True):
+        if len(references) == exam.most_rows:
+            break
+        counts["read"] += 1
         if not reference or source == "":
             counts["blank"] += 1
             continue
@@ -68,7 +71,7 @@ def evaluate(settings: Settings, exam: Exam) -> Evaluation:
     return Evaluation(
         column=column,
         rows=rows,
-        rows_read=min(rows, exam.most_rows),
+        rows_read=counts["read"],
         rows_scored=len(references),
         rows_failed=counts["failed"],
         rows_without_text=counts["blank"],
@@ -79,17 +82,21 @@ def evaluate(settings: Settings, exam: Exam) -> Evaluation:
 
 
 def _texts(shards: list[FinishedShard], column: str) -> Iterator[str | None]:
+    """Blanks for a shard without the column: often only a test split has references."""
+    existing = list({name: None for one in shards for name in one.shard.layout.schema.names})
+    if column not in existing:
+        raise SettingsError(
+            f"No shard has a column {column!r}{suggestion(column, existing)}. They have: {', '.join(existing)}."
+        )
     for one in shards:
         schema = one.shard.layout.schema
-        if one.footer.rows.total and column not in schema.names:
-            raise SettingsError(
-                f"{one.footer.source} has no column {column!r}{suggestion(column, schema.names)}. "
-                f"It has: {', '.join(schema.names)}."
-            )
-        if one.footer.rows.total and translated_type(schema.field(column).type) is None:
+        if column not in schema.names:
+            yield from repeat("", one.footer.rows.total)
+        elif translated_type(schema.field(column).type) is None:
             raise SettingsError(f"{one.footer.source}: the column {column!r} holds no text.")
-        for batch in one.shard.batches([column]):
-            yield from map(_joined, cells(batch.rows.column(column)))
+        else:
+            for batch in one.shard.batches([column]):
+                yield from map(_joined, cells(batch.rows.column(column)))
 
 
 def _joined(cell: Any) -> str | None:

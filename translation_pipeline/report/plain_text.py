@@ -14,3 +14,8 @@ def printable(text: str) -> str:
 def markdown_text(text: str) -> str:
     """One line that renders as it reads. An image left in it would make the browser fetch an address."""
     return _PUNCTUATION.sub(r"\\\g<0>", printable(" ".join(text.split())))
+
+
+def markdown_code(name: str) -> str:
+    """The same for a name, which should also be legible in the Markdown's source."""
+    return markdown_text(name) if "`" in name else f"`{printable(' '.join(name.split()))}`"

@@ -16,6 +16,7 @@ def test_the_draft_is_scored_beside_the_refinement_as_sacrebleu_would(project):
     drafts = [translate(text) for text in texts]
     references = [polish(draft) for draft in drafts]
     project.shard("a.parquet", texts, japanese=references)
+    project.shard("0-without-references.parquet", texts[:2])
     project.run()
 
     result = ask(project, "evaluate", "--reference-column", "japanese")
