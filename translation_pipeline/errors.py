@@ -38,6 +38,10 @@ class ServerError(PipelineError):
     """The server cannot be started, kept alive or used."""
 
 
+class RefusesAllError(ServerError):
+    """The server refuses even a harmless request, so the fault is not in the texts."""
+
+
 class QualityError(PipelineError):
     """Too many translations are bad."""
 

@@ -1,7 +1,6 @@
 """File locks that say who holds them. The kernel frees one when the last process that has it open ends."""
 
 import fcntl
-import getpass
 import logging
 import os
 import socket
@@ -33,7 +32,8 @@ class Lock:
         self.descriptor = descriptor
         with suppress(OSError):  # on a full disk the lock still holds, without a name
             os.ftruncate(descriptor, 0)
-            who = f"{holder} (user {getpass.getuser()}, process {os.getpid()} on {socket.gethostname()})"
+            user = os.environ.get("USER") or os.getuid()
+            who = f"{holder} (user {user}, process {os.getpid()} on {socket.gethostname()})"
             os.write(descriptor, who.encode())
         return True
 

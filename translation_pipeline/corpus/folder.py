@@ -42,10 +42,10 @@ class Folder:
             return bool(self._files.get_file_info(self._root).type == fs.FileType.Directory)
 
     def list(self, below: str = "") -> list[File]:
-        selector = fs.FileSelector(self._path(below), recursive=True, allow_not_found=True)
+        """On a disk, hidden folders are not entered."""
         with storing(self.location):
-            found = [self._describe(info) for info in self._files.get_file_info(selector) if info.is_file]
-        return sorted(found, key=lambda file: file.name)
+            found = self._on_disk(self._path(below), set()) if self.is_local else self._in_bucket(below)
+            return sorted(found, key=lambda file: file.name)
 
     def open(self, name: str) -> pa.NativeFile:
         return self._files.open_input_file(self._path(name))
@@ -87,15 +87,28 @@ class Folder:
         if isinstance(self._files, fs.LocalFileSystem):  # also behind file://
             Path(path).parent.mkdir(parents=True, exist_ok=True)
 
-    def _describe(self, info: fs.FileInfo) -> File:
-        changed = 0
-        if self.is_local:
-            with suppress(FileNotFoundError):  # unlike mtime, no tool can set it back
-                changed = Path(info.path).stat().st_ctime_ns
-        elif abs(time.time() - info.mtime_ns / 1e9) < _COARSE_SECONDS:
-            changed = time.time_ns()  # a bucket dates by the second, within which the content may change again
-        name = info.path[len(self._root) :].lstrip("/")
-        return File(name, info.size, info.mtime_ns / 1e9, f"{info.size}:{info.mtime_ns}:{changed}")
+    def _on_disk(self, folder: str, above: set[Path]) -> Iterator[File]:
+        """pyarrow's listing drops a broken link in silence, and fails on a name that is not UTF-8."""
+        real = Path(folder).resolve()
+        for entry in os.scandir(folder) if real.is_dir() and real not in above else ():
+            if entry.is_dir():
+                yield from (
+                    () if entry.name.startswith((".", "lost+found")) else self._on_disk(entry.path, above | {real})
+                )
+                continue
+            with suppress(FileNotFoundError):  # it has just been renamed
+                stat = entry.stat(follow_symlinks=entry.is_file())
+                name = os.fsencode(entry.path[len(self._root) :].lstrip("/")).decode(errors="backslashreplace")
+                # No tool can set ctime back, as one can mtime.
+                yield File(name, stat.st_size, stat.st_mtime, f"{stat.st_size}:{stat.st_mtime_ns}:{stat.st_ctime_ns}")
+
+    def _in_bucket(self, below: str) -> Iterator[File]:
+        for info in self._files.get_file_info(fs.FileSelector(self._path(below), recursive=True, allow_not_found=True)):
+            if info.is_file:
+                # A bucket dates by the second, within which the content may change again.
+                is_fresh = abs(time.time() - info.mtime_ns / 1e9) < _COARSE_SECONDS
+                stamp = f"{info.size}:{info.mtime_ns}:{time.time_ns() if is_fresh else 0}"
+                yield File(info.path[len(self._root) :].lstrip("/"), info.size, info.mtime_ns / 1e9, stamp)
 
 
 @contextmanager

@@ -4,20 +4,19 @@ import io
 import json
 import lzma
 import re
-from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from itertools import chain
 from typing import IO, Any
 
 import pyarrow as pa
 
-from translation_pipeline.corpus.json_types import common_type, fitted, types_of
+from translation_pipeline.corpus.json_types import MAX_KEYS, Misfit, Place
 from translation_pipeline.corpus.shard import BATCH_BYTES, BATCH_ROWS, Batch, Layout, Shard
 from translation_pipeline.errors import ShardError
 
 MAX_LINE_BYTES = 64 << 20
-MAX_COLUMNS = 1000
 _CODECS = {"gz": "gzip", "bz2": "bz2", "zst": "zstd", "zstd": "zstd", "lz4": "lz4"}
 
 
@@ -36,18 +35,20 @@ class JsonLinesShard(Shard):
         return self.suffix.sub(".parquet", self.name)
 
     def _read_layout(self) -> Layout:
-        seen: defaultdict[str, Counter[pa.DataType]] = defaultdict(Counter)
+        self._places: dict[str, Place] = {}
         rows, damage = 0, None
-        for lines in self._chunks():
-            rows += len(lines)
-            damage = damage or next((f"line {line.number} {line.damage}" for line in lines if line.damage), None)
-            for key in {key: None for line in lines for key in line.values}:
-                seen[key].update(types_of([line.values[key] for line in lines if key in line.values]))
-                if len(seen) > MAX_COLUMNS:
-                    raise ShardError(f"{self.name} cannot be read: it has more than {MAX_COLUMNS} different keys")
-        if damage and not seen:
-            raise ShardError(f"{self.name} cannot be read: it holds no JSON object in UTF-8; {damage}")
-        return Layout(pa.schema([(key, common_type(types)) for key, types in seen.items()]), rows)
+        for line in chain.from_iterable(self._chunks()):
+            rows += 1
+            damage = damage or (line.damage and f"line {line.number} {line.damage}")
+            for key, value in line.values.items():
+                if key not in self._places:
+                    self._places[key] = Place()
+                self._places[key].observe(value)
+            if len(self._places) > MAX_KEYS:
+                raise ShardError(f"{self.name} cannot be read: it has more than {MAX_KEYS} different keys")
+        if rows and not self._places:
+            raise ShardError(f"{self.name} cannot be read: it holds no JSON object in UTF-8; {damage or 'all are {}'}")
+        return Layout(pa.schema([(key, place.type) for key, place in self._places.items()]), rows)
 
     def _read_batches(self, columns: Sequence[str] | None) -> Iterator[Batch]:
         schema = self.layout.schema
@@ -55,10 +56,14 @@ class JsonLinesShard(Shard):
             damaged = {row: f"line {line.number} {line.damage}" for row, line in enumerate(lines) if line.damage}
             arrays = []
             for column in schema:
-                array, misfits = fitted([line.values.get(column.name) for line in lines], column.type)
-                arrays.append(array)
-                for row, why in misfits.items():
-                    damaged.setdefault(row, f"line {lines[row].number}, key {column.name!r}: {why}")
+                values = []
+                for row, line in enumerate(lines):
+                    try:
+                        values.append(self._places[column.name].convert(line.values.get(column.name)))
+                    except Misfit as why:
+                        values.append(None)
+                        damaged.setdefault(row, f"line {line.number}, key {column.name!r}: {why}")
+                arrays.append(pa.array(values, column.type))
             batch = pa.RecordBatch.from_arrays(arrays, schema=schema)
             yield Batch(batch.select(columns) if columns else batch, damaged)
 
@@ -104,3 +109,20 @@ class JsonLinesShard(Shard):
                     yield stream
             else:
                 yield io.BufferedReader(pa.input_stream(file, compression=_CODECS.get(extension)), 1 << 18)
+
+
+def share_types(shards: Sequence[Shard]) -> None:
+    """What a file leaves null or empty gets its type from the other files, so that the output reads as one dataset."""
+    ours = [shard for shard in shards if isinstance(shard, JsonLinesShard)]
+    known: dict[str, pa.Field] = {}
+    for column in chain.from_iterable(shard.layout.schema for shard in ours):
+        known[column.name] = _completed(known.get(column.name, column), column)
+    for shard in ours:
+        columns = [_completed(column, known[column.name]) for column in shard.layout.schema] or known.values()
+        shard.layout = Layout(pa.schema(columns), shard.layout.rows)
+
+
+def _completed(column: pa.Field, other: pa.Field) -> pa.Field:
+    with suppress(pa.ArrowException):
+        return pa.unify_schemas([pa.schema([column]), pa.schema([other])]).field(0)
+    return column

@@ -1,88 +1,104 @@
-"""Arrow types for JSON values, where most lines decide and the odd one out is named."""
+"""Arrow types for JSON values. Where types disagree the values become text, or the odd ones out are named."""
 
 import json
 from collections import Counter
-from contextlib import suppress
+from functools import cached_property
 from typing import Any
 
 import pyarrow as pa
 
+from translation_pipeline.corpus.shapes import TEXT_KEYS
+
 MAX_NESTING = 30
-_MISFIT = (pa.ArrowException, ValueError, TypeError, OverflowError)
-_SCALARS = {str: pa.string(), int: pa.int64(), float: pa.float64(), bool: pa.bool_(), type(None): pa.null()}
+MAX_KEYS = 1000
+_SCALARS = {"str": pa.string(), "bool": pa.bool_(), "int": pa.int64(), "float": pa.float64(), "uint": pa.uint64()}
+_EXACT_IN_A_FLOAT = 1 << 53
 
 
-def types_of(values: list[Any]) -> Counter[pa.DataType]:
-    """How many of the values have each type."""
-    found: Counter[pa.DataType] = Counter()
-    for value in values:
-        with suppress(*_MISFIT):
-            found[_type_of(value)] += 1
-    return found
+class Misfit(Exception):
+    """A value cannot be stored among the others."""
 
 
-def common_type(types: Counter[pa.DataType]) -> pa.DataType:
-    """The commonest type, widened to hold as many of the others as it can."""
-    schema = pa.schema([("value", pa.null())])
-    for kind, _ in types.most_common():
-        with suppress(*_MISFIT):
-            schema = pa.unify_schemas([schema, pa.schema([("value", kind)])], promote_options="permissive")
-    return _storable(schema.field(0).type)
+class Place:
+    """All the values at one place in a file's lines. `observe` each, then read `type` and `convert` each."""
+
+    def __init__(self, depth: int = 0, key: str | None = None) -> None:
+        self._depth = depth
+        self._key = key  # None within a list
+        self._kinds: Counter[str] = Counter()
+        self._fields: dict[str, Place] = {}
+        self._item: Place | None = None
+        self._least = self._most = 0
+
+    def observe(self, value: Any) -> None:
+        if value is None or self._depth > MAX_NESTING:
+            return
+        self._kinds[type(value).__name__] += 1
+        if isinstance(value, dict):
+            for key in value if len(self._fields) <= MAX_KEYS else ():
+                if key not in self._fields and _is_whole(key):
+                    self._fields[key] = Place(self._depth + 1, key)
+                if key in self._fields:
+                    self._fields[key].observe(value[key])
+        elif isinstance(value, list):
+            self._item = self._item or Place(self._depth + 1)
+            for item in value:
+                self._item.observe(item)
+        elif isinstance(value, int):
+            self._least, self._most = min(self._least, value), max(self._most, value)
+
+    @cached_property
+    def type(self) -> pa.DataType:
+        if self._kind == "dict":  # Parquet has no struct without fields, so `{}` is an empty map
+            fields = [(key, place.type) for key, place in self._fields.items()]
+            return pa.struct(fields) if fields else pa.map_(pa.string(), pa.string())
+        if self._item and self._kind == "list":
+            return pa.list_(self._item.type)
+        return pa.null() if self._kind == "null" else _SCALARS.get(self._kind, pa.string())
+
+    def convert(self, value: Any) -> Any:
+        if value is None:
+            return None
+        if self._depth > MAX_NESTING:
+            raise Misfit(f"is nested more than {MAX_NESTING} deep")
+        found = type(value).__name__
+        if self._kind == "text" and found != "str":
+            value = json.dumps(value, ensure_ascii=False)
+        elif found != self._kind and self._kind != "text" and not (found == "int" and self._kind in ("float", "uint")):
+            raise Misfit(f"{json.dumps(value)[:80]} does not fit the other lines' type, {str(self.type)[:80]}")
+        if isinstance(value, dict):
+            if not value.keys() <= self._fields.keys():
+                raise Misfit("holds half a surrogate pair")
+            return {key: self._fields[key].convert(item) for key, item in value.items()}
+        if isinstance(value, list) and self._item:
+            return [self._item.convert(item) for item in value]
+        if isinstance(value, str) and not _is_whole(value):
+            raise Misfit("holds half a surrogate pair")
+        return value
+
+    @cached_property
+    def _kind(self) -> str:
+        kinds = self._kinds.copy()
+        if "float" in kinds and max(self._most, -self._least) <= _EXACT_IN_A_FLOAT:
+            kinds["float"] += kinds.pop("int", 0)
+        if not kinds:
+            return "null"
+        ((commonest, count),) = kinds.most_common(1)
+        odd_ones = kinds.total() - count
+        if self._depth and self._key not in (None, *TEXT_KEYS):
+            as_text = odd_ones > 0
+        else:  # it may be translated, and a message turned into text would pass for translated
+            is_stray = not self._depth and odd_ones <= max(1, count // 1000)
+            as_text = odd_ones > 0 and not is_stray and not kinds.keys() & {"dict", "list"}
+        if as_text or len(self._fields) > MAX_KEYS:
+            return "text"
+        if commonest == "int" and not -(1 << 63) <= self._least <= self._most < 1 << 63:
+            return "uint" if self._least >= 0 and self._most < 1 << 64 else "text"
+        return commonest
 
 
-def fitted(values: list[Any], kind: pa.DataType) -> tuple[pa.Array, dict[int, str]]:
-    """The values as an array, with null for each that does not fit, and the reasons by position."""
-    misfits = {row: _misfit(value, kind) for row, value in enumerate(values) if not _fits(value, kind)}
+def _is_whole(text: str) -> bool:
     try:
-        return pa.array([None if row in misfits else value for row, value in enumerate(values)], kind), misfits
-    except _MISFIT:
-        for row, value in enumerate(values):
-            try:
-                pa.array([None if row in misfits else value], kind)
-            except UnicodeError:
-                misfits[row] = "holds half a surrogate pair"
-            except _MISFIT:
-                misfits[row] = _misfit(value, kind)
-    return pa.array([None if row in misfits else value for row, value in enumerate(values)], kind), misfits
-
-
-def _type_of(value: Any, depth: int = 0) -> pa.DataType:
-    if depth > MAX_NESTING:
-        raise ValueError("nested too deeply")
-    if isinstance(value, dict):
-        return pa.struct([(key, _type_of(item, depth + 1)) for key, item in value.items()])
-    if isinstance(value, list):
-        items = [pa.schema([("item", kind)]) for kind in {_type_of(item, depth + 1): None for item in value}]
-        return pa.list_(pa.unify_schemas(items, promote_options="permissive").field(0).type if items else pa.null())
-    return _SCALARS[type(value)]
-
-
-def _fits(value: Any, kind: pa.DataType) -> bool:
-    """Stricter than pyarrow, which would drop unknown keys and spell a string out as a list of letters."""
-    if value is None:
-        return True
-    if isinstance(value, dict):
-        if not pa.types.is_struct(kind):
-            return not value and bool(pa.types.is_map(kind))
-        return all(key in kind.names and _fits(item, kind[key].type) for key, item in value.items())
-    if isinstance(value, list):
-        return bool(pa.types.is_list(kind)) and all(_fits(item, kind.value_type) for item in value)
-    return bool(_SCALARS[type(value)] == kind or (type(value) is int and kind == pa.float64()))
-
-
-def _storable(kind: pa.DataType) -> pa.DataType:
-    """Parquet has no struct without fields, so `{}` becomes an empty map."""
-    if pa.types.is_list(kind):
-        return pa.list_(_storable(kind.value_type))
-    if pa.types.is_struct(kind):
-        fields = [(field.name, _storable(field.type)) for field in kind]
-        return pa.struct(fields) if fields else pa.map_(pa.string(), pa.string())
-    return kind
-
-
-def _misfit(value: Any, kind: pa.DataType) -> str:
-    try:
-        _type_of(value)
-    except _MISFIT:
-        return f"is nested more than {MAX_NESTING} deep, or mixes types within a list"
-    return f"{json.dumps(value)[:80]} does not fit the other lines' type, {str(kind)[:80]}"
+        return text.isascii() or bool(text.encode())
+    except UnicodeEncodeError:
+        return False

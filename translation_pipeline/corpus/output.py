@@ -1,5 +1,6 @@
 """The output's format: its columns, and the footer that says how far a shard is up to date."""
 
+import base64
 import json
 from collections import Counter
 from collections.abc import Iterator
@@ -24,6 +25,7 @@ Status = Literal["ok", "flagged", "failed"]
 
 _FOOTER_KEY = b"translation_pipeline"
 _ROW_GROUP_BYTES = 8 << 20
+_SMALL_DICTIONARY = 16 << 10  # bytes; such a one is a list of categories, and stays whole
 
 
 @dataclass(slots=True)
@@ -111,8 +113,9 @@ class ShardWriter:
         self._size = 0
 
     def write(self, batch: pa.RecordBatch) -> None:
-        self._batches.append(batch)
-        self._size += batch.nbytes
+        columns = [_without_unused_values(column) for column in batch.columns]
+        self._batches.append(pa.RecordBatch.from_arrays(columns, schema=batch.schema))
+        self._size += sum(column.indices.nbytes if _is_ordered(column) else column.nbytes for column in columns)
         if self._size >= _ROW_GROUP_BYTES:
             self.flush()
 
@@ -130,4 +133,18 @@ def write_shard(folder: Folder, name: str, schema: pa.Schema, footer: Footer | N
         yield writer
         writer.flush()
         if footer:
-            parquet.add_key_value_metadata({_FOOTER_KEY: footer.model_dump_json()})
+            ours = {_FOOTER_KEY: footer.model_dump_json()}
+            # pyarrow shows as a table's metadata only what is inside the schema that it stored.
+            stored = schema.with_metadata((schema.metadata or {}) | ours).serialize()
+            parquet.add_key_value_metadata(ours | {b"ARROW:schema": base64.b64encode(stored).decode()})
+
+
+def _without_unused_values(column: pa.Array) -> pa.Array:
+    """Each batch comes with its column's whole dictionary, which every row group would store again."""
+    if not pa.types.is_dictionary(column.type) or _is_ordered(column) or column.dictionary.nbytes < _SMALL_DICTIONARY:
+        return column
+    return column.dictionary_decode().dictionary_encode().cast(column.type)
+
+
+def _is_ordered(column: pa.Array) -> bool:
+    return bool(pa.types.is_dictionary(column.type) and column.type.ordered)

@@ -3,9 +3,11 @@
 import re
 from collections.abc import Iterator, Sequence
 
+import pyarrow as pa
 import pyarrow.parquet as pq
 
 from translation_pipeline.corpus.shard import BATCH_BYTES, BATCH_ROWS, Batch, Layout, Shard
+from translation_pipeline.errors import ShardError
 
 
 class ParquetShard(Shard):
@@ -13,15 +15,38 @@ class ParquetShard(Shard):
 
     def _read_layout(self) -> Layout:
         with self.folder.open(self.name) as stream:
-            file = pq.ParquetFile(stream)
+            self._old_timestamps = "ns" if _fits_nanoseconds(stream) else "us"
+            file = _open(stream, self._old_timestamps)
             return Layout(file.schema_arrow, file.metadata.num_rows)
 
     def _read_batches(self, columns: Sequence[str] | None) -> Iterator[Batch]:
+        schema = self.layout.schema
         with self.folder.open(self.name) as stream:
-            # Without a buffer size, pyarrow reads a whole row group, which is often the whole file.
-            file = pq.ParquetFile(stream, buffer_size=1 << 18, pre_buffer=False, page_checksum_verification=True)
+            file = _open(stream, self._old_timestamps)
+            if file.schema_arrow != schema:
+                raise ShardError(f"{self.name} was replaced during the run; the next run takes it")
             for index in range(file.num_row_groups):
                 group = file.metadata.row_group(index)
                 rows = min(BATCH_ROWS, BATCH_BYTES * group.num_rows // max(group.total_byte_size, 1))
                 for batch in file.iter_batches(max(rows, 1), [index], columns, use_threads=False):
                     yield Batch(batch)
+
+
+def _open(stream: pa.NativeFile, old_timestamps: str) -> pq.ParquetFile:
+    return pq.ParquetFile(
+        stream,
+        buffer_size=1 << 18,  # without it pyarrow reads a whole row group, which is often the whole file
+        pre_buffer=False,
+        page_checksum_verification=True,
+        coerce_int96_timestamp_unit=old_timestamps,
+    )
+
+
+def _fits_nanoseconds(stream: pa.NativeFile) -> bool:
+    """pyarrow reads Spark's INT96 timestamps as nanoseconds, and turns 9999-12-31 into 1816 without a word."""
+    file = _open(stream, "ns")
+    old = [column.path for column in file.schema if column.physical_type == "INT96"]
+    if not old:
+        return True
+    readings = zip(file.iter_batches(columns=old), _open(stream, "us").iter_batches(columns=old), strict=True)
+    return all(fine.cast(coarse.schema, safe=False).equals(coarse) for fine, coarse in readings)

@@ -7,7 +7,7 @@ import pyarrow as pa
 
 from translation_pipeline.errors import TextError
 
-_TEXT_KEYS = ("content", "value", "text")
+TEXT_KEYS = ("content", "value", "text")
 _ROLE_KEYS = ("role", "from", "type")
 _MACHINE_ROLES = frozenset(
     {"tool", "tool_call", "tool_calls", "tool_use", "tool_result", "tool_response", "ipython", "observation"}
@@ -52,7 +52,8 @@ def map_texts(cell: Any, change: Callable[[str], Any]) -> Any:
     if isinstance(cell, dict):
         if any(str(cell.get(key)).lower().replace("-", "_") in _MACHINE_ROLES for key in _ROLE_KEYS):
             return cell
-        key = _text_key(cell)
+        # Where a file mixes two kinds of chat, each message has both kinds' keys, and some are null.
+        key = _text_key([name for name, value in cell.items() if value is not None])
         return {name: map_texts(value, change) if name == key else value for name, value in cell.items()}
     if isinstance(cell, bytes):
         try:
@@ -66,4 +67,4 @@ def map_texts(cell: Any, change: Callable[[str], Any]) -> Any:
 
 
 def _text_key(keys: Container[str]) -> str | None:
-    return next((key for key in _TEXT_KEYS if key in keys), None)
+    return next((key for key in TEXT_KEYS if key in keys), None)

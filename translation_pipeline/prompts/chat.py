@@ -43,7 +43,7 @@ class Chat(Family):
             rules = [f"You translate {source} into {target}, completely and faithfully."]
         else:
             rules = [
-                f"You edit a {target} draft translation of a {source} source so that it reads naturally.",
+                f"You edit draft translations from {source} into {target} so that they read naturally.",
                 "Correct what the draft gets wrong. Add nothing and drop nothing. Return a good draft unchanged.",
             ]
         rules += [

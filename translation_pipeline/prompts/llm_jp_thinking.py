@@ -1,11 +1,13 @@
 """llm-jp-4's thinking models, which reason first and answer in the Harmony format."""
 
+import logging
 import re
 
 from translation_pipeline.prompts.chat import Chat
 from translation_pipeline.prompts.exchange import Reply
 from translation_pipeline.text import Segment
 
+log = logging.getLogger(__name__)
 # The template prints a date. Today's would make the same segment a different prompt each day.
 _DATE = "2026-01-01"
 _REASONING_TOKENS = {"low": 512, "medium": 2048, "high": 6144}
@@ -24,6 +26,9 @@ class LlmJpThinking(Chat):
             "chat_template_kwargs": {"conversation_start_date": _DATE},
             "skip_special_tokens": False,
         } | self.fields
+        server, effort = self.stage.server, self.stage.reasoning_effort
+        if not server.url and server.max_model_len < 2 * _REASONING_TOKENS[effort]:
+            log.warning("%s.server.max_model_len leaves little room to reason at %s effort.", self.name, effort)
 
     def token_budget(self, segment: Segment) -> int:
         return super().token_budget(segment) + _REASONING_TOKENS[self.stage.reasoning_effort]

@@ -10,7 +10,7 @@ from typing import NoReturn
 
 from translation_pipeline import quality
 from translation_pipeline.corpus.shard import Shard
-from translation_pipeline.errors import ShardError
+from translation_pipeline.errors import QualityError, RefusesAllError, ShardError
 from translation_pipeline.prompts import Question
 from translation_pipeline.serving.server import Server
 from translation_pipeline.stages.early_stop import EarlyStop
@@ -59,7 +59,7 @@ class Fill:
         self._slots = self._server.slots * self._server.replicas
         self._room = asyncio.Semaphore(_LOOK_AHEAD + 2 * self._slots)
         self._pending: dict[bytes, asyncio.Task[None]] = {}
-        self._early_stop = EarlyStop(stage.name, recall.recipe.settings, recall.memory)
+        self._early_stop = EarlyStop(stage.name, recall.recipe.settings)
         self._rows = min(assignment.survey.stale_rows, assignment.row_limit or assignment.survey.stale_rows)
         self.ran_out_of_time = False
 
@@ -77,6 +77,10 @@ class Fill:
                 self._window.close()
         except _TimeIsUp:
             self.ran_out_of_time = True
+        except (QualityError, RefusesAllError):
+            # The cause may lie outside the memory's key, as in the server's flags, so no text is blamed.
+            self._recall.memory.forget_bad(self._stage.name, self._recall.run)
+            raise
         self._recall.memory.commit()
 
     async def _read_shards(self) -> None:
@@ -137,7 +141,7 @@ class Fill:
             self._figures.outcomes[outcome.status] += 1
         self._figures.source_chars += len(question.segment.text)
         if recalled.is_new:  # what is asked for again is known to be hard
-            self._early_stop.count(recalled.key, question.segment.text, attempt.text, outcome)
+            self._early_stop.count(question.segment.text, attempt.text, outcome)
         del self._pending[recalled.key]
         self._room.release()
 

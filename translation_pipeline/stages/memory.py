@@ -36,6 +36,11 @@ class Outcome:
     checks_version: int
     run: str  # the last of them
 
+    @property
+    def is_worth_retrying(self) -> bool:
+        """A refinement that the server refused says nothing of the model."""
+        return self.status == "failed" or (self.status == "reverted" and self.reasons[0].startswith("server:"))
+
 
 class Memory:
     """One writer, who holds the run's lock. A reader sees what has been committed, and its changes are dropped."""
@@ -77,9 +82,8 @@ class Memory:
         if time.monotonic() >= self._commit_due:
             self.commit()
 
-    def forget(self, keys: Iterable[bytes]) -> None:
-        for key in keys:
-            self._execute("DELETE FROM outcomes WHERE key = ?", (key,))
+    def forget_bad(self, stage: str, run: str) -> None:
+        self._execute("DELETE FROM outcomes WHERE stage = ? AND run = ? AND status != 'ok'", (stage, run))
 
     def commit(self) -> None:
         if self._database.in_transaction:

@@ -1,6 +1,7 @@
 """Writes one shard's output from the memory. No server is needed."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import pyarrow as pa
 
@@ -61,5 +62,12 @@ def _with_translations(batch: Batch, rows: list[Row], schema: pa.Schema, has_dra
         if has_drafts:
             added.append([row.cells[column].draft for row in rows])
     added += [[row.status for row in rows], [row.notes for row in rows]]
-    arrays = [pa.array(values, kind) for values, kind in zip(added, schema.types[-len(added) :], strict=True)]
+    arrays = [_array(values, kind) for values, kind in zip(added, schema.types[-len(added) :], strict=True)]
     return pa.RecordBatch.from_arrays([*batch.rows.columns, *arrays], schema=schema)
+
+
+def _array(values: list[Any], kind: pa.DataType) -> pa.Array:
+    try:
+        return pa.array(values, kind)
+    except pa.ArrowNotImplementedError:  # an extension type within, such as Parquet's JSON
+        return pa.array(values).cast(kind)

@@ -60,7 +60,7 @@ class Recall:
         if outcome is None:
             return True
         may_retry = outcome.tries < MAX_TRIES or self.recipe.settings.retry_failed
-        return outcome.status == "failed" and outcome.run != self.run and may_retry
+        return outcome.is_worth_retrying and outcome.run != self.run and may_retry
 
     def _segments(self, cell: object) -> list[Segment]:
         found: list[Segment] = []

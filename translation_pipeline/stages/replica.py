@@ -21,7 +21,7 @@ _MOST_SLOTS_TO_TRY_SINGLY = 32
 class Replica:
     """What was in flight at a fault is suspect, and is sent alone after the restart.
 
-    A text is blamed only if it brings a fresh server down by itself, and the next server then answers another.
+    A text is blamed only if, by itself, it brings down both a fresh server and one that has just answered another.
     """
 
     def __init__(
@@ -57,6 +57,8 @@ class Replica:
                         self._excuse(eviction)
                     elif isinstance(fault, ServerFault):
                         self._count_restart(fault)
+                        # Somebody else's server cannot be restarted, only given time.
+                        await asyncio.sleep(min(2 ** (self._restarts - 1), 60) if self._settings.url else 0)
                     else:
                         raise
                 finally:
@@ -89,8 +91,10 @@ class Replica:
             self._blamed_in_a_row += 1
             if self._blamed_in_a_row <= self._settings.max_restarts:
                 self._restarts = max(self._restarts - self._accused.faults, 0)
-            self._accused, shift.replies = None, 0
+            self._accused = None
         while self._suspects:
+            if self._suspects[0].faulted_first and not shift.has_answered:
+                await shift.prove_server()
             await shift.serve(self._suspects.pop(0))
 
     def _take_back(self, shift: Shift) -> None:
@@ -100,7 +104,10 @@ class Replica:
             self._restarts = 0
         for ticket in shift.in_flight:
             ticket.faults += 1
-            if ticket.faults > self._faults_to_suspect and len(shift.in_flight) == 1 and not shift.replies:
+            if ticket.faults > self._faults_to_suspect and len(shift.in_flight) == 1:
+                ticket.faulted_first |= not shift.has_answered
+                ticket.faulted_after_an_answer |= shift.has_answered
+            if ticket.faulted_first and ticket.faulted_after_an_answer:
                 self._accused = ticket
             elif ticket.faults >= self._faults_to_suspect:
                 self._suspects.insert(0, ticket)
@@ -110,7 +117,7 @@ class Replica:
     def _excuse(self, eviction: str) -> None:
         """A scheduler's doing counts against neither the server nor the texts in flight."""
         for ticket in (*self._suspects, *filter(None, [self._accused])):
-            ticket.faults = 0
+            ticket.faults, ticket.faulted_first, ticket.faulted_after_an_answer = 0, False, False
             self._tickets.add(ticket, urgent=True)
         self._suspects, self._accused = [], None
         log.warning("%s %s. Submitting it again.", self.server.title, eviction)

@@ -34,8 +34,9 @@ class Row:
         self.cells = {column: Cell() if damage else self._cell(column, cell) for column, cell in sources.items()}
         if damage:
             self._note("failed", "", f"bad_input: {damage}")
-        if "chosen" in self.cells and "rejected" in self.cells:
-            self._compare_sides(self.cells["chosen"], self.cells["rejected"])
+        for column, cell in self.cells.items():
+            if "chosen" in column and (other := self.cells.get(column.replace("chosen", "rejected"))):
+                self._compare_sides(cell, other)
 
     @property
     def notes(self) -> list[str]:
@@ -95,6 +96,7 @@ class Row:
             raise NotTranslatedYet
         cell.refinements[refined.key] = reverted = refined.outcome.status == "reverted"
         if reverted:
+            self.can_retry |= refined.outcome.is_worth_retrying and refined.outcome.tries < MAX_TRIES
             self._note("ok", column, f"reverted: the draft stands ({'; '.join(refined.outcome.reasons)})")
         return draft if reverted or refined.outcome.text == draft.text else refined.outcome, draft
 

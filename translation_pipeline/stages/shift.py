@@ -6,7 +6,7 @@ from typing import NoReturn
 
 import tenacity
 
-from translation_pipeline.errors import OverloadedError, RefusedError, TransientError
+from translation_pipeline.errors import OverloadedError, RefusedError, RefusesAllError, TooLongError, TransientError
 from translation_pipeline.prompts import Reply, Request
 from translation_pipeline.serving.client import Client
 from translation_pipeline.serving.server import Server
@@ -15,6 +15,7 @@ from translation_pipeline.stages.tickets import Ticket, Tickets
 
 BACK_OFF = tenacity.wait_exponential(multiplier=0.1, max=5) + tenacity.wait_random(0, 0.05)
 _TRIES, _PROBE_TRIES = 7, 4
+_REFUSALS_BEFORE_DOUBT = 8
 _EXIT_POLL_SECONDS = 0.05
 
 
@@ -35,6 +36,11 @@ class Shift:
         self._last_reply = 0.0
         self.in_flight: dict[Ticket, None] = {}
         self.replies = 0
+        self._refusals = 0
+
+    @property
+    def has_answered(self) -> bool:
+        return self._last_reply > 0
 
     @property
     def busy_seconds(self) -> float:
@@ -48,22 +54,24 @@ class Shift:
     async def serve(self, ticket: Ticket) -> None:
         self.in_flight[ticket] = None
         try:
-            ticket.answer(await self._send_patiently(ticket.request))
+            ticket.answer(await self._send_or_blame(ticket.request))
+            self.replies += 1
         except RefusedError as error:
+            self._refusals += not isinstance(error, TooLongError)
+            if self._refusals >= _REFUSALS_BEFORE_DOUBT and not self.has_answered:
+                await self.prove_server()
             ticket.answer(error)
-        except TransientError as error:
-            await self.prove_server()
-            ticket.answer(RefusedError(f"it failed {_TRIES} times while other texts succeeded ({error})"))
         del self.in_flight[ticket]
 
     async def prove_server(self) -> None:
-        """Raises ServerFault unless the server can answer something."""
+        """Raises unless the server can answer something."""
         try:
             await self._send_patiently(self._probe, _PROBE_TRIES)
-        except RefusedError:
-            pass  # a reasoned refusal is an answer too
         except TransientError as error:
             raise ServerFault(f"fails every request ({error})") from None
+        except RefusedError as error:
+            if not self._figures.last_reply:
+                raise RefusesAllError(f"{self._server.title} refuses every request: {error}") from None
 
     async def watch_exit(self) -> NoReturn:
         while not self._server.has_exited:
@@ -87,6 +95,16 @@ class Shift:
             if time.monotonic() - self._progress_at > stall_timeout:
                 raise ServerFault(f"has made no progress for {stall_timeout:g} s (stall_timeout)")
             await asyncio.sleep(min(1, stall_timeout / 4))
+
+    async def _send_or_blame(self, request: Request) -> Reply:
+        """A text is blamed only if it fails between two answers, so an outage of any length blames none."""
+        for tries in (_TRIES, 2):
+            try:
+                return await self._send_patiently(request, tries)
+            except TransientError as error:
+                cause = str(error)
+            await self.prove_server()
+        raise RefusedError(f"this text fails every time, while others succeed ({cause})")
 
     async def _send_patiently(self, request: Request, tries: int = _TRIES) -> Reply:
         try:
@@ -122,5 +140,4 @@ class Shift:
         self._progress_at = self._last_reply = figures.last_reply = now = time.monotonic()
         figures.busy_slot_seconds += now - sent
         figures.count_reply(reply, now - sent)
-        self.replies += 1
         return reply

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from translation_pipeline import quality
 from translation_pipeline.corpus.folder import Folder
+from translation_pipeline.corpus.json_lines import share_types
 from translation_pipeline.corpus.listing import is_ignored, list_input
 from translation_pipeline.corpus.output import Counts, Footer, output_schema, read_footer
 from translation_pipeline.corpus.parquet import ParquetShard
@@ -84,6 +85,7 @@ def survey(recipe: Recipe, newest_file: float = math.inf) -> Survey:
                 found.done[shard.name] = footer
         except ShardError as error:
             found.give_up(shard, error)
+    share_types([stale.shard for stale in found.stale.values()])
     if not found.done:
         _refuse_absent_columns(settings.columns, readable)
     expected = {shard.output_name for shard in (*listing.shards, *listing.left_out)}

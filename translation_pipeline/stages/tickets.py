@@ -13,6 +13,9 @@ class Ticket:
     request: Request
     reply: asyncio.Future[Reply]
     faults: int = 0  # the crashes and stalls during which it was in flight
+    # Whether one came while it was alone: as a server's first request, and after the server had answered another.
+    faulted_first: bool = False
+    faulted_after_an_answer: bool = False
 
     def answer(self, result: Reply | RequestError) -> None:
         if self.reply.done():  # cancelled

@@ -20,6 +20,10 @@ from translation_pipeline.text.passage import NEWLINE, Passage, Place, paragraph
 _NEWLINE = re.compile(NEWLINE)
 _BLOCK_START = r"""(?:[^\w\r\n"'“‘「(]|_|\d++[.)]|import |export )"""
 _FIRST_LINE_IS_MARKUP, _LATER_LINE_IS_MARKUP = re.compile(_BLOCK_START), re.compile(rf"[\r\n]{_BLOCK_START}")
+# Words and everyday punctuation, ending as a sentence does.
+_SENTENCES = re.compile(
+    r"""(?:[^\W_]|[\s.,;:!?'"()%$&‘’“”–—…。、！？「」-]){40,}+(?:(?<=[.!?。！？…])|(?<=[.!?。]["”’」]))"""
+)
 # Ordinary Markdown takes a few steps a line.
 _STEPS, _STEPS_A_LINE, _TOKENS_A_CHARACTER = 100_000, 20, 4
 
@@ -29,6 +33,7 @@ class Layout:
     passages: list[Passage]
     outline: list[str]
     references: frozenset[str] = frozenset()  # the labels of link definitions
+    has_prose_as_code: bool = False
 
 
 def read_markdown(text: str) -> Layout:
@@ -42,7 +47,14 @@ def read_markdown(text: str) -> Layout:
     _PARSER.block.parse(body, _PARSER, env, tokens)
     passages = [*front.passages, *_Locator(text, front.end).passages(tokens)]
     outline = [*front.outline, *filter(None, map(_outline_entry, tokens))]
-    return Layout(passages, outline, frozenset(env["references"]))
+    return Layout(passages, outline, frozenset(env["references"]), any(map(_is_prose_as_code, tokens)))
+
+
+def _is_prose_as_code(token: Token) -> bool:
+    if token.type == "fence" and token.map:
+        is_closed = token.map[1] - token.map[0] == len(token.content.splitlines()) + 2
+        return not is_closed and _SENTENCES.fullmatch(token.content.strip().rpartition("\n\n")[2]) is not None
+    return token.type == "code_block" and _SENTENCES.fullmatch(token.content.strip()) is not None
 
 
 def _outline_entry(token: Token) -> str:

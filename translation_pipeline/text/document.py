@@ -12,6 +12,7 @@ from translation_pipeline.text.blocks import Layout, read_markdown
 from translation_pipeline.text.chunks import chunks, has_words
 from translation_pipeline.text.context import Context
 from translation_pipeline.text.cutting import Cutting
+from translation_pipeline.text.front_matter import read_front_matter
 from translation_pipeline.text.limits import MAX_CHARACTERS
 from translation_pipeline.text.masking import mask
 from translation_pipeline.text.passage import Place, paragraphs
@@ -21,7 +22,11 @@ from translation_pipeline.text.sentences import sentence_starts
 from translation_pipeline.text.skeleton import NOTHING, Skeleton
 from translation_pipeline.text.spans import Kind
 from translation_pipeline.text.structure import block_difference
+from translation_pipeline.text.tool_data import ToolData
 
+_PROSE_AS_CODE = (
+    "untranslated: Markdown takes prose that is indented, or in an unclosed fence, for code; try format: text"
+)
 _SURROGATE = re.compile("[\ud800-\udfff]")
 # One line that starts no Markdown block and holds no character that could start a span.
 _PLAIN = re.compile(
@@ -90,7 +95,8 @@ class _PlainLine:
 
 class _CutText:
     def __init__(self, text: str, cutting: Cutting) -> None:
-        self._text = text
+        self._tool_data = ToolData(text, read_front_matter(text).end if cutting.format == "markdown" else 0)
+        self._text = text = self._tool_data.text
         self._cutting = cutting
         self._layout = read_markdown(text) if cutting.format == "markdown" else Layout(paragraphs(text, Place.TEXT), [])
         self._templates: list[Template] = []
@@ -115,8 +121,9 @@ class _CutText:
 
     def assemble(self, translations: Sequence[str]) -> Assembled:
         unchanged = [segment.text == reply for segment, reply in zip(self.segments, translations, strict=True)]
+        passed_over = (_PROSE_AS_CODE,) if self._layout.has_prose_as_code else ()
         if all(unchanged) and not self._has_masked_terms:
-            return Assembled(self._text)
+            return Assembled(self._tool_data.restore(self._text), passed_over)
         replies = iter(translations)
         parts: list[str] = []
         differences = []
@@ -129,4 +136,5 @@ class _CutText:
         text = "".join(parts) + self._text[position:]
         if self._cutting.format == "markdown":
             differences.append(block_difference(self._layout.outline, text))
-        return Assembled(text, tuple(f"broken_structure: {each}" for each in dict.fromkeys(differences) if each))
+        broken = (f"broken_structure: {each}" for each in dict.fromkeys(differences) if each)
+        return Assembled(self._tool_data.restore(text), (*broken, *passed_over))

@@ -2,6 +2,9 @@ import bz2
 import gzip
 import json
 import lzma
+import os
+from contextlib import closing
+from datetime import datetime
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -9,6 +12,7 @@ import pytest
 
 from translation_pipeline.corpus.listing import list_input
 from translation_pipeline.corpus.shapes import translated_type
+from translation_pipeline.stages.run import Run
 from translation_pipeline_tests.project import sentences
 from translation_pipeline_tests.public_data import public
 from translation_pipeline_tests.scripted.pseudo_japanese import translate
@@ -96,12 +100,11 @@ def test_json_lines_come_out_as_parquet(project, name, content):
         (b'{"id": 9, "text": "half \\ud83d pair"}', 9, "line 2, key 'text': holds half a surrogate pair"),
         (b'{"id": 9, "text": 5}', 9, "line 2, key 'text': 5 does not fit"),
         (b'{"id": "nine", "text": "9"}', None, "line 2, key 'id': \"nine\" does not fit"),
-        (b'{"id": 99999999999999999999, "text": "9"}', None, "line 2, key 'id'"),
         (b'{"id": 9, "text": "9", "meta": {"\\ud83d": 1}}', 9, "line 2, key 'meta'"),
         (b'{"id": 9, "text": "9", "deep": ' + b"[" * 50 + b"]" * 50 + b"}", 9, "nested more than 30 deep"),
         (b"[" * 100_000, None, "line 2 is nested too deeply"),
     ],
-    ids=range(10),
+    ids=range(9),
 )
 def test_one_bad_line_affects_its_row_alone(project, line, kept_id, cause):
     first, last = LINES.splitlines()
@@ -121,6 +124,71 @@ def test_keys_and_types_that_appear_late_are_kept(project):
 
     assert project.run().rows.ok == 601
     assert project.rows()[-1].items() >= rows[-1].items()
+
+
+def test_values_whose_types_disagree_become_text_and_fail_no_row(project):
+    def chat(argument):
+        return [{"role": "assistant", "content": "1", "tool_calls": [{"arguments": {"x": argument}}]}]
+
+    rows = [
+        {"id": key, "hash": 2**63 + row, "huge": 10**20, "pair": ["a", 1], "text": chat(key), "by": {f"k{row}": 1}}
+        for row, key in enumerate([7, "b"] * 600)
+    ]
+    (project.input / "a.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
+
+    assert project.run().rows.ok == 1200
+    kept = {"id": "7", "hash": 2**63, "huge": str(10**20), "pair": ["a", "1"], "text": chat("7"), "by": '{"k0": 1}'}
+    assert project.rows()[0].items() >= kept.items()
+
+
+def test_json_lines_files_with_gaps_read_as_one_dataset(project):
+    (project.input / "a.jsonl").touch()
+    (project.input / "b.jsonl").write_text('{"text": "1", "by": null, "tags": []}')
+    (project.input / "c.jsonl").write_text('{"text": "2", "by": {"id": 3}, "tags": ["x"]}')
+    project.run()
+
+    assert pq.read_table(project.output, columns=["by", "tags"]).to_pydict() == {
+        "by": [None, {"id": 3}],
+        "tags": [[], ["x"]],
+    }
+
+
+def test_a_large_dictionary_is_not_stored_again_for_each_batch(project):
+    source = project.shard(
+        "a.parquet", [""] * 8000, key=pa.array([f"{hash((row, 1)):0>90}" for row in range(8000)]).dictionary_encode()
+    )
+    project.run()
+
+    assert project.column("key") == pq.read_table(source)["key"].to_pylist()
+    assert (project.output / "a.parquet").stat().st_size < 2 * source.stat().st_size
+
+
+def test_sparks_far_dates_survive(project):
+    table = pa.table({"text": [""], "until": [datetime(9999, 12, 31)]})
+    pq.write_table(table, project.input / "a.parquet", use_deprecated_int96_timestamps=True, store_schema=False)
+    project.run()
+
+    assert project.column("until") == [datetime(9999, 12, 31)]
+
+
+def test_a_broken_link_and_a_name_that_is_not_utf8_are_named(project):
+    project.shard("a.parquet", ["1"])
+    (project.input / "b.parquet").symlink_to("unmounted/b.parquet")
+    (project.input / "loop").symlink_to(".")
+    (project.input / os.fsdecode("説明.jsonl".encode("shift_jis"))).write_bytes(LINES)
+
+    assert list(project.run().shards.problems) == [r"\x90\xe0\x96\xbe.jsonl", "b.parquet"]
+    assert written(project) == ["a.parquet"]
+
+
+def test_a_shard_that_is_replaced_during_the_run_is_not_written(project):
+    project.shard("a.parquet", ["1"])
+    with closing(Run(project.settings())) as run:
+        run.open()
+        project.shard("a.parquet", ["1"], id=[1])
+        run.publish()
+
+    assert "replaced during the run" in run.unusable_shards and written(project) == []
 
 
 def test_an_empty_json_lines_file_gives_an_empty_shard(project):
@@ -153,11 +221,12 @@ def test_names_as_people_have_them(project, caplog):
         ("b.jsonl.xz", lzma.compress(LINES)[:-20], "b.jsonl.xz cannot be read: "),
         ("b.jsonl", LINES.replace(b"\n", b"\r"), "line 1 is not valid JSON in UTF-8: Extra data"),
         ("b.jsonl", LINES.decode().encode("utf-16"), "no JSON object in UTF-8"),
+        ("b.jsonl", b"{}\n", "all are {}"),
         ("b.jsonl", b'{"body": "1"}\n', "b.jsonl has no column 'text'; it has body"),
         ("b.jsonl", b'{"text": 1}\n', "column 'text' holds int64"),
         ("b.jsonl", b'{"text": "1", "text_ja": "1"}\n', "already has text_ja, which the output would overwrite"),
     ],
-    ids=range(10),
+    ids=range(11),
 )
 def test_an_unusable_shard_is_named_the_rest_are_written_and_the_run_fails(project, name, content, cause):
     project.shard("a.parquet", ["1"])

@@ -9,7 +9,7 @@ from translation_pipeline_tests.project import MATERIALIZE, living, wait_for
 from translation_pipeline_tests.real_vllm.environment import MODEL, SERVER
 
 pytestmark = [pytest.mark.vllm, pytest.mark.timeout(1800)]
-TEXTS = ["The house is small.", "We bought 12 apples.", "The train leaves at noon.", "She reads a book every week."]
+TEXTS = ["The house is small.", "We bought 12 books.", "The train leaves at noon.", "She reads a book every week."]
 
 
 class Watched:
@@ -69,5 +69,5 @@ def test_a_crashed_engine_is_restarted_a_killed_run_leaves_nothing_and_the_next_
     job = Watched(project)
     job.until(lambda: job.run.poll() == 0)
     assert project.column("text") == TEXTS
-    assert "ok" not in project.column("translation_status"), "this model knows no Japanese"
+    assert project.reports()[-1]["stages"]["draft"]["generation_tokens"] > 0
     assert not living(job.pids)

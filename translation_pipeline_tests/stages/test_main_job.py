@@ -34,6 +34,7 @@ def test_the_footer_names_format_source_counts_models_and_settings(project):
     report = project.run()
 
     footer = json.loads(pq.read_metadata(project.output / "a.parquet").metadata[b"translation_pipeline"])
+    assert json.loads(pq.read_table(project.output / "a.parquet").schema.metadata[b"translation_pipeline"]) == footer
     assert footer["format_version"] == 1
     assert footer["rows"] == {"total": 3, "ok": 3, "flagged": 0, "failed": 0}
     assert footer["models"] == {"draft": {"model": "test/drafter", "prompt": "chat"}}

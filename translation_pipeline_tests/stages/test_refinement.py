@@ -88,6 +88,15 @@ def test_refinement_can_be_limited_to_some_columns(project):
     assert project.column("question_ja") == [translate(question)]
 
 
+def test_a_refinement_that_the_server_refused_is_tried_again(project):
+    project.refiner.script({"life": 1, "status": 400}, polish=True)
+    project.shard("a.parquet", texts := sentences(1))
+
+    assert project.run().stages["refine"].outcomes["reverted"] == 1
+    project.run()
+    assert project.column() == [polish(translate(texts[0]))]
+
+
 def test_a_failed_draft_is_not_refined(project):
     project.server.script({"status": 400})
     project.shard("a.parquet", sentences(1))
@@ -163,7 +172,8 @@ class TestPairs:
         assert "pair: only the refinement of rejected was reverted" in row["translation_notes"]
 
     def test_sides_that_became_equal_flag_the_pair(self, project):
-        project.shard("a.parquet", chosen=[self.good], rejected=[self.good.replace("old", "aged")])
+        project.set(columns=["chosen_text", "rejected_text"])
+        project.shard("a.parquet", chosen_text=[self.good], rejected_text=[self.good.replace("old", "aged")])
         project.server.script({"reply": translate(self.good)})
         project.run()
 

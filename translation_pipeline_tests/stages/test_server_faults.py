@@ -44,6 +44,28 @@ def test_a_long_run_of_429s_blames_no_row(project):
     assert_all_right(project, texts)
 
 
+@pytest.mark.parametrize("failures", [57, 64, 90, 98])
+@pytest.mark.parametrize("own_server", [True, False])
+def test_an_outage_of_any_length_blames_no_row(project, resident, failures, own_server):
+    project.server.script({"life": 1, "after": 5, "status": 503, "times": failures})
+    project.set_server(url=None if own_server else resident())
+    project.shard("a.parquet", sentences(40))
+
+    assert project.run().rows.ok == 40
+
+
+def test_a_server_that_refuses_everything_fails_the_run_and_no_row(project):
+    project.server.script({"status": 400})
+    project.shard("a.parquet", texts := sentences(100))
+    for _ in range(3):
+        with pytest.raises(ServerError, match="refuses every request: HTTP 400"):
+            project.run()
+    project.server.script()
+    project.run()
+
+    assert_all_right(project, texts)
+
+
 def test_a_slow_server_that_counts_tokens_is_no_stall(project):
     project.server.script(delay=4)
     project.set_server(stall_timeout=1.5)

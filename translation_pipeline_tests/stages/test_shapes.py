@@ -45,6 +45,22 @@ def test_lists_and_chats_keep_shape_roles_other_fields_and_tool_turns(project):
     assert sorted(project.server.asked()) == sorted([ONE, TWO])
 
 
+def test_two_kinds_of_chat_in_one_file_are_both_translated(project):
+    chats = [[{"role": "user", "content": ONE}], [{"from": "human", "value": TWO}]]
+    project.shard("a.parquet", chats)
+    project.run()
+
+    assert [turn["content"] or turn["value"] for (turn,) in project.column()] == [translate(ONE), translate(TWO)]
+
+
+def test_a_field_of_parquets_json_type_stays_in_its_message(project):
+    turns = pa.StructArray.from_arrays([pa.array([ONE]), pa.array(['{"a": 1}'], pa.json_())], ["content", "extra"])
+    project.shard("a.parquet", pa.ListArray.from_arrays([0, 1], turns))
+    project.run()
+
+    assert project.column() == [[{"content": translate(ONE), "extra": '{"a": 1}'}]]
+
+
 def test_a_chat_with_a_failed_turn_fails_whole_and_other_columns_stand(project):
     project.server.script({"contains": TWO[:40], "reply": ""})
     project.set(columns=["messages", "title"])
