@@ -25,11 +25,18 @@ def module_patch():
 
 
 @pytest.fixture(scope="module", autouse=True)
-def own_network(tokenizer, module_patch):
-    """These programs bind every address, so a module's tests get a network with nothing but loopback."""
+def _programs_on_path(module_patch):
     module_patch.setenv("PATH", os.pathsep.join([os.environ["PATH"], "/usr/sbin", str(PROGRAMS)]))
     for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
         module_patch.delenv(name)
+
+
+@pytest.fixture(scope="package", autouse=True)
+def own_network(tokenizer):
+    """These programs bind every address, so the tests get a network with nothing but loopback.
+
+    All share one, and run before other tests: pyarrow's threads stay in the network in which they began.
+    """
     libc = ctypes.CDLL(None, use_errno=True)
     outside = os.open("/proc/thread-self/ns/net", os.O_RDONLY)
     if libc.unshare(_CLONE_NEWNET):
@@ -45,7 +52,7 @@ def own_network(tokenizer, module_patch):
 
 
 @pytest.fixture(scope="module")
-def _slurm_daemons(own_network, tmp_path_factory, module_patch):
+def _slurm_daemons(own_network, _programs_on_path, tmp_path_factory, module_patch):
     with slurm_cluster.cluster(tmp_path_factory.mktemp("slurm"), module_patch):
         yield
 

@@ -23,7 +23,7 @@ ENDPOINT, KEY_ID, SECRET = "http://127.0.0.1:8333", "test-key-id", "test-secret-
 
 
 @pytest.fixture(scope="module")
-def s3(own_network, tmp_path_factory, module_patch):
+def s3(own_network, _programs_on_path, tmp_path_factory, module_patch):
     folder = tmp_path_factory.mktemp("s3")
     identity = {"name": "test", "credentials": [{"accessKey": KEY_ID, "secretKey": SECRET}], "actions": ["Admin"]}
     (folder / "s3.json").write_text(json.dumps({"identities": [identity]}))

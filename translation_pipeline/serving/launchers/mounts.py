@@ -1,6 +1,7 @@
 """What a container sees of the host's files."""
 
 import os
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
@@ -45,9 +46,15 @@ class Mounts:
             if path.is_relative_to(host):
                 return str(PurePosixPath(inside, path.relative_to(host)))
         real = path.resolve()
-        # In the hub's cache a model's files are links to ../../blobs, which must come along.
-        links = [file.resolve() for file in real.glob("*") if file.is_symlink()]
-        root = Path(os.path.commonpath([real, *links]))
-        inside = f"{parent}/{path.name if root == real else root.name}"
-        self.specs.append(f"{root}:{inside}:ro")
-        return str(PurePosixPath(inside, real.relative_to(root)))
+        # Links, as in the hub's cache, lead somewhere only if all that they pass through keeps its host path.
+        if linked := {folder for file in real.glob("*") for folder in _linked_folders(file)}:
+            self.specs += [f"{folder}:{folder}:ro" for folder in sorted({real, *linked})]
+            return str(real)
+        self.specs.append(f"{real}:{parent}/{path.name}:ro")
+        return f"{parent}/{path.name}"
+
+
+def _linked_folders(file: Path) -> Iterator[Path]:
+    while file.is_symlink() and file.exists():
+        file = Path(os.path.normpath(file.parent / file.readlink()))
+        yield file.parent
