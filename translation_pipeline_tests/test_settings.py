@@ -1,3 +1,7 @@
+import subprocess
+import sys
+from pathlib import Path
+
 import pytest
 
 from translation_pipeline.errors import SettingsError
@@ -50,6 +54,14 @@ def test_flags_in_one_string_are_split_at_any_space(project):
     project.set_server(args="--dtype\u00a0bfloat16\u3000--seed '1 2'")
 
     assert project.settings().draft.server.args == ["--dtype", "bfloat16", "--seed", "1 2"]
+
+
+def test_the_manuals_page_is_what_the_models_say():
+    root = Path(__file__).parents[1]
+
+    page = subprocess.check_output([sys.executable, root / "scripts/settings_page.py"], encoding="utf-8")
+
+    assert (root / "docs/settings.md").read_text("utf-8") == page
 
 
 def test_overrides_change_single_keys(project):

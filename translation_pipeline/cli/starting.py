@@ -1,16 +1,12 @@
 """`init`, `profiles` and `settings`."""
 
-from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from translation_pipeline.cli.terminal import out
 from translation_pipeline.errors import StorageError
-
-if TYPE_CHECKING:
-    from pydantic import BaseModel
 
 
 def init(
@@ -56,26 +52,11 @@ def settings(word: Annotated[str, typer.Argument(help="Show only the keys that m
 
     `refine` takes the same keys as `draft`. For example: `translation-pipeline settings gpu`.
     """
-    from translation_pipeline.settings import Settings
+    from translation_pipeline.settings.reference import described
 
-    found = [(key, text) for key, text in _described(Settings) if word.lower() in f"{key} {text}".lower()]
+    found = [(key, text) for key, text in described() if word.lower() in f"{key} {text}".lower()]
     for key, text in found:
         out.print(key, style="bold")
         out.print(f"    {text}")
     if not found:
         out.print(f"No key mentions {word!r}.")
-
-
-def _described(model: "type[BaseModel]", prefix: str = "") -> Iterator[tuple[str, str]]:
-    from pydantic_core import to_json
-
-    from translation_pipeline.settings.file import sections
-
-    below = sections(model)
-    for key, field in model.model_fields.items():
-        if field.description:
-            has_default = isinstance(field.default, str | int | float | list) and "Default" not in field.description
-            default = f" Default: {to_json(field.default).decode()}." if has_default else ""
-            yield prefix + key, field.description + (" Required." if field.is_required() else default)
-        if key in below and key != "refine":
-            yield from _described(below[key], f"{prefix}{key}.")

@@ -23,6 +23,16 @@ UNUSABLE = [
     ("structure", SOURCE, f"博物館\ud83d{JAPANESE}"),
 ]
 DOUBTFUL = [
+    ("empty", "Express z-x in y", "このはどこでは、z-xは、yである。", "en>ja"),
+    ("loop", "Oranges cost less than bananas.", "それはナンターコーヒーとナンターコーヒーの種類などです。", "en>ja"),
+    ("numbers", "There were 180-54 = [1] downloads in May.", "5月には180-54は[1]トップを提供しました。", "en>ja"),
+    ("empty", "We bought 12 apples.", "それは、それは、12です。", "en>ja"),
+    (
+        "loop",
+        "So the new value of the house is 120,000.",
+        "この本は、このサウンドのサウンドのシリアルで120,000です。",
+        "en>ja",
+    ),
     ("cut_off", SOURCE, "博物館は修理を経て", "en>ja"),
     ("cut_off", SOURCE, "Das Museum öffnet nach der...", "en>de"),
     ("cut_off", SOURCE, "Le musée rouvrira au printemps prochain après les", "en>fr"),

@@ -51,17 +51,20 @@ def test_a_model_within_the_users_mount_is_not_mounted_again(project, containers
     assert run_command(containers).count("/weights") == 1
 
 
-def test_a_snapshot_of_the_hubs_cache_brings_its_blobs(project, containers):
+def test_a_folder_of_links_brings_all_that_they_lead_through(project, containers):
     repository = project.folder / "models--a--b"
     for folder in ("blobs", "snapshots/abc"):
         (repository / folder).mkdir(parents=True)
     (repository / "blobs/1").write_text("{}")
     (repository / "snapshots/abc/config.json").symlink_to("../../blobs/1")
-    project.set(draft={"model": "models--a--b/snapshots/abc"})
+    (project.folder / "linked").mkdir()
+    (project.folder / "linked/config.json").symlink_to(repository / "snapshots/abc/config.json")
+    project.set(draft={"model": "linked"})
     project.run()
 
-    assert f"-v {repository}:/hf/hub/models--a--b:ro" in run_command(containers)
-    assert project.server.events("start")[0]["argv"][0] == "/hf/hub/models--a--b/snapshots/abc"
+    for folder in (project.folder / "linked", repository / "snapshots/abc", repository / "blobs"):
+        assert f"-v {folder}:{folder}:ro" in run_command(containers)
+    assert project.server.events("start")[0]["argv"][0] == str(project.folder / "linked")
 
 
 @pytest.mark.parametrize(

@@ -1,14 +1,31 @@
 """No text, or nothing but punctuation and placeholders where the source has words."""
 
+import re
+
 from translation_pipeline.quality.passage import Fault, Pair
+
+# Pointing words, particles and endings: what a model that knows no Japanese makes its sentences of.
+_JAPANESE_GRAMMAR = re.compile(
+    r"(?:[\W\d]|(?<![a-z])[a-z](?![a-z])|[こそあど][れのこ]|です|ます|である|となっている|ください|[はがをにのとでもだか])++"
+)
 
 
 def check(pair: Pair) -> Fault | None:
     if not pair.reply.text and pair.source.text:
         return Fault("the reply has no text", unusable=True)
+    if pair.reply.script == "Jpan" and _is_hollow(pair):
+        return Fault("the reply has only pronouns and particles")
     if any(map(str.isalnum, pair.reply.prose)) or not any(map(str.isalnum, pair.source.prose)):
         return None
     # "The [1]" and "[1] and [2]" may rightly lose their one small word.
     if pair.candidate.segment.placeholders and sum(map(str.isalnum, pair.source.prose)) <= 3:
         return None
     return Fault("the reply has no words", unusable=True)
+
+
+def _is_hollow(pair: Pair) -> bool:
+    reply = pair.reply.prose
+    if not (_JAPANESE_GRAMMAR.fullmatch(reply) and not reply.isascii()):
+        return False
+    words = pair.source.latin_words
+    return len(words) >= 3 and any(len(word) > 5 for word in words)

@@ -14,6 +14,9 @@ _SCALE_STEPS = [10.0**power for power in range(-12, 13) if abs(power) >= 3]
 
 
 def check(pair: Pair) -> Fault | None:
+    before, after = (side.prose.count("=") + side.prose.count("＝") for side in (pair.source, pair.reply))
+    if before and after != before:
+        return Fault(f"the source has {before} equals signs and the reply {after}")
     lost, added = differences(pair.source, pair.reply, pair.candidate.placeholder)
     # A count in words may rightly become "both" or "a pair", but not another count.
     if not (lost or added) and (spelled := counts_missing(pair.reply, pair.source)):

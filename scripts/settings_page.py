@@ -1,0 +1,28 @@
+"""Prints docs/settings.md: `.venv/bin/python scripts/settings_page.py > docs/settings.md`."""
+
+from collections import defaultdict
+
+from translation_pipeline.settings.reference import described
+
+print("""# Settings
+
+One YAML file: `$TRANSLATION_CONFIG`, else `translation.yaml`. Paths are relative to it. A key that is blank or `null` takes
+its default, and an unknown key is an error that suggests the nearest. `refine` is optional and takes the keys of `draft`.
+
+```yaml
+input: corpus
+output: translated
+source_lang: en
+target_lang: ja
+draft:
+  model: ./weights/translategemma-4b-it
+  server: {max_num_seqs: 64}
+```
+
+`scripts/settings_page.py` writes this page from the settings' models.""")
+tables = defaultdict(list)
+for path, meaning in described():
+    section, _, key = path.rpartition(".")
+    tables[section].append(f"| `{key}` | {' '.join(meaning.split())} |")
+for section, rows in tables.items():
+    print(f"\n## {f'`{section}`' if section else 'Top level'}\n\n| key | meaning |\n| --- | --- |", *rows, sep="\n")
