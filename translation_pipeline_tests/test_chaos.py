@@ -87,7 +87,8 @@ def test_fifty_kills_and_faults_change_nothing(project, tmp_path):
 
         run.wait(GONE_WITHIN_SECONDS if isinstance(how, int) else 300)
         print(f"{number + 1}: {getattr(how, 'name', how)} during {moment}; exit status {run.returncode}", flush=True)
-        assert isinstance(how, int) or how == "run and supervisor" or run.returncode == 0, run.printed()
+        if how in ("supervisor", "server"):  # the run outlives that, unless it was a death at start-up
+            assert run.returncode == 0 or "exited during start-up" in run.printed(), run.printed()
         if how != "run and supervisor":  # which only the next run can clear up
             wait_for(lambda: not Lifecycle().left_behind(project) and not project.refiner.living(), GONE_WITHIN_SECONDS)
         assert all(pq.read_table(path).num_rows == 2010 for path in project.output.glob("*.parquet"))

@@ -45,7 +45,7 @@ def t5(project: Project) -> list[Result]:
 def vllm(project: Project) -> list[Result]:
     del project.values["draft"]
     project.set(draft={"model": MODEL, "server": SERVER}, max_failed_share=1, max_flagged_share=1)
-    project.shard("short.parquet", [line for line in ntrex("en") if len(line) < 50][:96])
+    project.shard("short.parquet", [line for line in ntrex("en") if len(line) < 50][:80])
     with patch.object(VllmClient, "route", autospec=True, side_effect=VllmClient.route) as route:
         ours = project.run().stages["draft"]
     routes = [VllmClient.route(*call.args) for call in route.call_args_list]

@@ -3,7 +3,7 @@
 import random
 import re
 import time
-from itertools import islice
+from itertools import cycle, islice
 from pathlib import Path
 from unittest.mock import patch
 
@@ -49,10 +49,11 @@ def finished(project: Project) -> list[Result]:
 
 
 def million(project: Project) -> list[Result]:
-    """Prints each asset's time and peak memory. Linux only."""
-    supply, step = different_sentences(1_000_000), Session.step
+    """Prints each asset's time and peak memory. Each sentence stands in four shards."""
+    supply, step = cycle(different_sentences(250_000)), Session.step
     for shard in range(20):
         project.shard(f"{shard:02}.parquet", list(islice(supply, 50_000)))
+    del supply
 
     def measured(session: Session, context: dg.AssetExecutionContext, work: object) -> object:
         Path("/proc/self/clear_refs").write_text("5")  # resets the peak

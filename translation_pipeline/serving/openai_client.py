@@ -4,15 +4,19 @@ import json
 import re
 from typing import Any
 
+import httpx2
 import openai
+from pydantic_core import to_json
 
 from translation_pipeline.errors import OverloadedError, RefusedError, ServerError, TooLongError, TransientError
 from translation_pipeline.prompts import Reply, Request
 from translation_pipeline.serving.chat_template import ChatTemplate
 from translation_pipeline.serving.client import Client
+from translation_pipeline.serving.transport import Transport
 from translation_pipeline.settings import ServerSettings
 
 _PROBE_SECONDS = 5.0
+_PER_REQUEST_HEADERS = ("x-stainless-retry-count", "x-stainless-read-timeout")
 _TOO_LONG_PARAMS = ("input_tokens", "input_text", "max_tokens", "max_completion_tokens")
 # Older servers and other engines name no parameter.
 _TOO_LONG_WORDS = re.compile(r"context[ _](length|window)|maximum model length|max_(model|seq)_len|too (long|large)")
@@ -27,16 +31,19 @@ class OpenAIClient(Client):
         self._url, self._key = url, key
         self._context_tokens = server.max_model_len
         self._served: list[str] = []
-        limits = type(openai.DEFAULT_CONNECTION_LIMITS)(max_connections=server.slots + 4, keepalive_expiry=4)
         # A proxy from the environment must never see traffic to loopback, or to a node that we started a server on.
         local = not server.url or re.match(r"https?://(127\.|localhost|\[::1\])", url) is not None
         self._openai = openai.AsyncOpenAI(
             base_url=url,
             api_key=key or "none",
             max_retries=0,
-            timeout=openai.Timeout(server.request_timeout, connect=30),
-            http_client=openai.DefaultAioHttpClient(limits=limits, trust_env=not local),
+            timeout=server.request_timeout,
+            http_client=Transport(use_proxy=not local),
         )
+        # Headers about the client's platform, which no server here reads, take a tenth of a request's time.
+        unread = [name for name in self._openai.default_headers if name.lower().startswith("x-stainless")]
+        omitted: dict[str, Any] = dict.fromkeys([*unread, *_PER_REQUEST_HEADERS], openai.omit)
+        self._openai = self._openai.with_options(default_headers=omitted)
 
     async def is_ready(self) -> bool:
         listing = await self.get("/v1/models") if await self.is_healthy() else None
@@ -55,7 +62,9 @@ class OpenAIClient(Client):
     async def send(self, request: Request) -> Reply:
         path, body = self.route(request)
         try:
-            answer: Any = await self._openai.post(path, body=body, cast_to=object)
+            # A whole address, bytes in and the bare response out: the client's cheapest path.
+            response = await self._openai.post(self._url + path, content=to_json(body), cast_to=httpx2.Response)
+            answer = json.loads(response.content)
             choice, usage = answer["choices"][0], answer.get("usage") or {}
             text = choice["text"] if path == "/v1/completions" else choice["message"].get("content")
             tokens = usage.get("prompt_tokens"), usage.get("completion_tokens")
@@ -63,7 +72,7 @@ class OpenAIClient(Client):
         except openai.APIStatusError as error:
             raise self._meaning_of(error) from None
         except openai.APIConnectionError as error:
-            raise TransientError(f"the connection failed ({type(error.__cause__ or error).__name__})") from None
+            raise TransientError(f"the connection failed ({error.__cause__ or error})") from None
         except (ValueError, LookupError, TypeError, AttributeError):
             raise TransientError("the server's answer is not a completion") from None
 

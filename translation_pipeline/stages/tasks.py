@@ -1,10 +1,11 @@
 """How a stage's tasks end: on the first error, or on a signal."""
 
 import asyncio
+import gc
 import signal
 import threading
-from collections.abc import AsyncIterator, Coroutine
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Coroutine, Iterator
+from contextlib import asynccontextmanager, contextmanager
 
 _SIGNALS = (signal.SIGINT, signal.SIGTERM)
 
@@ -25,7 +26,7 @@ def run_until_signalled(work: Coroutine[None, None, None]) -> None:
     Dagster's handler raises wherever the thread happens to be, where an event loop may swallow it.
     """
     received: list[int] = []
-    with asyncio.Runner() as runner:
+    with _rare_collections(), asyncio.Runner() as runner:
         loop = runner.get_loop()
         task = loop.create_task(work)
 
@@ -45,3 +46,14 @@ def run_until_signalled(work: Coroutine[None, None, None]) -> None:
         signal.raise_signal(received[0])
         raise KeyboardInterrupt  # the usual handler ignored it, but the work is not done
     task.result()
+
+
+@contextmanager
+def _rare_collections() -> Iterator[None]:
+    """Thousands of tasks are alive at once, and by default the collector would walk them all many times a second."""
+    usual = gc.get_threshold()
+    gc.set_threshold(50_000, *usual[1:])
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
