@@ -6,8 +6,9 @@ from translation_pipeline.settings.reference import described
 
 print("""# Settings
 
-One YAML file: `$TRANSLATION_CONFIG`, else `translation.yaml`. Paths are relative to it. A key that is blank or `null` takes
-its default, and an unknown key is an error that suggests the nearest. `refine` is optional and takes the keys of `draft`.
+One YAML file: `$TRANSLATION_CONFIG`, else `translation.yaml`. Paths are relative to it. A key that is blank or `null`
+takes its default, and an unknown key is an error that suggests the nearest. `refine` is optional, and takes the keys
+of `draft`.
 
 ```yaml
 input: corpus

@@ -2,7 +2,6 @@
 
 import os
 import re
-import re
 import shlex
 from pathlib import Path
 from typing import Annotated, Any

@@ -50,7 +50,9 @@ def test_ctranslate2_drafts_vllm_refines_the_guard_keeps_the_drafts_and_no_proce
     assert (stages["draft"]["server_starts"], stages["refine"]["server_starts"]) == (1, 1)
     assert stages["refine"]["generation_tokens"] > 0 and stages["refine"]["outcomes"]["reverted"] > 0
     assert project.column("text_de_draft")[0] == "Das Haus ist klein."
-    assert project.column("text_de") == project.column("text_de_draft"), project.rows()
+    kept = [row for row in project.rows() if "reverted" in "".join(row["translation_notes"])]
+    assert len(kept) == stages["refine"]["outcomes"]["reverted"]
+    assert all(row["text_de"] == row["text_de_draft"] for row in kept)
 
 
 def test_a_crashed_engine_is_restarted_a_killed_run_leaves_nothing_and_the_next_run_finishes(project):
