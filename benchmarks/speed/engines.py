@@ -11,9 +11,11 @@ from tokenizers import Tokenizer
 
 from benchmarks.speed.rig import Result
 from translation_pipeline.profiles import starter_files
+from translation_pipeline.prompts import Question
 from translation_pipeline.serving.engines.vllm import VllmClient
 from translation_pipeline.serving.t5_server.conversion import converted
 from translation_pipeline.stages.recipe import Recipe
+from translation_pipeline.stages.repair import Attempt, Repair
 from translation_pipeline_tests.project import Project
 from translation_pipeline_tests.public_data import ntrex
 from translation_pipeline_tests.real_vllm.environment import ARGS, BIN, ENV, MODEL, SERVER
@@ -44,9 +46,11 @@ def t5(project: Project) -> list[Result]:
 
 def vllm(project: Project) -> list[Result]:
     del project.values["draft"]
-    project.set(draft={"model": MODEL, "server": SERVER}, max_failed_share=1, max_flagged_share=1)
-    project.shard("short.parquet", [line for line in ntrex("en") if len(line) < 50][:80])
-    with patch.object(VllmClient, "route", autospec=True, side_effect=VllmClient.route) as route:
+    draft = {"model": MODEL, "sampling": {"max_tokens": 24}, "server": SERVER}
+    project.set(draft=draft, max_failed_share=1, max_flagged_share=1)
+    project.shard("short.parquet", [line for line in ntrex("en") if len(line) < 50][:96])
+    spy = patch.object(VllmClient, "route", autospec=True, side_effect=VllmClient.route)
+    with spy as route, patch.object(Repair, "settle", _ask_once):
         ours = project.run().stages["draft"]
     routes = [VllmClient.route(*call.args) for call in route.call_args_list]
     lines = [{"custom_id": str(n), "method": "POST", "url": url, "body": body} for n, (url, body) in enumerate(routes)]
@@ -65,3 +69,8 @@ def vllm(project: Project) -> list[Result]:
     rate = ours.generation_tokens_per_second
     detail = f"{rate:.1f} tokens/s over {len(lines)} requests; run-batch {direct:.1f}"
     return [Result("real vLLM on the CPU: tokens/s over `vllm run-batch`'s", rate / direct, 0.95, detail)]
+
+
+async def _ask_once(repair: Repair, question: Question) -> Attempt:
+    """This model cannot translate. Repairing every reply would make chains of requests, which a batch cannot have."""
+    return repair._judged(question, await repair._send(repair._stage.family.request(question), False))
