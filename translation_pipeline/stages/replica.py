@@ -10,7 +10,7 @@ from translation_pipeline.serving.server import Server
 from translation_pipeline.settings import ServerSettings
 from translation_pipeline.stages.figures import StageFigures
 from translation_pipeline.stages.shift import ServerFault, Shift
-from translation_pipeline.stages.tasks import task_group
+from translation_pipeline.stages.tasks import is_cancelled, task_group
 from translation_pipeline.stages.tickets import Ticket, Tickets
 
 log = logging.getLogger(__name__)
@@ -52,6 +52,8 @@ class Replica:
                 try:
                     await self._work()
                 except (ServerFault, ServerError) as fault:
+                    if is_cancelled():  # a task group raises its error in place of a cancellation that came with it
+                        raise asyncio.CancelledError from None
                     await self.server.stop()
                     if eviction := await self.server.eviction():
                         self._excuse(eviction)

@@ -20,6 +20,11 @@ async def task_group() -> AsyncIterator[asyncio.TaskGroup]:
         raise errors.exceptions[0] from None
 
 
+def is_cancelled() -> bool:
+    task = asyncio.current_task()
+    return task is not None and task.cancelling() > 0
+
+
 def run_until_signalled(work: Coroutine[None, None, None]) -> None:
     """A signal cancels `work`, and reaches its usual handler once `work` has cleaned up.
 

@@ -10,6 +10,7 @@ from translation_pipeline.serving.server import Server
 from translation_pipeline.settings import ServerSettings
 from translation_pipeline.stages.figures import StageFigures
 from translation_pipeline.stages.replica import Replica
+from translation_pipeline.stages.tasks import is_cancelled
 from translation_pipeline.stages.tickets import Ticket, Tickets
 
 log = logging.getLogger(__name__)
@@ -33,7 +34,6 @@ class Window:
         self._working: dict[Replica, asyncio.Task[None]] = {}
         self._started = 0
         self._unanswered = 0
-        self._closing = False
 
     @property
     def slots_in_use(self) -> int:
@@ -56,7 +56,6 @@ class Window:
 
     def close(self) -> None:
         """Ends the servers. The task group waits until they are gone."""
-        self._closing = True
         for task in self._working.values():
             task.cancel()
 
@@ -72,8 +71,7 @@ class Window:
             await replica.run()
         except (ServerError, BusyError) as error:
             del self._working[replica]
-            task = asyncio.current_task()
-            if self._closing or (task and task.cancelling()):  # it failed to end, which must not pass unseen
+            if is_cancelled():  # it failed to end, which must not pass unseen
                 raise
             self._start_replicas()
             if not self._working:

@@ -49,7 +49,7 @@ def test_the_draft_stands_wherever_the_refiner_ruins_it(project):
         "wrong_language": {"reply": "They painted it with [1] in week 2, close to the old building."},
         "numbers": {"reply": drafts[3].replace("3", "")},
         "spans": {"reply": drafts[4].replace("[1]", "")},
-        "length": {"reply": "5の[1]です。"},
+        "length": {"reply": "5週の[1]です。"},
     }
     rules = [
         {"contains": draft, **ruin} for draft, ruin in zip(drafts, [*ruins.values(), {"reply": "{text}"}], strict=False)

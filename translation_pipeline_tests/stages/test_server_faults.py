@@ -1,6 +1,9 @@
+import asyncio
+
 import pytest
 
 from translation_pipeline.errors import QualityError, ServerError
+from translation_pipeline.stages.shift import ServerFault, Shift
 from translation_pipeline_tests.project import sentences
 from translation_pipeline_tests.scripted.pseudo_japanese import translate
 
@@ -63,6 +66,21 @@ def test_a_server_that_refuses_everything_fails_the_run_and_no_row(project):
     project.server.script()
     project.run()
 
+    assert_all_right(project, texts)
+
+
+@pytest.mark.timeout(60)
+def test_a_crash_at_the_moment_of_ending_starts_no_server(project, monkeypatch):
+    async def exits_when_cancelled(_):
+        try:
+            await asyncio.Future()
+        finally:
+            raise ServerFault("has exited")
+
+    monkeypatch.setattr(Shift, "watch_exit", exits_when_cancelled)
+    project.shard("a.parquet", texts := sentences(2))
+
+    assert project.run().stages["draft"].server_starts == 1
     assert_all_right(project, texts)
 
 
