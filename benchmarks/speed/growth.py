@@ -1,7 +1,7 @@
 """How time and memory grow with the corpus."""
 
+import os
 import random
-import re
 import time
 from itertools import cycle, islice
 from pathlib import Path
@@ -9,7 +9,7 @@ from unittest.mock import patch
 
 import dagster as dg
 
-from benchmarks.speed.rig import Result, different_sentences, run_ours, slot_server
+from benchmarks.speed.rig import Result, different_sentences, peak_memory, run_ours, slot_server
 from translation_pipeline.corpus.shard import Shard
 from translation_pipeline.orchestration.building import build_definitions
 from translation_pipeline.orchestration.corpus import Corpus
@@ -58,7 +58,7 @@ def million(project: Project) -> list[Result]:
     def measured(session: Session, context: dg.AssetExecutionContext, work: object) -> object:
         Path("/proc/self/clear_refs").write_text("5")  # resets the peak
         began, result = time.monotonic(), step(session, context, work)
-        peak = int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1]) / 1000
+        peak = peak_memory(os.getpid())
         print(f"{context.asset_key.to_user_string()}: {time.monotonic() - began:.1f} s, {peak:.0f} MB", flush=True)
         return result
 

@@ -1,10 +1,11 @@
 """What the loads share: a slot server, and ways to run each contender against it."""
 
 import json
-import os
+import re
 import socket
 import subprocess
 import sys
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -66,10 +67,19 @@ def slot_server(project: Project, slots: int, token_seconds: float = 0) -> Itera
 def run_ours(project: Project) -> float:
     """Runs the command as a user would. Returns its peak memory in MB."""
     run = project.start(*CLI, "run")
-    _, status, usage = os.wait4(run.pid, 0)
-    if status:
+    peak = 0.0
+    while run.poll() is None:  # its rusage would count this process's memory too, from before the exec
+        peak = max(peak, peak_memory(run.pid))
+        time.sleep(0.05)
+    if run.returncode:
         raise RuntimeError(run.printed())
-    return usage.ru_maxrss / 1000
+    return peak
+
+
+def peak_memory(pid: int) -> float:
+    """In MB; 0 for a process that has just ended."""
+    found = re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())
+    return int(found[1]) / 1000 if found else 0
 
 
 def run_datatrove(project: Project) -> None:

@@ -16,6 +16,7 @@ import psutil
 from translation_pipeline.serving.order import Ending
 
 GRACE_SECONDS = 3
+MARK_VARIABLE = "TRANSLATION_SERVER_MARK"
 _KILL_SECONDS = 5
 _COMMAND_SECONDS = 30
 
@@ -30,11 +31,12 @@ class Record:
     ending: Ending
     supervisor: tuple[int, float]
     processes: list[tuple[int, float]] = field(default_factory=list)  # an id with its start, as ids are reused
+    mark: str = ""  # in the environment of all its processes, also of those born after the supervisor's death
 
     @classmethod
     def read(cls, path: Path) -> "Record":
         values = json.loads(path.read_bytes())
-        return cls(Ending(**values["ending"]), values["supervisor"], values["processes"])
+        return cls(Ending(**values["ending"]), values["supervisor"], values["processes"], values["mark"])
 
     def write(self, path: Path) -> None:
         unfinished = path.with_suffix(".tmp")
@@ -76,6 +78,8 @@ class Record:
     def _processes_left(self) -> list[psutil.Process]:
         """The recorded processes, and those that have joined their groups since."""
         known = _alive(self.processes)
+        if self.mark and self.is_abandoned():
+            known += [process for process in psutil.process_iter() if _mark_of(process) == self.mark]
         groups = {group_of(process.pid) for process in known} - {None, os.getpgrp()}
         return [process for process in psutil.process_iter() if group_of(process.pid) in groups and is_live(process)]
 
@@ -112,6 +116,13 @@ def group_of(pid: int) -> int | None:
     try:
         return os.getpgid(pid)
     except OSError:
+        return None
+
+
+def _mark_of(process: psutil.Process) -> str | None:
+    try:
+        return process.environ().get(MARK_VARIABLE)
+    except (psutil.Error, OSError):
         return None
 
 

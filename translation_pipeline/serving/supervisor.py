@@ -20,7 +20,7 @@ from typing import BinaryIO
 import psutil
 
 from translation_pipeline.serving.order import Order
-from translation_pipeline.serving.record import GRACE_SECONDS, Record, group_of, identity, is_live
+from translation_pipeline.serving.record import GRACE_SECONDS, MARK_VARIABLE, Record, group_of, identity, is_live
 
 _PR_SET_CHILD_SUBREAPER = 36
 _TICK_SECONDS = 0.05
@@ -32,7 +32,7 @@ class Supervisor:
         """`is_wanted` is asked over and over, so it pauses for a moment."""
         self._is_wanted = is_wanted
         self._order = order
-        self._record = Record(order.ending, identity(psutil.Process()))
+        self._record = Record(order.ending, identity(psutil.Process()), mark=os.urandom(8).hex() * order.ends_strays)
         self._record_path = record_path
         self._log = log
         self._children: list[subprocess.Popen[bytes]] = []
@@ -72,7 +72,7 @@ class Supervisor:
 
     def _start(self, output: int) -> None:
         for program in self._order.programs:
-            env = os.environ | program.env
+            env = os.environ | program.env | {MARK_VARIABLE: self._record.mark}
             self._children.append(
                 subprocess.Popen(
                     program.argv, env=env, stdin=subprocess.DEVNULL, stdout=output, stderr=output, process_group=0

@@ -1,9 +1,12 @@
 import json
+import os
 import socket
 
 import pytest
 
 from translation_pipeline.errors import ServerError, SettingsError
+from translation_pipeline.serving.order import Ending
+from translation_pipeline.serving.record import MARK_VARIABLE, Record, end_abandoned_servers, records_folder
 from translation_pipeline_tests.project import sentences
 from translation_pipeline_tests.serving.lifecycle import Lifecycle, supervisor_of
 
@@ -18,6 +21,15 @@ class TestProcess(Lifecycle):
         assert run.wait() == 0, run.printed()
         assert len(project.rows()) == 20
         assert not self.left_behind(project)
+
+
+def test_a_stray_that_a_dead_supervisor_never_recorded_is_found_by_its_mark(project):
+    stray, other = (project.start("sleep", "600", env={MARK_VARIABLE: mark}) for mark in ("ours", "another"))
+    records_folder().mkdir(parents=True)
+    Record(Ending(), supervisor=(os.getpid(), -99), mark="ours").write(records_folder() / "left.json")
+
+    assert end_abandoned_servers() == ["left"]
+    assert (stray.wait(5), other.poll()) == (-9, None)
 
 
 def test_a_child_in_a_session_of_its_own_is_ended_too(project):
