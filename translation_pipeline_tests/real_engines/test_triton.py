@@ -22,12 +22,12 @@ TEXTS = sentences(12)
 
 
 @pytest.fixture
-def env(project):
+def env(tmp_path_factory, project):
     return {
         "PATH": f"{TRITON}/bin{os.pathsep}{os.environ['PATH']}",
         "LD_LIBRARY_PATH": sysconfig.get_config_var("LIBDIR"),
         "PYTHONPATH": f"{SCRIPTED / 'no_gpu'}{os.pathsep}{SCRIPTED}",
-        "PYTRITON_HOME": str(project.folder / "pytriton"),
+        "PYTRITON_HOME": str(tmp_path_factory.mktemp("p")),  # short, as it holds sockets
         "SCRIPT": str(project.server.path),
     }
 
