@@ -36,7 +36,9 @@ lint: $(INSTALLED)
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
 
+# Hundreds of processes import the package, and where PYTHONDONTWRITEBYTECODE is set each would compile it.
 test: lint
+	$(BIN)/python -m compileall -q translation_pipeline
 	$(BIN)/pytest -q --numprocesses 3 --dist worksteal
 
 test-vllm: $(INSTALLED) $(VLLM)

@@ -1,9 +1,11 @@
 """The command line's front door. Each command imports its heavy libraries itself, so that `--help` is quick."""
 
+from typing import Annotated
+
 import typer
 
-from translation_pipeline.cli import evaluating, exporting, memory, planning, running, standing, starting, tuning
-from translation_pipeline.cli.terminal import tidy_errors
+from translation_pipeline.cli import evaluating, exporting, memory, planning, running, starting, status, tuning
+from translation_pipeline.cli.terminal import flag, out, tidy_errors
 
 app = typer.Typer(
     help="""Translate a folder of shards in batches on a borrowed GPU.
@@ -18,13 +20,30 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode="markdown",
 )
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        out.print(f"translation-pipeline {version('translation-pipeline')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[bool, flag("--version", "Show the version and exit.", callback=_show_version)] = False,
+) -> None:
+    pass
+
+
 for command in (
     starting.init,
     starting.profiles,
     starting.settings,
     planning.plan,
     running.run,
-    standing.status,
+    status.status,
     tuning.tune,
     evaluating.evaluate,
     exporting.export,

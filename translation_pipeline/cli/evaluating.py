@@ -5,9 +5,17 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from translation_pipeline.cli.terminal import DEFAULT_CONFIG, ConfigOption, JsonOption, PartialOption, out, print_json
+from translation_pipeline.cli.terminal import (
+    DEFAULT_CONFIG,
+    ConfigOption,
+    JsonOption,
+    PartialOption,
+    flag,
+    out,
+    print_json,
+)
 from translation_pipeline.errors import SettingsError
-from translation_pipeline.report.units import counted
+from translation_pipeline.units import counted
 
 if TYPE_CHECKING:
     from translation_pipeline.inspection.evaluation import Evaluation
@@ -25,7 +33,7 @@ def evaluate(
         str | None, typer.Option(metavar="NAME", help="The source column to score.", show_default="the first")
     ] = None,
     skip_failed: Annotated[
-        bool, typer.Option("--skip-failed", help="Leave failed rows out. Otherwise they count as empty translations.")
+        bool, flag("--skip-failed", "Leave failed rows out. Otherwise they count as empty translations.")
     ] = False,
     max_rows: Annotated[int, typer.Option(min=1, metavar="N", help="Stop after scoring N rows.")] = 10_000,
     partial: PartialOption = False,

@@ -5,16 +5,22 @@ from typing import Annotated
 
 import typer
 
-from translation_pipeline.cli.terminal import DEFAULT_CONFIG, ConfigOption, JsonOption, PartialOption, out, print_json
-from translation_pipeline.report.units import counted
+from translation_pipeline.cli.terminal import (
+    DEFAULT_CONFIG,
+    ConfigOption,
+    JsonOption,
+    PartialOption,
+    flag,
+    out,
+    print_json,
+)
+from translation_pipeline.units import counted
 
 
 def export(
     folder: Annotated[Path, typer.Argument(help="A new or empty folder.")],
     config: ConfigOption = DEFAULT_CONFIG,
-    include_flagged: Annotated[
-        bool, typer.Option("--include-flagged", help="Also keep the rows that a check doubts.")
-    ] = False,
+    include_flagged: Annotated[bool, flag("--include-flagged", "Also keep the rows that a check doubts.")] = False,
     licence: Annotated[
         str | None,
         typer.Option("--licence", "--license", metavar="ID", help="The source's licence, if its own card names none."),
@@ -39,5 +45,8 @@ def export(
     out.print(f"Dropped {summary.dropped['failed']:,} failed and {summary.dropped['flagged']:,} flagged.")
     if summary.shards_left_out:
         out.print(f"Left out, as not up to date: {counted(len(summary.shards_left_out), 'shard')}.", style="yellow")
+    if summary.untranslated_columns:
+        left = ", ".join(summary.untranslated_columns)
+        out.print(f"Not translated, though trainers read them: {left}. Add them to columns.", style="yellow")
     if not (summary.licence or summary.licence_files):
         out.print("The card says that the source's licence is not known. --licence names it.", style="yellow")

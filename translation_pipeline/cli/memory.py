@@ -8,8 +8,9 @@ from typing import Annotated, Any
 
 import typer
 
-from translation_pipeline.cli.terminal import DEFAULT_CONFIG, ConfigOption, JsonOption, out, tidy_errors
+from translation_pipeline.cli.terminal import DEFAULT_CONFIG, ConfigOption, JsonOption, flag, out, tidy_errors
 from translation_pipeline.errors import SettingsError
+from translation_pipeline.units import counted
 
 app = typer.Typer(help="Look into the translation memory, or make it smaller.", no_args_is_help=True)
 
@@ -47,16 +48,15 @@ def show(
     for count in counts:
         out.print("{stage:<7} {status:<9} {segments:>11,}".format(**count))
     for segment in listed:
-        out.print("".join(f"\n{key:<8}{value!r}" for key, value in segment.items() if value))
+        shown = segment | {"reasons": "; ".join(segment["reasons"])}
+        out.print("".join(f"\n{key:<8}{value}" for key, value in shown.items() if value))
 
 
 @app.command()
 @tidy_errors
 def prune(
     config: ConfigOption = DEFAULT_CONFIG,
-    unused: Annotated[
-        bool, typer.Option("--unused", help="Only what this corpus, with these settings, does not need.")
-    ] = False,
+    unused: Annotated[bool, flag("--unused", "Only what this corpus, with these settings, does not need.")] = False,
     status: Annotated[list[Status] | None, typer.Option(help="Only segments with this status.")] = None,
     older_than: Annotated[float | None, typer.Option(min=0, metavar="DAYS", help="Only older segments.")] = None,
 ) -> None:
@@ -67,4 +67,5 @@ def prune(
     if not (unused or status or older_than is not None):
         raise SettingsError("Say what to delete: --unused, --status or --older-than.")
     stored_before = None if older_than is None else time.time() - older_than * 86400
-    out.print(f"Deleted {prune_memory(load_settings(config), unused, status or [], stored_before):,} segments.")
+    deleted = prune_memory(load_settings(config), unused, status or [], stored_before)
+    out.print(f"Deleted {counted(deleted, 'segment')}.")

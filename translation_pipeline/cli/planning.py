@@ -1,12 +1,14 @@
 """`plan`."""
 
 import json
-from typing import TYPE_CHECKING, Annotated
+from textwrap import indent
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from translation_pipeline.cli.terminal import (
     DEFAULT_CONFIG,
+    EXIT_BAD_SETTINGS,
     EXIT_FAILED,
     ConfigOption,
     JsonOption,
@@ -14,11 +16,13 @@ from translation_pipeline.cli.terminal import (
     print_json,
     print_some,
 )
-from translation_pipeline.report.units import counted, duration
+from translation_pipeline.units import counted, duration
 
 if TYPE_CHECKING:
     from translation_pipeline.inspection.estimate import Estimate
     from translation_pipeline.inspection.plan import Plan, StagePlan
+
+_MARGIN = " " * 11
 
 
 def plan(
@@ -35,11 +39,13 @@ def plan(
     """
     from translation_pipeline.inspection.plan import make_plan
     from translation_pipeline.settings import load_settings
+    from translation_pipeline.stages.weights import missing_weights
 
-    made = make_plan(load_settings(config), max_rows)
+    settings = load_settings(config)
+    made = make_plan(settings, max_rows)
     (print_json if as_json else _show)(made)
     if made.obstacles:
-        raise typer.Exit(EXIT_FAILED)
+        raise typer.Exit(EXIT_BAD_SETTINGS if missing_weights(settings) else EXIT_FAILED)
 
 
 def _show(made: "Plan") -> None:
@@ -54,7 +60,7 @@ def _show(made: "Plan") -> None:
     for name, stage in made.stages.items() if stale else ():
         out.print(f"\n{name}: {stage.model}", style="bold")
         for label, text in _facts(stage).items():
-            out.print(f"  {label:<9}{text}")
+            out.print(f"  {label:<9}{indent(text, _MARGIN).lstrip()}")
     out.print()
     if made.active_run:
         out.print(f"A new run would wait for {made.active_run}.", style="yellow")
@@ -78,8 +84,23 @@ def _facts(stage: "StagePlan") -> dict[str, str]:
         "tokens": f"about {expected.prompt_tokens:,} in prompts and {expected.generation_tokens:,} generated",
         "time": _time(expected),
         "server": f"{stage.url}, which already runs" if stage.url else "; ".join(stage.commands) or "see below",
-        "request": json.dumps(stage.sample_request, ensure_ascii=False),
+        "request": _request(stage.sample_request or {}),
     }
+
+
+def _request(request: dict[str, Any]) -> str:
+    """Its fields, and below them the prompt as the model reads it."""
+    fields = dict(request)
+    turns = [
+        f"[{turn['role']}] {content if isinstance(content := turn['content'], str) else _json(content)}"
+        for turn in fields.pop("messages", ())
+    ]
+    prompt = fields.pop("prompt", "\n".join(turns))
+    return "\n".join([_json(fields), *(f"│ {line}" for line in prompt.splitlines())])
+
+
+def _json(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False)
 
 
 def _time(expected: "Estimate") -> str:

@@ -15,19 +15,19 @@ class _Bar(logging.Handler):
     def __init__(self, display: bars.Progress) -> None:
         super().__init__(logging.DEBUG)
         self._display = display
-        self._task = display.add_task("", total=None, pace="")
+        self._task = display.add_task("", total=None, figures="")
 
     def emit(self, record: logging.LogRecord) -> None:
         progress: Progress | None = getattr(record, "progress", None)
         if progress:
-            pace = f"{progress.done:,}/{'~' * progress.is_estimate}{progress.total:,}  {progress.pace}"
-            self._display.update(
-                self._task, description=progress.stage, completed=progress.done, total=progress.total, pace=pace
-            )
+            self._show(progress.activity, progress.done, progress.total, progress.figures)
         elif record.levelno >= logging.INFO:
             # A server has started or ended, so the figures are old: the bar only pulses until there are new ones.
-            self._display.remove_task(self._task)
-            self._task = self._display.add_task("", total=None, pace="")
+            self._show("", 0, None, "")
+
+    def _show(self, activity: str, done: int, total: int | None, figures: str) -> None:
+        self._display.remove_task(self._task)  # an update cannot take a total back
+        self._task = self._display.add_task(activity, completed=done, total=total, figures=figures)
 
 
 @contextmanager
@@ -42,7 +42,7 @@ def progress_bar() -> Iterator[None]:
     display = bars.Progress(
         "{task.description}",
         bars.BarColumn(bar_width=None, table_column=Column(ratio=1, max_width=40)),
-        "{task.fields[pace]}",
+        "{task.fields[figures]}",
         console=err,
         transient=True,
         refresh_per_second=4,

@@ -5,8 +5,17 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from translation_pipeline.cli.terminal import DEFAULT_CONFIG, EXIT_FAILED, ConfigOption, JsonOption, out, print_json
-from translation_pipeline.report.units import counted, duration
+from translation_pipeline.cli.side_by_side import show_trial
+from translation_pipeline.cli.terminal import (
+    DEFAULT_CONFIG,
+    EXIT_FAILED,
+    ConfigOption,
+    JsonOption,
+    flag,
+    out,
+    print_json,
+)
+from translation_pipeline.units import counted, duration
 
 if TYPE_CHECKING:
     from translation_pipeline.report.model import Report
@@ -19,7 +28,7 @@ def run(
         typer.Option(min=1, metavar="N", help="Try only N rows and show them side by side. No shard is written."),
     ] = None,
     retry_failed: Annotated[
-        bool, typer.Option("--retry-failed", help="Ask again even for rows that have failed in three runs.")
+        bool, flag("--retry-failed", "Ask again even for rows that have failed in three runs.")
     ] = False,
     as_json: JsonOption = False,
 ) -> None:
@@ -35,8 +44,10 @@ def run(
     if as_json:
         print_json(report)
     else:
-        (_show_trial if limit else _show_rows)(report)
+        (show_trial if limit else _show_rows)(report)
         _show_cost(report)
+        if report.error:
+            out.print(f"The run failed: {report.error.splitlines()[0].removesuffix(':')}", style="bold red")
     if report.status == "failed":
         raise typer.Exit(EXIT_FAILED)
 
@@ -52,27 +63,6 @@ def _translate(config: Path, limit: int | None, overrides: dict[str, bool]) -> "
     from translation_pipeline.orchestration.in_process import materialize
 
     return materialize(config, overrides)
-
-
-def _show_trial(report: "Report") -> None:
-    from rich import box
-    from rich.table import Column, Table
-
-    if not report.samples:
-        out.print("No row is left to try." if report.shards.left else "No shard needs translating, so none was tried.")
-        return
-    has_drafts = report.stages["refine"].enabled
-    titles = ["source", "draft", "final"] if has_drafts else ["source", "translation"]
-    texts = [Column(title, ratio=3, overflow="fold") for title in titles]
-    table = Table(Column("row", ratio=2, overflow="fold"), *texts, box=box.SQUARE, show_lines=True, expand=True)
-    for one in report.samples:
-        label = "\n".join([f"{one.shard}:{one.row} {one.column}", one.status, *one.notes])
-        cells = [one.source, one.draft, one.final] if has_drafts else [one.source, one.final]
-        table.add_row(
-            label, *(cell or "" for cell in cells), style={"flagged": "yellow", "failed": "red"}.get(one.status)
-        )
-    out.print(table, soft_wrap=False)
-    out.print("No shard was written. The memory keeps these translations for the full run.", style="bold")
 
 
 def _show_rows(report: "Report") -> None:

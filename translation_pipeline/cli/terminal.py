@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 EXIT_FAILED, EXIT_BAD_SETTINGS, EXIT_INTERRUPTED = 1, 2, 130
 DEFAULT_CONFIG = Path("translation.yaml")
 _LINES_SHOWN = 20
+_LOG_STYLES = {logging.WARNING: "yellow", logging.ERROR: "red"}
 P = ParamSpec("P")
 
 
@@ -31,16 +32,19 @@ def _one_file(path: Path) -> Path:
     return path
 
 
+def flag(name: str, meaning: str, **options: Any) -> Any:
+    """An option without a value. Typer would show `<bool>` beside it, as if it took one."""
+    return typer.Option(name, help=meaning, metavar="", **options)
+
+
 ConfigOption = Annotated[
     Path,
     typer.Option(
         "--config", "-c", envvar="TRANSLATION_CONFIG", help="The settings file.", metavar="FILE", callback=_one_file
     ),
 ]
-JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON, for scripts.")]
-PartialOption = Annotated[
-    bool, typer.Option("--partial", help="Go on without the shards that are not translated or out of date.")
-]
+JsonOption = Annotated[bool, flag("--json", "Print JSON, for scripts.")]
+PartialOption = Annotated[bool, flag("--partial", "Go on without the shards that are not translated or out of date.")]
 
 
 class _PlainConsole(Console):
@@ -51,6 +55,11 @@ class _PlainConsole(Console):
 
     def render_str(self, text: str, **options: Any) -> Text:
         return super().render_str(printable(text), **options)
+
+    def on_broken_pipe(self) -> None:
+        if not self.stderr:
+            super().on_broken_pipe()
+        self.quiet = True
 
 
 out, err = _PlainConsole(stderr=False), _PlainConsole(stderr=True)
@@ -69,7 +78,10 @@ def print_some(lines: Sequence[str]) -> None:
 
 class _ToTerminal(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        err.print(record.getMessage(), style="yellow" if record.levelno >= logging.WARNING else "dim")
+        try:
+            err.print(record.getMessage(), style=_LOG_STYLES.get(record.levelno, "dim"))
+        except OSError:  # the terminal has closed, which is no reason to fail a run
+            err.quiet = True
 
 
 def tidy_errors(command: Callable[P, None]) -> Callable[P, None]:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from rich.table import Column, Table
 
-from translation_pipeline.cli.terminal import DEFAULT_CONFIG, ConfigOption, JsonOption, out
+from translation_pipeline.cli.terminal import DEFAULT_CONFIG, ConfigOption, JsonOption, flag, out
 from translation_pipeline.errors import SettingsError
 
 if TYPE_CHECKING:
@@ -27,7 +27,7 @@ def tune(
     up_to: Annotated[int, typer.Option(min=1, help="The highest concurrency to try.")] = 256,
     seconds: Annotated[float, typer.Option(min=0, help="How long each step lasts, at least.")] = 20,
     compare_prefix_caching: Annotated[
-        bool, typer.Option("--compare-prefix-caching", help="Measure twice: with prefix caching off, then on.")
+        bool, flag("--compare-prefix-caching", "Measure twice: with prefix caching off, then on.")
     ] = False,
     as_json: JsonOption = False,
 ) -> None:

@@ -4,7 +4,7 @@ import base64
 import json
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import astuple, dataclass
 from typing import Literal
 
@@ -13,6 +13,7 @@ import pyarrow.parquet as pq
 from pydantic import BaseModel, Field
 
 from translation_pipeline.corpus.folder import Folder
+from translation_pipeline.corpus.listing import is_ignored
 from translation_pipeline.corpus.shapes import translated_type
 from translation_pipeline.corpus.shard import Shard
 from translation_pipeline.errors import FormatVersionError, ShardError
@@ -102,6 +103,15 @@ def read_footer(folder: Folder, name: str) -> Footer | None:
     if values["format_version"] > FORMAT_VERSION:
         raise FormatVersionError(f"{folder.location}/{name}", values["format_version"], FORMAT_VERSION)
     return Footer.model_validate(values)
+
+
+def newest_footer(folder: Folder) -> Footer | None:
+    files = [file for file in folder.list() if not is_ignored(file.name)]
+    for file in sorted(files, key=lambda file: -file.modified):
+        with suppress(ShardError):
+            if footer := read_footer(folder, file.name):
+                return footer
+    return None
 
 
 class ShardWriter:

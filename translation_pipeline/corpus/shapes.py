@@ -1,6 +1,6 @@
 """Where the texts are in a cell: a string, a list of strings, or a chat."""
 
-from collections.abc import Callable, Container
+from collections.abc import Callable, Container, Iterable
 from typing import Any
 
 import pyarrow as pa
@@ -8,6 +8,7 @@ import pyarrow as pa
 from translation_pipeline.errors import TextError
 
 TEXT_KEYS = ("content", "value", "text")
+_READ_BY_TRAINERS = ("messages", "conversations", "prompt", "completion", "chosen", "rejected")
 _ROLE_KEYS = ("role", "from", "type")
 _MACHINE_ROLES = frozenset(
     {"tool", "tool_call", "tool_calls", "tool_use", "tool_result", "tool_response", "ipython", "observation"}
@@ -31,6 +32,13 @@ def translated_type(kind: pa.DataType) -> pa.DataType | None:
         text = translated_type(kind[key].type)
         return None if text is None else pa.struct([f.with_type(text) if f.name == key else f for f in kind])
     return None
+
+
+def left_for_trainers(schemas: Iterable[pa.Schema], translated: Container[str]) -> list[str]:
+    """The columns of text that a trainer would read in the source's language."""
+    fields = (field for schema in schemas for field in schema if field.name in _READ_BY_TRAINERS)
+    with_text = {field.name for field in fields if field.type != pa.null() and translated_type(field.type)}
+    return [name for name in _READ_BY_TRAINERS if name in with_text and name not in translated]
 
 
 def cells(column: pa.Array) -> list[Any]:
@@ -64,6 +72,11 @@ def map_texts(cell: Any, change: Callable[[str], Any]) -> Any:
     if isinstance(cell, UnicodeDecodeError):
         raise TextError(f"byte {cell.start} is not UTF-8")
     return cell
+
+
+def role_of(item: Any) -> str | None:
+    """Who speaks, if it is a chat's message."""
+    return (item.get("role") or item.get("from")) if isinstance(item, dict) else None
 
 
 def _text_key(keys: Container[str]) -> str | None:

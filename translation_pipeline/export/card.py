@@ -7,8 +7,8 @@ from translation_pipeline.corpus.output import Footer
 from translation_pipeline.export.licence import Licence
 from translation_pipeline.export.summary import Summary
 from translation_pipeline.report.plain_text import markdown_code
-from translation_pipeline.report.units import counted
 from translation_pipeline.settings import Settings
+from translation_pipeline.units import counted
 
 _MODEL_DETAILS = ("prompt", "revision", "fingerprint", "lora")
 
@@ -28,6 +28,7 @@ def dataset_card(settings: Settings, footer: Footer, licence: Licence, summary: 
         f"# {target}, machine-translated from {source}",
         f"These columns hold translations: {', '.join(map(markdown_code, footer.columns))}. "
         "The others are the source's. The translations were checked by programs, not by people.",
+        *(f"**{markdown_code(name)} is still in {source}.**" for name in summary.untranslated_columns),
         _table("split", dict(summary.splits)),
         "## Models",
         "\n".join(f"- {stage}: {_model(model)}" for stage, model in footer.models.items()),

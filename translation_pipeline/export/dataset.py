@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 
 from translation_pipeline.corpus.folder import Folder, storing
 from translation_pipeline.corpus.output import NOTES_COLUMN, STATUS_COLUMN, write_shard
+from translation_pipeline.corpus.shapes import left_for_trainers
 from translation_pipeline.errors import QualityError, SettingsError, ShardError
 from translation_pipeline.export.card import dataset_card
 from translation_pipeline.export.columns import Columns
@@ -44,6 +45,7 @@ def export(settings: Settings, folder: Path, with_flagged: bool, partial: bool, 
         raise QualityError(f"No row is {' or '.join(statuses)}, so there is nothing to export.")
     columns = Columns(settings, [one.shard.layout.schema for members in splits.values() for one in members])
 
+    summary.untranslated_columns = left_for_trainers([columns.schema], settings.columns)
     with _appearing_whole(folder) as unfinished:
         for split, members in splits.items():
             for number, one in enumerate(members):

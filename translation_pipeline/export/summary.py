@@ -11,6 +11,7 @@ class Summary(BaseModel):
     flagged_kept: int = 0
     dropped: Counter[str] = Field(default_factory=Counter)  # rows by status
     dropped_by_reason: Counter[str] = Field(default_factory=Counter)
+    untranslated_columns: list[str] = []  # of those that trainers read
     shards_left_out: list[str]
     licence: str | None
     licence_files: list[str]

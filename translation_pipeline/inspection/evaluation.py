@@ -16,6 +16,7 @@ from translation_pipeline.errors import SettingsError, TextError
 from translation_pipeline.quality.scores import Score, score
 from translation_pipeline.settings import Settings, choose, suggestion
 from translation_pipeline.stages.finished import FinishedShard, finished_shards
+from translation_pipeline.units import counted
 
 
 @dataclass(frozen=True)
@@ -115,6 +116,9 @@ def _lines(path: Path, rows: int) -> Iterator[str | None]:
             lines = [line.strip() for line in file]
     except (OSError, UnicodeError) as error:
         raise SettingsError(f"Cannot read {path} as UTF-8 text: {cause(error)}.") from None
-    if len(lines) != rows:
-        raise SettingsError(f"{path} has {len(lines):,} lines, but the output has {rows:,} rows. Each row needs one.")
-    return iter(lines)
+    if len(lines) < rows or any(lines[rows:]):  # editors leave empty lines at the end
+        raise SettingsError(
+            f"{path} has {counted(len(lines), 'line')} ({lines.count(''):,} empty), but the output has "
+            f"{counted(rows, 'row')}. Each row needs one line, and there is no header."
+        )
+    return iter(lines[:rows])

@@ -21,6 +21,7 @@ from translation_pipeline.stages.recipe import Recipe
 from translation_pipeline.stages.run import run_locks
 from translation_pipeline.stages.stage import Stage
 from translation_pipeline.stages.survey import survey
+from translation_pipeline.stages.weights import missing_weights
 
 _REPORTS_READ = 200
 
@@ -55,7 +56,7 @@ class Plan(BaseModel):
 
 
 def make_plan(settings: Settings, most_rows: int) -> Plan:
-    recipe = Recipe(settings)
+    recipe = Recipe(settings, needs_weights=False)
     found = survey(recipe)
     with closing(Memory(settings.memory_folder, writable=False)) as memory:
         rows_read, workloads = measure(Recall(recipe, memory, "plan"), found, most_rows)
@@ -68,10 +69,9 @@ def make_plan(settings: Settings, most_rows: int) -> Plan:
         ],
         rows=found.stale_rows,
         rows_read=rows_read,
-        obstacles=[f"{problem}." for problem in dict.fromkeys(found.problems.values())],
+        obstacles=[*missing_weights(settings), *(f"{problem}." for problem in dict.fromkeys(found.problems.values()))],
+        warnings=found.warnings,
     )
-    if not (found.done or found.stale or found.problems):
-        plan.warnings.append(f"No shard in {settings.input} matches include and exclude.")
     reports = list(islice(earlier_reports(Folder(settings.output)), _REPORTS_READ))
     for stage in recipe.stages:
         work = workloads[stage.name]

@@ -43,7 +43,7 @@ class Status(BaseModel):
 
 
 def read_status(settings: Settings) -> Status:
-    found = survey(Recipe(settings))
+    found = survey(Recipe(settings, needs_weights=False))
     footers = found.usable.values()
     return Status(
         output=settings.output,

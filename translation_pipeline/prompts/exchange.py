@@ -18,6 +18,11 @@ class Request:
             return len(self.prompt.encode())
         return sum(len(str(message["content"]).encode()) for message in self.prompt)
 
+    def max_tokens_within(self, context_tokens: int) -> int:
+        """Older servers refuse a budget that overflows the context. Few tokenizers need a token for under 3 bytes."""
+        room = max(context_tokens - self.prompt_bytes() // 3 - 32, context_tokens // 8)
+        return min(self.max_tokens, room)
+
 
 @dataclass(frozen=True, slots=True)
 class Reply:

@@ -7,7 +7,7 @@ import jinja2
 from translation_pipeline.report import charts
 from translation_pipeline.report.model import Report
 from translation_pipeline.report.plain_text import printable
-from translation_pipeline.report.units import counted, duration
+from translation_pipeline.units import counted, duration
 
 
 def render_html(report: Report) -> str:

@@ -6,7 +6,7 @@ from typing import get_args
 from prometheus_client.core import Metric
 
 from translation_pipeline.report.model import Report, RunStatus
-from translation_pipeline.stages.progress import Progress
+from translation_pipeline.stages.progress import expected_segments
 from translation_pipeline.stages.run import Run
 
 _GIB = 1 << 30
@@ -44,8 +44,8 @@ def live_metrics(run: Run, report: Report) -> Iterator[Metric]:
         yield metric(f"{key}_total", meaning, "stage", {(name,): getattr(one, key) for name, one in stages.items()})
     outcomes: Values = {(name, kind): count for name, one in stages.items() for kind, count in one.outcomes.items()}
     yield metric("segments_total", "Segments that this run has settled.", "stage outcome", outcomes)
-    progress = [Progress.of(name, run.figures[name], run.survey.stale_rows) for name in stages]
-    left: Values = {(one.stage,): one.total - one.done for one in progress}
+    expected = {name: expected_segments(run.figures[name], run.survey.stale_rows) for name in stages}
+    left: Values = {(name,): total - run.figures[name].outcomes.total() for name, total in expected.items()}
     yield metric("segments_left", "Segments still to ask for; an estimate until all rows are read.", "stage", left)
     yield metric("slots", "Requests that may be in flight.", "stage", {(n,): one.slots for n, one in stages.items()})
     busy: Values = {(name,): run.figures[name].busy_slot_seconds for name in stages}

@@ -10,6 +10,7 @@ from translation_pipeline.report.model import Report, RunStatus
 from translation_pipeline.report.prometheus import Endpoint, write_textfile
 from translation_pipeline.report.store import write_report
 from translation_pipeline.stages.run import Run
+from translation_pipeline.stages.tasks import hang_up_terminates
 
 log = logging.getLogger(__name__)
 
@@ -25,11 +26,12 @@ class Recording:
     def step(self) -> Iterator[Run]:
         """The open run. An error or an interruption within ends it, with a report that says so."""
         try:
-            if not self._is_open:
-                self._is_open = True
-                self.run.open()
-                self._endpoint.open()
-            yield self.run
+            with hang_up_terminates():
+                if not self._is_open:
+                    self._is_open = True
+                    self.run.open()
+                    self._endpoint.open()
+                yield self.run
         except Exception as error:
             self._try_to_write("failed", str(error) if isinstance(error, PipelineError) else repr(error))
             raise

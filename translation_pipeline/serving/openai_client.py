@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import defaultdict
 from typing import Any
 
 import httpx2
@@ -12,6 +13,7 @@ from translation_pipeline.errors import OverloadedError, RefusedError, ServerErr
 from translation_pipeline.prompts import Reply, Request
 from translation_pipeline.serving.chat_template import ChatTemplate
 from translation_pipeline.serving.client import Client
+from translation_pipeline.serving.sockets import is_loopback
 from translation_pipeline.serving.transport import Transport
 from translation_pipeline.settings import ServerSettings
 
@@ -32,7 +34,7 @@ class OpenAIClient(Client):
         self._context_tokens = server.max_model_len
         self._served: list[str] = []
         # A proxy from the environment must never see traffic to loopback, or to a node that we started a server on.
-        local = not server.url or re.match(r"https?://(127\.|localhost|\[::1\])", url) is not None
+        local = not server.url or is_loopback(url)
         self._openai = openai.AsyncOpenAI(
             base_url=url,
             api_key=key or "none",
@@ -79,9 +81,7 @@ class OpenAIClient(Client):
     def route(self, request: Request) -> tuple[str, dict[str, Any]]:
         if self.template:
             request = self.template.rendered(request)
-        # Older servers refuse a budget that overflows the context. Few tokenizers need a token for under 3 bytes.
-        room = max(self._context_tokens - request.prompt_bytes() // 3 - 32, self._context_tokens // 8)
-        body = {**request.fields, "model": self.model, "max_tokens": min(request.max_tokens, room)}
+        body = {**request.fields, "model": self.model, "max_tokens": request.max_tokens_within(self._context_tokens)}
         if isinstance(request.prompt, str):
             return "/v1/completions", body | {"prompt": request.prompt}
         return "/v1/chat/completions", body | {"messages": request.prompt}
@@ -98,6 +98,13 @@ class OpenAIClient(Client):
             return if_missing
         except openai.APIError:
             return None
+
+    async def metrics(self, pattern: re.Pattern[str]) -> defaultdict[str, float]:
+        """The pattern finds a name and a value. Each name's values are summed over its labels."""
+        sums: defaultdict[str, float] = defaultdict(float)
+        for name, value in pattern.findall(await self.get("/metrics") or ""):
+            sums[name] += float(value)
+        return sums
 
     async def close(self) -> None:
         await self._openai.close()

@@ -23,6 +23,10 @@ _POLL_SECONDS = 0.05
 _URL_PATIENCE_SECONDS = 10
 
 
+class ServerFault(Exception):
+    """The server crashed, stalled or answers nothing. A restart may help."""
+
+
 class Server:
     def __init__(self, deployment: Deployment, replica: int, figures: ServerFigures, holder: str, logs: Path) -> None:
         """`holder` tells a waiting run who we are. The server's log goes into the folder `logs`."""
@@ -102,12 +106,14 @@ class Server:
             self._placement = placement = deployment.placement(self._replica)
             order = deployment.order(placement)
             assert order and launcher
+            with storing("the server's cache folders"):
+                launcher.make_folders()
             supervised = self._supervise(placement.name, order)
             url = await launcher.address(placement, supervised)
         finally:
             self._figures.queue_seconds += time.monotonic() - asked
         if url is None:
-            raise ServerError(f"{self.title} exited during start-up. {self.log_tail()}")
+            raise self._died_starting()
         self.up_since = time.monotonic()
         self._client = client = deployment.engine.client(url, placement.key)
 
@@ -135,12 +141,17 @@ class Server:
             ready = await self._comes_true(is_ready, timeout)
         finally:
             self._figures.startup_seconds += time.monotonic() - began
+        if not ready and self.has_exited:
+            raise self._died_starting()
         if not ready:
-            cause = (
-                "exited during start-up" if self.has_exited else f"was not ready after {timeout:g} s (startup_timeout)"
-            )
-            raise ServerError(f"{self.title} {cause}. {self.log_tail()}")
+            raise ServerError(f"{self.title} was not ready after {timeout:g} s (startup_timeout). {self.log_tail()}")
         log.info("%s is ready after %.1f s.", self.title, time.monotonic() - began)
+
+    def _died_starting(self) -> Exception:
+        """A first start that dies is set up wrongly. One that has worked before may well work again."""
+        if self._was_ready:
+            return ServerFault("exited during start-up")
+        return ServerError(f"{self.title} exited during start-up. {self.log_tail()}")
 
     async def _comes_true(self, condition: Callable[[], Awaitable[bool]], timeout: float) -> bool:
         began = time.monotonic()

@@ -1,8 +1,10 @@
-"""Whether a port is free, and who listens on it."""
+"""Whether a port is free, who listens on it, and whether an address is this machine's own."""
 
 import socket
 from collections.abc import Iterable
 from contextlib import suppress
+from ipaddress import ip_address
+from urllib.parse import urlsplit
 
 import psutil
 
@@ -13,6 +15,14 @@ def try_port(host: str, port: int) -> int:
         probe.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
         probe.bind((host, port))
         return int(probe.getsockname()[1])
+
+
+def is_loopback(url: str) -> bool:
+    host = urlsplit(url).hostname or ""
+    try:
+        return ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
 
 
 def any_listens(pids: Iterable[int], port: int) -> bool:

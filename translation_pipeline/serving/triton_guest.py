@@ -4,7 +4,6 @@
 """
 
 import json
-import re
 import signal
 import sys
 import urllib.error
@@ -15,6 +14,7 @@ from pathlib import Path
 from urllib.parse import quote
 
 from translation_pipeline.serving.order import Ending, Order, Program
+from translation_pipeline.serving.sockets import is_loopback
 
 _FILE = "visit.json"
 _ANSWER_SECONDS = 20
@@ -29,8 +29,7 @@ class Visit:
     def post(self, path: str, timeout: float | None = _ANSWER_SECONDS) -> bytes:
         headers = {"Authorization": f"Bearer {self.key}"} if self.key else {}
         request = urllib.request.Request(f"{self.url}/v2/repository/{path}", b"{}", headers)
-        local = re.match(r"https?://(127\.|localhost|\[::1\])", self.url)
-        opener = urllib.request.build_opener(urllib.request.ProxyHandler({} if local else None))
+        opener = urllib.request.build_opener(urllib.request.ProxyHandler({} if is_loopback(self.url) else None))
         with opener.open(request, timeout=timeout) as answer:
             return bytes(answer.read())
 

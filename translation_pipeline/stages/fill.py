@@ -5,6 +5,7 @@ import logging
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import NoReturn
 
@@ -16,7 +17,7 @@ from translation_pipeline.serving.server import Server
 from translation_pipeline.stages.early_stop import EarlyStop
 from translation_pipeline.stages.figures import StageFigures
 from translation_pipeline.stages.memory import Outcome
-from translation_pipeline.stages.progress import Progress
+from translation_pipeline.stages.progress import Ticker, stage_progress
 from translation_pipeline.stages.recall import Recall, Recalled
 from translation_pipeline.stages.repair import Attempt, Repair
 from translation_pipeline.stages.stage import Stage
@@ -26,7 +27,6 @@ from translation_pipeline.stages.window import Window
 from translation_pipeline.text import Segment
 
 log = logging.getLogger(__name__)
-PROGRESS_SECONDS = 5
 _LOOK_AHEAD = 2048  # segments, beyond those in flight
 _TICK_SECONDS = 0.05
 _PROBE = Segment("The library opens at nine.")
@@ -155,9 +155,8 @@ class Fill:
         return Outcome("failed", None, *history) if attempt.unusable else Outcome("flagged", attempt.text, *history)
 
     async def _keep_time(self) -> NoReturn:
-        figures, reported = self._figures, 0
-        began = then = time.monotonic()
-        cpu_then = time.process_time()
+        figures, ticker = self._figures, Ticker()
+        then, cpu_then = time.monotonic(), time.process_time()
         while True:
             await asyncio.sleep(_TICK_SECONDS)
             self._recall.memory.commit()
@@ -170,10 +169,7 @@ class Fill:
             then, cpu_then = now, cpu_now
             if figures.asked and figures.server_seconds >= self._assignment.server_seconds:
                 raise _TimeIsUp
-            if figures.first_request and (second := int(now - began)) > reported:
-                reported, progress = second, Progress.of(self._stage.name, figures, self._rows)
-                level = logging.DEBUG if second % PROGRESS_SECONDS else logging.INFO
-                log.log(level, "%s", progress, extra={"progress": progress})
+            ticker.tick(partial(stage_progress, self._stage.name, figures, self._rows))
 
     def _server_for(self, replica: int) -> Server:
         assignment = self._assignment

@@ -19,7 +19,7 @@ class FinishedShard:
 
 def finished_shards(settings: Settings, partial: bool) -> tuple[list[FinishedShard], list[str]]:
     """Those that are up to date, by their sources' names, and the names of the rest, which `partial` must allow."""
-    found, output = survey(Recipe(settings)), Folder(settings.output)
+    found, output = survey(Recipe(settings, needs_weights=False)), Folder(settings.output)
     usable = found.usable
     left = {name: stale.reason for name, stale in found.stale.items() if name not in usable} | found.problems
     if not usable:

@@ -1,6 +1,6 @@
 """Writes one shard's output from the memory. No server is needed."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import pyarrow as pa
@@ -17,8 +17,10 @@ from translation_pipeline.stages.samples import Samples
 from translation_pipeline.stages.survey import StaleShard
 
 
-def publish(stale: StaleShard, recall: Recall, output: Folder, samples: Samples) -> Footer:
-    """Raises NotTranslatedYet or ShardError, and then leaves the output as it was."""
+def publish(
+    stale: StaleShard, recall: Recall, output: Folder, samples: Samples, on_rows: Callable[[int], None]
+) -> Footer:
+    """Raises NotTranslatedYet or ShardError, and then leaves the output as it was. `on_rows` hears of each batch."""
     shard, recipe, settings = stale.shard, recall.recipe, recall.recipe.settings
     schema = output_schema(shard, settings)
     footer = Footer(
@@ -37,6 +39,7 @@ def publish(stale: StaleShard, recall: Recall, output: Folder, samples: Samples)
                     samples.offer(shard.name, footer.rows.total, row)
                     _count(row, footer)
                 writer.write(_with_translations(batch, rows, schema, has_drafts=recipe.refine is not None))
+                on_rows(len(rows))
     except pa.ArrowException as error:
         raise ShardError(f"{shard.name} cannot be written as Parquet: {error}") from None
     return footer

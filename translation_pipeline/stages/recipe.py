@@ -6,12 +6,17 @@ import json
 from translation_pipeline import text
 from translation_pipeline.corpus.fingerprints import Fingerprints
 from translation_pipeline.corpus.glossary_file import read_glossary
+from translation_pipeline.errors import SettingsError
 from translation_pipeline.settings import Settings
 from translation_pipeline.stages.stage import Stage
+from translation_pipeline.stages.weights import missing_weights
 
 
 class Recipe:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, needs_weights: bool = True) -> None:
+        """Whoever only reads the output can do without the weights."""
+        if needs_weights and (missing := missing_weights(settings)):
+            raise SettingsError("\n".join(missing))
         self.settings = settings
         self.fingerprints = Fingerprints(settings.memory_folder)
         self.draft = Stage("draft", settings.draft, settings, self.fingerprints)

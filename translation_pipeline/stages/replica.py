@@ -6,10 +6,10 @@ from typing import NoReturn
 
 from translation_pipeline.errors import RefusedError, ServerError
 from translation_pipeline.prompts import Request
-from translation_pipeline.serving.server import Server
+from translation_pipeline.serving.server import Server, ServerFault
 from translation_pipeline.settings import ServerSettings
 from translation_pipeline.stages.figures import StageFigures
-from translation_pipeline.stages.shift import ServerFault, Shift
+from translation_pipeline.stages.shift import Shift
 from translation_pipeline.stages.tasks import is_cancelled, task_group
 from translation_pipeline.stages.tickets import Ticket, Tickets
 

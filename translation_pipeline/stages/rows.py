@@ -17,12 +17,22 @@ class NotTranslatedYet(Exception):
     """A segment has no outcome, so its shard is left to a later run."""
 
 
+@dataclass(frozen=True, slots=True)
+class Doubt:
+    """A segment that a check objects to."""
+
+    source: str
+    translation: str | None  # None if no reply was usable
+    reasons: tuple[str, ...]
+
+
 @dataclass(slots=True)
 class Cell:
     source: Any = None
     final: Any = None
     draft: Any = None
     refinements: dict[bytes, bool] = field(default_factory=dict)  # by key: whether it was reverted
+    doubts: list[Doubt] = field(default_factory=list)
 
 
 class Row:
@@ -67,6 +77,9 @@ class Row:
         outcomes = [self._segment(column, segment, cell) for segment in document.segments]
         finals = [final.text for final, _ in outcomes if final.text is not None]
         drafts = [draft.text for _, draft in outcomes if draft.text is not None]
+        for segment, (standing, _) in zip(document.segments, outcomes, strict=True):
+            if standing.reasons:
+                cell.doubts.append(Doubt(segment.text, standing.text, standing.reasons))
         if len(finals) < len(outcomes):
             return None
         final = document.assemble(finals)

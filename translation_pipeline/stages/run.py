@@ -18,6 +18,7 @@ from translation_pipeline.settings import Settings
 from translation_pipeline.stages.figures import StageFigures
 from translation_pipeline.stages.fill import Assignment, Fill
 from translation_pipeline.stages.memory import Memory
+from translation_pipeline.stages.progress import Ticker
 from translation_pipeline.stages.publish import publish, rows_of
 from translation_pipeline.stages.recall import Recall
 from translation_pipeline.stages.recipe import Recipe
@@ -26,9 +27,10 @@ from translation_pipeline.stages.samples import Sample, Samples
 from translation_pipeline.stages.stage import Stage
 from translation_pipeline.stages.survey import Survey, survey
 from translation_pipeline.stages.tasks import run_until_signalled
+from translation_pipeline.units import counted, some
 
 log = logging.getLogger(__name__)
-_NAMES_SHOWN = 10
+_PROBLEMS_SHOWN = 50
 
 
 @dataclass(frozen=True)
@@ -45,7 +47,8 @@ class Share:
         return self.value <= self.limit
 
     def __str__(self) -> str:
-        return f"{self.rows:,} rows ({self.value:.2%}) are {self.status}; max_{self.status}_share is {self.limit:g}."
+        found = f"{counted(self.rows, 'row')} ({self.value:.2%}) {'is' if self.rows == 1 else 'are'} {self.status}"
+        return f"{found}; max_{self.status}_share is {self.limit:g}."
 
 
 def run_locks(settings: Settings) -> list[Lock]:
@@ -130,10 +133,16 @@ class Run:
             log.warning("max_gpu_minutes is reached. The finished shards are written; the next run does the rest.")
 
     def publish(self) -> None:
-        began = time.monotonic()
+        began, ticker, total, written = time.monotonic(), Ticker(), self.survey.stale_rows, 0
+
+        def on_rows(count: int) -> None:
+            nonlocal written
+            written += count
+            ticker.count("writing", written, total, "rows")
+
         for name, stale in list(self.survey.stale.items()):
             try:
-                self.survey.done[name] = publish(stale, self.recall, self.output, self.samples)
+                self.survey.done[name] = publish(stale, self.recall, self.output, self.samples, on_rows)
             except NotTranslatedYet:
                 continue
             except ShardError as error:
@@ -146,7 +155,7 @@ class Run:
                 self.publish_seconds = time.monotonic() - began
         self.recall.memory.commit()
         if self.survey.stale:
-            log.warning("Not fully translated, and left to the next run: %s.", _some(list(self.survey.stale)))
+            log.warning("Not fully translated, and left to the next run: %s.", some(list(self.survey.stale)))
 
     def preview(self) -> list[Sample]:
         """The rows within `row_limit`, which are written nowhere."""
@@ -166,16 +175,16 @@ class Run:
     @property
     def shares(self) -> list[Share]:
         rows, settings = self.survey.rows, self.settings
-        counted = (
+        limited = (
             ("failed", rows.failed, settings.max_failed_share),
             ("flagged", rows.flagged, settings.max_flagged_share),
         )
-        return [Share(status, count, count / max(rows.total, 1), limit) for status, count, limit in counted]
+        return [Share(status, count, count / max(rows.total, 1), limit) for status, count, limit in limited]
 
     @property
     def unusable_shards(self) -> str | None:
         problems = dict.fromkeys(self.survey.problems.values())
-        listed = "".join(f"\n  {problem}." for problem in islice(problems, 5 * _NAMES_SHOWN))
+        listed = "".join(f"\n  {problem}." for problem in islice(problems, _PROBLEMS_SHOWN))
         return f"{len(self.survey.problems)} of the shards could not be translated:{listed}" if problems else None
 
     def _check_from(self, stage: Stage) -> None:
@@ -187,17 +196,9 @@ class Run:
 
     def _tell_of_survey(self) -> None:
         found = self.survey
-        if found.other_files:
-            log.warning("Skipped, as neither Parquet nor JSON Lines (.jsonl): %s.", _some(found.other_files))
-        if found.orphans:
-            log.warning("Kept, though their sources are gone: %s.", _some(found.orphans))
+        for warning in found.warnings:
+            log.warning("%s", warning)
         for problem in dict.fromkeys(found.problems.values()):
             log.error("%s.", problem)
-        if not (found.done or found.stale or found.problems):
-            log.warning("No shard in %s matches include and exclude.", self.settings.input)
-        log.info("Shards: %d to translate (%d rows), %d done.", len(found.stale), found.stale_rows, len(found.done))
-
-
-def _some(names: list[str]) -> str:
-    more = len(names) - _NAMES_SHOWN
-    return ", ".join(names[:_NAMES_SHOWN]) + (f" and {more} more" if more > 0 else "")
+        rows = counted(found.stale_rows, "row")
+        log.info("Shards: %d to translate (%s), %d done.", len(found.stale), rows, len(found.done))

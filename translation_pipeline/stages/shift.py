@@ -9,7 +9,7 @@ import tenacity
 from translation_pipeline.errors import OverloadedError, RefusedError, RefusesAllError, TooLongError, TransientError
 from translation_pipeline.prompts import Reply, Request
 from translation_pipeline.serving.client import Client
-from translation_pipeline.serving.server import Server
+from translation_pipeline.serving.server import Server, ServerFault
 from translation_pipeline.stages.figures import StageFigures
 from translation_pipeline.stages.tickets import Ticket, Tickets
 
@@ -17,10 +17,6 @@ BACK_OFF = tenacity.wait_exponential(multiplier=0.1, max=5) + tenacity.wait_rand
 _TRIES, _PROBE_TRIES = 7, 4
 _REFUSALS_BEFORE_DOUBT = 8
 _EXIT_POLL_SECONDS = 0.05
-
-
-class ServerFault(Exception):
-    """The server crashed, stalled or answers nothing. A restart may help."""
 
 
 class Shift:

@@ -3,15 +3,14 @@
 import hashlib
 import json
 from dataclasses import replace
-from pathlib import Path
 
 from translation_pipeline import quality
 from translation_pipeline.corpus.fingerprints import Fingerprints
-from translation_pipeline.corpus.folder import storing
 from translation_pipeline.errors import SettingsError
 from translation_pipeline.prompts import FAMILIES, Question
 from translation_pipeline.serving.deployment import Deployment
 from translation_pipeline.settings import Settings, StageSettings, choose
+from translation_pipeline.stages.weights import describe_model
 from translation_pipeline.text import Segment
 
 
@@ -20,34 +19,16 @@ class Stage:
         self.name = name
         self.columns = own.columns or settings.columns
         family = choose(FAMILIES, own.prompt, f"{name}.prompt")
-        for key, path, exists in (
-            ("model", own.weights, Path.is_dir),
-            ("lora", own.lora, Path.is_dir),
-            ("chat_template", own.chat_template, Path.is_file),
-        ):
-            if path and not exists(path):
-                raise SettingsError(
-                    f"{name}.{key}: there is no {'folder' if exists is Path.is_dir else 'file'} {path}."
-                )
+        if own.chat_template and not own.chat_template.is_file():
+            raise SettingsError(f"{name}.chat_template: there is no file {own.chat_template}.")
         self.family = family(name, own, settings.source_lang, settings.target_lang)
         self.deployment = Deployment(self.family)
         self.context_chars = family.context_chars if own.context_chars is None else own.context_chars
         self.placeholder = FAMILIES[settings.draft.prompt].placeholder  # the draft's segments serve both stages
 
-        with storing(own.weights or own.lora):
-            weights = own.weights and fingerprints.of_weights(own.weights)
-            adapter = own.lora and fingerprints.of_weights(own.lora)
-        described = {
-            "model": own.weights.name if own.weights else own.model,
-            "fingerprint": weights,
-            "revision": own.revision,
-            "lora": own.lora and own.lora.name,
-            "lora_fingerprint": adapter,
-            "prompt": own.prompt,
-        }
-        self.description = {key: value for key, value in described.items() if value}
+        self.description = described = describe_model(name, settings, fingerprints)
         identity = {
-            "model": [weights or own.model, adapter, own.revision],
+            "model": [described.get("fingerprint", own.model), described.get("lora_fingerprint"), own.revision],
             "prompt": [own.prompt, family.version, own.template, own.instructions, own.style],
             "languages": [settings.source_lang, settings.target_lang],
             "examples": [[example.source, example.target] for example in own.examples],

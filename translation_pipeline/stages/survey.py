@@ -2,18 +2,22 @@
 
 import math
 from collections import Counter, defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from translation_pipeline import quality
 from translation_pipeline.corpus.folder import Folder
 from translation_pipeline.corpus.json_lines import share_types
-from translation_pipeline.corpus.listing import is_ignored, list_input
+from translation_pipeline.corpus.listing import Listing, is_ignored, list_input
 from translation_pipeline.corpus.output import Counts, Footer, output_schema, read_footer
 from translation_pipeline.corpus.parquet import ParquetShard
+from translation_pipeline.corpus.shapes import left_for_trainers
 from translation_pipeline.corpus.shard import Shard
 from translation_pipeline.errors import SettingsError, ShardError
-from translation_pipeline.settings import suggestion
+from translation_pipeline.settings import Settings, suggestion
+from translation_pipeline.stages.progress import Ticker
 from translation_pipeline.stages.recipe import Recipe
+from translation_pipeline.units import some
 
 _RETRY = "failed rows to try again"
 
@@ -32,8 +36,8 @@ class Survey:
     stale: dict[str, StaleShard] = field(default_factory=dict)
     problems: dict[str, str] = field(default_factory=dict)
     output_names: dict[str, str] = field(default_factory=dict)
-    other_files: list[str] = field(default_factory=list)
     orphans: list[str] = field(default_factory=list)  # output whose source is gone
+    warnings: list[str] = field(default_factory=list)
 
     @property
     def rows(self) -> Counts:
@@ -62,13 +66,14 @@ class Survey:
 def survey(recipe: Recipe, newest_file: float = math.inf) -> Survey:
     settings, output = recipe.settings, Folder(recipe.settings.output)
     listing = list_input(settings)
-    found = Survey(other_files=listing.others, output_names={one.name: one.output_name for one in listing.shards})
+    found = Survey(output_names={one.name: one.output_name for one in listing.shards})
     sources: defaultdict[str, list[str]] = defaultdict(list)
     for shard in listing.shards:
         sources[shard.output_name].append(shard.name)
     written = {file.name for file in output.list() if not is_ignored(file.name)}
-    readable = []
-    for shard in listing.shards:
+    readable, ticker = [], Ticker()
+    for number, shard in enumerate(listing.shards):
+        ticker.count("surveying", number, len(listing.shards), "shards")
         if shard.file.modified > newest_file:
             continue
         try:
@@ -90,7 +95,19 @@ def survey(recipe: Recipe, newest_file: float = math.inf) -> Survey:
         _refuse_absent_columns(settings.columns, readable)
     expected = {shard.output_name for shard in (*listing.shards, *listing.left_out)}
     found.orphans = sorted(name for name in written - expected if ParquetShard.suffix.search(name))
+    found.warnings = list(_warnings(found, listing, settings))
     return found
+
+
+def _warnings(found: Survey, listing: Listing, settings: Settings) -> Iterator[str]:
+    if listing.others:
+        yield f"Skipped, as neither Parquet nor JSON Lines (.jsonl): {some(listing.others)}."
+    if found.orphans:
+        yield f"Kept, though their sources are gone: {some(found.orphans)}."
+    if not listing.shards:
+        yield f"No shard in {settings.input} matches include and exclude."
+    if left := left_for_trainers((stale.shard.layout.schema for stale in found.stale.values()), settings.columns):
+        yield f"Not in columns, so left untranslated, though trainers read them: {some(left)}."
 
 
 def _why_stale(recipe: Recipe, footer: Footer | None, fingerprint: str) -> str | None:

@@ -40,8 +40,7 @@ def run_until_signalled(work: Coroutine[None, None, None]) -> None:
                 loop.call_soon_threadsafe(task.cancel)
             received.append(number)
 
-        in_main_thread = threading.current_thread() is threading.main_thread()
-        previous = {number: signal.signal(number, cancel) for number in _SIGNALS if in_main_thread}
+        previous = {number: signal.signal(number, cancel) for number in _SIGNALS if _in_main_thread()}
         try:
             loop.run_until_complete(asyncio.wait([task]))
         finally:
@@ -51,6 +50,23 @@ def run_until_signalled(work: Coroutine[None, None, None]) -> None:
         signal.raise_signal(received[0])
         raise KeyboardInterrupt  # the usual handler ignored it, but the work is not done
     task.result()
+
+
+@contextmanager
+def hang_up_terminates() -> Iterator[None]:
+    """A closed terminal cancels the run as SIGTERM does, where it would kill it. Under `nohup` the run goes on."""
+    if not _in_main_thread() or signal.getsignal(signal.SIGHUP) != signal.SIG_DFL:
+        yield
+        return
+    signal.signal(signal.SIGHUP, lambda *_: signal.raise_signal(signal.SIGTERM))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGHUP, signal.SIG_DFL)
+
+
+def _in_main_thread() -> bool:
+    return threading.current_thread() is threading.main_thread()
 
 
 @contextmanager

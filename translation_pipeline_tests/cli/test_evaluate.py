@@ -62,8 +62,20 @@ def test_references_that_do_not_fit_are_refused(project):
         (["--reference-column", "japanes"], "did you mean 'japanese'"),
         (["--reference-column", "id"], "holds no text"),
         (["--reference-column", "japanese", "--column", "txt"], "did you mean 'text'"),
-        (["--reference-file", file], "1 lines, but the output has 2 rows"),
+        (["--reference-file", file], "1 line (0 empty), but the output has 2 rows"),
         (["--reference-file", project.folder / "absent"], "Cannot read"),
     ):
         result = call(project, "evaluate", *words)
         assert result.exit_code == 2 and message in result.stderr
+
+
+def test_empty_lines_are_passed_over_only_at_the_end_of_a_reference_file(project):
+    project.shard("a.parquet", texts := sentences(2))
+    project.run()
+    file = project.folder / "references.txt"
+
+    file.write_text("\n".join(map(translate, texts)) + "\n\n \n", "utf-8-sig")
+    assert values(ask(project, "evaluate", "--reference-file", file))["translation", "chrF"] == 100
+
+    file.write_text("\n\n".join(map(translate, texts)))
+    assert "3 lines (1 empty)" in call(project, "evaluate", "--reference-file", file).stderr

@@ -1,4 +1,5 @@
 import json
+import shutil
 
 import pyarrow.parquet as pq
 import pytest
@@ -118,3 +119,32 @@ def test_shards_of_differing_types_share_one_schema_or_leave_nothing_behind(proj
 )
 def test_a_shards_name_tells_its_split(shard, split):
     assert split_of(shard) == split
+
+
+def test_a_column_that_trainers_read_is_never_left_untranslated_in_silence(project, folder):
+    project.set(columns=["chosen", "rejected"])
+    project.shard("a.parquet", prompt=["Why?"], chosen=sentences(1), rejected=sentences(1, first=1))
+    project.run()
+
+    printed = call(project, "export", folder).stdout
+
+    assert "Not translated, though trainers read them: prompt." in printed
+    assert "<code>prompt</code> is still in English" in card(folder)[1]
+
+
+def test_the_output_can_be_used_after_the_weights_are_deleted(project, folder):
+    for name in ("weights", "adapter"):
+        (project.folder / name).mkdir()
+        (project.folder / name / "model.safetensors").write_text(name)
+    project.set(draft={"model": "./weights", "lora": "./adapter"})
+    project.shard("a.parquet", sentences(2), japanese=["一", "二"])
+    model = project.run().stages["draft"].model
+    for gone in (project.folder / "weights", project.folder / "adapter", project.output / "_memory"):
+        shutil.rmtree(gone)
+
+    assert ask(project, "status")["shards"][0]["state"] == "done"
+    assert ask(project, "evaluate", "--reference-column", "japanese")["rows_scored"] == 2
+    assert ask(project, "export", folder)["splits"] == {"train": 2}
+    assert model["fingerprint"] in card(folder)[1]
+    project.set(draft={"model": "./other-weights"})
+    assert ask(project, "status")["shards"][0]["reason"] == "the settings or a model changed"

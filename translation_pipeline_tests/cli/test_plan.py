@@ -75,12 +75,55 @@ def test_all_obstacles_are_told_at_once(project, containers, monkeypatch, tmp_pa
     assert not any("run" in one for one in containers())
 
 
-def test_a_missing_weights_folder_is_named(project):
-    project.set(draft={"model": "./weights/absent"})
+def test_missing_weights_are_told_beside_the_cost_and_the_other_obstacles(project):
+    project.set(draft={"model": "./weights/absent", "server": {"command": ["no-such-program"]}})
+    project.add_refiner(lora="./adapter")
+    project.shard("a.parquet", sentences(3))
 
-    result = call(project, "plan")
+    plan = ask(project, "plan", code=2)
 
-    assert result.exit_code == 2 and "weights/absent" in result.stderr
+    assert [obstacle.partition(":")[0] for obstacle in plan["obstacles"]] == [
+        "draft.model",
+        "refine.lora",
+        "draft.server.command",
+    ]
+    assert "weights/absent" in plan["obstacles"][0] and plan["stages"]["draft"]["to_translate"] == 3
+    refused = call(project, "run")
+    assert refused.exit_code == 2 and "weights/absent" in refused.stderr and "refine.lora" in refused.stderr
+
+
+def test_a_plan_for_a_container_makes_no_cache_folder(project, containers, monkeypatch, tmp_path):
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path / "hub"))
+    project.set_server(launcher="podman", image="example/vllm:1")
+    project.shard("a.parquet", sentences(1))
+    caches = [tmp_path / "hub", tmp_path / "containers/cache/translation-pipeline/podman/vllm"]
+
+    assert ask(project, "plan")["obstacles"] == []
+
+    assert not any(cache.exists() for cache in caches)
+    project.run()
+    assert all(cache.is_dir() for cache in caches)
+
+
+def test_what_a_run_would_pass_over_is_a_warning(project):
+    project.set(columns=["chosen", "rejected"])
+    project.shard("a.parquet", prompt=["Why?"], chosen=["So."], rejected=["No."], completion=[1], messages=[None])
+    (project.input / "more.csv").write_text("prompt")
+
+    skipped, untranslated, *_ = ask(project, "plan")["warnings"]
+
+    assert skipped.endswith(": more.csv.") and untranslated.endswith("trainers read them: prompt.")
+
+
+@pytest.mark.parametrize(
+    ("prompt", "line"),
+    [("chat", "│ [user] Go home."), ("few-shot", "│ English: Go home."), ("translategemma", '"text": "Go home."}]')],
+)
+def test_the_sample_request_is_shown_as_the_model_reads_it(project, prompt, line):
+    project.set(draft={"prompt": prompt, "template": "{text}" if prompt == "chat" else None})
+    project.shard("a.parquet", ["Go home."])
+
+    assert f"{line}\n" in call(project, "plan").stdout
 
 
 def test_a_machine_without_a_gpu_is_a_warning(project, monkeypatch):

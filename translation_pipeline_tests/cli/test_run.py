@@ -7,6 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import dagster as dg
+import pytest
 
 from translation_pipeline_tests.cli.commands import ask, call, mixed_texts
 from translation_pipeline_tests.project import CLI, sentences, wait_for
@@ -14,8 +15,8 @@ from translation_pipeline_tests.scripted.pseudo_japanese import polish, translat
 
 
 def test_a_run_logs_plain_progress_lines_and_ends_with_a_summary(project, monkeypatch):
-    monkeypatch.setattr("translation_pipeline.stages.fill.PROGRESS_SECONDS", 1)
-    project.server.script(delay=1.2)
+    monkeypatch.setattr("translation_pipeline.stages.progress.LINE_SECONDS", 1)
+    project.server.script(delay=2.2)
     project.shard("a.parquet", sentences(3))
 
     result = call(project, "run")
@@ -86,8 +87,8 @@ def test_a_terminal_gets_a_bar_and_dagsters_history_gets_the_run(project):
                 shown += chunk
 
     assert process.returncode == 0
-    assert re.search(r"draft .*━.* \d+/64 .*tokens/s, 0:\d\d:\d\d left", shown.decode())
-    assert b"of 64 segments" not in shown
+    assert re.search(r"draft .*━.* \d+ of 64 segments; .*tokens/s, 0:\d\d:\d\d left", shown.decode())
+    assert not re.search(rb"draft: \d+ of", shown)
     with dg.DagsterInstance.from_config(str(home)) as instance:
         assert [run.is_success for run in instance.get_runs()] == [True]
 
@@ -102,3 +103,48 @@ def test_ctrl_c_exits_130_with_a_report_and_no_server(project):
 
     assert process.wait() == 130 and "Traceback" not in process.printed()
     assert project.reports()[0]["status"] == "cancelled" and not project.server.living()
+
+
+def test_the_summary_of_a_failed_run_ends_with_the_cause(project):
+    project.shard("a.parquet", mixed_texts(project))
+    project.set(max_failed_share=0)
+
+    assert call(project, "run").stdout.endswith("The run failed: 1 row (16.67%) is failed; max_failed_share is 0.\n")
+
+
+def test_a_long_trial_shows_the_doubted_rows_and_their_segments(project):
+    mixed_texts(project)
+    project.shard("a.parquet", [*sentences(30), "\n\n".join([*sentences(12), "A parrot sat on the old bridge."])])
+
+    printed = call(project, "run", "--limit", 31).stdout
+
+    assert "31 rows tried: 30 ok, 1 flagged, 0 failed. The report shows them all." in printed
+    assert re.findall(r"a\.parquet:(\d+)", printed) == [*map(str, range(19)), "30"]
+    assert re.search(r"its segment.+A parrot sat.+A parrot sat", printed)
+
+
+@pytest.mark.parametrize("place", ["terminal", "pipe"])
+def test_a_run_goes_on_when_nobody_reads_its_log_any_more(project, place):
+    project.server.script(start=1)
+    project.shard("a.parquet", sentences(3))
+    reader, writer = pty.openpty() if place == "terminal" else os.pipe()
+    env = os.environ | {"TERM": "xterm"}
+    with subprocess.Popen([*CLI, "run"], cwd=project.folder, env=env, stdout=subprocess.PIPE, stderr=writer) as process:
+        os.close(writer)
+        wait_for(lambda: project.server.events("start"))
+        os.close(reader)
+        summary = process.stdout.read()
+
+    assert summary.startswith(b"3 rows: 3 ok") and process.returncode == 0
+    assert project.reports()[0]["status"] == "succeeded" and not project.server.living()
+
+
+def test_under_nohup_a_hang_up_changes_nothing(project):
+    project.server.script(delay=0.5)
+    project.shard("a.parquet", sentences(3))
+    process = project.start("nohup", *CLI, "run")
+    wait_for(project.server.asked)
+
+    process.send_signal(signal.SIGHUP)
+
+    assert process.wait() == 0 and len(project.rows()) == 3

@@ -1,5 +1,6 @@
 import os
 import sys
+import tomllib
 
 import pytest
 
@@ -87,3 +88,9 @@ def test_even_a_bug_shows_no_traceback_unless_asked(project, monkeypatch):
 
     monkeypatch.setenv("TRANSLATION_DEBUG", "1")
     assert isinstance(call(project, "status").exception, ZeroDivisionError)
+
+
+def test_the_version_is_the_packages(project, pytestconfig):
+    declared = tomllib.loads((pytestconfig.rootpath / "pyproject.toml").read_text())["project"]["version"]
+
+    assert call(project, "--version").stdout == f"translation-pipeline {declared}\n"

@@ -25,7 +25,7 @@ def test_too_many_failed_rows_fail_the_command_after_the_output_is_written(proje
 
     status, printed = project.call(*MATERIALIZE, env={"DAGSTER_HOME": str(tmp_path)})
 
-    assert status != 0 and "1 rows (33.33%) are failed; max_failed_share is 0.01" in printed
+    assert status != 0 and "1 row (33.33%) is failed; max_failed_share is 0.01" in printed
     assert project.column("translation_status") == ["ok", "failed", "ok"]
 
 

@@ -18,14 +18,14 @@ def page(project):
 
 def test_the_page_shows_time_reasons_and_samples_and_corpus_text_stays_text(project):
     project.add_refiner()
-    hostile = "See </td><script>alert(1)</script> and <img src=x> in the garden."
+    hostile = "See </div></td><script>alert(1)</script> and <img src=x> in the garden."
     project.shard("<b>.parquet", [hostile, *mixed_texts(project)])
     project.run()
 
     shown = page(project)
 
-    source = sentences(1)[0]
-    cells = [html.unescape(cell) for cell in re.findall(r'<td class="text"[^>]*>(.*?)</td>', shown, re.S)]
+    source, samples = sentences(1)[0], shown.partition('id="samples"')[2]
+    cells = [html.unescape(cell) for cell in re.findall(r'<div class="text"[^>]*>(.*?)</div>', samples, re.S)]
     assert cells[0] == hostile and cells[3:6] == [source, translate(source), polish(translate(source))]
     assert FLAGGED in cells
     drawn = {text for svg in re.findall(r"<svg.*?</svg>", shown, re.S) for text in ElementTree.XML(svg).itertext()}
@@ -60,3 +60,19 @@ def test_the_timeline_is_drawn_as_a_rate_with_slots_and_memory(project, step):
     assert charts.slots_in_use(report) and charts.gpu_memory(report) is None
     draft.timeline = [Moment(0, 0, 0, 1.5), Moment(step, 0, 0, 80)]
     assert charts.gpu_memory(report) and charts.token_rate(report) is None
+
+
+def test_every_reason_gets_a_sample_whose_doubted_segment_is_shown_however_long_its_text(project):
+    project.server.script({"contains": "parrot", "reply": "{text}"}, {"contains": "ferry", "reply": "{translation}77"})
+    project.set(max_flagged_share=1)
+    chat = [{"role": "user", "content": "Go home."}, {"role": "assistant", "content": "\n\n".join(sentences(30))}]
+    chat.append({"role": "user", "content": "The ferry near the bridge leaves at noon."})
+    project.shard("a.parquet", [*([{"role": "user", "content": FLAGGED}] for _ in range(7)), chat])
+
+    *echoes, last = project.run().samples
+
+    assert len(echoes) == 5 and last.row == 7
+    assert last.source.startswith("[user] Go home.\n\n[assistant] The") and "ferry" not in last.source
+    (doubt,) = last.doubts
+    assert "ferry" in doubt.source and doubt.translation.endswith("77") and "numbers: added 77" in doubt.reasons
+    assert doubt.source in page(project).partition('id="doubts"')[2].partition("</table>")[0]

@@ -1,7 +1,7 @@
 """A stand-in for `vllm serve` that does what the JSON file in $SCRIPT says, and keeps a journal beside it.
 
 The script's keys:
-  start: "die" | "hang" | seconds;  die_from_life: the first start that dies;  child: "stubborn" | "daemon"
+  start: "die" | "hang" | seconds;  dies_in_lives: which starts die;  child: "stubborn" | "daemon"
   delay, token_seconds: a reply's time;  slots: how many it works on at once;  version;  metrics: false
   context_chars: longer texts get 400;  polish: it is a refiner;  harmony: it reasons first
   rules: a list, of which the first that matches a request decides. A rule matches by `contains`, `nth`, `every`,
@@ -51,7 +51,7 @@ class Server:
         if self.script.get("child"):
             signal.signal(signal.SIGTERM, signal.SIG_IGN)
         start = self.script.get("start", 0)
-        if start == "die" or self.life >= self.script.get("die_from_life", 10_000):
+        if start == "die" or self.life in self.script.get("dies_in_lives", ()):
             sys.exit("RuntimeError: the weights are unreadable")
         time.sleep(600 if start == "hang" else start)
 

@@ -132,3 +132,20 @@ def test_what_cannot_be_honoured_is_refused(project, engine, server, message):
 
     with pytest.raises(SettingsError, match=message):
         project.run()
+
+
+@pytest.mark.parametrize(("version", "path"), [("0.25.1", "/v1/completions"), ("0.26.0", "/v1/chat/completions")])
+def test_translategemma_is_rendered_here_for_a_vllm_that_would_drop_its_fields(project, version, path):
+    (weights := project.folder / "weights").mkdir()
+    (weights / "chat_template.jinja").write_text(
+        "{% set it = messages[0].content[0] %}{{ it.source_lang_code }}>{{ it.target_lang_code }}: {{ it.text }}"
+    )
+    project.server.script(version=version)
+    project.set(draft={"model": "./weights", "prompt": "translategemma", "template": None})
+    project.shard("a.parquet", ["Go home."])
+
+    assert project.run().rows.ok == 1
+
+    (request,) = project.server.events("request")
+    assert request["path"] == path
+    assert request["body"].get("prompt") == ("en>ja: Go home." if version == "0.25.1" else None)

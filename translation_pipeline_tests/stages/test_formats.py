@@ -101,6 +101,6 @@ def test_pruning_deletes_only_what_meets_every_condition(stored):
     assert memory_command(stored, "prune", "--older-than", "36500") == "Deleted 0 segments.\n"
     (stored.input / "a.jsonl").write_text(json.dumps({"text": sentences(1)[0]}))
 
-    assert memory_command(stored, "prune", "--unused", "--status", "failed") == "Deleted 1 segments.\n"
-    assert memory_command(stored, "prune", "--unused") == "Deleted 1 segments.\n"
+    assert memory_command(stored, "prune", "--unused", "--status", "failed") == "Deleted 1 segment.\n"
+    assert memory_command(stored, "prune", "--unused") == "Deleted 1 segment.\n"
     assert stored.run().stages["draft"].memory_hits == 1

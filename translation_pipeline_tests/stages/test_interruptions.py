@@ -19,13 +19,18 @@ def left_behind(project):
 
 @pytest.mark.parametrize(
     ("command", "number"),
-    [(MATERIALIZE, signal.SIGINT), (MATERIALIZE, signal.SIGTERM), (MATERIALIZE, signal.SIGKILL), (CLI, signal.SIGTERM)],
-    ids=["dagster-int", "dagster-term", "dagster-kill", "cli-term"],
+    [
+        *((MATERIALIZE, number) for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGKILL)),
+        *((CLI, number) for number in (signal.SIGTERM, signal.SIGHUP)),
+    ],
+    ids=["dagster-int", "dagster-term", "dagster-hup", "dagster-kill", "cli-term", "cli-hup"],
 )
 def test_a_run_ended_while_translating_keeps_its_work_and_the_next_finishes_it(project, command, number):
     project.server.script({"after": 12, "do": "hang"}, child="stubborn")
     project.shard("a.parquet", texts := sentences(30))
-    run = project.start(*command, *(["run"] if command is CLI else []))
+    # The tests themselves may run under nohup.
+    words = ["run"] if command is CLI else []
+    run = project.start(*command, *words, preexec_fn=lambda: signal.signal(signal.SIGHUP, signal.SIG_DFL))
     wait_for(lambda: len(project.server.asked()) == 20)
     time.sleep(0.5)  # a kill may lose the last tenth of a second
 

@@ -207,3 +207,23 @@ def test_with_both_shares_at_1_bad_replies_stop_nothing(project):
     report = project.run()
 
     assert (report.status, report.rows.failed) == ("succeeded", 220)
+
+
+def test_a_restart_that_dies_while_starting_is_tried_again(project):
+    project.server.script({"life": 1, "nth": 3, "do": "crash"}, dies_in_lives=[2, 3])
+    project.shard("a.parquet", sentences(5))
+
+    report = project.run()
+
+    assert (report.rows.ok, report.stages["draft"].restarts) == (5, 3)
+
+
+def test_restarts_that_all_die_while_starting_end_the_run_with_the_log(project):
+    project.server.script({"do": "crash"}, dies_in_lives=[2, 3])
+    project.set_server(max_restarts=2)
+    project.shard("a.parquet", sentences(5))
+
+    with pytest.raises(ServerError, match=r"(?s)exited during start-up, and 2 restarts.*the weights are unreadable"):
+        project.run()
+
+    assert len(project.server.events("start")) == 3 and not project.server.living()

@@ -43,7 +43,6 @@ class Vllm(Engine):
     def prepare(self) -> None:
         if self.stage.prompt == "t5" and not (self.server.url or self.server.command):
             raise SettingsError(f"{self.family.name}.server.engine: vLLM cannot serve T5; use ctranslate2.")
-        _ = self.template  # refuses a missing one at once
 
     @property
     def renders_chats(self) -> bool:
@@ -116,12 +115,10 @@ class VllmClient(OpenAIClient):
         return path, body
 
     async def load(self) -> Load | None:
-        sums: dict[str, float] = {}
-        for name, value in _METRIC.findall(await self.get("/metrics") or ""):
-            sums[name] = sums.get(name, 0) + float(value)
-        tokens = sums.get("prompt_tokens_total", 0) + sums.get("generation_tokens_total", 0)
-        running, waiting = sums.get("num_requests_running", 0), sums.get("num_requests_waiting", 0)
-        return Load(tokens, running, waiting) if sums else None
+        if not (sums := await self.metrics(_METRIC)):
+            return None
+        tokens = sums["prompt_tokens_total"] + sums["generation_tokens_total"]
+        return Load(tokens, sums["num_requests_running"], sums["num_requests_waiting"])
 
     async def _drops_message_fields(self) -> bool:
         since = self._engine.family.chat_route_since

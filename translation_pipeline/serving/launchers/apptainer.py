@@ -45,6 +45,9 @@ class Apptainer(Process):
             raise SettingsError(f"{self.name}.server.image: {self._file} does not exist.")
         self._mounts.check()
 
+    def make_folders(self) -> None:
+        self._mounts.make_folders()
+
     def place(self, placement: Placement) -> Placement:
         return self._mounts.seen(placement)
 

@@ -56,6 +56,9 @@ class Container(Launcher):
                     f"{self.name}.server.image: {self.program} does not have {self._image} ({found.stderr.strip()}). "
                     "Pull or load it, or set pull: missing."
                 )
+
+    def make_folders(self) -> None:
+        self._mounts.make_folders()
         self._compiled.mkdir(parents=True, exist_ok=True)
 
     def place(self, placement: Placement) -> Placement:

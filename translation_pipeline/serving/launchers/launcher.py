@@ -45,6 +45,9 @@ class Launcher(ABC):
     def check(self, programs: list[Program]) -> None:
         """Refuses if a program or the image is missing."""
 
+    def make_folders(self) -> None:  # noqa: B027
+        """Makes what must exist before a start. `check` makes nothing, as `plan` calls it."""
+
     def place(self, placement: Placement) -> Placement:
         """The placement as the server will see it."""
         return placement

@@ -34,6 +34,8 @@ class Mounts:
         for mount in self._given:
             if not Path(host := mount.partition(":")[0]).exists():
                 raise SettingsError(f"{self._name}.server.mounts: {host} does not exist.")
+
+    def make_folders(self) -> None:
         if self._hub_cache:
             self._hub_cache.mkdir(parents=True, exist_ok=True)
 

@@ -37,9 +37,7 @@ class DynamoClient(OpenAIClient):
         return super().route(self._own_template.rendered_without_start(request) if self._own_template else request)
 
     async def load(self) -> Load | None:
-        sums: dict[str, float] = {}
-        for name, value in _METRIC.findall(await self.get("/metrics") or ""):
-            sums[name] = sums.get(name, 0) + float(value)
-        waiting = sums.get("queued_requests", 0)
-        running = max(sums.get("inflight_requests", 0) - waiting, 0)
-        return Load(sums.get("output_tokens_total", 0), running, waiting) if sums else None
+        if not (sums := await self.metrics(_METRIC)):
+            return None
+        waiting = sums["queued_requests"]
+        return Load(sums["output_tokens_total"], max(sums["inflight_requests"] - waiting, 0), waiting)

@@ -2,7 +2,7 @@
 
 from translation_pipeline.errors import SettingsError
 from translation_pipeline.serving.order import Program
-from translation_pipeline.serving.placement import Placement
+from translation_pipeline.serving.placement import LOOPBACK, Placement
 from translation_pipeline.settings import ServerSettings
 
 PORTS = 3  # etcd's two, and NATS's
@@ -22,7 +22,7 @@ class Discovery:
         # In an etcd that others use too, the namespace keeps their workers and ours apart.
         env = {"DYN_NAMESPACE": placement.name}
         if not self._many_nodes:
-            env |= dict.fromkeys(_BOUND_ADDRESSES, "127.0.0.1")
+            env |= dict.fromkeys(_BOUND_ADDRESSES, LOOPBACK)
         if self.by_file:
             return env | {"DYN_DISCOVERY_BACKEND": "file", "DYN_FILE_KV": f"{placement.scratch}/discovery"}
         etcd, _, nats = placement.spare_ports
@@ -38,7 +38,7 @@ class Discovery:
         if self.by_file:
             return []
         etcd, peer, nats = placement.spare_ports
-        bound, peers = placement.host if self._many_nodes else "127.0.0.1", f"http://127.0.0.1:{peer}"
+        bound, peers = placement.host if self._many_nodes else LOOPBACK, f"http://{LOOPBACK}:{peer}"
         commands = []
         if not self._settings.etcd_url:
             flags = {
@@ -58,4 +58,4 @@ class Discovery:
         return [Program(command, gpus=[]) for command in commands]
 
     def _reached_at(self, placement: Placement) -> str:
-        return placement.head if self._many_nodes else "127.0.0.1"
+        return placement.head if self._many_nodes else LOOPBACK

@@ -11,6 +11,7 @@ from translation_pipeline.errors import OverloadedError, RefusedError, ServerErr
 from translation_pipeline.prompts import Request
 from translation_pipeline.serving.client import Client
 from translation_pipeline.serving.engines.engine import Engine
+from translation_pipeline.serving.sockets import is_loopback
 
 _PROBE = aiohttp.ClientTimeout(total=5)
 _TOO_LONG = re.compile(r"maximum (model|context) length|max_(model|seq|input)_len|max_num_tokens|too long", re.I)
@@ -23,7 +24,7 @@ class ProtocolClient(Client):
         self.model = engine.served_name
         self._server = engine.server
         self._template = engine.template
-        local = not engine.server.url or re.match(r"https?://(127\.|localhost|\[::1\])", url) is not None
+        local = not engine.server.url or is_loopback(url)
         self._session = aiohttp.ClientSession(
             connector=aiohttp.TCPConnector(limit=0),
             headers={"Authorization": f"Bearer {key}"} if key else None,
@@ -45,9 +46,9 @@ class ProtocolClient(Client):
         """The prompt, with a chat rendered since Triton does not, and the sampling fields with the token budget."""
         if self._template:
             request = self._template.rendered_without_start(request)
-        context = self._server.max_model_len
-        room = max(context - request.prompt_bytes() // 3 - 32, context // 8)
-        return str(request.prompt), request.fields | {"max_tokens": min(request.max_tokens, room)}
+        return str(request.prompt), request.fields | {
+            "max_tokens": request.max_tokens_within(self._server.max_model_len)
+        }
 
     async def call(self, path: str, body: object = None) -> Any:
         """A POST, or with no body a GET. Raises what `send` may."""

@@ -51,6 +51,9 @@ class Slurm(Launcher):
             self.require(program, "launcher")
         self._inner.check_files()
 
+    def make_folders(self) -> None:
+        self._inner.make_folders()
+
     def place(self, placement: Placement) -> Placement:
         return replace(self._inner.place(placement), host=EVERY_ADDRESS, head=f"first-node-of-{placement.name}")
 

@@ -4,7 +4,7 @@ from collections import Counter
 from typing import TYPE_CHECKING
 
 from translation_pipeline.cli.terminal import DEFAULT_CONFIG, ConfigOption, JsonOption, out, print_json, print_some
-from translation_pipeline.report.units import counted, duration
+from translation_pipeline.units import counted, duration
 
 if TYPE_CHECKING:
     from translation_pipeline.inspection.status import ShardStatus, Status
@@ -35,6 +35,9 @@ def _show(found: "Status") -> None:
         style="bold",
     )
     print_some([f"{reason}: {counted(count, 'row')}" for reason, count in found.reasons.items()])
+    for kind in ("flagged", "failed"):
+        if getattr(rows, kind):
+            out.print(f"  `memory show --status {kind}` lists the segments", style="dim")
     if found.orphans:
         out.print("Output whose source is gone:", style="bold")
         print_some(found.orphans)
