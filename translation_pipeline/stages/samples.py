@@ -39,9 +39,12 @@ class Samples:
             return
         self._counts[row.status] += 1
         self._checks.update(map(check_name, notes))
+        told: set[Doubt] = set()  # the sides of a pair share their prompt's
         for column, cell in row.cells.items():
             shown = _shown(cell.source), _shown(cell.draft), _shown(cell.final)
-            self.taken.append(Sample(shard, number, column, row.status, notes, *shown, _varied(cell.doubts)))
+            doubts = _varied([doubt for doubt in cell.doubts if doubt not in told])
+            told.update(doubts)
+            self.taken.append(Sample(shard, number, column, row.status, notes, *shown, doubts))
 
 
 def _varied(doubts: list[Doubt]) -> list[Doubt]:

@@ -76,3 +76,11 @@ def test_every_reason_gets_a_sample_whose_doubted_segment_is_shown_however_long_
     (doubt,) = last.doubts
     assert "ferry" in doubt.source and doubt.translation.endswith("77") and "numbers: added 77" in doubt.reasons
     assert doubt.source in page(project).partition('id="doubts"')[2].partition("</table>")[0]
+
+
+def test_a_doubt_that_both_sides_of_a_pair_share_is_shown_once(project):
+    mixed_texts(project)
+    project.set(columns=["chosen", "rejected"])
+    project.shard("a.parquet", chosen=[[FLAGGED, "Go home."]], rejected=[[FLAGGED, "Stay here."]])
+
+    assert [[doubt.source for doubt in sample.doubts] for sample in project.run().samples] == [[FLAGGED], []]

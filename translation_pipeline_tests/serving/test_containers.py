@@ -81,3 +81,11 @@ def test_what_is_missing_is_named_before_anything_starts(project, settings, mess
     with pytest.raises(SettingsError, match=message):
         project.run()
     assert not project.server.events("start")
+
+
+def test_a_path_for_inside_the_container_does_not_hide_the_launchers_program(project, containers):
+    project.set_server(launcher="podman", image="example/vllm:1", env={"PATH": "/opt/inside/bin"})
+    project.shard("a.parquet", ["Go home."])
+
+    assert project.run().rows.ok == 1
+    assert "PATH=/opt/inside/bin" in next(call for call in containers() if call[0] == "run")

@@ -74,8 +74,9 @@ class Launcher(ABC):
         """Also looks beside the running Python, where the `vllm` extra puts its program."""
         if os.sep in program:
             return shutil.which(str(self.path(program)))
-        path = self.server.env.get("PATH") or os.environ.get("PATH", os.defpath)
-        return shutil.which(program, path=f"{path}{os.pathsep}{Path(sys.executable).parent}")
+        # The server's PATH may be one for inside a container, which leads to no podman or sbatch.
+        paths = [self.server.env.get("PATH"), os.environ.get("PATH", os.defpath), str(Path(sys.executable).parent)]
+        return shutil.which(program, path=os.pathsep.join(filter(None, paths)))
 
     def require(self, program: str, key: str) -> str:
         if found := self.find(program):
