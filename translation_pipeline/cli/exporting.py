@@ -45,6 +45,9 @@ def export(
     out.print(f"Dropped {summary.dropped['failed']:,} failed and {summary.dropped['flagged']:,} flagged.")
     if summary.shards_left_out:
         out.print(f"Left out, as not up to date: {counted(len(summary.shards_left_out), 'shard')}.", style="yellow")
+    if summary.rows_without_text:
+        blank = counted(summary.rows_without_text, "row")
+        out.print(f"Kept, though a translated column is null or empty in the source: {blank}.", style="yellow")
     if summary.untranslated_columns:
         left = ", ".join(summary.untranslated_columns)
         out.print(f"Not translated, though trainers read them: {left}. Add them to columns.", style="yellow")

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from translation_pipeline.cli.terminal import out
+from translation_pipeline.cli.terminal import DEFAULT_CONFIG, out
 from translation_pipeline.errors import StorageError
 
 
@@ -20,6 +20,7 @@ def init(
     """
     from translation_pipeline import profiles as ready
 
+    is_new = not DEFAULT_CONFIG.exists()
     for name, content in ready.starter_files(profile or ready.DEFAULT).items():
         path = Path(name)
         # A sample among the user's own shards would end up in their data.
@@ -32,6 +33,8 @@ def init(
         except OSError as error:
             raise StorageError(f"Cannot write {path.absolute()}: {error.strerror}.") from None
         out.print(f"wrote  {name}")
+    if profile and not is_new:
+        out.print(f"translation.yaml was there already, so the profile {profile} is not applied.", style="yellow")
     out.print("Next: read translation.yaml, then `translation-pipeline plan` and `translation-pipeline run`.")
 
 

@@ -35,9 +35,8 @@ def _show(found: "Status") -> None:
         style="bold",
     )
     print_some([f"{reason}: {counted(count, 'row')}" for reason, count in found.reasons.items()])
-    for kind in ("flagged", "failed"):
-        if getattr(rows, kind):
-            out.print(f"  `memory show --status {kind}` lists the segments", style="dim")
+    if found.reasons:
+        out.print("  The output's translation_notes has the details, and `memory show` the segments.", style="dim")
     if found.orphans:
         out.print("Output whose source is gone:", style="bold")
         print_some(found.orphans)
@@ -45,7 +44,8 @@ def _show(found: "Status") -> None:
         out.print(f"Under way: {found.active_run}.", style="yellow")
     if last := found.last_run:
         began = f"{last.started_at.astimezone():%Y-%m-%d %H:%M}"
-        out.print(f"Last run: {last.status}, {duration(last.seconds)} from {began}. Report: {last.report}")
+        trial = f" (a trial of {counted(last.row_limit, 'row')})" if last.row_limit else ""
+        out.print(f"Last run{trial}: {last.status}, {duration(last.seconds)} from {began}. Report: {last.report}")
         if last.error:
             out.print(last.error, style="red")
 

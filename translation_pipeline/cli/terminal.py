@@ -71,7 +71,7 @@ def print_json(result: "BaseModel") -> None:
 
 def print_some(lines: Sequence[str]) -> None:
     for line in lines[:_LINES_SHOWN]:
-        out.print(f"  {line}")
+        out.print("  " + line.replace("\n", r"\n"))
     if len(lines) > _LINES_SHOWN:
         out.print(f"  and {len(lines) - _LINES_SHOWN:,} more; --json lists all", style="dim")
 

@@ -34,6 +34,15 @@ class JsonLinesShard(Shard):
     def output_name(self) -> str:
         return self.suffix.sub(".parquet", self.name)
 
+    def objects(self) -> Iterator[dict[str, Any]]:
+        """Each row as its line has it."""
+        with self.reading():
+            yield from (line.values for line in chain.from_iterable(self._chunks()))
+
+    def has_objects_at(self, keys: Sequence[str]) -> bool:
+        column, *below = keys
+        return column in self.layout.schema.names and self._places[column].has_objects_at(below)
+
     def _read_layout(self) -> Layout:
         self._places: dict[str, Place] = {}
         rows, damage = 0, None

@@ -2,14 +2,15 @@
 
 import json
 from collections import Counter
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
 import pyarrow as pa
 
+from translation_pipeline.corpus.json_values import MAX_NESTING
 from translation_pipeline.corpus.shapes import TEXT_KEYS
 
-MAX_NESTING = 30
 MAX_KEYS = 1000
 _SCALARS = {"str": pa.string(), "bool": pa.bool_(), "int": pa.int64(), "float": pa.float64(), "uint": pa.uint64()}
 _EXACT_IN_A_FLOAT = 1 << 53
@@ -55,6 +56,13 @@ class Place:
         if self._item and self._kind == "list":
             return pa.list_(self._item.type)
         return pa.null() if self._kind == "null" else _SCALARS.get(self._kind, pa.string())
+
+    def has_objects_at(self, keys: Sequence[str]) -> bool:
+        """Lists on the way are passed through."""
+        if not keys:
+            return "dict" in self._kinds
+        is_below = keys[0] in self._fields and self._fields[keys[0]].has_objects_at(keys[1:])
+        return is_below or bool(self._item and self._item.has_objects_at(keys))
 
     def convert(self, value: Any) -> Any:
         if value is None:

@@ -5,6 +5,7 @@ from typing import Any
 
 import pyarrow as pa
 
+from translation_pipeline.corpus.json_values import holds_json, is_list, parsed
 from translation_pipeline.errors import TextError
 
 TEXT_KEYS = ("content", "value", "text")
@@ -18,13 +19,15 @@ _MACHINE_ROLES = frozenset(
 
 def translated_type(kind: pa.DataType) -> pa.DataType | None:
     """The type of a column's translation, or None if it holds no text."""
+    if isinstance(kind, pa.JsonType):
+        return kind
     if pa.types.is_dictionary(kind):
         return translated_type(kind.value_type)
     if kind in (pa.large_string(), pa.large_binary()):
         return pa.large_string()
     if kind in (pa.string(), pa.binary(), pa.string_view(), pa.binary_view(), pa.null()):
         return pa.string()
-    if pa.types.is_list(kind) or pa.types.is_large_list(kind) or pa.types.is_fixed_size_list(kind):
+    if is_list(kind):
         item = translated_type(kind.value_type)
         container = pa.large_list if pa.types.is_large_list(kind) else pa.list_
         return None if item is None else container(kind.value_field.with_type(item))
@@ -37,15 +40,16 @@ def translated_type(kind: pa.DataType) -> pa.DataType | None:
 def left_for_trainers(schemas: Iterable[pa.Schema], translated: Container[str]) -> list[str]:
     """The columns of text that a trainer would read in the source's language."""
     fields = (field for schema in schemas for field in schema if field.name in _READ_BY_TRAINERS)
-    with_text = {field.name for field in fields if field.type != pa.null() and translated_type(field.type)}
+    with_text = {field.name for field in fields if field.type != pa.null() and translated_type(field.type) is not None}
     return [name for name in _READ_BY_TRAINERS if name in with_text and name not in translated]
 
 
 def cells(column: pa.Array) -> list[Any]:
-    """A column's values. One that is not UTF-8 comes as the error, which `map_texts` raises."""
+    """A column's values. One that cannot be read comes as the error, which `map_texts` raises."""
     try:
-        return list(column.to_pylist())
-    except UnicodeDecodeError as error:
+        values = list(column.to_pylist())
+        return [parsed(value, column.type, TEXT_KEYS) for value in values] if holds_json(column.type) else values
+    except (UnicodeDecodeError, TextError) as error:
         if len(column) == 1:
             return [error]
         return [value for row in range(len(column)) for value in cells(column.slice(row, 1))]
@@ -60,6 +64,10 @@ def map_texts(cell: Any, change: Callable[[str], Any]) -> Any:
     if isinstance(cell, dict):
         if any(str(cell.get(key)).lower().replace("-", "_") in _MACHINE_ROLES for key in _ROLE_KEYS):
             return cell
+        if not _is_known(cell):
+            raise TextError(
+                f"an object has no {' or '.join(TEXT_KEYS)}, but {', '.join(list(cell)[:5]) or 'nothing'!a}"
+            )
         # Where a file mixes two kinds of chat, each message has both kinds' keys, and some are null.
         key = _text_key([name for name, value in cell.items() if value is not None])
         return {name: map_texts(value, change) if name == key else value for name, value in cell.items()}
@@ -71,12 +79,20 @@ def map_texts(cell: Any, change: Callable[[str], Any]) -> Any:
         return map_texts(cell, change)
     if isinstance(cell, UnicodeDecodeError):
         raise TextError(f"byte {cell.start} is not UTF-8")
+    if isinstance(cell, TextError):
+        raise cell
     return cell
 
 
 def role_of(item: Any) -> str | None:
     """Who speaks, if it is a chat's message."""
     return (item.get("role") or item.get("from")) if isinstance(item, dict) else None
+
+
+def _is_known(cell: dict[str, Any]) -> bool:
+    """JSON may have any shape, and prose under an unknown key must not pass for translated."""
+    is_typed_part = "type" in cell and not role_of(cell)
+    return is_typed_part or any(key in cell for key in (*TEXT_KEYS, "tool_calls", "function_call"))
 
 
 def _text_key(keys: Container[str]) -> str | None:

@@ -13,15 +13,16 @@ from translation_pipeline.units import counted
 _MODEL_DETAILS = ("prompt", "revision", "fingerprint", "lora")
 
 
-def dataset_card(settings: Settings, footer: Footer, licence: Licence, summary: Summary) -> str:
-    """`footer` is any shard's: they share their signature."""
+def dataset_card(settings: Settings, footer: Footer, licence: Licence, summary: Summary, digest: str) -> str:
+    """`footer` is any shard's: they share their signature. `digest` is that of the data."""
     source, target = languages.name(settings.source_lang), languages.name(settings.target_lang)
     files = [{"split": split, "path": f"data/{split}-*.parquet"} for split, rows in summary.splits.items() if rows]
     front = {
         "language": [languages.base(settings.target_lang)],
         "language_creators": ["machine-generated"],
         **licence.fields,
-        "configs": [{"config_name": "default", "data_files": files}],
+        # `datasets` caches by a folder's name and these keys. Without the digest it serves an earlier export's rows.
+        "configs": [{"config_name": "default", "description": f"data {digest}", "data_files": files}],
     }
     parts = [
         f"---\n{yaml.safe_dump(front, sort_keys=False)}---",

@@ -1,38 +1,87 @@
 """The exported columns: the source's, with each translation in the place of its text."""
 
+from collections.abc import Iterator
+from functools import partial
+from itertools import islice, repeat
+from typing import Any
+
 import pyarrow as pa
 
+from translation_pipeline.corpus.json_lines import JsonLinesShard
+from translation_pipeline.corpus.json_values import array_of, holds_json, parsed
 from translation_pipeline.corpus.output import NOTES_COLUMN, STATUS_COLUMN, draft_column, translation_column
-from translation_pipeline.errors import ShardError
+from translation_pipeline.corpus.shapes import TEXT_KEYS
+from translation_pipeline.export.features import features_metadata
+from translation_pipeline.export.types import Keys, common_type, loadable
 from translation_pipeline.settings import Settings
+from translation_pipeline.stages.finished import FinishedShard
 
-_FEATURES_KEY = b"huggingface"  # class labels and the like
+# As one struct, each tool's call and signature would gain every other tool's keys, and a model would learn those.
+_FREE_FORM = ("arguments", "parameters", "input", "input_schema")
 
 
 class Columns:
     """One schema for all shards, or `datasets` refuses the folder. JSON Lines shards often differ in their types."""
 
-    def __init__(self, settings: Settings, schemas: list[pa.Schema]) -> None:
+    def __init__(self, settings: Settings, shards: list[FinishedShard]) -> None:
         self._translations = {column: translation_column(column, settings) for column in settings.columns}
         drafts = [draft_column(column, settings) for column in settings.columns] if settings.refine else []
-        self._added = {STATUS_COLUMN, NOTES_COLUMN, *self._translations.values(), *drafts}
-        try:
-            common = pa.unify_schemas([self._exported(schema) for schema in schemas], promote_options="permissive")
-        except (pa.ArrowException, KeyError) as error:
-            raise ShardError(
-                f"The shards' columns do not fit one dataset: {error}. Export them apart, by way of include."
-            ) from None
-        features = (schemas[0].metadata or {}).get(_FEATURES_KEY)
-        self.schema = common.with_metadata({_FEATURES_KEY: features}) if features else common
+        added = {STATUS_COLUMN, NOTES_COLUMN, *self._translations.values(), *drafts}
+        types: dict[str, pa.DataType] = {}
+        for one in shards:
+            for name in (name for name in one.shard.layout.schema.names if name not in added):
+                kind = loadable(self._stored(one, name), (name,), partial(_is_free_form, one))
+                types[name] = common_type(types.get(name, pa.null()), kind)
+        self.schema = pa.schema(types.items(), metadata=features_metadata(shards))
 
-    def of(self, rows: pa.RecordBatch) -> pa.RecordBatch:
-        arrays = [
-            rows.column(name).cast(field.type) if name in rows.schema.names else pa.nulls(rows.num_rows, field.type)
+    def batches(self, one: FinishedShard) -> Iterator[tuple[pa.RecordBatch, pa.RecordBatch]]:
+        """Each batch of the shard as it is stored, and as it is exported."""
+        names = one.shard.layout.schema.names
+        rebuilt = {
+            field.name
             for field in self.schema
-            for name in [self._translations.get(field.name, field.name)]
-        ]
-        return pa.RecordBatch.from_arrays(arrays, schema=self.schema)
+            if field.name in names and holds_json(field.type) and field.type != self._stored(one, field.name)
+        }
+        # Only the source's lines still know which keys an object had.
+        lines = one.source.objects() if rebuilt and isinstance(one.source, JsonLinesShard) else repeat(None)
+        for batch in one.shard.batches():
+            rows = batch.rows
+            sources = list(islice(lines, rows.num_rows))
+            arrays = []
+            for field in self.schema:
+                name = self._translations.get(field.name, field.name)
+                column = rows.column(name) if field.name in names else pa.nulls(rows.num_rows, field.type)
+                arrays.append(
+                    self._rebuilt(column, field, sources) if field.name in rebuilt else column.cast(field.type)
+                )
+            yield rows, pa.RecordBatch.from_arrays(arrays, schema=self.schema)
 
-    def _exported(self, schema: pa.Schema) -> pa.Schema:
-        names = [name for name in schema.names if name not in self._added]
-        return pa.schema([(name, schema.field(self._translations.get(name, name)).type) for name in names])
+    def _stored(self, one: FinishedShard, name: str) -> pa.DataType:
+        return one.shard.layout.schema.field(self._translations.get(name, name)).type
+
+    def _rebuilt(self, column: pa.Array, field: pa.Field, sources: list[dict[str, Any] | None]) -> pa.Array:
+        is_translated = field.name in self._translations
+        values = (parsed(value, column.type) for value in column.to_pylist(maps_as_pydicts="lossy"))
+        exact = [
+            value if source is None else _as_written(value, source.get(field.name), field.type, is_translated)
+            for value, source in zip(values, sources, strict=True)
+        ]
+        return array_of(exact, field.type)
+
+
+def _is_free_form(one: FinishedShard, keys: Keys) -> bool:
+    return keys[-1] in _FREE_FORM and isinstance(one.source, JsonLinesShard) and one.source.has_objects_at(keys)
+
+
+def _as_written(value: Any, source: Any, kind: pa.DataType, is_translated: bool) -> Any:
+    """The value, with the source's own wherever it is to be JSON and holds no translation."""
+    if isinstance(kind, pa.JsonType):
+        return value if is_translated else source
+    if isinstance(value, list) and isinstance(source, list):
+        return [_as_written(*pair, kind.value_type, is_translated) for pair in zip(value, source, strict=True)]
+    if isinstance(value, dict) and isinstance(source, dict):
+        return {
+            key: _as_written(item, source.get(key), kind[key].type, is_translated and key in TEXT_KEYS)
+            for key, item in value.items()
+        }
+    return value

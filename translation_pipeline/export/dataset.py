@@ -1,5 +1,6 @@
 """Streams the rows worth training on into a new folder, which appears only once it is whole."""
 
+import hashlib
 import shutil
 import uuid
 from collections import defaultdict
@@ -13,11 +14,11 @@ import pyarrow.compute as pc
 from translation_pipeline.corpus.folder import Folder, storing
 from translation_pipeline.corpus.output import NOTES_COLUMN, STATUS_COLUMN, write_shard
 from translation_pipeline.corpus.shapes import left_for_trainers
-from translation_pipeline.errors import QualityError, SettingsError, ShardError
+from translation_pipeline.errors import QualityError, SettingsError, ShardError, TextError
 from translation_pipeline.export.card import dataset_card
 from translation_pipeline.export.columns import Columns
 from translation_pipeline.export.licence import find_licence
-from translation_pipeline.export.splits import split_of
+from translation_pipeline.export.splits import splits_of
 from translation_pipeline.export.summary import Summary
 from translation_pipeline.settings import Settings
 from translation_pipeline.stages.finished import FinishedShard, finished_shards
@@ -34,16 +35,17 @@ def export(settings: Settings, folder: Path, with_flagged: bool, partial: bool, 
     )
     statuses = ["ok", "flagged"] if with_flagged else ["ok"]
     splits: defaultdict[str, list[FinishedShard]] = defaultdict(list)
+    split_of = splits_of([one.source.name for one in shards])
     for one in shards:
-        summary.splits[split_of(one.footer.source)] += 0
+        summary.splits[split_of[one.source.name]] += 0
         if any(getattr(one.footer.rows, status) for status in statuses):
-            splits[split_of(one.footer.source)].append(one)
+            splits[split_of[one.source.name]].append(one)
         else:  # `datasets` stumbles over a file without rows
             for batch in one.shard.batches([STATUS_COLUMN, NOTES_COLUMN]):
-                _kept(batch.rows, statuses, summary)
+                _which_kept(batch.rows, statuses, summary)
     if not splits:
         raise QualityError(f"No row is {' or '.join(statuses)}, so there is nothing to export.")
-    columns = Columns(settings, [one.shard.layout.schema for members in splits.values() for one in members])
+    columns = Columns(settings, [one for members in splits.values() for one in members])
 
     summary.untranslated_columns = left_for_trainers([columns.schema], settings.columns)
     with _appearing_whole(folder) as unfinished:
@@ -53,33 +55,45 @@ def export(settings: Settings, folder: Path, with_flagged: bool, partial: bool, 
                 with write_shard(Folder(str(unfinished)), name, columns.schema, footer=None) as writer:
                     for rows in _exported_rows(one, columns, statuses, summary):
                         summary.splits[split] += rows.num_rows
+                        summary.rows_without_text += _count_blank(rows, settings.columns)
                         writer.write(rows)
         for name, content in licence.files.items():
             (unfinished / name).write_bytes(content)
-        (unfinished / "README.md").write_text(dataset_card(settings, shards[0].footer, licence, summary), "utf-8")
+        card = dataset_card(settings, shards[0].footer, licence, summary, _digest(unfinished / "data"))
+        (unfinished / "README.md").write_text(card, "utf-8")
     return summary
 
 
 def _exported_rows(
     one: FinishedShard, columns: Columns, statuses: list[str], summary: Summary
 ) -> Iterator[pa.RecordBatch]:
-    for batch in one.shard.batches():
-        try:
-            rows = columns.of(_kept(batch.rows, statuses, summary))
-        except pa.ArrowException as error:
-            raise ShardError(f"{one.footer.source} cannot be exported with the other shards: {error}.") from None
-        if rows.num_rows:
-            yield rows
+    try:
+        for stored, exported in columns.batches(one):
+            if (rows := exported.filter(_which_kept(stored, statuses, summary))).num_rows:
+                yield rows
+    except (pa.ArrowException, TextError) as error:
+        raise ShardError(f"{one.source.name} cannot be exported with the other shards: {error}.") from None
 
 
-def _kept(rows: pa.RecordBatch, statuses: list[str], summary: Summary) -> pa.RecordBatch:
+def _which_kept(rows: pa.RecordBatch, statuses: list[str], summary: Summary) -> pa.Array:
     is_kept = pc.is_in(rows.column(STATUS_COLUMN), pa.array(statuses))
     for row in rows.select([STATUS_COLUMN, NOTES_COLUMN]).filter(pc.invert(is_kept)).to_pylist():
         summary.dropped[row[STATUS_COLUMN]] += 1
         summary.dropped_by_reason.update(set(map(check_name, row[NOTES_COLUMN])) - {"more"})
-    kept = rows.filter(is_kept)
-    summary.flagged_kept += kept.column(STATUS_COLUMN).to_pylist().count("flagged")
-    return kept
+    summary.flagged_kept += rows.column(STATUS_COLUMN).filter(is_kept).to_pylist().count("flagged")
+    return is_kept
+
+
+def _count_blank(rows: pa.RecordBatch, columns: list[str]) -> int:
+    return sum(not all(row) for row in zip(*(rows.column(name).to_pylist() for name in columns), strict=True))
+
+
+def _digest(folder: Path) -> str:
+    digest = hashlib.sha256()
+    for path in sorted(folder.iterdir()):
+        with path.open("rb") as file:
+            digest.update(hashlib.file_digest(file, "sha256").digest())
+    return digest.hexdigest()[:32]
 
 
 def _refuse_unless_free(folder: Path, settings: Settings) -> None:
@@ -93,11 +107,18 @@ def _refuse_unless_free(folder: Path, settings: Settings) -> None:
 
 @contextmanager
 def _appearing_whole(folder: Path) -> Iterator[Path]:
-    unfinished = folder.with_name(f".{folder.name}-unfinished-{uuid.uuid4().hex[:8]}")
+    """A folder that exists is filled and not replaced: it may be a mount, or where a shell stands."""
+    exists = folder.exists()
+    unfinished = (folder if exists else folder.parent) / f".{folder.name}-unfinished-{uuid.uuid4().hex[:8]}"
     try:
         with storing(folder):
             unfinished.mkdir(parents=True)
             yield unfinished
-            unfinished.rename(folder)  # fails if anything has been put there meanwhile
+            # Renaming a folder fails if anything has been put in its place meanwhile.
+            if not exists:
+                unfinished.rename(folder)
+                return
+            for name in ("data", *(path.name for path in unfinished.iterdir() if path.is_file())):
+                (unfinished / name).rename(folder / name)
     finally:
         shutil.rmtree(unfinished, ignore_errors=True)

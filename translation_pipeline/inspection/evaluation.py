@@ -16,7 +16,7 @@ from translation_pipeline.errors import SettingsError, TextError
 from translation_pipeline.quality.scores import Score, score
 from translation_pipeline.settings import Settings, choose, suggestion
 from translation_pipeline.stages.finished import FinishedShard, finished_shards
-from translation_pipeline.units import counted
+from translation_pipeline.units import counted, some
 
 
 @dataclass(frozen=True)
@@ -46,9 +46,8 @@ def evaluate(settings: Settings, exam: Exam) -> Evaluation:
     rows = sum(one.footer.rows.total for one in shards)
     systems = {"draft": draft_column(column, settings)} if settings.refine else {}
     systems["refined" if settings.refine else "translation"] = translation_column(column, settings)
-    all_references = (
-        _lines(exam.references, rows) if isinstance(exam.references, Path) else _texts(shards, exam.references)
-    )
+    given = exam.references
+    all_references = _lines(given, rows, left_out) if isinstance(given, Path) else _texts(shards, given)
     columns = [_texts(shards, name) for name in (column, *systems.values())]
 
     counts: Counter[str] = Counter()
@@ -110,7 +109,7 @@ def _joined(cell: Any) -> str | None:
     return " ".join(word for text in texts for word in text.split())
 
 
-def _lines(path: Path, rows: int) -> Iterator[str | None]:
+def _lines(path: Path, rows: int, left_out: list[str]) -> Iterator[str | None]:
     try:
         with path.open(encoding="utf-8-sig") as file:
             lines = [line.strip() for line in file]
@@ -120,5 +119,6 @@ def _lines(path: Path, rows: int) -> Iterator[str | None]:
         raise SettingsError(
             f"{path} has {counted(len(lines), 'line')} ({lines.count(''):,} empty), but the output has "
             f"{counted(rows, 'row')}. Each row needs one line, and there is no header."
+            + (f" Leave out the lines of the shards that are not up to date: {some(left_out)}." if left_out else "")
         )
     return iter(lines[:rows])

@@ -29,6 +29,7 @@ class LastRun(BaseModel):
     started_at: datetime
     seconds: float
     error: str | None
+    row_limit: int | None
     report: str
 
 

@@ -51,6 +51,9 @@ def translations(recording: Recording) -> Result:
     return Result(metadata=metadata.of_output(run, report), check_results=metadata.check_results(run))
 
 
+_STEPS = (source_shards, draft, refined, translations)
+
+
 def build_assets(corpus: Corpus) -> list[dg.AssetsDefinition]:
     checks = [
         dg.AssetCheckSpec(name, asset=corpus.key("translations"), description=description, blocking=True)
@@ -79,6 +82,8 @@ def _asset(
         group_name=corpus.prefix or "translation",
         required_resource_keys={corpus.name("settings")},
         check_specs=checks,
+        # Of several corpora in one run, each is written before the next is begun.
+        op_tags={"dagster/priority": _STEPS.index(work)},
     )
     def step(context: dg.AssetExecutionContext) -> Iterator:  # type: ignore[type-arg]  # Dagster takes only a bare one
         session: Session = getattr(context.resources, corpus.name("settings"))

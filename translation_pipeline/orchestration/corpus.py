@@ -36,4 +36,6 @@ def corpora() -> list[Corpus]:
 
 
 def _prefix(path: Path) -> str:
-    return re.sub(r"\W", "_", path.parent.name if path.stem == "translation" else path.stem, flags=re.ASCII)
+    name = Path(os.path.normpath(path)).parent.name if path.stem == "translation" else path.stem
+    # A resource's key must be a Python identifier.
+    return re.sub(r"^(?=\d)", "corpus_", re.sub(r"\W", "_", name, flags=re.ASCII))

@@ -69,7 +69,7 @@ def of_output(run: Run, report: Report) -> dict[str, Any]:
     if report.samples:
         shown["preview"] = dg.MetadataValue.md(_preview(report.samples))
     if run.survey.done:
-        with run.output.open(run.survey.output_names[next(iter(run.survey.done))]) as stream:
+        with run.output.open(run.survey.shards[next(iter(run.survey.done))].output_name) as stream:
             schema, meanings = pq.read_schema(stream), _added_columns(run.settings)
         columns = [dg.TableColumn(field.name, str(field.type), meanings.get(field.name)) for field in schema]
         shown["dagster/column_schema"] = dg.TableSchema(columns)

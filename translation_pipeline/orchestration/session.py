@@ -40,6 +40,9 @@ class Session:
                     return work(self.recording)
         except PipelineError as error:
             self.error = error
+        finally:
+            if self.recording and self.recording.report:  # it is over, though other corpora may follow
+                self.close()
         # Raised out here, or Dagster would print the message again as its own cause.
         raise dg.Failure(str(self.error), allow_retries=False)
 

@@ -21,6 +21,7 @@ def build_report(run: Run, status: RunStatus, error: str | None = None) -> Repor
         target_lang=run.settings.target_lang,
         signature=run.recipe.signature,
         reached_max_gpu_minutes=run.ran_out_of_time,
+        row_limit=run.row_limit,
         rows=survey.rows,
         rows_written=sum(survey.done[name].rows.total for name in run.written),
         reasons=dict(survey.reasons.most_common()),

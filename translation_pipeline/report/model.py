@@ -84,6 +84,7 @@ class Report(BaseModel):
     target_lang: str = ""
     signature: str
     reached_max_gpu_minutes: bool
+    row_limit: int | None = None  # of a trial, which writes no shard
     rows: Counts  # of every shard that is done, by this run or an earlier one
     rows_written: int
     reasons: dict[str, int]

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from translation_pipeline.corpus.folder import Folder
 from translation_pipeline.corpus.output import Footer
 from translation_pipeline.corpus.parquet import ParquetShard
+from translation_pipeline.corpus.shard import Shard
 from translation_pipeline.errors import ShardError
 from translation_pipeline.settings import Settings
 from translation_pipeline.stages.recipe import Recipe
@@ -13,6 +14,7 @@ from translation_pipeline.stages.survey import survey
 
 @dataclass(frozen=True)
 class FinishedShard:
+    source: Shard
     shard: ParquetShard  # in the output
     footer: Footer
 
@@ -31,5 +33,6 @@ def finished_shards(settings: Settings, partial: bool) -> tuple[list[FinishedSha
             "Use `run` first, or go on without them with --partial."
         )
     files = {file.name: file for file in output.list()}
-    shards = [FinishedShard(ParquetShard(output, files[found.output_names[n]]), one) for n, one in usable.items()]
+    sources = [found.shards[name] for name in usable]
+    shards = [FinishedShard(one, ParquetShard(output, files[one.output_name]), usable[one.name]) for one in sources]
     return shards, sorted(left)

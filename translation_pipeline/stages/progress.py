@@ -66,7 +66,10 @@ def stage_progress(stage: str, figures: StageFigures, rows: int, seconds: float)
         return Progress(stage, 0, None, "", f"waiting for the server, {_clock(seconds)} so far")
     done, total = figures.outcomes.total(), expected_segments(figures, rows)
     busy = time.monotonic() - figures.first_request
-    rates = [f"{done / busy:,.{2 if done < busy else 1}f} segments/s", f"{figures.generation_tokens / busy:,.0f} tokens/s"]
+    rates = [
+        f"{done / busy:,.{2 if done < busy else 1}f} segments/s",
+        f"{figures.generation_tokens / busy:,.0f} tokens/s",
+    ]
     pace = ", ".join([*rates, _time_left(done, total, busy)]) if done else ""
     return Progress(stage, done, total, "segments", pace, is_estimate=figures.rows_read < rows)
 

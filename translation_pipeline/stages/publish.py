@@ -1,14 +1,14 @@
 """Writes one shard's output from the memory. No server is needed."""
 
 from collections.abc import Callable, Iterator
-from typing import Any
 
 import pyarrow as pa
 
 from translation_pipeline import quality
 from translation_pipeline.corpus.folder import Folder
+from translation_pipeline.corpus.json_values import array_of
 from translation_pipeline.corpus.output import Footer, output_schema, translation_column, write_shard
-from translation_pipeline.corpus.shapes import cells
+from translation_pipeline.corpus.shapes import TEXT_KEYS, cells
 from translation_pipeline.corpus.shard import Batch
 from translation_pipeline.errors import ShardError
 from translation_pipeline.stages.recall import Recall, check_name
@@ -65,12 +65,7 @@ def _with_translations(batch: Batch, rows: list[Row], schema: pa.Schema, has_dra
         if has_drafts:
             added.append([row.cells[column].draft for row in rows])
     added += [[row.status for row in rows], [row.notes for row in rows]]
-    arrays = [_array(values, kind) for values, kind in zip(added, schema.types[-len(added) :], strict=True)]
+    arrays = [
+        array_of(values, kind, TEXT_KEYS) for values, kind in zip(added, schema.types[-len(added) :], strict=True)
+    ]
     return pa.RecordBatch.from_arrays([*batch.rows.columns, *arrays], schema=schema)
-
-
-def _array(values: list[Any], kind: pa.DataType) -> pa.Array:
-    try:
-        return pa.array(values, kind)
-    except pa.ArrowNotImplementedError:  # an extension type within, such as Parquet's JSON
-        return pa.array(values).cast(kind)

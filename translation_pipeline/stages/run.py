@@ -78,7 +78,7 @@ class Run:
         self.publish_seconds = 0.0
         self.ran_out_of_time = False
         self.survey = Survey()
-        self._row_limit = row_limit
+        self.row_limit = row_limit
         self._newest_file = newest_file or math.inf
         self._locks = run_locks(settings)
         self._holder = f"run {self.id} writing {settings.output}"
@@ -106,8 +106,9 @@ class Run:
         self._tell_of_survey()
 
     def close(self) -> None:
-        if "recall" in vars(self):
-            self.recall.memory.close()
+        """May be called again."""
+        if recall := vars(self).pop("recall", None):
+            recall.memory.close()
         for lock in self._locks:
             lock.release()
 
@@ -123,7 +124,7 @@ class Run:
             logs=self.settings.memory_folder / "logs" / self.id,
             began=self.began,
             server_seconds=allowed - sum(figures.server_seconds for figures in self.figures.values()),
-            row_limit=self._row_limit,
+            row_limit=self.row_limit,
             before_first_server=lambda: self._check_from(stage),
         )
         fill = Fill(stage, self.recall, assignment, self.figures[stage.name])
@@ -159,14 +160,14 @@ class Run:
 
     def preview(self) -> list[Sample]:
         """The rows within `row_limit`, which are written nowhere."""
-        samples = Samples(self._row_limit or 0)
+        samples = Samples(self.row_limit or 0)
         rows = (
             (name, number, row)
             for name, stale in self.survey.stale.items()
             for number, row in enumerate(row for batch in stale.shard.batches() for row in rows_of(batch, self.recall))
         )
         try:
-            for name, number, row in islice(rows, self._row_limit):
+            for name, number, row in islice(rows, self.row_limit):
                 samples.offer(name, number, row)
         except NotTranslatedYet:
             log.warning("The other rows were not translated in time.")

@@ -35,7 +35,7 @@ class Survey:
     done: dict[str, Footer] = field(default_factory=dict)  # by the shard's name, like the next three
     stale: dict[str, StaleShard] = field(default_factory=dict)
     problems: dict[str, str] = field(default_factory=dict)
-    output_names: dict[str, str] = field(default_factory=dict)
+    shards: dict[str, Shard] = field(default_factory=dict)
     orphans: list[str] = field(default_factory=list)  # output whose source is gone
     warnings: list[str] = field(default_factory=list)
 
@@ -66,7 +66,7 @@ class Survey:
 def survey(recipe: Recipe, newest_file: float = math.inf) -> Survey:
     settings, output = recipe.settings, Folder(recipe.settings.output)
     listing = list_input(settings)
-    found = Survey(output_names={one.name: one.output_name for one in listing.shards})
+    found = Survey(shards={one.name: one for one in listing.shards})
     sources: defaultdict[str, list[str]] = defaultdict(list)
     for shard in listing.shards:
         sources[shard.output_name].append(shard.name)

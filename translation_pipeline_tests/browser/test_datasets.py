@@ -1,4 +1,5 @@
 import json
+import shutil
 
 import pytest
 
@@ -56,3 +57,53 @@ def test_a_dpo_folder_loads_from_json_lines_of_differing_keys(project, datasets)
     translated = {key: translate(text) for key, text in pair.items()}
     assert loaded["train"].to_list() == [translated | {"margin": None}, translated | {"margin": 0.5}]
     assert loaded["test"].num_rows == 1
+
+
+def test_a_second_export_under_the_same_name_is_not_served_from_the_firsts_cache(project, datasets):
+    for count in (1, 2):
+        shutil.rmtree(project.folder / "dataset", ignore_errors=True)
+        project.shard("a.parquet", sentences(count))
+
+        assert exported(project, datasets).num_rows == {"train": count}
+
+
+def with_tool(question, arguments):
+    call = {"type": "function", "function": {"name": "look", "arguments": arguments}}
+    return [*chat(question), {"role": "assistant", "tool_calls": [call]}, {"role": "tool", "content": "22 degrees"}]
+
+
+def test_tools_and_their_calls_load_as_their_lines_had_them(project, datasets):
+    project.set(columns=["messages"])
+    (question,) = sentences(1)
+    many = {f"key{number}": number for number in range(1100)}
+    splits = {"train": [{"city": "Paris"}, {"id": 3, "city": None}, {}], "test": [{"id": "abc"}], "validation": [many]}
+    for split, calls in splits.items():
+        rows = [
+            {"messages": with_tool(question, one), "tools": [{"parameters": {"properties": one}}], "meta": {}}
+            for one in calls
+        ]
+        (project.input / f"{split}.jsonl").write_text("\n".join(map(json.dumps, rows)))
+
+    loaded = exported(project, datasets)
+
+    for split, calls in splits.items():
+        for row, arguments in zip(loaded[split], calls, strict=True):
+            assert row["messages"][0]["content"] == translate(question)
+            assert row["messages"][1]["tool_calls"][0]["function"]["arguments"] == arguments
+            assert (row["tools"], row["meta"]) == ([{"parameters": {"properties": arguments}}], {})
+
+
+@pytest.mark.parametrize("uneven", ["keys", "content"])
+def test_uneven_chats_that_datasets_saved_come_back_in_their_shape(project, datasets, uneven):
+    def chats(change):
+        one, two = map(change, sentences(2))
+        odd = with_tool(one, {"city": "Paris"}) if uneven == "keys" else chat([{"type": "text", "text": one}])
+        return [{"messages": odd}, {"messages": chat(one, two)}]
+
+    project.set(columns=["messages"])
+    (lines := project.folder / "source.jsonl").write_text("\n".join(map(json.dumps, chats(str))))
+    source = datasets.Dataset.from_json(str(lines), cache_dir=str(project.folder / "cache"))
+    source.to_parquet(project.input / "train.parquet")
+
+    assert "Json" in str(source.features)
+    assert list(exported(project, datasets)["train"]) == chats(translate)

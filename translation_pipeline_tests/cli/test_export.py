@@ -1,12 +1,13 @@
 import json
 import shutil
 
+import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 import yaml
 from markdown_it import MarkdownIt
 
-from translation_pipeline.export.splits import split_of
+from translation_pipeline.export.splits import splits_of
 from translation_pipeline_tests.cli.commands import FAILED, FLAGGED, ask, call, mixed_texts, snapshot
 from translation_pipeline_tests.project import sentences
 from translation_pipeline_tests.scripted.pseudo_japanese import polish, translate
@@ -113,12 +114,24 @@ def test_shards_of_differing_types_share_one_schema_or_leave_nothing_behind(proj
         ("dev-00000-of-00001.parquet", "validation"),
         ("split=valid/part-00000-of-00010.parquet", "validation"),
         ("train/eval_questions.jsonl", "train"),
+        ("human_eval/train.jsonl", "train"),
+        ("dev_notes/test-00000-of-00001.parquet", "test"),
         ("my_Test1.jsonl.gz", "test"),
         ("latest/contest.parquet", "train"),
     ],
 )
 def test_a_shards_name_tells_its_split(shard, split):
-    assert split_of(shard) == split
+    assert splits_of([shard]) == {shard: split}
+
+
+def test_any_numbered_name_is_a_split_only_beside_the_hubs_usual_ones():
+    names = ["a/train", "a/unsupervised", "b/part"]
+
+    assert list(splits_of([f"{name}-00000-of-00001.parquet" for name in names]).values()) == [
+        "train",
+        "unsupervised",
+        "train",
+    ]
 
 
 def test_a_column_that_trainers_read_is_never_left_untranslated_in_silence(project, folder):
@@ -148,3 +161,84 @@ def test_the_output_can_be_used_after_the_weights_are_deleted(project, folder):
     assert model["fingerprint"] in card(folder)[1]
     project.set(draft={"model": "./other-weights"})
     assert ask(project, "status")["shards"][0]["reason"] == "the settings or a model changed"
+
+
+def test_an_empty_folder_is_filled_and_not_replaced(project, folder):
+    project.shard("a.parquet", sentences(1))
+    project.run()
+    folder.mkdir()
+    inode = folder.stat().st_ino
+
+    ask(project, "export", folder)
+
+    assert folder.stat().st_ino == inode and {path.name for path in folder.iterdir()} == {"README.md", "data"}
+
+
+def test_rows_with_nothing_to_train_on_are_counted(project, folder):
+    project.shard("a.parquet", [*sentences(1), None, ""])
+    project.run()
+
+    assert "null or empty in the source: 2 rows." in call(project, "export", folder).stdout
+
+
+def test_the_cards_configuration_differs_whenever_the_data_does(project):
+    def configuration(name, texts):
+        project.shard("a.parquet", texts)
+        project.run()
+        ask(project, "export", project.folder / name)
+        return card(project.folder / name)[0]["configs"]
+
+    assert configuration("a", sentences(1)) == configuration("b", sentences(1)) != configuration("c", sentences(1, 1))
+
+
+def test_columns_that_no_type_fits_become_text_or_json(project, folder):
+    kinds = {
+        "id": ([1], ["b"]),
+        "topic": (pa.array(["x"]).dictionary_encode(), ["y"]),
+        "meta": ([{"year": 2020, "pages": 1}], [{"year": "unknown"}]),
+        "tags": ([["x"]], ["y"]),
+    }
+    for number, name in enumerate("ab"):
+        project.shard(f"{name}.parquet", sentences(1), **{key: both[number] for key, both in kinds.items()})
+    project.run()
+
+    ask(project, "export", folder)
+
+    table = pq.read_table(folder / "data").drop_columns("text")
+    assert table.to_pylist() == [
+        {"id": "1", "topic": "x", "meta": {"year": "2020", "pages": 1}, "tags": '["x"]'},
+        {"id": "b", "topic": "y", "meta": {"year": '"unknown"', "pages": None}, "tags": '"y"'},
+    ]
+    assert table.schema.field("tags").type == table.schema.field("meta").type["year"].type == pa.json_()
+
+
+def test_a_tool_calls_arguments_are_exported_as_their_line_had_them(project, folder):
+    project.set(columns=["messages"], max_failed_share=1)
+    mixed_texts(project)
+    arguments = [{"city": "Paris"}, {"dropped": 1}, {"city": 3, "unit": None}, {}]
+    texts = [*sentences(1), FAILED, *sentences(2)]
+    rows = [
+        {"messages": [{"content": text, "call": {"arguments": one}}]}
+        for text, one in zip(texts, arguments, strict=True)
+    ]
+    (project.input / "a.jsonl").write_text("\n\n".join(map(json.dumps, rows)))
+    project.run()
+
+    ask(project, "export", folder)
+
+    turns = [chat[0] for chat in pq.read_table(folder / "data").column("messages").to_pylist()]
+    assert [json.loads(turn["call"]["arguments"]) for turn in turns] == [arguments[0], *arguments[2:]]
+    assert turns[0]["content"] == translate(texts[0])
+
+
+def test_class_labels_that_mean_different_things_are_not_merged(project, folder):
+    for name, labels in (("a", ["neg", "pos"]), ("b", ["sport", "news"])):
+        features = {"info": {"features": {"label": {"_type": "ClassLabel", "names": labels}}}}
+        table = pa.table({"text": sentences(1), "label": [0]}, metadata={"huggingface": json.dumps(features)})
+        pq.write_table(table, project.input / f"{name}.parquet")
+    project.run()
+
+    refused = call(project, "export", folder)
+
+    assert refused.exit_code == 1 and "'label' differ between a.parquet and b.parquet" in refused.stderr
+    assert not folder.exists()

@@ -50,6 +50,7 @@ def test_a_trial_shows_its_rows_writes_no_shard_and_is_not_paid_for_twice(projec
     ]
     assert re.search(f"Go home.+{translate('Go home.')}.+{polish(translate('Go home.'))}", printed)
     assert project.rows() == [] and ask(project, "plan")["shards_done"] == 0
+    assert "Last run (a trial of 3 rows)" in call(project, "status").stdout
     project.run()
     assert sorted(project.server.asked()) == sorted(texts)
     assert "No shard needs translating" in call(project, "run", "--limit", 3).stdout

@@ -34,6 +34,7 @@ def test_init_overwrites_nothing_and_adds_no_sample_to_a_corpus(project, empty):
     before = snapshot(empty)
 
     assert call(project, "init").stdout.count("kept") == 4
+    assert "two-stage is not applied" in call(project, "init", "--profile", "two-stage").stdout
     assert snapshot(empty) == before
 
 

@@ -33,8 +33,8 @@ def test_status_tells_every_kind_of_shard_and_row_and_writes_nothing(project):
 
 
 def test_a_files_name_cannot_steer_the_terminal(project):
-    project.shard("\x1b]0;title\x07[red]a.parquet", sentences(1))
+    project.shard("\x1b]0;title\x07[red]\na.parquet", sentences(1))
 
     printed = call(project, "status").stdout
 
-    assert r"\x1b]0;title\x07[red]a.parquet" in printed and "\x1b" not in printed
+    assert r"\x1b]0;title\x07[red]\na.parquet" in printed and "\x1b" not in printed

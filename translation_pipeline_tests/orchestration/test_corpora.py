@@ -1,5 +1,6 @@
 import os
 
+import dagster as dg
 import pytest
 import yaml
 
@@ -66,3 +67,21 @@ def test_one_command_translates_all_and_a_broken_file_stops_only_its_own(project
 
     assert code == 1 and "did you mean 'ja'" in printed
     assert [one.reports()[0]["rows"]["ok"] for one in (project, other)] == [1, 2]
+
+
+def test_any_files_name_gives_names_that_dagster_takes(monkeypatch, tmp_path):
+    definitions = deploy(monkeypatch, "2024-news.yaml", tmp_path / "chats/below/../translation.yaml")
+
+    dg.Definitions.validate_loadable(definitions)
+    assert {job.name for job in definitions.jobs} == {"corpus_2024_news_translate", "chats_translate"}
+
+
+def test_in_one_run_a_corpus_is_written_and_unlocked_before_the_next_begins(monkeypatch, project, other):
+    for one in (project, other):
+        one.set(memory=str(project.folder / "memory"))
+        one.shard("a.parquet", sentences(2))
+
+    result = deploy(monkeypatch, project.file, other.file).resolve_implicit_global_asset_job_def().execute_in_process()
+
+    assert [event.asset_key.path[1] for event in result.get_asset_materialization_events()] == [*ASSETS, *ASSETS]
+    assert len(project.server.asked() + other.server.asked()) == 2 and len(project.rows() + other.rows()) == 4

@@ -1,3 +1,5 @@
+import json
+
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -91,3 +93,30 @@ def test_a_text_past_the_limits_fails_alone_and_is_not_retried(project, text):
     assert project.column("translation_status") == ["ok", "failed"]
     assert project.column("translation_notes")[1][0].startswith("bad_input: ")
     assert project.run().shards.written == 0
+
+
+def test_chats_stored_as_json_are_translated_and_one_of_an_unknown_shape_fails_alone(project):
+    call = {"role": "assistant", "tool_calls": [{"arguments": {"city": "Paris \ud83d"}}]}
+    chats = [
+        [json.dumps({"role": "user", "content": [{"type": "text", "text": ONE}]}), json.dumps(call)],
+        None,
+        [json.dumps({"role": "user", "parts": [ONE]})],
+        ['{"role": '],
+        ["[" * 40 + "]" * 40],
+        ["[" * 100_000],
+    ]
+    project.set(max_failed_share=1)
+    project.shard("a.parquet", pa.array(chats).cast(pa.list_(pa.json_())))
+
+    project.run()
+
+    first, empty, *bad = project.rows()
+    assert [json.loads(turn) for turn in first["text_ja"]] == [
+        {"role": "user", "content": [{"type": "text", "text": translate(ONE)}]},
+        call,
+    ]
+    assert (first["text"], first["translation_status"], empty["translation_status"]) == (chats[0], "ok", "ok")
+    for row, cause in zip(
+        bad, ("role, parts", "not valid JSON", "more than 30 deep", "more than 30 deep"), strict=True
+    ):
+        assert (row["text_ja"], row["translation_status"]) == (None, "failed") and cause in row["translation_notes"][0]
