@@ -65,9 +65,7 @@ def map_texts(cell: Any, change: Callable[[str], Any]) -> Any:
         if any(str(cell.get(key)).lower().replace("-", "_") in _MACHINE_ROLES for key in _ROLE_KEYS):
             return cell
         if not _is_known(cell):
-            raise TextError(
-                f"an object has no {' or '.join(TEXT_KEYS)}, but {', '.join(list(cell)[:5]) or 'nothing'!a}"
-            )
+            raise TextError(f"an object has none of the keys {', '.join(TEXT_KEYS)}; it has {list(cell)[:5]!a}")
         # Where a file mixes two kinds of chat, each message has both kinds' keys, and some are null.
         key = _text_key([name for name, value in cell.items() if value is not None])
         return {name: map_texts(value, change) if name == key else value for name, value in cell.items()}
@@ -91,8 +89,8 @@ def role_of(item: Any) -> str | None:
 
 def _is_known(cell: dict[str, Any]) -> bool:
     """JSON may have any shape, and prose under an unknown key must not pass for translated."""
-    is_typed_part = "type" in cell and not role_of(cell)
-    return is_typed_part or any(key in cell for key in (*TEXT_KEYS, "tool_calls", "function_call"))
+    has_known_key = any(key in cell for key in (*TEXT_KEYS, "tool_calls", "function_call"))
+    return has_known_key or any(medium in str(cell.get("type")) for medium in ("image", "audio", "video", "file"))
 
 
 def _text_key(keys: Container[str]) -> str | None:

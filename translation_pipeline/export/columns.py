@@ -1,8 +1,8 @@
 """The exported columns: the source's, with each translation in the place of its text."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
-from itertools import islice, repeat
+from itertools import compress, islice, repeat
 from typing import Any
 
 import pyarrow as pa
@@ -34,8 +34,8 @@ class Columns:
                 types[name] = common_type(types.get(name, pa.null()), kind)
         self.schema = pa.schema(types.items(), metadata=features_metadata(shards))
 
-    def batches(self, one: FinishedShard) -> Iterator[tuple[pa.RecordBatch, pa.RecordBatch]]:
-        """Each batch of the shard as it is stored, and as it is exported."""
+    def batches(self, one: FinishedShard, which: Callable[[pa.RecordBatch], pa.Array]) -> Iterator[pa.RecordBatch]:
+        """The shard as it is exported. `which` tells of each stored row whether it is kept."""
         names = one.shard.layout.schema.names
         rebuilt = {
             field.name
@@ -45,8 +45,8 @@ class Columns:
         # Only the source's lines still know which keys an object had.
         lines = one.source.objects() if rebuilt and isinstance(one.source, JsonLinesShard) else repeat(None)
         for batch in one.shard.batches():
-            rows = batch.rows
-            sources = list(islice(lines, rows.num_rows))
+            rows = batch.rows.filter(is_kept := which(batch.rows))
+            sources = list(compress(islice(lines, batch.rows.num_rows), is_kept.to_pylist()))
             arrays = []
             for field in self.schema:
                 name = self._translations.get(field.name, field.name)
@@ -54,7 +54,7 @@ class Columns:
                 arrays.append(
                     self._rebuilt(column, field, sources) if field.name in rebuilt else column.cast(field.type)
                 )
-            yield rows, pa.RecordBatch.from_arrays(arrays, schema=self.schema)
+            yield pa.RecordBatch.from_arrays(arrays, schema=self.schema)
 
     def _stored(self, one: FinishedShard, name: str) -> pa.DataType:
         return one.shard.layout.schema.field(self._translations.get(name, name)).type

@@ -46,8 +46,8 @@ def export(settings: Settings, folder: Path, with_flagged: bool, partial: bool, 
     if not splits:
         raise QualityError(f"No row is {' or '.join(statuses)}, so there is nothing to export.")
     columns = Columns(settings, [one for members in splits.values() for one in members])
-
     summary.untranslated_columns = left_for_trainers([columns.schema], settings.columns)
+
     with _appearing_whole(folder) as unfinished:
         for split, members in splits.items():
             for number, one in enumerate(members):
@@ -68,9 +68,8 @@ def _exported_rows(
     one: FinishedShard, columns: Columns, statuses: list[str], summary: Summary
 ) -> Iterator[pa.RecordBatch]:
     try:
-        for stored, exported in columns.batches(one):
-            if (rows := exported.filter(_which_kept(stored, statuses, summary))).num_rows:
-                yield rows
+        batches = columns.batches(one, lambda rows: _which_kept(rows, statuses, summary))
+        yield from (rows for rows in batches if rows.num_rows)
     except (pa.ArrowException, TextError) as error:
         raise ShardError(f"{one.source.name} cannot be exported with the other shards: {error}.") from None
 

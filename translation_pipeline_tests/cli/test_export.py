@@ -242,3 +242,14 @@ def test_class_labels_that_mean_different_things_are_not_merged(project, folder)
 
     assert refused.exit_code == 1 and "'label' differ between a.parquet and b.parquet" in refused.stderr
     assert not folder.exists()
+
+
+def test_a_row_that_is_dropped_need_not_fit_the_others(project, folder):
+    mixed_texts(project)
+    project.shard("a.parquet", sentences(1), score=[0.5])
+    project.shard("b.parquet", [FAILED, *sentences(1)], score=[2**60 + 1, 2])
+    project.run()
+
+    ask(project, "export", folder)
+
+    assert pq.read_table(folder / "data").column("score").to_pylist() == [0.5, 2]

@@ -97,10 +97,11 @@ def test_a_text_past_the_limits_fails_alone_and_is_not_retried(project, text):
 
 def test_chats_stored_as_json_are_translated_and_one_of_an_unknown_shape_fails_alone(project):
     call = {"role": "assistant", "tool_calls": [{"arguments": {"city": "Paris \ud83d"}}]}
+    film = {"type": "video", "path": "the old bridge.mp4"}
     chats = [
-        [json.dumps({"role": "user", "content": [{"type": "text", "text": ONE}]}), json.dumps(call)],
+        [json.dumps({"role": "user", "content": [{"type": "text", "text": ONE}, film]}), json.dumps(call)],
         None,
-        [json.dumps({"role": "user", "parts": [ONE]})],
+        [json.dumps({"type": "question", "prompt": ONE})],
         ['{"role": '],
         ["[" * 40 + "]" * 40],
         ["[" * 100_000],
@@ -112,11 +113,11 @@ def test_chats_stored_as_json_are_translated_and_one_of_an_unknown_shape_fails_a
 
     first, empty, *bad = project.rows()
     assert [json.loads(turn) for turn in first["text_ja"]] == [
-        {"role": "user", "content": [{"type": "text", "text": translate(ONE)}]},
+        {"role": "user", "content": [{"type": "text", "text": translate(ONE)}, film]},
         call,
     ]
     assert (first["text"], first["translation_status"], empty["translation_status"]) == (chats[0], "ok", "ok")
     for row, cause in zip(
-        bad, ("role, parts", "not valid JSON", "more than 30 deep", "more than 30 deep"), strict=True
+        bad, ("'type', 'prompt'", "not valid JSON", "more than 30 deep", "more than 30 deep"), strict=True
     ):
         assert (row["text_ja"], row["translation_status"]) == (None, "failed") and cause in row["translation_notes"][0]
