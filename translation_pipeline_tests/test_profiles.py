@@ -101,6 +101,7 @@ def test_the_real_podman_takes_the_command_line_and_the_ending(tmp_path, monkeyp
         image.add(tmp_path / "storage.conf", "file")
     subprocess.run(["podman", "import", tmp_path / "image.tar", deployment.server.image], check=True)
     deployment.check()
+    deployment.launcher.make_folders()
     placement = deployment.placement(0)
     order = deployment.order(placement)
     (program,) = order.programs

@@ -14,6 +14,7 @@ from pathlib import Path
 
 from translation_pipeline.serving.launchers.slurm import job_folder
 from translation_pipeline.serving.launchers.slurm.job_folder import JobFolder
+from translation_pipeline.serving.record import MARK_VARIABLE
 
 _TICK_SECONDS = 0.25
 _LONGEST_POLL_SECONDS = 15  # the controller serves everybody
@@ -30,7 +31,9 @@ class Follower:
         self._over = threading.Event()
 
     def run(self) -> None:
-        submitted = subprocess.run(self._sbatch, stdout=subprocess.PIPE, text=True)
+        # With the mark, a job on this very machine would be killed as a stray before it could end its server.
+        env = {name: value for name, value in os.environ.items() if name != MARK_VARIABLE}
+        submitted = subprocess.run(self._sbatch, stdout=subprocess.PIPE, text=True, env=env)
         if submitted.returncode:
             return
         job = submitted.stdout.split()[-1].partition(";")[0]
