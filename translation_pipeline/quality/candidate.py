@@ -1,4 +1,4 @@
-"""What the checks judge, and what they say about it."""
+"""What the checks judge."""
 
 from dataclasses import dataclass
 
@@ -15,15 +15,3 @@ class Candidate:
     target_lang: str
     finished: bool = True  # False when the server stopped for length or repetition
     placeholder: str = "[{}]"  # the style of the segment's placeholders
-
-
-@dataclass(frozen=True, slots=True)
-class Finding:
-    """A check's objection. An unusable text must not be stored; any other is flagged."""
-
-    check: str
-    detail: str
-    unusable: bool
-
-    def __str__(self) -> str:
-        return f"{self.check}: {self.detail}"

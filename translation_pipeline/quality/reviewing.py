@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from translation_pipeline.quality.candidate import Candidate, Finding
+from translation_pipeline.quality.candidate import Candidate
 from translation_pipeline.quality.checks import (
     answer,
     cut_off,
@@ -19,6 +19,7 @@ from translation_pipeline.quality.checks import (
     structure,
     wrong_language,
 )
+from translation_pipeline.quality.finding import Finding, Severity
 from translation_pipeline.quality.passage import Fault, Pair, Passage
 
 # Raise it with any change to what a check accepts: stored translations are then judged again.
@@ -59,14 +60,14 @@ def review_refinement(candidate: Candidate, draft: str) -> tuple[Finding, ...]:
     before, after = Passage(draft, candidate.target_lang, candidate.segment.placeholders), pair.reply
     ratio = (after.size + 1) / (before.size + 1)
     if "length" not in found and not 0.67 < ratio < 1.5 and abs(after.size - before.size) > 25:
-        findings.append(Finding("length", f"the text has {ratio:.0%} of the draft's length", unusable=False))
+        findings.append(Finding("length", f"the text has {ratio:.0%} of the draft's length", Severity.FLAG))
     if "numbers" not in found:
         lost, _ = numbers.differences(before, after, candidate.placeholder)
         # A number that the draft made up is rightly dropped.
         _, made_up = numbers.differences(pair.source, before, candidate.placeholder)
         made_up += numbers.counts_missing(before, pair.source)
         if lost := [number for number in lost + numbers.counts_missing(before, after) if number not in made_up]:
-            findings.append(Finding("numbers", f"lost the draft's {', '.join(lost[:3])}", unusable=False))
+            findings.append(Finding("numbers", f"lost the draft's {', '.join(lost[:3])}", Severity.FLAG))
     return tuple(findings)
 
 
@@ -74,7 +75,7 @@ def _findings(pair: Pair) -> list[Finding]:
     findings = []
     for name, check in CHECKS.items():
         if fault := check(pair):
-            findings.append(Finding(name, fault.detail, fault.unusable))
+            findings.append(Finding(name, fault.detail, Severity.FAIL if fault.unusable else Severity.FLAG))
             if name in _FINAL:
                 break
     return findings

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from translation_pipeline import quality, text
 from translation_pipeline.errors import RefusedError, TooLongError
 from translation_pipeline.prompts import Question, Reply, Request
-from translation_pipeline.quality import Finding
+from translation_pipeline.quality import Finding, Severity
 from translation_pipeline.stages.recall import PIECEWISE
 from translation_pipeline.stages.stage import Stage
 from translation_pipeline.text import Segment
@@ -70,7 +70,7 @@ class Repair:
             if part.unusable:
                 return None
             parts.append(part)
-        doubts = [Finding(PIECEWISE, "a sentence was translated in halves", False)] if mid_sentence else []
+        doubts = [Finding(PIECEWISE, "a sentence was translated in halves", Severity.FLAG)] if mid_sentence else []
         return self._joined(segment, text.join([part.text for part in parts], self._target_lang), parts, doubts)
 
     async def _between_spans(self, segment: Segment, whole: Attempt) -> Attempt | None:
@@ -84,7 +84,7 @@ class Repair:
             parts.append(await self._ask(Question(run)))
             if parts[-1].unusable:
                 return None
-        doubt = Finding(PIECEWISE, "the prose between protected spans was translated piece by piece", False)
+        doubt = Finding(PIECEWISE, "the prose between protected spans was translated piece by piece", Severity.FLAG)
         joined = document.assemble([part.text for part in parts]).text
         return self._joined(segment, joined, parts, [doubt] if len(parts) > 1 else [])
 
@@ -131,4 +131,4 @@ class Repair:
 
 
 def _refused(error: RefusedError) -> Attempt:
-    return Attempt("", (Finding("server", str(error), True),))
+    return Attempt("", (Finding("server", str(error), Severity.FAIL),))
