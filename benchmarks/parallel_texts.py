@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import count, groupby
 
 from translation_pipeline.quality import Candidate
-from translation_pipeline.text.segment import Segment
+from translation_pipeline.text import Segment
 from translation_pipeline_tests.public_data import ntrex, public
 
 _SPAN = re.compile(r"`[^`]+`|!?\[(?=[^\]]*\]\()|\]\((?:<[^>]*>|[^)]*)\)|<[^>]+>|\*\*|https?://[!-~]+")

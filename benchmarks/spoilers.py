@@ -6,7 +6,7 @@ from dataclasses import replace
 from random import Random
 
 from translation_pipeline.quality import Candidate
-from translation_pipeline.text.segment import Term
+from translation_pipeline.text import Term
 
 # A spoiler gives None where it does not apply, as for a changed number in a sentence with none.
 Spoiler = Callable[[Candidate, Random], Candidate | None]

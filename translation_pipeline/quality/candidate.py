@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from translation_pipeline.text.segment import Segment
+from translation_pipeline.text import Segment
 
 
 @dataclass(frozen=True, slots=True)

@@ -23,7 +23,7 @@ class Recipe:
         self.refine = Stage("refine", settings.refine, settings, self.fingerprints) if settings.refine else None
         self.stages = [stage for stage in (self.draft, self.refine) if stage]
         family = self.draft.family
-        self._cutting = text.Cutting(
+        self._cutting = text.SegmentOptions(
             source_lang=settings.source_lang,
             target_lang=settings.target_lang,
             format=settings.format,
@@ -37,7 +37,7 @@ class Recipe:
         self.signature = self._signature()
 
     def cut(self, source: str) -> text.Document:
-        return text.cut(source, self._cutting)
+        return text.segment(source, self._cutting)
 
     def _signature(self) -> str:
         """One line that changes whenever the output would."""

@@ -84,11 +84,12 @@ class Row:
             return None
         final = document.assemble(finals)
         draft = final if drafts == finals else document.assemble(drafts)
-        if final.problems and not draft.problems:
-            self._note("ok", column, f"reverted: the draft stands ({final.problems[0]})")
+        found = [f"{finding.check}: {finding.detail}" for finding in final.findings]
+        if found and not draft.findings:
+            self._note("ok", column, f"reverted: the draft stands ({found[0]})")
             cell.refinements[source.encode()] = True
-            final, outcomes = draft, [(first, first) for _, first in outcomes]
-        for reason in (*final.problems, *(reason for standing, _ in outcomes for reason in standing.reasons)):
+            final, found, outcomes = draft, [], [(first, first) for _, first in outcomes]
+        for reason in (*found, *(reason for standing, _ in outcomes for reason in standing.reasons)):
             self._note("flagged", column, reason)
         return final.text, draft.text
 

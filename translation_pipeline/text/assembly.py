@@ -3,19 +3,29 @@
 import re
 from collections.abc import Container, Iterator
 from dataclasses import dataclass
+from typing import Literal
 
-from translation_pipeline.text.front_matter import is_plain_string
+from translation_pipeline.text.markdown.postprocessing import postprocess
 from translation_pipeline.text.masking import Mask, unmask
-from translation_pipeline.text.mending import PARAGRAPHS, escape_literals, fit_to_place, keep_references
-from translation_pipeline.text.passage import Place
+from translation_pipeline.text.passage import BlockType
 from translation_pipeline.text.sentences import gap_between
 from translation_pipeline.text.skeleton import Piece, Skeleton
-from translation_pipeline.text.spacing import mend_spacing
-from translation_pipeline.text.structure import inline_difference
 
 _BETWEEN_SENTENCES = re.compile(r"(?:[^\S\n\t]|\x00)*")
-_TAKES_BACKSLASHES = (*PARAGRAPHS, Place.HEADING, Place.CELL, Place.TITLE)
-_UNQUOTED = (Place.PLAIN_VALUE, Place.FLOW_VALUE)
+
+
+@dataclass(frozen=True, slots=True)
+class AssemblyFinding:
+    """A fault that only the whole text shows."""
+
+    check: Literal["broken_structure", "untranslated"]
+    detail: str
+
+
+@dataclass(frozen=True, slots=True)
+class Assembled:
+    text: str
+    findings: tuple[AssemblyFinding, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,19 +38,9 @@ class Template:
     def fill(self, translations: Iterator[str], references: Container[str], target_lang: str) -> tuple[str, str]:
         """The translated passage, and what differs in its structure. Takes one translation for each slot."""
         pieces = [piece for piece in self._pieces(translations, target_lang) if piece.text]
-        place = self.skeleton.passage.place
-        if place is Place.TEXT:
+        if self.skeleton.passage.block_type is BlockType.TEXT:
             return "".join(piece.text for piece in pieces), ""
-        attempts = (
-            (each, inline_difference(self.skeleton, each, references)) for each in self._mend(pieces, target_lang)
-        )
-        mended, difference = next(attempts)
-        if difference:
-            mended, difference = next((attempt for attempt in attempts if not attempt[1]), (mended, difference))
-        text = "".join(piece.text for piece in mended)
-        if place in _UNQUOTED and not is_plain_string(text, in_flow=place is Place.FLOW_VALUE):
-            text = '"' + text.replace("\\", "\\\\").replace('"', '\\"') + '"'
-        return text, difference
+        return postprocess(self.skeleton, pieces, references, target_lang)
 
     def _pieces(self, translations: Iterator[str], target_lang: str) -> Iterator[Piece]:
         position, previous = 0, ""
@@ -53,17 +53,3 @@ class Template:
             yield from unmask(self.skeleton, masks, translation)
             position, previous = chunk.stop, translation
         yield from self.skeleton.pieces(position, len(self.skeleton.text))
-
-    def _mend(self, pieces: list[Piece], target_lang: str) -> Iterator[list[Piece]]:
-        """Mended copies, from the lightest touch to the heaviest."""
-        passage = self.skeleton.passage
-        for escaped in (False, True) if passage.place in _TAKES_BACKSLASHES else (False,):
-            for cautious in (False, True):
-                mended = [Piece(piece.text, piece.span, piece.is_new) for piece in pieces]
-                if escaped:
-                    escape_literals(mended, self.skeleton.text)
-                fit_to_place(mended, passage, target_lang)
-                if self.skeleton.spans:
-                    mended = mend_spacing([piece for piece in mended if piece.text], target_lang, cautious=cautious)
-                    keep_references(mended, passage)
-                yield mended

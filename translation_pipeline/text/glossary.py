@@ -8,8 +8,6 @@ from dataclasses import dataclass, field
 
 import regex
 
-from translation_pipeline.text.segment import Term
-
 # Scripts with no spaces between words, and Hangul, whose particles are written on to the word.
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}ー"
 _WORD = regex.compile(rf"[\w--[{_UNSPACED}]]+|\S", regex.V1)
@@ -17,6 +15,14 @@ _ASCII_WORD = re.compile(r"\w+|\S", re.ASCII)  # the same, faster
 _PLURALS = (("s", ""), ("es", ""), ("ies", "y"), ("ves", "f"), ("ves", "fe"), ("ices", "ex"), ("ices", "ix"))
 _NOT_PLURALS = frozenset({"its", "his", "has", "was", "does", "goes", "news"})
 _TAKES_ES = ("s", "x", "z", "ch", "sh", "o")
+
+
+@dataclass(frozen=True, slots=True)
+class Term:
+    """A glossary entry. A term that is kept as it is has itself for its translation."""
+
+    source: str
+    target: str
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,18 +4,18 @@ import re
 from collections.abc import Iterator
 from itertools import accumulate, pairwise
 
-from translation_pipeline.text.passage import NEWLINE, UNSPACED, Passage, Place
+from translation_pipeline.text.passage import NEWLINE, UNSPACED, BlockType, Passage
 from translation_pipeline.text.spans import Kind, Role, Span
 
 _NEWLINE = re.compile(f"({NEWLINE})")
-_LINE_END = re.compile(r"(?:(?<![ \t])[ \t]++)?([\r\n])\s*+")
+LINE_END = re.compile(r"(?:(?<![ \t])[ \t]++)?([\r\n])\s*+")
 _UNSPACED = re.compile(f"[{UNSPACED}]")
 _SENTENCE_END = re.compile(r"""(?<!\bMr)(?<!\bMs)(?<!\bDr)(?<!\bMrs)(?<!e\.g)(?<!i\.e)[.!?:。！？：…]["'”’」)\]*_]*$""")
 _NEEDS_MORE = re.compile(r"\b(?:the|an?|of|and|or|by|with|from|to|in|at|for|(?:Mr|Ms|Mrs|Dr)\.)$")
 _OWN_LINE = re.compile(r"(?:[-+*•>|]|#+|\(?\w{1,2}[.)]|[A-Z][\w ]{0,20}:)\s|[-=_*]{3}")
 _EQUATION = re.compile(r"[^\s=≈`<\[]*+(?: (?![a-z]{2})[^\s=≈`<\[]++)*+ ?[=≈]")
 _OPENERS = "\"'“‘(*_["
-_FOLDED = (Place.PLAIN_VALUE, Place.FLOW_VALUE, Place.SINGLE_QUOTED, Place.DOUBLE_QUOTED)
+_FOLDED = (BlockType.PLAIN_VALUE, BlockType.FLOW_VALUE, BlockType.SINGLE_QUOTED, BlockType.DOUBLE_QUOTED)
 _LONG_LINE = 40
 _USUAL_WIDTHS = range(60, 101)
 
@@ -25,7 +25,7 @@ class LineEnds:
         self._view = passage.view
         parts = _NEWLINE.split(passage.view)
         lines, ends = parts[::2], list(accumulate(map(len, parts)))[::2]
-        wraps = [True] * len(lines) if passage.place in _FOLDED else _wraps([line.strip() for line in lines])
+        wraps = [True] * len(lines) if passage.block_type in _FOLDED else _wraps([line.strip() for line in lines])
         self._wrapped = {
             end
             for end, wrap, (line, following) in zip(ends, wraps, pairwise(lines), strict=False)
@@ -33,7 +33,7 @@ class LineEnds:
         }
 
     def spans(self, start: int, end: int) -> Iterator[Span]:
-        for found in _LINE_END.finditer(self._view, start, end):
+        for found in LINE_END.finditer(self._view, start, end):
             span = Span(*found.span(), Role.BREAK, Kind.LINE_END)
             if found.start(1) in self._wrapped:
                 unspaced = _UNSPACED.match(self._view, span.start - 1) and _UNSPACED.match(self._view, span.end)

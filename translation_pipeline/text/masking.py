@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from translation_pipeline.text.chunks import LETTER
 from translation_pipeline.text.passage import UNSPACED
+from translation_pipeline.text.segmenting import LETTER
 from translation_pipeline.text.skeleton import ATOM, NOTHING, STAND_IN, Piece, Skeleton
 from translation_pipeline.text.spans import Kind
 

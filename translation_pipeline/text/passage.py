@@ -1,4 +1,4 @@
-"""The stretches of a text that hold prose."""
+"""The parts of a text that hold prose, and the limits of a text."""
 
 import re
 from dataclasses import dataclass
@@ -10,8 +10,14 @@ NEWLINE = r"(?:\r\n|\r(?!\n)|\n)"
 
 _PARAGRAPH = re.compile(rf"\S[^\r\n]*+(?:{NEWLINE}[^\S\r\n]*+[^\r\n]++)*+")
 
+# Past a limit the row fails, so that no prose stays untranslated without a note.
+MAX_CHARACTERS = 2_000_000
+MAX_FRONT_MATTER_CHARACTERS = 100_000
+# A quote or an admonition is one level, a list with its item two, and so is each mapping or list in front matter.
+MAX_NESTING = 100
 
-class Place(Enum):
+
+class BlockType(Enum):
     """Where a passage stands, which decides what a translation may not hold."""
 
     TEXT = auto()  # not Markdown
@@ -35,13 +41,22 @@ class Passage:
     start: int  # in the whole text
     source: str
     view: str  # as long as the source, with spaces for the quote marks that start its lines
-    place: Place
+    block_type: BlockType
 
     @property
     def end(self) -> int:
         return self.start + len(self.source)
 
 
-def paragraphs(text: str, place: Place) -> list[Passage]:
-    """What stands between blank lines."""
-    return [Passage(found.start(), found[0], found[0], place) for found in _PARAGRAPH.finditer(text)]
+@dataclass(frozen=True, slots=True)
+class ParsedText:
+    passages: list[Passage]
+    outline: list[str]
+    references: frozenset[str] = frozenset()  # the labels of link definitions
+    has_prose_as_code: bool = False
+
+
+def read_plain(text: str, block_type: BlockType) -> ParsedText:
+    """A text whose passages are what stands between blank lines."""
+    passages = [Passage(found.start(), found[0], found[0], block_type) for found in _PARAGRAPH.finditer(text)]
+    return ParsedText(passages, ["paragraph"] * len(passages))

@@ -28,7 +28,7 @@ ADDRESS = rf"""(?<![A-Za-z0-9])(?:
     (?:/(?:{_PATH})?)?
 )"""
 
-# U+FFF9 to U+FFFC stand in for spans while a passage is cut.
+# U+FFF9 to U+FFFC stand in for spans while a passage is segmented.
 _UNPRINTABLE = r"\x00-\x08\x0e-\x1b\x7f\ufeff\ufff9-\ufffc"
 _LINE_SEPARATORS = r"\x0b\x0c\x1c-\x1e\x85\u2028\u2029"
 _HINT = re.compile(rf"[<\[@{_UNPRINTABLE}{_LINE_SEPARATORS}]|[:.][/a-z]|www")

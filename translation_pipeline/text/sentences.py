@@ -1,4 +1,4 @@
-"""Where prose may be cut."""
+"""Where prose may be split."""
 
 from collections.abc import Callable, Iterator
 from itertools import accumulate, pairwise
@@ -64,8 +64,8 @@ def _beside_quote(text: str, at: int) -> int:
     return at + 1 if text[at : at + 1] in ('"', "”") and not text[at - 1].isspace() else at
 
 
-def pack(text: str, bounds: list[int], budget: int, size: Callable[[str], int], level: int = 0) -> Iterator[range]:
-    """Joins the parts between the bounds up to the budget, and cuts further any part that exceeds it alone."""
+def fit(text: str, bounds: list[int], budget: int, size: Callable[[str], int], level: int = 0) -> Iterator[range]:
+    """Joins the parts between the bounds up to the budget, and splits further any part that exceeds it alone."""
     first, used = bounds[0], 0
     for start, end in pairwise(bounds):
         part = text[start:end]
@@ -75,7 +75,7 @@ def pack(text: str, bounds: list[int], budget: int, size: Callable[[str], int], 
             first, used = start, 0
         if needed > budget and level < len(FALLBACKS):
             inner = [start + found.end() for found in FALLBACKS[level].finditer(part) if found.end() < len(part)]
-            yield from pack(text, [start, *inner, end], budget, size, level + 1)
+            yield from fit(text, [start, *inner, end], budget, size, level + 1)
             first = end
         else:
             used += size(part)

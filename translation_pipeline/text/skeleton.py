@@ -1,17 +1,14 @@
-"""A passage with one character in place of each span, so that it can be cut like plain prose."""
+"""A passage with one character in place of each span, so that it can be split like plain prose."""
 
 import re
-from collections.abc import Container, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 
-from translation_pipeline import languages
-from translation_pipeline.text.cutting import Cutting
-from translation_pipeline.text.front_matter import escape_spans
-from translation_pipeline.text.inline import markup_spans
 from translation_pipeline.text.lines import LineEnds
-from translation_pipeline.text.passage import Passage, Place
+from translation_pipeline.text.passage import Passage
 from translation_pipeline.text.protected import look_alike, protected_spans
+from translation_pipeline.text.segments import SegmentOptions
 from translation_pipeline.text.spans import Kind, Role, Span, fill_gaps
 
 OPEN, MARK, CLOSE, ATOM = "\ufff9\ufffa\ufffb\ufffc"
@@ -26,16 +23,16 @@ class Piece:
 
     text: str
     span: Span | None = None
-    is_new: bool = False  # written by the model or the glossary, so it may need mending
+    is_new: bool = False  # written by the model or the glossary, so it may need postprocessing
 
 
 class Skeleton:
-    def __init__(self, passage: Passage, references: Container[str], cutting: Cutting) -> None:
+    def __init__(self, passage: Passage, markup: list[Span], options: SegmentOptions) -> None:
         self.passage = passage
         self.spans: dict[int, Span] = {}  # by their place in `text`
         parts: list[str] = []
         position = length = 0
-        for span in _find_spans(passage, references, cutting):
+        for span in _find_spans(passage, markup, options):
             length += span.start - position
             parts += passage.source[position : span.start], _STAND_INS.get(span.role) or span.substitute or NOTHING
             self.spans[length] = span
@@ -49,7 +46,7 @@ class Skeleton:
         return self._places[span.partner] if span and span.partner else -1
 
     def pieces(self, start: int, end: int) -> Iterator[Piece]:
-        """A stretch as the source has it, but for masked terms."""
+        """A range as the source has it, but for masked terms."""
         position = start
         for place in range(start, end) if self.spans else ():
             if span := self.spans.get(place):
@@ -62,24 +59,20 @@ class Skeleton:
             yield Piece(self.text[position:end])
 
 
-def _find_spans(passage: Passage, references: Container[str], cutting: Cutting) -> list[Span]:
+def _find_spans(passage: Passage, spans: list[Span], options: SegmentOptions) -> list[Span]:
     view = passage.view
-    spans = [] if passage.place is Place.TEXT else markup_spans(view, references)
-    if passage.place in (Place.SINGLE_QUOTED, Place.DOUBLE_QUOTED):
-        spans = fill_gaps(spans, len(view), partial(escape_spans, passage))
     spans = fill_gaps(spans, len(view), partial(protected_spans, view))
-    if (pattern := look_alike(cutting.placeholder)).search(view):
+    if (pattern := look_alike(options.placeholder)).search(view):
         spans = fill_gaps(spans, len(view), lambda *gap: (Span(*each.span()) for each in pattern.finditer(view, *gap)))
-    if cutting.mask_terms:
-        spans = fill_gaps(spans, len(view), partial(_term_spans, view, cutting))
+    if options.mask_terms:
+        spans = fill_gaps(spans, len(view), partial(_term_spans, view, options))
     if "\n" in view or "\r" in view:
         spans = fill_gaps(spans, len(view), LineEnds(passage).spans)
     return spans
 
 
-def _term_spans(view: str, cutting: Cutting, start: int, end: int) -> Iterator[Span]:
-    plurals = languages.base(cutting.source_lang) == "en"
-    for found in cutting.glossary.find(view[start:end], plurals=plurals) if cutting.glossary else ():
+def _term_spans(view: str, options: SegmentOptions, start: int, end: int) -> Iterator[Span]:
+    for found in options.find_terms(view[start:end]):
         first, last = start + found.start, start + found.end
         if found.term.source == found.term.target:
             yield Span(first, last)

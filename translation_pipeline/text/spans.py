@@ -1,4 +1,4 @@
-"""Stretches of a text that a model must not see."""
+"""Ranges of a text that a model must not see."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -17,7 +17,7 @@ class Role(Enum):
 
 
 class Kind(Enum):
-    """The value is the name in a problem's text."""
+    """The value is the name in a finding's detail."""
 
     CODE = "code"
     MATH = "math"
@@ -51,7 +51,7 @@ def pair(opener: Span, closer: Span) -> None:
 
 
 def fill_gaps(spans: list[Span], length: int, find: Callable[[int, int], Iterable[Span]]) -> list[Span]:
-    """Adds what `find` sees in each stretch between the spans."""
+    """Adds what `find` sees in each range between the spans."""
     filled: list[Span] = []
     position = 0
     for span in spans:

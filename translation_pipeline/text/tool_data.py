@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterator
 
-# Control characters are kept whole in every format, so a run of them can stand in for a stretch.
+# Control characters are kept whole in every format, so a run of them can stand in for a range.
 _STAND_IN = re.compile("\x01[\x02\x03]+\x04")
 _BITS = str.maketrans("01", "\x02\x03")
 _START = re.compile(
@@ -18,13 +18,13 @@ _MOST_FALSE_STARTS = 100  # each can cost a pass over the text
 
 
 class ToolData:
-    """`text` is the source with a stand-in for each such stretch from `start` on."""
+    """`text` is the source with a stand-in for each such range from `start` on."""
 
     def __init__(self, source: str, start: int) -> None:
         self._kept: dict[str, str] = {}
         parts: list[str] = []
         position = 0
-        for first, last in _stretches(source, start):
+        for first, last in _ranges(source, start):
             stand_in = f"\x01{len(self._kept):b}\x04".translate(_BITS)
             self._kept[stand_in] = source[first:last]
             parts += source[position:first], stand_in
@@ -35,7 +35,7 @@ class ToolData:
         return _STAND_IN.sub(lambda found: self._kept.get(found[0], found[0]), text) if self._kept else text
 
 
-def _stretches(text: str, position: int) -> Iterator[tuple[int, int]]:
+def _ranges(text: str, position: int) -> Iterator[tuple[int, int]]:
     false_starts = 0
     while false_starts < _MOST_FALSE_STARTS and (found := _START.search(text, position)):
         first, position = found.start(found.lastgroup or 0), found.end()

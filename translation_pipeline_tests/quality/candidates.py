@@ -3,7 +3,7 @@
 import re
 
 from translation_pipeline.quality import Candidate, review
-from translation_pipeline.text.segment import Segment
+from translation_pipeline.text import Segment
 
 SOURCE = "The museum will reopen next spring after repairs."
 JAPANESE = "博物館は修理を経て来春に再開する。"

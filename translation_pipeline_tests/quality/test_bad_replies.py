@@ -1,7 +1,7 @@
 import pytest
 
 from translation_pipeline.quality import review
-from translation_pipeline.text.segment import Term
+from translation_pipeline.text import Term
 from translation_pipeline_tests.quality.candidates import GERMAN, JAPANESE, SOURCE, candidate, objections
 
 RIVERS = "List three rivers."

@@ -1,7 +1,7 @@
 import pytest
 
-from translation_pipeline.text import Assembled, Glossary, Term, cut
-from translation_pipeline_tests.text.translators import cutting, reply, texts, translate
+from translation_pipeline.text import Assembled, Glossary, Term, segment
+from translation_pipeline_tests.text.translators import options, reply, texts, translate
 
 SOURCES = [
     "cat",
@@ -39,13 +39,13 @@ PETS = {"glossary": Glossary([Term("cat", "猫"), Term("Vite", "Vite"), Term("pi
     ],
 )
 def test_the_terms_that_occur_are_listed(text, expected):
-    (segment,) = cut(text, cutting(glossary=GLOSSARY)).segments
-    assert [term.source for term in segment.terms] == expected
+    (only,) = segment(text, options(glossary=GLOSSARY)).segments
+    assert [term.source for term in only.terms] == expected
 
 
 def test_plurals_are_english_only():
-    (segment,) = cut("les cats", cutting(glossary=GLOSSARY, source_lang="fr")).segments
-    assert segment.terms == ()
+    (only,) = segment("les cats", options(glossary=GLOSSARY, source_lang="fr")).segments
+    assert only.terms == ()
 
 
 def test_masked_terms_come_back_translated():
@@ -60,8 +60,8 @@ def test_a_text_of_terms_alone_needs_no_model():
 
 def test_only_terms_that_occur_affect_a_segment():
     many = Glossary([Term("cat", "猫"), *(Term(f"cat {number}", "甲") for number in range(10_000))])
-    (segment,) = cut("A cat sat.", cutting(glossary=many)).segments
-    assert segment.terms == (Term("cat", "猫"),)
+    (only,) = segment("A cat sat.", options(glossary=many)).segments
+    assert only.terms == (Term("cat", "猫"),)
 
 
 def test_the_digest_follows_the_content_and_not_the_order():

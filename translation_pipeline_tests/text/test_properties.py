@@ -5,9 +5,9 @@ import re
 
 import pytest
 
-from translation_pipeline.text import cut
-from translation_pipeline.text.document import _CutText
-from translation_pipeline_tests.text.translators import cutting, katakana, reassemble, structure, translate
+from translation_pipeline.text import segment
+from translation_pipeline.text.document import _SegmentedText
+from translation_pipeline_tests.text.translators import katakana, options, reassemble, structure, translate
 
 SCRAPS = [
     *[
@@ -104,21 +104,21 @@ def test_any_text_gives_sound_segments_and_comes_back(seed):
     rng = random.Random(seed)
     for _ in range(400):
         source, changes = soup(rng), settings(rng)
-        document = cut(source, cutting(**changes))
+        document = segment(source, options(**changes))
         assert document.assemble([each.text for each in document.segments]).text == source
         placeholder = re.compile(r"\[\d+\]" if changes["placeholder"] == "[{}]" else r"X\d+X")
-        for segment in document.segments:
-            found = placeholder.findall(segment.text)
+        for each in document.segments:
+            found = placeholder.findall(each.text)
             numbered = [changes["placeholder"].format(number + 1) for number in range(len(found))]
-            assert found == numbered == list(segment.placeholders)
-            assert segment.text.splitlines() == [segment.text.strip()]
-            assert len(segment.text) <= changes["budget"]
-            assert any(map(str.isalpha, placeholder.sub("", segment.text)))
+            assert found == numbered == list(each.placeholders)
+            assert each.text.splitlines() == [each.text.strip()]
+            assert len(each.text) <= changes["budget"]
+            assert any(map(str.isalpha, placeholder.sub("", each.text)))
 
 
 @pytest.mark.parametrize("seed", range(2))
 def test_assembly_loses_and_invents_nothing(seed):
-    """Mending may add only spaces, backslashes, quotation marks and a reference's label."""
+    """Postprocessing may add only spaces, backslashes, quotation marks and a reference's label."""
     rng = random.Random(seed)
     added = re.compile(r'[\s\\>"]|\[a\]|\[|\]')
     for _ in range(400):
@@ -133,8 +133,8 @@ def test_a_changed_structure_is_always_reported(seed):
     for _ in range(120):
         source = page(rng)
         result = translate(source, katakana, single_sentences=rng.random() < 0.5)
-        assert result.problems or structure(result.text) == structure(source)
-        reported += bool(result.problems)
+        assert result.findings or structure(result.text) == structure(source)
+        reported += bool(result.findings)
     assert reported <= 6
 
 
@@ -143,8 +143,8 @@ def test_the_shortcut_for_plain_lines_changes_nothing():
     scraps = [*SCRAPS, *["word ", "Two", "%", ":", "s", "www", "1", ")", "!", "-"] * 12]
     for _ in range(1500):
         source, translation = ("".join(rng.choices(scraps, k=rng.randint(1, 5))) for _ in range(2))
-        how = cutting(**settings(rng))
-        quick, full = cut(source, how), _CutText(source, how)
+        how = options(**settings(rng))
+        quick, full = segment(source, how), _SegmentedText(source, how)
         assert quick.segments == full.segments
         if len(full.segments) == 1 and not full.segments[0].placeholders:
             assert quick.assemble([translation]) == full.assemble([translation])

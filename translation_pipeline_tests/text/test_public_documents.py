@@ -45,8 +45,8 @@ def test_commonmark_examples_keep_their_structure_or_say_so(line_end):
     results = [(example, translate(example, katakana)) for example in examples]
     broken = [result for example, result in results if structure(result.text) != structure(example)]
     print(f"{len(examples) - len(broken)} of {len(examples)} keep their structure")
-    assert all(result.problems for result in broken)
-    assert sum(bool(result.problems) for _, result in results) <= 1
+    assert all(result.findings for result in broken)
+    assert sum(bool(result.findings) for _, result in results) <= 1
 
 
 @pytest.mark.parametrize("changes", [{}, T5], ids=["paragraphs", "sentences"])
@@ -55,7 +55,7 @@ def test_vite_pages_keep_their_structure_and_lose_their_english(changes):
     results = [translate(page, katakana, **changes) for page in pages]
     assert len(pages) == 33
     for page, result in zip(pages, results, strict=True):
-        assert result.problems == ()
+        assert result.findings == ()
         assert structure(result.text, SITE_PARSER) == structure(page, SITE_PARSER)
     left = sum(latin_letters(result.text) for result in results) / sum(map(latin_letters, pages))
     print(f"{left:.2%} of the prose is left")
@@ -66,7 +66,7 @@ def test_gsm8k_answers_keep_their_markers_and_lines():
     markers = re.compile(r"<<.*?>>|#### .*|\n")
     for answer in (row["answer"] for row in json_lines("gsm8k/test.jsonl")):
         result = translate(answer, katakana)
-        assert (markers.findall(result.text), result.problems) == (markers.findall(answer), ())
+        assert (markers.findall(result.text), result.findings) == (markers.findall(answer), ())
         assert not re.search("[A-Za-z]{3}", result.text)
 
 
@@ -74,17 +74,17 @@ def test_chat_answers_keep_their_code_and_lines():
     rows = json_lines("mt-bench/reference_answer.gpt-4.jsonl")
     for answer in (turn for row in rows for turn in row["choices"][0]["turns"]):
         result = translate(answer, katakana)
-        assert (structure(result.text), result.problems) == (structure(answer), ())
+        assert (structure(result.text), result.findings) == (structure(answer), ())
         assert result.text.count("\n") == answer.count("\n")
 
 
-def test_news_with_a_sentence_a_line_is_cut_at_its_lines():
+def test_news_with_a_sentence_a_line_is_split_at_its_lines():
     for lines in news_documents():
         assert texts("\n".join(lines), format="text") == texts("\n\n".join(lines), format="text")
 
 
 @pytest.mark.parametrize("width", [50, 72, 100])
-def test_hard_wrapped_news_is_cut_as_if_it_were_not(width):
+def test_hard_wrapped_news_is_split_as_if_it_were_not(width):
     paragraphs = [" ".join(lines[start : start + 2]) for lines in news_documents() for start in range(1, len(lines), 2)]
     wrapped = [textwrap.fill(each, width, break_on_hyphens=False, break_long_words=False) for each in paragraphs]
     same = sum(texts(one) == texts(other) for one, other in zip(wrapped, paragraphs, strict=True))

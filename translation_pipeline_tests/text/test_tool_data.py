@@ -2,14 +2,14 @@
 
 import pytest
 
-from translation_pipeline.text import Cutting, cut
+from translation_pipeline.text import SegmentOptions, segment
 
 CALL = '{"name": "get_weather", "arguments": {"city": "the old harbour", "days": [{"from": "today"}]}}'
 
 
 def shouted(text, format="markdown"):
-    document = cut(text, Cutting("en", "de", format, 1000))
-    return document.assemble([segment.text.upper() for segment in document.segments])
+    document = segment(text, SegmentOptions("en", "de", format, 1000))
+    return document.assemble([each.text.upper() for each in document.segments])
 
 
 @pytest.mark.parametrize("format", ["markdown", "text"])
@@ -32,7 +32,7 @@ def test_tool_data_comes_back_byte_for_byte_amid_translated_prose(data, format):
         "\n", " "
     ) == f"LET ME LOOK. {data} THAT IS ALL.".replace("\n", " ")
     assembled = shouted(f"let me look.\n\n{data}\n\nthat is all.", format)
-    assert (assembled.text, assembled.problems) == (f"LET ME LOOK.\n\n{data}\n\nTHAT IS ALL.", ())
+    assert (assembled.text, assembled.findings) == (f"LET ME LOOK.\n\n{data}\n\nTHAT IS ALL.", ())
 
 
 def test_prose_about_the_tags_is_translated():
@@ -49,4 +49,4 @@ def test_prose_about_the_tags_is_translated():
     ],
 )
 def test_prose_that_markdown_takes_for_code_is_flagged(text, flagged):
-    assert [problem.partition(":")[0] for problem in shouted(text).problems] == ["untranslated"] * flagged
+    assert [finding.check for finding in shouted(text).findings] == ["untranslated"] * flagged

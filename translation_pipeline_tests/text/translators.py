@@ -5,19 +5,19 @@ import re
 from markdown_it import MarkdownIt
 from mdit_py_plugins.front_matter import front_matter_plugin
 
-from translation_pipeline.text import Cutting, cut
+from translation_pipeline.text import SegmentOptions, segment
 from translation_pipeline_tests.public_data import public
 
 PARSER = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 SITE_PARSER = MarkdownIt("commonmark").enable(["table", "strikethrough"]).use(front_matter_plugin)
 
 
-def cutting(**changes):
-    return Cutting(**{"source_lang": "en", "target_lang": "ja", "format": "markdown", "budget": 1000, **changes})
+def options(**changes):
+    return SegmentOptions(**{"source_lang": "en", "target_lang": "ja", "format": "markdown", "budget": 1000, **changes})
 
 
 def texts(source, **changes):
-    return [segment.text for segment in cut(source, cutting(**changes)).segments]
+    return [each.text for each in segment(source, options(**changes)).segments]
 
 
 def shout(text):
@@ -33,12 +33,12 @@ def katakana(text):
 
 
 def translate(source, translator=shout, **changes):
-    document = cut(source, cutting(**changes))
-    return document.assemble([translator(segment.text) for segment in document.segments])
+    document = segment(source, options(**changes))
+    return document.assemble([translator(each.text) for each in document.segments])
 
 
 def reply(source, *replies, **changes):
-    return cut(source, cutting(**changes)).assemble(replies)
+    return segment(source, options(**changes)).assemble(replies)
 
 
 def structure(text, parser=PARSER):

@@ -4,7 +4,7 @@ import re
 import unicodedata
 
 from translation_pipeline.quality.passage import Fault, Pair, Passage
-from translation_pipeline.text.segment import Term
+from translation_pipeline.text import Term
 
 _ACCENTS = re.compile("[\u0300-\u036f]")
 _GAPS = re.compile(r"[\s・·-]+")

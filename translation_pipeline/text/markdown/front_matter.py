@@ -7,8 +7,7 @@ from dataclasses import dataclass, field
 import yaml
 
 from translation_pipeline.errors import TextError
-from translation_pipeline.text.limits import MAX_FRONT_MATTER_CHARACTERS, MAX_NESTING
-from translation_pipeline.text.passage import NEWLINE, Passage, Place
+from translation_pipeline.text.passage import MAX_FRONT_MATTER_CHARACTERS, MAX_NESTING, NEWLINE, BlockType, Passage
 from translation_pipeline.text.spans import Role, Span
 
 # A key's last word decides, so `sidebar_label`, `linkTitle` and `og:description` count.
@@ -29,10 +28,10 @@ _TOML_STRING = re.compile(
 )
 _SCALAR_START = re.compile(r"(?:[&!]\S*\s+)*(?:[\"']|[|>][^\r\n]*)?")
 _NEEDS_QUOTES = re.compile(r"""^[-?:#&*!|>'"%@`,\[\]{}]|:(?:\s|$)|\s#|\t""")
-_PLACES = {"'": Place.SINGLE_QUOTED, '"': Place.DOUBLE_QUOTED, "|": Place.BLOCK_VALUE, ">": Place.BLOCK_VALUE}
+_QUOTED = {"'": BlockType.SINGLE_QUOTED, '"': BlockType.DOUBLE_QUOTED}
 _ESCAPES = {
-    Place.SINGLE_QUOTED: re.compile("''"),
-    Place.DOUBLE_QUOTED: re.compile(r"\\(?:x\w{2}|u\w{4}|U\w{8}|[^\r\n]|(?=[\r\n]))"),
+    BlockType.SINGLE_QUOTED: re.compile("''"),
+    BlockType.DOUBLE_QUOTED: re.compile(r"\\(?:x\w{2}|u\w{4}|U\w{8}|[^\r\n]|(?=[\r\n]))"),
 }
 
 
@@ -71,16 +70,15 @@ def read_front_matter(text: str) -> FrontMatter:
 
 def escape_spans(passage: Passage, start: int, end: int) -> Iterator[Span]:
     """A quoted value's escapes. The model sees an escaped quotation mark as the mark itself."""
-    for found in _ESCAPES[passage.place].finditer(passage.source, start, end):
+    for found in _ESCAPES[passage.block_type].finditer(passage.source, start, end):
         is_quote = found[0][-1] in "\"'"
         yield Span(*found.span(), Role.SPELLING, substitute=found[0][-1]) if is_quote else Span(*found.span())
 
 
 def is_plain_string(value: str, *, in_flow: bool) -> bool:
     """Whether YAML reads these characters as a string when they stand with no quotes."""
-    if _NEEDS_QUOTES.search(value) or (in_flow and any(each in value for each in ",?[]{}")):
-        return False
-    return _resolves_to_string(value)
+    ends_flow = in_flow and any(each in value for each in ",?[]{}")
+    return not (ends_flow or _NEEDS_QUOTES.search(value)) and _resolves_to_string(value)
 
 
 def _resolves_to_string(value: str) -> bool:
@@ -97,7 +95,7 @@ def _events(block: str) -> Iterator[yaml.Event]:
         yield event
 
 
-def _prose_scalars(events: list[yaml.Event]) -> Iterator[tuple[yaml.ScalarEvent, Place]]:
+def _prose_scalars(events: list[yaml.Event]) -> Iterator[tuple[yaml.ScalarEvent, BlockType]]:
     stack = [_Collection(is_mapping=False, key="")]
     for event in events:
         if isinstance(event, yaml.CollectionEndEvent):
@@ -111,39 +109,39 @@ def _prose_scalars(events: list[yaml.Event]) -> Iterator[tuple[yaml.ScalarEvent,
             if isinstance(event, yaml.CollectionStartEvent):
                 stack.append(_Collection(isinstance(event, yaml.MappingStartEvent), parent.key, bool(event.flow_style)))
             elif isinstance(event, yaml.ScalarEvent) and not is_key and _is_prose(parent.key, event):
-                yield event, _PLACES.get(event.style or "", Place.FLOW_VALUE if parent.is_flow else Place.PLAIN_VALUE)
+                plain = BlockType.FLOW_VALUE if parent.is_flow else BlockType.PLAIN_VALUE
+                yield event, _QUOTED.get(event.style, BlockType.BLOCK_VALUE) if event.style else plain
 
 
 def _is_prose(key: str, scalar: yaml.ScalarEvent) -> bool:
     return bool(_PROSE_KEY.search(key) and not scalar.tag and (scalar.style or _resolves_to_string(scalar.value)))
 
 
-def _yaml_passage(text: str, offset: int, scalar: yaml.ScalarEvent, place: Place) -> Passage:
+def _yaml_passage(text: str, offset: int, scalar: yaml.ScalarEvent, block_type: BlockType) -> Passage:
     assert scalar.start_mark and scalar.end_mark
     start, end = offset + scalar.start_mark.index, offset + scalar.end_mark.index
     opener = _SCALAR_START.match(text, start, end)
     start = opener.end() if opener else start
-    return _passage(text, start, end - (scalar.style in ("'", '"')), place)
+    return _passage(text, start, end - (scalar.style in ("'", '"')), block_type)
 
 
 def _read_invalid_yaml(text: str, start: int, closing: re.Match[str]) -> FrontMatter:
     """Some generators accept what YAML does not, such as `title: Part 1: Basics`. Its one-line values are read."""
     values = re.compile(r"""^[ \t-]*+([\w-]++):[ \t]++["']?(\w[^\r\n]*[^\s"'])""", re.MULTILINE)
     found = (line for line in values.finditer(text, start, closing.start()) if _PROSE_KEY.search(line[1]))
-    return FrontMatter(
-        closing.end(), [_passage(text, *line.span(2), Place.BLOCK_VALUE) for line in found], ["front matter"]
-    )
+    passages = [_passage(text, *line.span(2), BlockType.BLOCK_VALUE) for line in found]
+    return FrontMatter(closing.end(), passages, ["front matter"])
 
 
 def _toml_passages(text: str, start: int, end: int) -> Iterator[Passage]:
     for found in _TOML_STRING.finditer(text, start, end):
         if _PROSE_KEY.search(found[1]) and found.lastindex:
-            place = Place.TOML_LITERAL if found[4] else Place.DOUBLE_QUOTED
-            yield _passage(text, *found.span(found.lastindex), place)
+            block_type = BlockType.TOML_LITERAL if found[4] else BlockType.DOUBLE_QUOTED
+            yield _passage(text, *found.span(found.lastindex), block_type)
 
 
-def _passage(text: str, start: int, end: int, place: Place) -> Passage:
+def _passage(text: str, start: int, end: int, block_type: BlockType) -> Passage:
     source = view = text[start:end]
-    if place is Place.DOUBLE_QUOTED:  # its escapes are not Markdown's
-        view = _ESCAPES[place].sub(lambda escape: '"' * len(escape[0]), source)
-    return Passage(start, source, view, place)
+    if block_type is BlockType.DOUBLE_QUOTED:  # its escapes are not Markdown's
+        view = _ESCAPES[block_type].sub(lambda escape: '"' * len(escape[0]), source)
+    return Passage(start, source, view, block_type)

@@ -7,9 +7,9 @@ from typing import Literal
 from markdown_it import MarkdownIt
 from markdown_it.rules_block import StateBlock, html_block
 
-from translation_pipeline.text.closers import Closers
-from translation_pipeline.text.formulas import is_formula
-from translation_pipeline.text.tags import CODE_ELEMENTS, TAG
+from translation_pipeline.text.markdown.closers import Closers
+from translation_pipeline.text.markdown.inline_patterns import is_formula
+from translation_pipeline.text.markdown.tags import CODE_ELEMENTS, TAG
 
 _CONTAINER = re.compile(
     r"(?::{3,}+|/{3,}+)[ \t]*+(?:\{[^{}]*+\}|[\w.-]*+)(?:\[(?P<label>.*)\].*|[ \t|]*+(?P<title>.*))"

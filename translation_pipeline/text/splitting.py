@@ -5,16 +5,17 @@ from collections.abc import Iterator, Sequence
 from itertools import accumulate
 
 from translation_pipeline import languages
-from translation_pipeline.text.chunks import has_words
-from translation_pipeline.text.document import Assembled, Document
+from translation_pipeline.text.assembly import Assembled
+from translation_pipeline.text.document import Document
 from translation_pipeline.text.glossary import Glossary
 from translation_pipeline.text.masking import split_at
 from translation_pipeline.text.passage import UNSPACED
-from translation_pipeline.text.segment import Segment
+from translation_pipeline.text.segmenting import has_words
+from translation_pipeline.text.segments import Segment
 from translation_pipeline.text.sentences import FALLBACKS, gap_between, sentence_starts
 
 _SENTENCES, _CLAUSES, _SPACES, _, _CHARACTERS, _ = FALLBACKS
-# Cutting a short phrase at a space or within a word would only spoil it.
+# Splitting a short phrase at a space or within a word would only spoil it.
 _SHORTEST_PHRASE = 24
 _LEAD = re.compile(r"[\s,.;:!?)、。）]*")
 _UNSPACED = re.compile(f"[{UNSPACED}]")

@@ -1,9 +1,9 @@
 import pytest
 
 from translation_pipeline.errors import TextError
-from translation_pipeline.text import Segment, cut
-from translation_pipeline.text.limits import MAX_CHARACTERS, MAX_NESTING
-from translation_pipeline_tests.text.translators import cutting, reply, texts, translate
+from translation_pipeline.text import Segment, segment
+from translation_pipeline.text.passage import MAX_CHARACTERS, MAX_NESTING
+from translation_pipeline_tests.text.translators import options, reply, texts, translate
 
 STORY = "Mr. Oda left at 3.30 today. He took the train. It was late."
 CONTROL_TOKENS = [
@@ -33,7 +33,7 @@ both_formats = pytest.mark.parametrize("format", ["markdown", "text"])
 
 @both_formats
 def test_a_paragraph_within_the_budget_is_one_segment(format):
-    assert cut(STORY, cutting(format=format, budget=len(STORY))).segments == (Segment(STORY),)
+    assert segment(STORY, options(format=format, budget=len(STORY))).segments == (Segment(STORY),)
 
 
 def test_sentences_are_packed_up_to_the_budget():
@@ -41,7 +41,7 @@ def test_sentences_are_packed_up_to_the_budget():
     assert texts(STORY, single_sentences=True) == ["Mr. Oda left at 3.30 today.", "He took the train.", "It was late."]
 
 
-def test_a_quotation_is_cut_into_its_sentences():
+def test_a_quotation_is_split_into_its_sentences():
     source = 'He said, "Go now. It is late." "Why?" she asked.'
     assert texts(source, single_sentences=True) == ['He said, "Go now.', 'It is late."', '"Why?" she asked.']
 
@@ -52,7 +52,7 @@ def test_a_wide_space_before_an_initial_is_a_space(space):
     assert texts(source, single_sentences=True) == [f"We met Kei{space}A. Oda today.", "Ms. Ito came too."]
 
 
-def test_a_long_sentence_is_cut_at_clauses_then_spaces_then_characters():
+def test_a_long_sentence_is_split_at_clauses_then_spaces_then_characters():
     assert texts("one two, three four five six", budget=16) == ["one two,", "three four five", "six"]
     assert texts("e\u0301" * 5, budget=5) == ["e\u0301" * 2, "e\u0301" * 2, "e\u0301"]
 
@@ -93,7 +93,7 @@ def test_wrapped_lines_are_one_segment(format):
 @pytest.mark.parametrize("token", CONTROL_TOKENS)
 def test_control_tokens_and_look_alikes_reach_no_model(token, format):
     source = f"say {token} twice.\n\nthen stop."
-    assert cut(source, cutting(format=format, context_chars=99)).segments == (
+    assert segment(source, options(format=format, context_chars=99)).segments == (
         Segment("say [1] twice.", ("[1]",)),
         Segment("then stop.", context="say … twice."),
     )
@@ -105,12 +105,12 @@ def test_plain_text_has_no_markup():
 
 
 def test_context_is_the_end_of_the_preceding_prose():
-    segments = cut("# A **bold** title\n\n" + STORY, cutting(single_sentences=True, context_chars=20)).segments
+    segments = segment("# A **bold** title\n\n" + STORY, options(single_sentences=True, context_chars=20)).segments
     assert [each.context for each in segments] == ["", "A bold title", "left at 3.30 today.", "He took the train."]
 
 
 def test_equal_prose_gives_equal_segments_wherever_it_stands():
-    first, second = cut("Run `a` now.\n\n> - Run $x$ now.", cutting()).segments
+    first, second = segment("Run `a` now.\n\n> - Run $x$ now.", options()).segments
     assert first == second
 
 
@@ -128,7 +128,7 @@ def test_equal_prose_gives_equal_segments_wherever_it_stands():
 )
 def test_a_text_past_a_limit_is_refused(source, cause):
     with pytest.raises(TextError, match=cause):
-        cut(source, cutting())
+        segment(source, options())
 
 
 def test_prose_at_the_nesting_limit_is_translated():
@@ -141,7 +141,7 @@ def test_a_flood_of_openers_is_translated(unit):
     assert (result.text[:2], result.text[-2:]) == ("GO", "ON")
 
 
-def test_a_long_line_with_no_space_is_cut_to_the_budget():
+def test_a_long_line_with_no_space_is_split_to_the_budget():
     pieces = texts("a" * 200_000)
     assert max(map(len, pieces)) <= 1000
     assert "".join(pieces) == "a" * 200_000

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 from markdown_it import MarkdownIt
 from markdown_it.rules_block import StateBlock
@@ -11,11 +10,10 @@ from markdown_it.utils import EnvType
 from mdit_py_plugins.footnote import footnote_plugin
 
 from translation_pipeline.errors import TextError
-from translation_pipeline.text.closers import Closers
-from translation_pipeline.text.dialects import INTERRUPTS, dialects_plugin
-from translation_pipeline.text.front_matter import read_front_matter
-from translation_pipeline.text.limits import MAX_NESTING
-from translation_pipeline.text.passage import NEWLINE, Passage, Place, paragraphs
+from translation_pipeline.text.markdown.closers import Closers
+from translation_pipeline.text.markdown.dialects import INTERRUPTS, dialects_plugin
+from translation_pipeline.text.markdown.front_matter import read_front_matter
+from translation_pipeline.text.passage import MAX_NESTING, NEWLINE, BlockType, ParsedText, Passage, read_plain
 
 _NEWLINE = re.compile(NEWLINE)
 _BLOCK_START = r"""(?:[^\w\r\n"'“‘「(]|_|\d++[.)]|import |export )"""
@@ -28,18 +26,9 @@ _SENTENCES = re.compile(
 _STEPS, _STEPS_A_LINE, _TOKENS_A_CHARACTER = 100_000, 20, 4
 
 
-@dataclass(frozen=True, slots=True)
-class Layout:
-    passages: list[Passage]
-    outline: list[str]
-    references: frozenset[str] = frozenset()  # the labels of link definitions
-    has_prose_as_code: bool = False
-
-
-def read_markdown(text: str) -> Layout:
+def read_markdown(text: str) -> ParsedText:
     if not _FIRST_LINE_IS_MARKUP.match(text) and not _LATER_LINE_IS_MARKUP.search(text):
-        plain = paragraphs(text, Place.PARAGRAPH)
-        return Layout(plain, ["paragraph"] * len(plain))
+        return read_plain(text, BlockType.PARAGRAPH)
     front = read_front_matter(text)
     body = _NEWLINE.sub("\n", text[front.end :])
     env: EnvType = {"closers": Closers(body), "references": {}, "steps_left": _STEPS + _STEPS_A_LINE * body.count("\n")}
@@ -47,7 +36,7 @@ def read_markdown(text: str) -> Layout:
     _PARSER.block.parse(body, _PARSER, env, tokens)
     passages = [*front.passages, *_Locator(text, front.end).passages(tokens)]
     outline = [*front.outline, *filter(None, map(_outline_entry, tokens))]
-    return Layout(passages, outline, frozenset(env["references"]), any(map(_is_prose_as_code, tokens)))
+    return ParsedText(passages, outline, frozenset(env["references"]), any(map(_is_prose_as_code, tokens)))
 
 
 def _is_prose_as_code(token: Token) -> bool:
@@ -79,35 +68,36 @@ class _Locator:
                 continue
             line, parent = token.map[0], tokens[index - 1]
             if token.type == "html_block":
-                yield self._lines(token.content, line, Place.HTML)
+                yield self._lines(token.content, line, BlockType.HTML)
             elif token.type in ("directive", "admonition_open"):
-                yield self._lines(token.content, line, Place.QUOTED_TITLE if token.info == "quoted" else Place.TITLE)
+                is_quoted = token.info == "quoted"
+                yield self._lines(token.content, line, BlockType.QUOTED_TITLE if is_quoted else BlockType.TITLE)
             elif token.type != "inline":
                 continue
             elif parent.type in ("th_open", "td_open"):
                 yield self._cell(token.content.replace("|", r"\|"), line)
             elif parent.markup.startswith("#"):
-                yield self._lines(token.content, line, Place.HEADING)
+                yield self._lines(token.content, line, BlockType.HEADING)
             else:
                 is_top = parent.level == 0 and parent.type == "paragraph_open"
-                yield self._lines(token.content, line, Place.PARAGRAPH if is_top else Place.NESTED_PARAGRAPH)
+                yield self._lines(token.content, line, BlockType.PARAGRAPH if is_top else BlockType.NESTED_PARAGRAPH)
 
-    def _lines(self, content: str, first: int, place: Place) -> Passage:
+    def _lines(self, content: str, first: int, block_type: BlockType) -> Passage:
         view: list[str] = []
-        start = end = previous = -1
+        start = end = -1
         for line, written in enumerate(content.split("\n"), first):
             if words := written.strip(" \t"):
                 at = self._text.rindex(words, self._starts[line], self._ends[line])
-                if previous < 0:
+                if not view:
                     start = end = at
                 view += self._text[end:at].replace(">", " "), words
-                end, previous = at + len(words), line
-        return Passage(start, self._text[start:end], "".join(view), place)
+                end = at + len(words)
+        return Passage(start, self._text[start:end], "".join(view), block_type)
 
     def _cell(self, content: str, line: int) -> Passage:
         start = self._text.index(content, max(self._starts[line], self._cell_end), self._ends[line])
         self._cell_end = start + len(content)
-        return Passage(start, content, content, Place.CELL)
+        return Passage(start, content, content, BlockType.CELL)
 
 
 def _enforce_limits(state: StateBlock, line: int, end: int, silent: bool) -> bool:

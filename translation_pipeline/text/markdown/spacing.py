@@ -1,15 +1,15 @@
-"""Mends the spaces around spans, so that Markdown still reads them as it did in the source."""
+"""Adjusts the spaces around spans, so that Markdown still reads them as it did in the source."""
 
 from collections import Counter
 from itertools import groupby, pairwise
 
 from translation_pipeline import languages
-from translation_pipeline.text.emphasis import opens_and_closes
+from translation_pipeline.text.markdown.inline import opens_and_closes
 from translation_pipeline.text.skeleton import Piece
 from translation_pipeline.text.spans import Kind, Role
 
 
-def mend_spacing(pieces: list[Piece], target_lang: str, *, cautious: bool) -> list[Piece]:
+def adjust_spacing(pieces: list[Piece], target_lang: str, *, cautious: bool) -> list[Piece]:
     """`cautious` also sets off nested emphasis, whose marks may pair up the wrong way when words touch both sides."""
     hugged = _hug(_hug(pieces, Role.OPEN, target_lang)[::-1], Role.CLOSE, target_lang)[::-1]
     return _flank(_separate(hugged), cautious)

@@ -5,7 +5,7 @@ from bisect import bisect_left
 from collections import defaultdict
 from functools import cached_property
 
-# Whatever closes a stretch that is kept whole.
+# Whatever closes a range that is kept whole.
 _CLOSER = re.compile(
     r"""`+ | \$\$ | \\[\])] | \\end\{[A-Za-z]+\*?\} | --> | \?> | \]\]> | \*/\} | </[A-Za-z][\w.-]*+\s*+>
       | \{%-?\s*+end[a-z]++\s*+-?%\} | \{\{[<%]\s*+/[\w-]++\s*+[>%]\}\}""",

@@ -6,16 +6,27 @@ markdown-it-py's inline tokens carry no offsets, so this follows CommonMark's al
 import re
 from collections.abc import Container
 from dataclasses import dataclass
+from functools import partial
+from typing import cast
 
-from markdown_it.common.utils import normalizeReference
-from markdown_it.rules_inline.state_inline import Delimiter
+from markdown_it.common.utils import isMdAsciiPunct, isPunctChar, isWhiteSpace, normalizeReference
+from markdown_it.rules_inline.balance_pairs import processDelimiters
+from markdown_it.rules_inline.state_inline import Delimiter, StateInline
 
-from translation_pipeline.text.closers import Closers
-from translation_pipeline.text.emphasis import delimiters, emphasis_spans
-from translation_pipeline.text.formulas import dollar_math_end, is_formula
-from translation_pipeline.text.inline_patterns import HINT, LABEL, LINK_TARGET, SHELL_VARIABLE, TOKEN
-from translation_pipeline.text.spans import Kind, Role, Span, pair
-from translation_pipeline.text.tags import TagReader
+from translation_pipeline.text.markdown.closers import Closers
+from translation_pipeline.text.markdown.front_matter import escape_spans
+from translation_pipeline.text.markdown.inline_patterns import (
+    HINT,
+    LABEL,
+    LINK_TARGET,
+    SHELL_VARIABLE,
+    TOKEN,
+    dollar_math_end,
+    is_formula,
+)
+from translation_pipeline.text.markdown.tags import TagReader
+from translation_pipeline.text.passage import BlockType, Passage
+from translation_pipeline.text.spans import Kind, Role, Span, fill_gaps, pair
 
 _FIXED = {
     "autolink": (Role.ATOM, Kind.LINK),
@@ -26,6 +37,13 @@ _FIXED = {
 }
 _CLOSERS = {"$$": "$$", r"\(": r"\)", r"\[": r"\]", "<!--": "-->", "<?": "?>", "<![CDATA[": "]]>", "{/*": "*/}"}
 _LONGEST_LABEL = 999
+
+
+def passage_spans(passage: Passage, references: Container[str]) -> list[Span]:
+    spans = markup_spans(passage.view, references)
+    if passage.block_type in (BlockType.SINGLE_QUOTED, BlockType.DOUBLE_QUOTED):
+        return fill_gaps(spans, len(passage.view), partial(escape_spans, passage))
+    return spans
 
 
 def markup_spans(text: str, references: Container[str]) -> list[Span]:
@@ -129,3 +147,42 @@ class _Scanner:
         if normalizeReference(words) not in self._references:
             return None
         return Span(start, label.end() if label else start + 1, kind=Kind.LINK, substitute=f"][{words}]")
+
+
+def opens_and_closes(before: str, marker: str, after: str) -> tuple[bool, bool]:
+    """Whether a run of markers between two characters can open emphasis, and whether it can close it."""
+    space_before, space_after = isWhiteSpace(ord(before)), isWhiteSpace(ord(after))
+    mark_before, mark_after = _is_punctuation(before), _is_punctuation(after)
+    left = not space_after and (not mark_after or space_before or mark_before)
+    right = not space_before and (not mark_before or space_after or mark_after)
+    if marker == "_":
+        return left and (not right or mark_before), right and (not left or mark_after)
+    return left, right
+
+
+def delimiters(text: str, start: int, end: int) -> list[Delimiter]:
+    """Those of one run of markers. Each has its offset in place of a token's number."""
+    marker = text[start]
+    opens, closes = opens_and_closes(text[start - 1] if start else " ", marker, text[end : end + 1] or " ")
+    if not opens and not closes:
+        return []
+    if marker == "~":
+        return [Delimiter(ord(marker), 0, at, -1, opens, closes) for at in range(start + (end - start) % 2, end, 2)]
+    return [Delimiter(ord(marker), end - start, at, -1, opens, closes) for at in range(start, end)]
+
+
+def emphasis_spans(candidates: list[Delimiter]) -> list[Span]:
+    """The delimiters that pair up, in no order."""
+    processDelimiters(cast(StateInline, None), candidates)  # it does not use the state
+    spans: list[Span] = []
+    for candidate in candidates:
+        if candidate.end >= 0:
+            width = 2 if candidate.marker == ord("~") else 1
+            first, last = candidate.token, candidates[candidate.end].token
+            spans += Span(first, first + width, kind=Kind.EMPHASIS), Span(last, last + width, kind=Kind.EMPHASIS)
+            pair(*spans[-2:])
+    return spans
+
+
+def _is_punctuation(character: str) -> bool:
+    return isMdAsciiPunct(ord(character)) or isPunctChar(character)

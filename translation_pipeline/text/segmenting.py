@@ -1,12 +1,14 @@
-"""Chooses the stretches of a skeleton that become segments."""
+"""Chooses the ranges of a skeleton that become segments, and the context of each."""
 
 import re
 from collections.abc import Iterator
 from itertools import pairwise
 
-from translation_pipeline.text.cutting import Cutting
-from translation_pipeline.text.sentences import pack, sentence_starts
+from translation_pipeline.text.protected import CONTROL_TOKEN, look_alike
+from translation_pipeline.text.segments import SegmentOptions
+from translation_pipeline.text.sentences import fit, sentence_starts
 from translation_pipeline.text.skeleton import ATOM, CLOSE, MARK, NOTHING, OPEN, STAND_IN, Skeleton
+from translation_pipeline.text.spans import Kind
 
 LETTER = re.compile(r"[^\W\d_²³¹¼-¾⁰-⁹₀-₉⅐-⅟①-⓿]")
 _WORD = re.compile(r"[^\W\d_]{2}|[^\W\d_A-Za-zΑ-ω]")
@@ -22,6 +24,9 @@ _TAIL = re.compile(rf"[{_BLANK}{MARK}]*+")
 _AFTER_THE_END = re.compile(rf"[{_BLANK}{MARK}{ATOM}]++(?=[\"”)]?[.:!?。：！？])")
 _CITATION = re.compile(rf"(?<=[.!?]){ATOM}")
 _AS_PROSE = str.maketrans({OPEN: "X", ATOM: "X", CLOSE: " ", MARK: " ", NOTHING: "X"})
+_CONTROL_TOKEN = re.compile(CONTROL_TOKEN, re.VERBOSE)
+_WITHOUT_SPANS = str.maketrans({OPEN: "", CLOSE: "", NOTHING: "", MARK: "…", ATOM: "…"})
+_PARTIAL_WORD = re.compile(r"^\S{0,30}\s+")
 
 
 def has_words(text: str) -> bool:
@@ -29,30 +34,30 @@ def has_words(text: str) -> bool:
     return bool(LETTER.search(text) and (_WORD.search(text) or not _OPERATOR.search(text)))
 
 
-def chunks(skeleton: Skeleton, cutting: Cutting) -> Iterator[range]:
+def chunks(skeleton: Skeleton, options: SegmentOptions) -> Iterator[range]:
     for line in _LINE.finditer(skeleton.text):
         whole = _trim(skeleton, *line.span())
-        for part in _cut(skeleton.text[whole.start : whole.stop], cutting):
+        for part in _split_line(skeleton.text[whole.start : whole.stop], options):
             chunk = whole if len(part) == len(whole) else _trim(skeleton, whole[part.start], whole[part.stop - 1] + 1)
             if has_words(skeleton.text[chunk.start : chunk.stop]):
                 yield chunk
 
 
-def _cut(line: str, cutting: Cutting) -> Iterator[range]:
+def _split_line(line: str, options: SegmentOptions) -> Iterator[range]:
     has_spans = bool(STAND_IN.search(line))
     # A placeholder may get a space on each side.
-    extra = len(cutting.placeholder.format(cutting.budget)) + 1 if has_spans else 0
+    extra = len(options.placeholder.format(options.budget)) + 1 if has_spans else 0
 
     def size(text: str) -> int:
         return len(text) + extra * len(STAND_IN.findall(text)) if extra else len(text)
 
-    if size(line) <= cutting.budget and not cutting.single_sentences:
+    if size(line) <= options.budget and not options.single_sentences:
         yield range(len(line))
         return
     prose = _CITATION.sub(" ", line).translate(_AS_PROSE) if has_spans else line
-    bounds = [0, *sentence_starts(prose, cutting.source_lang), len(line)]
-    for group in map(list, pairwise(bounds)) if cutting.single_sentences else [bounds]:
-        yield from pack(line, group, cutting.budget, size)
+    bounds = [0, *sentence_starts(prose, options.source_lang), len(line)]
+    for group in map(list, pairwise(bounds)) if options.single_sentences else [bounds]:
+        yield from fit(line, group, options.budget, size)
 
 
 def _trim(skeleton: Skeleton, first: int, last: int) -> range:
@@ -68,3 +73,32 @@ def _trim(skeleton: Skeleton, first: int, last: int) -> range:
     start = next((at for at in range(first, kept.start) if skeleton.partner(at) in kept), kept.start)
     stop = next((at + 1 for at in reversed(range(kept.stop, last)) if skeleton.partner(at) in kept), kept.stop)
     return range(start, stop)
+
+
+class Context:
+    def __init__(self, options: SegmentOptions) -> None:
+        self._length = options.context_chars
+        self._placeholder = options.placeholder
+        self._prose = ""
+        self._skeleton: Skeleton | None = None
+
+    def advance(self, skeleton: Skeleton, chunk: range) -> str:
+        """Returns the context of this chunk, and adds the chunk to that of the next."""
+        if not self._length:
+            return ""
+        before = self._prose
+        if len(before) > self._length:
+            before = _PARTIAL_WORD.sub("", before[-self._length - 1 :])[-self._length :]
+        separator = " " if skeleton is self._skeleton else "\n"
+        self._prose = (self._prose + separator + _prose(skeleton, chunk)).lstrip()[-self._length - 1 :]
+        self._skeleton = skeleton
+        # Taking a span out may have brought the halves of one of these together.
+        return _CONTROL_TOKEN.sub("…", look_alike(self._placeholder).sub("…", before))
+
+
+def _prose(skeleton: Skeleton, chunk: range) -> str:
+    characters = list(skeleton.text[chunk.start : chunk.stop])
+    for place, span in ((place, skeleton.spans[place]) for place in chunk if place in skeleton.spans):
+        if span.kind is Kind.TERM:
+            characters[place - chunk.start] = skeleton.passage.view[span.start : span.end]
+    return "".join(characters).translate(_WITHOUT_SPANS)

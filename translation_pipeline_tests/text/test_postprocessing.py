@@ -1,7 +1,7 @@
 import pytest
 import yaml
 
-from translation_pipeline.text import Assembled
+from translation_pipeline.text import Assembled, AssemblyFinding
 from translation_pipeline_tests.text.translators import reply, structure
 
 TABLE = "| {} |\n|---|"
@@ -46,7 +46,7 @@ def test_front_matter_reads_back_as_the_translation(written, translation):
     result = reply(f"---\ntitle: {written}\nslug: a\n---\n", translation)
     title = [translation] if written == "[Hi]" else translation
     assert yaml.safe_load(result.text.split("---\n")[1]) == {"title": title, "slug": "a"}
-    assert result.problems == ()
+    assert result.findings == ()
 
 
 @pytest.mark.parametrize(
@@ -60,11 +60,11 @@ def test_front_matter_reads_back_as_the_translation(written, translation):
         ("Use <!-- a --> this now.", "[1]これを使う。", "html block stands where the source has paragraph"),
     ],
 )
-def test_what_cannot_be_mended_is_reported(source, translation, reason):
-    assert reply(source, translation).problems == (f"broken_structure: {reason}",)
+def test_what_cannot_be_postprocessed_is_reported(source, translation, reason):
+    assert reply(source, translation).findings == (AssemblyFinding("broken_structure", reason),)
 
 
-def test_plain_text_is_never_mended():
+def test_plain_text_is_never_postprocessed():
     assert reply("A plain word.", "- **語**\n\nです", format="text") == Assembled("- **語**\n\nです")
 
 

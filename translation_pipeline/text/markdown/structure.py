@@ -5,9 +5,9 @@ from collections.abc import Container, Iterable
 from itertools import pairwise, zip_longest
 
 from translation_pipeline.errors import TextError
-from translation_pipeline.text.blocks import read_markdown
-from translation_pipeline.text.inline import markup_spans
-from translation_pipeline.text.passage import Place
+from translation_pipeline.text.markdown.blocks import read_markdown
+from translation_pipeline.text.markdown.inline import markup_spans
+from translation_pipeline.text.passage import BlockType
 from translation_pipeline.text.skeleton import Piece, Skeleton
 from translation_pipeline.text.spans import MARKUP, Kind, Role, Span
 
@@ -33,7 +33,7 @@ def inline_difference(skeleton: Skeleton, pieces: list[Piece], references: Conta
             expected.add((position, position + len(piece.text), piece.span.role, piece.span.kind))
         position += len(piece.text)
     text = "".join(piece.text for piece in pieces)
-    if skeleton.passage.view != skeleton.passage.source and skeleton.passage.place is not Place.DOUBLE_QUOTED:
+    if skeleton.passage.view != skeleton.passage.source and skeleton.passage.block_type is not BlockType.DOUBLE_QUOTED:
         text = _QUOTE_MARKS.sub(lambda marks: " " * len(marks[0]), text)
     found = {(each.start, each.end, each.role, each.kind) for each in markup_spans(text, references)}
     if kinds := {kind.value for *_, kind in expected ^ found if kind in MARKUP}:

@@ -4,7 +4,7 @@ import re
 
 from markdown_it.common.html_blocks import block_names
 
-from translation_pipeline.text.closers import Closers
+from translation_pipeline.text.markdown.closers import Closers
 from translation_pipeline.text.spans import Kind, Role, Span, pair
 
 BRACES = r"\{(?:[^{}]++|\{(?:[^{}]++|\{(?:[^{}]++|\{[^{}]*+\})*+\})*+\})*+\}"

@@ -1,0 +1,37 @@
+"""What a model is asked to translate, and the options that shape it."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Literal
+
+from translation_pipeline import languages
+from translation_pipeline.text.glossary import Glossary, Occurrence, Term
+
+
+@dataclass(frozen=True, slots=True)
+class Segment:
+    """A piece of prose, with a placeholder for everything in it that must not change.
+
+    It does not know what the placeholders stand for, so equal prose around different code is translated once.
+    """
+
+    text: str
+    placeholders: tuple[str, ...] = ()  # as they are written in `text`, in order; each stands there once
+    terms: tuple[Term, ...] = ()  # the glossary's terms that stand unmasked in `text`
+    context: str = ""  # the source prose that precedes it in the same text
+
+
+@dataclass(frozen=True)
+class SegmentOptions:
+    source_lang: str
+    target_lang: str
+    format: Literal["markdown", "text"]
+    budget: int  # the most characters in a segment
+    single_sentences: bool = False
+    placeholder: str = "[{}]"  # a format string that takes the placeholder's number
+    context_chars: int = 0  # how much of the preceding prose goes into Segment.context
+    glossary: Glossary | None = None
+    mask_terms: bool = False  # terms become placeholders that come back as their translations
+
+    def find_terms(self, prose: str) -> Iterable[Occurrence]:
+        return self.glossary.find(prose, plurals=languages.base(self.source_lang) == "en") if self.glossary else ()
