@@ -29,13 +29,13 @@ class Folder:
     def __init__(self, location: str) -> None:
         self.location = location
         self._root: str
-        self.is_local = "://" not in location
         try:
             self._files, self._root = (
-                (fs.LocalFileSystem(), location) if self.is_local else fs.FileSystem.from_uri(location)
+                fs.FileSystem.from_uri(location) if "://" in location else (fs.LocalFileSystem(), location)
             )
         except (OSError, ValueError) as error:
             raise SettingsError(f"Cannot open {location}: {error}") from None
+        self.is_local = isinstance(self._files, fs.LocalFileSystem)
 
     def exists(self) -> bool:
         with storing(self.location):
@@ -48,7 +48,19 @@ class Folder:
             return sorted(found, key=lambda file: file.name)
 
     def open(self, name: str) -> pa.NativeFile:
-        return self._files.open_input_file(self._path(name))
+        path = self._path(name)
+        if self.is_local and os.path.lexists(path) and not Path(path).is_file():  # opening a FIFO waits for ever
+            raise OSError("it is not a regular file" if Path(path).exists() else "it is a broken link")
+        return self._files.open_input_file(path)
+
+    def is_unchanged(self, file: File) -> bool:
+        """Whether its stamp still holds, and is old enough that any further change would give another."""
+        if not self.is_local:
+            info = self._files.get_file_info(self._path(file.name))
+            return bool(info.is_file and file.stamp == f"{info.size}:{info.mtime_ns}:0")
+        stat = Path(self._path(file.name)).stat()
+        is_fresh = stat.st_ctime.is_integer() and abs(time.time() - stat.st_ctime) < _COARSE_SECONDS
+        return file.stamp == _stamp(stat) and not is_fresh  # some file systems date by the second too
 
     @contextmanager
     def create(self, name: str) -> Iterator[pa.NativeFile]:
@@ -84,7 +96,7 @@ class Folder:
         return f"{self._root}/{name}".rstrip("/")
 
     def _make_parent(self, path: str) -> None:
-        if isinstance(self._files, fs.LocalFileSystem):  # also behind file://
+        if self.is_local:
             Path(path).parent.mkdir(parents=True, exist_ok=True)
 
     def _on_disk(self, folder: str, above: set[Path]) -> Iterator[File]:
@@ -99,8 +111,7 @@ class Folder:
             with suppress(FileNotFoundError):  # it has just been renamed
                 stat = entry.stat(follow_symlinks=entry.is_file())
                 name = os.fsencode(entry.path[len(self._root) :].lstrip("/")).decode(errors="backslashreplace")
-                # No tool can set ctime back, as one can mtime.
-                yield File(name, stat.st_size, stat.st_mtime, f"{stat.st_size}:{stat.st_mtime_ns}:{stat.st_ctime_ns}")
+                yield File(name, stat.st_size, stat.st_mtime, _stamp(stat))
 
     def _in_bucket(self, below: str) -> Iterator[File]:
         for info in self._files.get_file_info(fs.FileSelector(self._path(below), recursive=True, allow_not_found=True)):
@@ -109,6 +120,11 @@ class Folder:
                 is_fresh = abs(time.time() - info.mtime_ns / 1e9) < _COARSE_SECONDS
                 stamp = f"{info.size}:{info.mtime_ns}:{time.time_ns() if is_fresh else 0}"
                 yield File(info.path[len(self._root) :].lstrip("/"), info.size, info.mtime_ns / 1e9, stamp)
+
+
+def _stamp(stat: os.stat_result) -> str:
+    """No tool can set ctime back, as one can mtime."""
+    return f"{stat.st_size}:{stat.st_mtime_ns}:{stat.st_ctime_ns}"
 
 
 @contextmanager

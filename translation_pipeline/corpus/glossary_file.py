@@ -15,6 +15,8 @@ from translation_pipeline.errors import SettingsError
 
 _SOURCE_NAMES = {"source", "src", "term", "original", "原文", "原語", "用語"}
 _TARGET_NAMES = {"target", "tgt", "translation", "translated", "訳", "訳語", "訳文", "翻訳"}
+_OTHER_LABELS = {"id", "key", "value", "word", "meaning", "definition", "from", "to", "before", "after", "単語", "意味"}
+_PLAIN_WORDS = re.compile("(?:[A-Za-z][a-z]*+[ _]?)(?:(?<=[ _])[A-Za-z][a-z]*+[ _]?)*+")  # unlike `PostgreSQL` or `k8s`
 _FILLER = re.compile("(?:term|text|language|word|phrase)s?")
 _TITLE = re.compile(" |glossar|terms|用語", re.IGNORECASE)
 _TOP_ROWS = 10  # where a header is looked for
@@ -150,7 +152,30 @@ def _first_two_columns(table: _Table, source_lang: str, target_lang: str) -> _Co
         raise ValueError(
             f"the first column is not {source_lang}. Add a header row, such as {target_lang},{source_lang}."
         )
+    number, top = next(((number, cells) for number, cells in rows.items() if sum(map(bool, cells)) > 1), (0, []))
+    if filled and _may_be_header(top, filled, len(used), source_lang, target_lang):
+        raise ValueError(
+            f"row {number} ({', '.join(top)}) may be a header, but does not say which column holds the terms. "
+            f"Head the two columns {source_lang} and {target_lang}, or source and target."
+        )
     return _Columns(source, target, _last_title_row(table) + 1)
+
+
+def _may_be_header(top: list[str], pairs: list[tuple[str, str]], columns: int, source: str, target: str) -> bool:
+    """Whether the first row is unlike a term with its translation."""
+    (term, translation), *others = pairs
+    if sum(cell.casefold() in _OTHER_LABELS | _SOURCE_NAMES | _TARGET_NAMES for cell in set(top)) > 1:
+        return True
+    if term == translation:
+        return False
+    if (languages.script(source) == "Latn") == (languages.script(target) == "Latn"):
+        return columns > 2  # nothing shows which two of them are meant
+    latin, other = (term, translation) if languages.script(source) == "Latn" else (translation, term)
+    if not re.search("[A-Za-z0-9]", latin):
+        return True
+    are_plain_words = all(_PLAIN_WORDS.fullmatch(cell) for cell in (term, translation))
+    stands_out = sum(not "".join(pair).isascii() for pair in others) > len(others) / 2
+    return other.isascii() and (columns > 2 or (are_plain_words and stands_out))
 
 
 def _last_title_row(table: _Table) -> int:

@@ -5,7 +5,7 @@ import json
 import lzma
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import chain
 from typing import IO, Any
@@ -112,26 +112,9 @@ class JsonLinesShard(Shard):
     @contextmanager
     def _decompressed(self) -> Iterator[IO[bytes]]:
         extension = self.name.rpartition(".")[2].lower()
-        with self.folder.open(self.name) as file:
+        with self.open() as file:
             if extension == "xz":
                 with lzma.open(file) as stream:
                     yield stream
             else:
                 yield io.BufferedReader(pa.input_stream(file, compression=_CODECS.get(extension)), 1 << 18)
-
-
-def share_types(shards: Sequence[Shard]) -> None:
-    """What a file leaves null or empty gets its type from the other files, so that the output reads as one dataset."""
-    ours = [shard for shard in shards if isinstance(shard, JsonLinesShard)]
-    known: dict[str, pa.Field] = {}
-    for column in chain.from_iterable(shard.layout.schema for shard in ours):
-        known[column.name] = _completed(known.get(column.name, column), column)
-    for shard in ours:
-        columns = [_completed(column, known[column.name]) for column in shard.layout.schema] or known.values()
-        shard.layout = Layout(pa.schema(columns), shard.layout.rows)
-
-
-def _completed(column: pa.Field, other: pa.Field) -> pa.Field:
-    with suppress(pa.ArrowException):
-        return pa.unify_schemas([pa.schema([column]), pa.schema([other])]).field(0)
-    return column

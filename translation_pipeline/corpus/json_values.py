@@ -66,7 +66,11 @@ def _parse(text: str) -> Any:
 
 def _write(value: Any) -> str:
     # Half a surrogate pair goes back to the escape that it came as.
-    return json.dumps(value, ensure_ascii=False, default=str).encode(errors="backslashreplace").decode()
+    return json.dumps(value, ensure_ascii=False, default=_text).encode(errors="backslashreplace").decode()
+
+
+def _text(value: object) -> str:
+    return value.decode() if isinstance(value, bytes) else str(value)
 
 
 def _storage(kind: pa.DataType) -> pa.DataType:

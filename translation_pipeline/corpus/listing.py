@@ -15,6 +15,7 @@ from translation_pipeline.settings import Settings
 
 _KINDS: tuple[type[Shard], ...] = (ParquetShard, JsonLinesShard)
 _IGNORED = re.compile(r"(^|/)[._]|(\.(part|partial|tmp|temp|crdownload|download|crc)|~)$|\.tmp\.[a-z.]+$", re.I)
+_ABOUT_THE_DATA = re.compile(r"(^|/)(readme|licen[cs]e)[^/]*$", re.I)
 _GLOB_RULES = glob.GLOBSTAR | glob.IGNORECASE | glob.MATCHBASE | glob.BRACE
 
 
@@ -23,6 +24,7 @@ class Listing:
     shards: list[Shard] = field(default_factory=list)
     others: list[str] = field(default_factory=list)  # chosen by the globs, but of no kind that we read
     left_out: list[Shard] = field(default_factory=list)  # by the globs
+    unread: list[str] = field(default_factory=list)  # every file that is no shard, but for a README or licence
 
 
 def is_ignored(name: str) -> bool:
@@ -41,7 +43,10 @@ def list_input(settings: Settings) -> Listing:
         if is_ignored(file.name) or file.name.startswith(ours):
             continue
         shard = open_shard(folder, file)
-        if included.match(file.name) and not excluded.match(file.name):
+        is_chosen = included.match(file.name) and not excluded.match(file.name)
+        if not (shard and is_chosen) and not _ABOUT_THE_DATA.search(file.name):
+            listing.unread.append(file.name)
+        if is_chosen:
             if shard:
                 listing.shards.append(shard)
             else:

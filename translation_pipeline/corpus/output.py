@@ -3,19 +3,22 @@
 import base64
 import json
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import astuple, dataclass
+from functools import cached_property
 from typing import Literal
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 from pydantic import BaseModel, Field
 
-from translation_pipeline.corpus.folder import Folder
+from translation_pipeline.corpus.casting import cast_batch
+from translation_pipeline.corpus.folder import Folder, cause
 from translation_pipeline.corpus.listing import is_ignored
+from translation_pipeline.corpus.parquet import ParquetShard
 from translation_pipeline.corpus.shapes import translated_type
-from translation_pipeline.corpus.shard import Shard
+from translation_pipeline.corpus.shard import Batch, Layout, Shard
 from translation_pipeline.errors import FormatVersionError, ShardError
 from translation_pipeline.settings import Settings, suggestion
 
@@ -25,6 +28,7 @@ NOTES_COLUMN = "translation_notes"
 Status = Literal["ok", "flagged", "failed"]
 
 _FOOTER_KEY = b"translation_pipeline"
+_OWN_SCHEMA_KEY = b"translation_pipeline.own_schema"
 _ROW_GROUP_BYTES = 8 << 20
 _SMALL_DICTIONARY = 16 << 10  # bytes; such a one is a list of categories, and stays whole
 
@@ -56,6 +60,12 @@ class Footer(BaseModel):
     rows_to_retry: int = 0
     reasons: Counter[str] = Field(default_factory=Counter)  # rows, by the first word of their notes
 
+    @property
+    def added_columns(self) -> dict[str, str]:
+        """The source column of each translation and draft."""
+        suffixes = ("", "_draft") if "refine" in self.models else ("",)
+        return {name + suffix: column for column, name in self.columns.items() for suffix in suffixes}
+
 
 def translation_column(column: str, settings: Settings) -> str:
     return f"{column}_{settings.target_lang}"
@@ -63,6 +73,10 @@ def translation_column(column: str, settings: Settings) -> str:
 
 def draft_column(column: str, settings: Settings) -> str:
     return f"{translation_column(column, settings)}_draft"
+
+
+def added_columns(column: str, settings: Settings) -> list[str]:
+    return [translation_column(column, settings), *([draft_column(column, settings)] if settings.refine else [])]
 
 
 def output_schema(shard: Shard, settings: Settings) -> pa.Schema:
@@ -81,9 +95,7 @@ def output_schema(shard: Shard, settings: Settings) -> pa.Schema:
         if kind is None:
             held = source.field(column).type
             raise ShardError(f"{shard.name}: column {column!r} holds {held}, not strings, lists of them or chats")
-        added.append((translation_column(column, settings), kind))
-        if settings.refine:
-            added.append((draft_column(column, settings), kind))
+        added += [(name, kind) for name in added_columns(column, settings)]
     added += [(STATUS_COLUMN, pa.string()), (NOTES_COLUMN, pa.list_(pa.string()))]
     if taken := [name for name, _ in added if name in source.names]:
         raise ShardError(f"{shard.name} already has {', '.join(taken)}, which the output would overwrite; rename it")
@@ -91,18 +103,48 @@ def output_schema(shard: Shard, settings: Settings) -> pa.Schema:
 
 
 def read_footer(folder: Folder, name: str) -> Footer | None:
-    """None if the file is missing or broken, so that it is written afresh."""
+    """None only if nothing has that name. Raises ShardError for whatever else must not be overwritten."""
     try:
         with folder.open(name) as stream:
-            metadata = pq.read_metadata(stream).metadata or {}
-    except (OSError, pa.ArrowException):
+            values = json.loads((pq.read_metadata(stream).metadata or {})[_FOOTER_KEY])
+        if values["format_version"] > FORMAT_VERSION:
+            raise FormatVersionError(f"{folder.location}/{name}", values["format_version"], FORMAT_VERSION)
+        return Footer.model_validate(values)
+    except FileNotFoundError:
         return None
-    if _FOOTER_KEY not in metadata:
-        raise ShardError(f"{folder.location}/{name} was not written by this pipeline and is kept; move it away")
-    values = json.loads(metadata[_FOOTER_KEY])
-    if values["format_version"] > FORMAT_VERSION:
-        raise FormatVersionError(f"{folder.location}/{name}", values["format_version"], FORMAT_VERSION)
-    return Footer.model_validate(values)
+    except OSError as error:
+        why = f"cannot be read ({cause(error)}) and is kept; run again, or move it away"
+    except (ValueError, LookupError, TypeError, pa.ArrowException):
+        why = "was not written by this pipeline, or is damaged, and is kept; move it away"
+    raise ShardError(f"{folder.location}/{name} {why}")
+
+
+class OutputShard(ParquetShard):
+    """A written shard, read with the columns and types that it had before it was cast to suit the others."""
+
+    @cached_property
+    def footer(self) -> Footer:
+        if footer := read_footer(self.folder, self.name):
+            return footer
+        raise ShardError(f"{self.folder.location}/{self.name} was deleted during the run")
+
+    @property
+    def stored_schema(self) -> pa.Schema:
+        return self._stored.layout.schema
+
+    @cached_property
+    def _stored(self) -> ParquetShard:
+        return ParquetShard(self.folder, self.file)
+
+    def _read_layout(self) -> Layout:
+        own = (self.stored_schema.metadata or {}).get(_OWN_SCHEMA_KEY)
+        schema = pa.ipc.read_schema(pa.py_buffer(base64.b64decode(own))) if own else self.stored_schema
+        return Layout(schema, self._stored.layout.rows)
+
+    def _read_batches(self, columns: Sequence[str] | None) -> Iterator[Batch]:
+        schema = pa.schema(map(self.layout.schema.field, columns)) if columns else self.layout.schema
+        for batch in self._stored.batches(columns):
+            yield Batch(cast_batch(batch.rows, schema))
 
 
 def newest_footer(folder: Folder) -> Footer | None:
@@ -117,13 +159,21 @@ def newest_footer(folder: Folder) -> Footer | None:
 class ShardWriter:
     """Gathers small batches into row groups of a useful size."""
 
-    def __init__(self, writer: pq.ParquetWriter) -> None:
+    def __init__(self, writer: pq.ParquetWriter, name: str) -> None:
+        self._name = name
         self._writer = writer
         self._batches: list[pa.RecordBatch] = []
         self._size = 0
+        self._dictionaries: dict[int, pa.Array] = {}  # the last of each ordered column
 
     def write(self, batch: pa.RecordBatch) -> None:
-        columns = [_without_unused_values(column) for column in batch.columns]
+        try:
+            batch = cast_batch(batch, self._writer.schema)
+        except pa.ArrowInvalid as error:
+            raise ShardError(
+                f"{self._name} cannot be given the other shards' types: {error}. Give it one type"
+            ) from None
+        columns = [self._compact(number, column) for number, column in enumerate(batch.columns)]
         self._batches.append(pa.RecordBatch.from_arrays(columns, schema=batch.schema))
         self._size += sum(column.indices.nbytes if _is_ordered(column) else column.nbytes for column in columns)
         if self._size >= _ROW_GROUP_BYTES:
@@ -134,26 +184,45 @@ class ShardWriter:
             self._writer.write_table(pa.Table.from_batches(self._batches))
         self._batches, self._size = [], 0
 
+    def _compact(self, number: int, column: pa.Array) -> pa.Array:
+        """Each batch comes with its own copy of its column's whole dictionary."""
+        if not pa.types.is_dictionary(column.type) or column.dictionary.nbytes < _SMALL_DICTIONARY:
+            return column
+        if not _is_ordered(column):
+            return column.dictionary_decode().dictionary_encode().cast(column.type)
+        if number not in self._dictionaries or not self._dictionaries[number].equals(column.dictionary):
+            self.flush()
+            self._dictionaries[number] = column.dictionary
+        return pa.DictionaryArray.from_arrays(column.indices, self._dictionaries[number], ordered=True, safe=False)
+
 
 @contextmanager
-def write_shard(folder: Folder, name: str, schema: pa.Schema, footer: Footer | None) -> Iterator[ShardWriter]:
-    """The footer is written last, so the caller may go on counting in it."""
+def write_shard(
+    folder: Folder, name: str, own: pa.Schema, footer: Footer | None, shared: pa.Schema | None = None
+) -> Iterator[ShardWriter]:
+    """Casts batches from `own` to `shared`. The footer is written last, so the caller may go on counting in it."""
+    schema = own if shared is None or shared == own else shared.with_metadata(_metadata(own, shared))
+    schema = schema.with_metadata({key: v for key, v in (schema.metadata or {}).items() if key != _FOOTER_KEY})
     with folder.create(name) as stream, pq.ParquetWriter(stream, schema, compression="zstd") as parquet:
-        writer = ShardWriter(parquet)
+        writer = ShardWriter(parquet, name)
         yield writer
         writer.flush()
         if footer:
             ours = {_FOOTER_KEY: footer.model_dump_json()}
             # pyarrow shows as a table's metadata only what is inside the schema that it stored.
-            stored = schema.with_metadata((schema.metadata or {}) | ours).serialize()
-            parquet.add_key_value_metadata(ours | {b"ARROW:schema": base64.b64encode(stored).decode()})
+            stored = _encoded(schema.with_metadata((schema.metadata or {}) | ours))
+            parquet.add_key_value_metadata(ours | {b"ARROW:schema": stored})
+        read_footer(folder, name)  # somebody may have put a file there meanwhile
 
 
-def _without_unused_values(column: pa.Array) -> pa.Array:
-    """Each batch comes with its column's whole dictionary, which every row group would store again."""
-    if not pa.types.is_dictionary(column.type) or _is_ordered(column) or column.dictionary.nbytes < _SMALL_DICTIONARY:
-        return column
-    return column.dictionary_decode().dictionary_encode().cast(column.type)
+def _metadata(own: pa.Schema, shared: pa.Schema) -> dict[bytes, bytes | str]:
+    """What pandas or `datasets` noted of the columns holds only while their types do."""
+    holds = all(field.type == shared.field(field.name).type for field in own)
+    return {**((holds and own.metadata) or {}), _OWN_SCHEMA_KEY: _encoded(own)}
+
+
+def _encoded(schema: pa.Schema) -> str:
+    return base64.b64encode(schema.serialize()).decode()
 
 
 def _is_ordered(column: pa.Array) -> bool:

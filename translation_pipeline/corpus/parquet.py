@@ -6,30 +6,32 @@ from collections.abc import Iterator, Sequence
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from translation_pipeline.corpus.fingerprints import REPLACED
 from translation_pipeline.corpus.shard import BATCH_BYTES, BATCH_ROWS, Batch, Layout, Shard
-from translation_pipeline.errors import ShardError
 
 
 class ParquetShard(Shard):
     suffix = re.compile(r"\.(parquet|parq|pq)$", re.I)
 
     def _read_layout(self) -> Layout:
-        with self.folder.open(self.name) as stream:
+        with self.open() as stream:
             self._old_timestamps = "ns" if _fits_nanoseconds(stream) else "us"
             file = _open(stream, self._old_timestamps)
             return Layout(file.schema_arrow, file.metadata.num_rows)
 
     def _read_batches(self, columns: Sequence[str] | None) -> Iterator[Batch]:
         schema = self.layout.schema
-        with self.folder.open(self.name) as stream:
+        with self.open() as stream:
             file = _open(stream, self._old_timestamps)
             if file.schema_arrow != schema:
-                raise ShardError(f"{self.name} was replaced during the run; the next run takes it")
+                raise OSError(REPLACED)
+            # Each read copies a categorical column's whole dictionary.
+            most_rows = BATCH_ROWS * (32 if any(map(pa.types.is_dictionary, schema.types)) else 1)
             for index in range(file.num_row_groups):
                 group = file.metadata.row_group(index)
-                rows = min(BATCH_ROWS, BATCH_BYTES * group.num_rows // max(group.total_byte_size, 1))
+                rows = min(most_rows, BATCH_BYTES * group.num_rows // max(group.total_byte_size, 1))
                 for batch in file.iter_batches(max(rows, 1), [index], columns, use_threads=False):
-                    yield Batch(batch)
+                    yield from (Batch(batch.slice(row, BATCH_ROWS)) for row in range(0, batch.num_rows, BATCH_ROWS))
 
 
 def _open(stream: pa.NativeFile, old_timestamps: str) -> pq.ParquetFile:

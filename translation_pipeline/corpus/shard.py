@@ -7,10 +7,11 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
 from lzma import LZMAError
-from typing import ClassVar
+from typing import ClassVar, Self
 
 import pyarrow as pa
 
+from translation_pipeline.corpus.fingerprints import REPLACED, Checksums, VerifiedFile
 from translation_pipeline.corpus.folder import File, Folder, cause
 from translation_pipeline.errors import ShardError
 
@@ -33,10 +34,23 @@ class Batch:
 class Shard(ABC):
     suffix: ClassVar[re.Pattern[str]]
 
-    def __init__(self, folder: Folder, file: File) -> None:
+    def __init__(self, folder: Folder, file: File, checksums: Checksums | None = None) -> None:
         self.folder = folder
         self.file = file
         self.name = file.name
+        self._checksums = checksums
+
+    def verified(self, fingerprint: str) -> Self:
+        """The same shard, whose every read either gives bytes with this fingerprint or raises ShardError."""
+        with self.reading(), self.folder.open(self.name) as stream:
+            checksums = Checksums(stream)
+            if checksums.fingerprint != fingerprint:
+                raise OSError(REPLACED)
+        return type(self)(self.folder, self.file, checksums)
+
+    def open(self) -> pa.NativeFile:
+        stream = self.folder.open(self.name)
+        return pa.PythonFile(VerifiedFile(stream, self._checksums), "r") if self._checksums else stream
 
     @property
     def output_name(self) -> str:

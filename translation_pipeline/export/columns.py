@@ -7,12 +7,13 @@ from typing import Any
 
 import pyarrow as pa
 
+from translation_pipeline.corpus.casting import common_type
 from translation_pipeline.corpus.json_lines import JsonLinesShard
 from translation_pipeline.corpus.json_values import array_of, holds_json, parsed
 from translation_pipeline.corpus.output import NOTES_COLUMN, STATUS_COLUMN, draft_column, translation_column
 from translation_pipeline.corpus.shapes import TEXT_KEYS
 from translation_pipeline.export.features import features_metadata
-from translation_pipeline.export.types import Keys, common_type, loadable
+from translation_pipeline.export.types import Keys, loadable
 from translation_pipeline.settings import Settings
 from translation_pipeline.stages.finished import FinishedShard
 

@@ -3,8 +3,7 @@
 from dataclasses import dataclass
 
 from translation_pipeline.corpus.folder import Folder
-from translation_pipeline.corpus.output import Footer
-from translation_pipeline.corpus.parquet import ParquetShard
+from translation_pipeline.corpus.output import Footer, OutputShard
 from translation_pipeline.corpus.shard import Shard
 from translation_pipeline.errors import ShardError
 from translation_pipeline.settings import Settings
@@ -15,7 +14,7 @@ from translation_pipeline.stages.survey import survey
 @dataclass(frozen=True)
 class FinishedShard:
     source: Shard
-    shard: ParquetShard  # in the output
+    shard: OutputShard
     footer: Footer
 
 
@@ -34,5 +33,5 @@ def finished_shards(settings: Settings, partial: bool) -> tuple[list[FinishedSha
         )
     files = {file.name: file for file in output.list()}
     sources = [found.shards[name] for name in usable]
-    shards = [FinishedShard(one, ParquetShard(output, files[one.output_name]), usable[one.name]) for one in sources]
+    shards = [FinishedShard(one, OutputShard(output, files[one.output_name]), usable[one.name]) for one in sources]
     return shards, sorted(left)

@@ -5,23 +5,48 @@ from collections.abc import Callable, Iterator
 import pyarrow as pa
 
 from translation_pipeline import quality
+from translation_pipeline.corpus.alignment import align
 from translation_pipeline.corpus.folder import Folder
 from translation_pipeline.corpus.json_values import array_of
 from translation_pipeline.corpus.output import Footer, output_schema, translation_column, write_shard
 from translation_pipeline.corpus.shapes import TEXT_KEYS, cells
 from translation_pipeline.corpus.shard import Batch
 from translation_pipeline.errors import ShardError
+from translation_pipeline.settings import Settings
 from translation_pipeline.stages.recall import Recall, check_name
 from translation_pipeline.stages.rows import Row
 from translation_pipeline.stages.samples import Samples
-from translation_pipeline.stages.survey import StaleShard
+from translation_pipeline.stages.survey import StaleShard, Survey
+
+
+def align_output(found: Survey, output: Folder, settings: Settings, replacing: bool = True) -> pa.Schema | None:
+    """Brings the finished shards into line with the stale ones, and returns the schema for those."""
+    incoming = [stale.shard for stale in found.stale.values() if replacing]
+    try:
+        return align(output, incoming, settings)
+    except ShardError as error:  # with them written, the output would not read as one dataset
+        for shard in incoming:
+            found.give_up(shard, error)
+        if not incoming:
+            found.problems[output.location] = str(error)
+        return None
 
 
 def publish(
-    stale: StaleShard, recall: Recall, output: Folder, samples: Samples, on_rows: Callable[[int], None]
+    stale: StaleShard,
+    recall: Recall,
+    output: Folder,
+    shared: pa.Schema | None,
+    samples: Samples,
+    on_rows: Callable[[int], None],
 ) -> Footer:
     """Raises NotTranslatedYet or ShardError, and then leaves the output as it was. `on_rows` hears of each batch."""
-    shard, recipe, settings = stale.shard, recall.recipe, recall.recipe.settings
+    recipe, settings = recall.recipe, recall.recipe.settings
+    try:
+        shard = stale.shard.verified(stale.fingerprint)
+    except ShardError:
+        recipe.fingerprints.forget(stale.shard.folder, stale.shard.file)
+        raise
     schema = output_schema(shard, settings)
     footer = Footer(
         source=shard.name,
@@ -32,7 +57,7 @@ def publish(
         columns={column: translation_column(column, settings) for column in settings.columns},
     )
     try:
-        with write_shard(output, shard.output_name, schema, footer) as writer:
+        with write_shard(output, shard.output_name, schema, footer, shared) as writer:
             for batch in shard.batches():
                 rows = list(rows_of(batch, recall))
                 for row in rows:

@@ -19,7 +19,7 @@ from translation_pipeline.stages.figures import StageFigures
 from translation_pipeline.stages.fill import Assignment, Fill
 from translation_pipeline.stages.memory import Memory
 from translation_pipeline.stages.progress import Ticker
-from translation_pipeline.stages.publish import publish, rows_of
+from translation_pipeline.stages.publish import align_output, publish, rows_of
 from translation_pipeline.stages.recall import Recall
 from translation_pipeline.stages.recipe import Recipe
 from translation_pipeline.stages.rows import NotTranslatedYet
@@ -141,9 +141,10 @@ class Run:
             written += count
             ticker.count("writing", written, total, "rows")
 
+        schema = align_output(self.survey, self.output, self.settings)
         for name, stale in list(self.survey.stale.items()):
             try:
-                self.survey.done[name] = publish(stale, self.recall, self.output, self.samples, on_rows)
+                self.survey.done[name] = publish(stale, self.recall, self.output, schema, self.samples, on_rows)
             except NotTranslatedYet:
                 continue
             except ShardError as error:
@@ -155,6 +156,8 @@ class Run:
             finally:
                 self.publish_seconds = time.monotonic() - began
         self.recall.memory.commit()
+        if self.survey.stale or self.survey.problems:  # their older output stays
+            align_output(self.survey, self.output, self.settings, replacing=False)
         if self.survey.stale:
             log.warning("Not fully translated, and left to the next run: %s.", some(list(self.survey.stale)))
 

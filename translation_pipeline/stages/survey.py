@@ -7,9 +7,8 @@ from dataclasses import dataclass, field
 
 from translation_pipeline import quality
 from translation_pipeline.corpus.folder import Folder
-from translation_pipeline.corpus.json_lines import share_types
 from translation_pipeline.corpus.listing import Listing, is_ignored, list_input
-from translation_pipeline.corpus.output import Counts, Footer, output_schema, read_footer
+from translation_pipeline.corpus.output import Counts, Footer, added_columns, output_schema, read_footer
 from translation_pipeline.corpus.parquet import ParquetShard
 from translation_pipeline.corpus.shapes import left_for_trainers
 from translation_pipeline.corpus.shard import Shard
@@ -81,7 +80,7 @@ def survey(recipe: Recipe, newest_file: float = math.inf) -> Survey:
                 raise ShardError(f"{' and '.join(rivals)} would each be written to {shard.output_name}; rename one")
             with shard.reading():
                 fingerprint = recipe.fingerprints.of_file(shard.folder, shard.file)
-            footer = read_footer(output, shard.output_name) if shard.output_name in written else None
+            footer = read_footer(output, shard.output_name)
             if reason := _why_stale(recipe, footer, fingerprint):
                 readable += [shard] if shard.layout.schema.names else []
                 output_schema(shard, settings)
@@ -90,7 +89,8 @@ def survey(recipe: Recipe, newest_file: float = math.inf) -> Survey:
                 found.done[shard.name] = footer
         except ShardError as error:
             found.give_up(shard, error)
-    share_types([stale.shard for stale in found.stale.values()])
+    if not listing.shards:
+        found.problems = dict.fromkeys(listing.unread, _no_shard(listing, settings))
     if not found.done:
         _refuse_absent_columns(settings.columns, readable)
     expected = {shard.output_name for shard in (*listing.shards, *listing.left_out)}
@@ -100,14 +100,30 @@ def survey(recipe: Recipe, newest_file: float = math.inf) -> Survey:
 
 
 def _warnings(found: Survey, listing: Listing, settings: Settings) -> Iterator[str]:
-    if listing.others:
+    kept = {name for one in settings.columns for name in added_columns(one, settings)}
+    losses = {name: set(one.footer.added_columns) - kept for name, one in found.stale.items() if one.footer}
+    if losing := [name for name, lost in losses.items() if lost]:
+        yield (
+            f"These settings remove {some(sorted(set().union(*losses.values())))} from the finished output of "
+            f"{some(losing)}. To keep it, restore target_lang, columns and refine, or name another output."
+        )
+    if listing.others and listing.shards:
         yield f"Skipped, as neither Parquet nor JSON Lines (.jsonl): {some(listing.others)}."
     if found.orphans:
         yield f"Kept, though their sources are gone: {some(found.orphans)}."
-    if not listing.shards:
-        yield f"No shard in {settings.input} matches include and exclude."
+    if not listing.shards and not listing.unread:
+        yield f"No shard in {settings.input} yet."
     if left := left_for_trainers((stale.shard.layout.schema for stale in found.stale.values()), settings.columns):
         yield f"Not in columns, so left untranslated, though trainers read them: {some(left)}."
+
+
+def _no_shard(listing: Listing, settings: Settings) -> str:
+    remedy = (
+        "Change include or exclude, which leave out every shard"
+        if listing.left_out
+        else "Convert them to Parquet or JSON Lines (.jsonl), or set input to the folder of the shards"
+    )
+    return f"No shard in {settings.input}, which holds {some(listing.unread)}. {remedy}"
 
 
 def _why_stale(recipe: Recipe, footer: Footer | None, fingerprint: str) -> str | None:

@@ -32,7 +32,8 @@ def test_parquet_from_other_writers_passes_through_unchanged(project, resident):
     assert sum(map(bool, texts.values())) >= 15
     for file, source in tables.items():
         (project.input / file.name).symlink_to(file)
-        project.set(include=file.name, columns=(texts[file] or source.column_names)[-1])
+        project.output = project.folder / file.stem  # in one folder they would be given one schema
+        project.set(output=file.stem, include=file.name, columns=(texts[file] or source.column_names)[-1])
 
         problems = project.run().shards.problems
 
