@@ -10,9 +10,10 @@ from typing import Any, NamedTuple
 from benchmarks import spoilers
 from benchmarks.parallel_texts import documentation, paragraphs, sentences, word_problems
 from translation_pipeline.quality import Candidate, review, unwrap
-from translation_pipeline.quality.passage import Pair
-from translation_pipeline.quality.reviewing import CHECKS
+from translation_pipeline.quality.pair import Pair
+from translation_pipeline.quality.reviewing import CHECKS as MODULES
 
+CHECKS = {module.__name__.rpartition(".")[2]: module.check for module in MODULES}
 GOOD: dict[str, Callable[[], list[Candidate]]] = {
     "NTREX en→ja": partial(sentences, "en", "ja"),
     "NTREX en→de": partial(sentences, "en", "de"),

@@ -14,7 +14,7 @@ class Severity(IntEnum):
 class Finding:
     check: str
     detail: str
-    severity: Severity
+    severity: Severity = Severity.FLAG
 
     @property
     def unusable(self) -> bool:

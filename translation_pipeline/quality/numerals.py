@@ -32,7 +32,7 @@ _SCALES = {
     r"m\b": (1, 10**6),
     r"b\b": (1, 10**9),
     r"dozen|dutzend|ダース": (1, 12),
-    r"割|decade": (1, 10),
+    r"割|decade|jahrzehnt": (1, 10),
 }
 _SCALE = re.compile("[ \u00a0-]?(?:" + "|".join(f"({word})" for word in _SCALES) + ")", re.IGNORECASE)
 _FACTORS = list(_SCALES.values())

@@ -5,9 +5,8 @@ import re
 from collections.abc import Callable
 from dataclasses import replace
 
-from translation_pipeline.quality.candidate import Candidate
 from translation_pipeline.quality.checks import echo, note, preamble, reasoning, structure
-from translation_pipeline.quality.passage import Pair, placeholder_pattern
+from translation_pipeline.quality.pair import Candidate, Pair, placeholder_pattern
 
 _THOUGHT_END = re.compile(
     rf"</(?:{reasoning.THOUGHT_TAGS})>|\[/THINK\]|<\|channel\|> ?final ?<\|message\|>|assistantfinal"

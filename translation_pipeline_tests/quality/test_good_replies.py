@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import pytest
 
 from translation_pipeline.quality import repeats_itself, review, unwrap
@@ -78,3 +81,27 @@ def test_a_repetitive_source_is_known(text):
 @pytest.mark.parametrize("text", ["", SOURCE, JAPANESE, IN_ENGLISH])
 def test_ordinary_prose_does_not_repeat_itself(text):
     assert not repeats_itself(text)
+
+
+@pytest.mark.parametrize(
+    ("language", "text"),
+    [
+        ("fr", "Il a quarante-cinq chambres."),
+        ("it", "Ha quarantacinque camere."),
+        ("de", "Es hat fünfundvierzig Räume."),
+    ],
+)
+def test_a_number_may_be_spelled_out(language, text):
+    assert review(candidate("It has 45 rooms.", text, f"en>{language}")) == ()
+    assert [finding.check for finding in review(candidate("It has 46 rooms.", text, f"en>{language}"))] == ["numbers"]
+
+
+def test_the_language_model_is_not_loaded_where_the_script_decides():
+    program = f"""
+import py3langid.langid
+py3langid.langid.LanguageIdentifier = None
+from translation_pipeline.quality import review
+from translation_pipeline_tests.quality.candidates import candidate
+assert review(candidate({SOURCE!r}, {JAPANESE!r})) == ()
+"""
+    subprocess.run([sys.executable, "-c", program], check=True)

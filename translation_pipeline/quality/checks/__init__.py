@@ -1,1 +1,1 @@
-"""One check a file. Each has `check(pair)`, which gives a `Fault` or None."""
+"""One file for each check. Each has `check(pair)`, which returns a `Finding` or None."""

@@ -4,8 +4,8 @@ import re
 
 import regex
 
-from translation_pipeline.quality.passage import Fault, Pair, Passage
-from translation_pipeline.quality.vocabulary import LEADING_WORDS
+from translation_pipeline.quality.finding import Finding, Severity
+from translation_pipeline.quality.pair import Pair, Side
 
 _CLOSERS = " \"'”“’‘»«›‹」』）)]】*_\u00a0\u202f\u200f"
 _FULL_STOP = regex.compile(r"[\p{Sentence_Terminal}…;；:：។།\u037e]")
@@ -13,11 +13,18 @@ _PAUSES = ",、，،(（「『„"
 _BRACKETS = {"「": "」", "『": "』", "（": "）", "(": ")", "„": "“"}
 _FINAL_FORMS = ("ます", "ません", "です", "ました", "でした", "ください", "である", "니다")
 _HANGING_PARTICLE = re.compile(r"[^ぁ-ん][をがのにはやと]$|[っッ]$")
+# Words that cannot end a sentence or a heading.
+_LEADING_WORDS = {
+    "en": "the a an and or but because whose than",
+    "de": "der die den dem des eine einer einen einem eines und oder dass weil von vom für im zum zur am beim",
+    "fr": "le la les des du une et ou que dans pour au aux",
+    "es": "el la los las del una y que por para con",
+}
 
 
-def check(pair: Pair) -> Fault | None:
+def check(pair: Pair) -> Finding | None:
     if not pair.candidate.finished:
-        return Fault("the server stopped the reply before its end", unusable=True)
+        return Finding("cut_off", "the server stopped the reply before its end", Severity.FAIL)
     source, reply = pair.source, pair.reply
     if not reply.prose or not source.prose:
         return None
@@ -33,7 +40,7 @@ def check(pair: Pair) -> Fault | None:
         # A heading has no stop to lose, so its length and its last word must tell.
         is_short = pair.ratio < (0.65 if pair.is_measured else 0.5)
         is_cut = source.size >= 30 and (is_short or (pair.ratio < 0.9 and not _is_unfinished(source) and _hangs(pair)))
-    return Fault("the reply stops in mid-sentence") if is_cut else None
+    return Finding("cut_off", "the reply stops in mid-sentence") if is_cut else None
 
 
 def _least_without_stop(pair: Pair) -> float:
@@ -42,8 +49,8 @@ def _least_without_stop(pair: Pair) -> float:
     return 1.1 if pair.is_measured else 0.85
 
 
-def _ends_sentence(passage: Passage) -> bool:
-    return bool(_FULL_STOP.match(passage.prose.rstrip(_CLOSERS)[-1:]))
+def _ends_sentence(side: Side) -> bool:
+    return bool(_FULL_STOP.match(side.prose.rstrip(_CLOSERS)[-1:]))
 
 
 def _hangs(pair: Pair) -> bool:
@@ -54,10 +61,10 @@ def _hangs(pair: Pair) -> bool:
     return opens_bracket and pair.ratio < 0.8
 
 
-def _is_unfinished(passage: Passage) -> bool:
-    text = passage.text
+def _is_unfinished(side: Side) -> bool:
+    text = side.text
     if text[-1] in _PAUSES:
         return True
-    if passage.language == "ja":
+    if side.language == "ja":
         return bool(_HANGING_PARTICLE.search(text[-2:]))
-    return text.rpartition(" ")[2] in LEADING_WORDS.get(passage.language, ())
+    return text.rpartition(" ")[2] in _LEADING_WORDS.get(side.language, "").split()

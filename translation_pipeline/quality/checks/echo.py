@@ -1,19 +1,20 @@
 """The source come back untranslated. Names, which rightly stay as they are, pass."""
 
-from translation_pipeline.quality.passage import Fault, Pair, Passage
-from translation_pipeline.quality.vocabulary import FUNCTION_WORDS, is_everyday_english
+from translation_pipeline.quality.english import FUNCTION_WORDS, is_everyday_english
+from translation_pipeline.quality.finding import Finding
+from translation_pipeline.quality.pair import Pair, Side
 
 _HAN_SCRIPTS = frozenset({"Jpan", "Hans", "Hant"})
 
 
-def check(pair: Pair) -> Fault | None:
+def check(pair: Pair) -> Finding | None:
     source, reply = pair.source, pair.reply
     if source.language == reply.language:
         return None
     if is_unchanged(pair):
-        return Fault("the reply is the source") if _needs_translating(pair) else None
+        return Finding("echo", "the reply is the source") if _needs_translating(pair) else None
     if source.size >= 20 and source.prose in reply.prose and _needs_translating(pair):
-        return Fault("the reply contains the source")
+        return Finding("echo", "the reply contains the source")
     return None
 
 
@@ -27,8 +28,8 @@ def is_unchanged(pair: Pair) -> bool:
     return _letters(source) == _letters(reply)
 
 
-def _letters(passage: Passage) -> str:
-    return "".join(filter(str.isalpha, passage.prose)).lower()
+def _letters(side: Side) -> str:
+    return "".join(filter(str.isalpha, side.prose)).lower()
 
 
 def _needs_translating(pair: Pair) -> bool:
@@ -47,16 +48,16 @@ def _needs_translating(pair: Pair) -> bool:
     return _is_prose(words, source, in_other_script=reply.script != "Latn")
 
 
-def _is_prose(words: list[str], source: Passage, in_other_script: bool) -> bool:
-    small = sum(word.lower() in FUNCTION_WORDS.get(source.language, ()) and len(word) > 1 for word in words)
+def _is_prose(words: list[str], source: Side, in_other_script: bool) -> bool:
+    small = sum(word.lower() in FUNCTION_WORDS and len(word) > 1 for word in words) if source.language == "en" else 0
     lower = sum(word.islower() and len(word) > 1 for word in words)
     is_sentence = source.prose.rstrip("\"'”’").endswith((".", "!", "?"))
     if lower >= 3 or len(words) >= 6 or (small and len(words) >= 4) or (len(words) >= 2 and is_sentence and lower):
         return True
+    if source.language != "en":
+        return lower >= 2 or (lower > 0 and len(words) >= 4) or (in_other_script and bool(words) and is_sentence)
     if not in_other_script:
         return small > 0 and (small == len(words) > 1 or lower >= 2)  # "Installation" is German too
-    if source.language != "en":
-        return bool(small or lower >= 2 or (words and is_sentence))
     is_heading = len(words) >= 2 and words[0].istitle() and source.prose.startswith(" ".join(words[:2]))
     everyday = sum(
         is_everyday_english(word) and len(word) > 1 for word in words if word[1:].islower() or word.isupper()

@@ -2,7 +2,8 @@
 
 import re
 
-from translation_pipeline.quality.passage import Fault, Pair
+from translation_pipeline.quality.finding import Finding, Severity
+from translation_pipeline.quality.pair import Pair
 
 # Pointing words, particles and endings: what a model that knows no Japanese makes its sentences of.
 _JAPANESE_GRAMMAR = re.compile(
@@ -10,17 +11,17 @@ _JAPANESE_GRAMMAR = re.compile(
 )
 
 
-def check(pair: Pair) -> Fault | None:
+def check(pair: Pair) -> Finding | None:
     if not pair.reply.text and pair.source.text:
-        return Fault("the reply has no text", unusable=True)
+        return Finding("empty", "the reply has no text", Severity.FAIL)
     if pair.reply.script == "Jpan" and _is_hollow(pair):
-        return Fault("the reply has only pronouns and particles")
+        return Finding("empty", "the reply has only pronouns and particles")
     if any(map(str.isalnum, pair.reply.prose)) or not any(map(str.isalnum, pair.source.prose)):
         return None
     # "The [1]" and "[1] and [2]" may rightly lose their one small word.
     if pair.candidate.segment.placeholders and sum(map(str.isalnum, pair.source.prose)) <= 3:
         return None
-    return Fault("the reply has no words", unusable=True)
+    return Finding("empty", "the reply has no words", Severity.FAIL)
 
 
 def _is_hollow(pair: Pair) -> bool:

@@ -3,7 +3,8 @@
 import re
 import unicodedata
 
-from translation_pipeline.quality.passage import Fault, Pair, Passage
+from translation_pipeline.quality.finding import Finding
+from translation_pipeline.quality.pair import Pair, Side
 from translation_pipeline.text import Term
 
 _ACCENTS = re.compile("[\u0300-\u036f]")
@@ -12,14 +13,14 @@ _GAPS = re.compile(r"[\s・·-]+")
 _CONJUGATION = re.compile("(?<=[^ぁ-ん])(?:する|な)$|(?<=[一-鿿])([ぁ-ん]*)[うくぐすつぬぶむるい]$|(?<=..)하다$")
 
 
-def check(pair: Pair) -> Fault | None:
+def check(pair: Pair) -> Finding | None:
     missed = [term for term in pair.candidate.segment.terms if not _is_used(term, pair.reply)]
     if not missed:
         return None
-    return Fault("not used: " + ", ".join(f"{term.source} → {term.target}" for term in missed[:3]))
+    return Finding("glossary", "not used: " + ", ".join(f"{term.source} → {term.target}" for term in missed[:3]))
 
 
-def _is_used(term: Term, reply: Passage) -> bool:
+def _is_used(term: Term, reply: Side) -> bool:
     if term.target == term.source:
         # Kept as it is: "Go" is not found in "Google", though a suffix such as a genitive may follow.
         return bool(re.search(rf"(?<![A-Za-z]){re.escape(term.target)}(?![A-Za-z]{{3}})", reply.text, re.IGNORECASE))

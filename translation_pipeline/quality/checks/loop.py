@@ -1,19 +1,30 @@
 """A reply that repeats itself, exactly or with variations, where its source does not."""
 
 import re
+from typing import NamedTuple
 
-from translation_pipeline.quality.passage import Fault, Pair
-from translation_pipeline.quality.repetition import Repetition, repetition
+from translation_pipeline.quality.finding import Finding, Severity
+from translation_pipeline.quality.pair import Pair
 
 _NUMBER = re.compile(r"\d+")
 _STUTTER = re.compile(r"([^\W\d]{2,12}[のはをが]、?)\1|([ァ-ヺー]{4,12})[のはをがと]\2")
+_DENSE = re.compile("[\u3040-\u9fff\uac00-\ud7af]")
+_REACH = 1500  # how far ahead a repeat is looked for
 
 
-def check(pair: Pair) -> Fault | None:
-    found = repetition(pair.reply.prose, 5 if pair.reply.is_dense else 10)
+class Repetition(NamedTuple):
+    """The share of a text that comes again, and the phrase with the most copies in a row."""
+
+    share: float = 0.0
+    copies: int = 1
+    phrase: str = ""
+
+
+def check(pair: Pair) -> Finding | None:
+    found = _repetition(pair.reply.prose, 5 if pair.reply.is_dense else 10)
     if found.copies < 3 and found.share < 0.25:
         return _stutter(pair)
-    excess = found.share - repetition(pair.source.prose).share
+    excess = found.share - _repetition(pair.source.prose).share
     is_exact = found.copies >= 3 and _is_new_run(found, pair)
     # Some languages repeat what others leave out, so a modest share counts only in a reply that has grown.
     has_grown = excess > 0.22 and pair.ratio > 1.35 and (excess * pair.reply.size > 30 or pair.ratio > 1.8)
@@ -22,17 +33,16 @@ def check(pair: Pair) -> Fault | None:
     if not (is_exact or is_varied or outgrew_source):
         return _stutter(pair)
     is_runaway = outgrew_source or (is_exact and found.copies >= 8 and excess > 0.25)
-    return Fault(
-        f"a phrase comes {found.copies} times in a row" if is_exact else "the reply repeats itself", is_runaway
-    )
+    detail = f"a phrase comes {found.copies} times in a row" if is_exact else "the reply repeats itself"
+    return Finding("loop", detail, Severity.FAIL if is_runaway else Severity.FLAG)
 
 
-def _stutter(pair: Pair) -> Fault | None:
+def _stutter(pair: Pair) -> Finding | None:
     """A Japanese word twice, with only a particle between, where the source says no word twice."""
     if pair.reply.script != "Jpan" or pair.source.script != "Latn" or not _STUTTER.search(pair.reply.prose):
         return None
     words = [word.lower()[:5] for word in pair.source.latin_words if len(word) > 3]
-    return Fault("a phrase comes twice in a row") if len(set(words)) == len(words) else None
+    return Finding("loop", "a phrase comes twice in a row") if len(set(words)) == len(words) else None
 
 
 def _is_new_run(found: Repetition, pair: Pair) -> bool:
@@ -42,9 +52,38 @@ def _is_new_run(found: Repetition, pair: Pair) -> bool:
     if not any(map(str.isalnum, found.phrase)):
         is_between_spans = found.copies <= len(pair.candidate.segment.placeholders)
         is_long = found.copies >= 10 and (found.copies >= 60 or not found.phrase.isspace())
-        return is_long and not is_between_spans and found.copies > 2 * repetition(source.prose, 4).copies
+        return is_long and not is_between_spans and found.copies > 2 * _repetition(source.prose, 4).copies
     if found.copies <= len(pair.candidate.segment.placeholders) and " " in found.phrase and len(found.phrase) < 8:
         return False  # "[1]と[2]と[3]と[4]"
     letters = "".join(filter(str.isalnum, source.prose)).lower()
-    in_source = repetition(letters, 2 if source.is_dense else 4).copies
+    in_source = _repetition(letters, 2 if source.is_dense else 4).copies
     return in_source == 1 or found.copies > 2 * in_source
+
+
+def repeats_itself(text: str) -> bool:
+    """Whether a faithful translation of this source might be taken for a loop."""
+    found = _repetition(text.lower())
+    return found.copies >= 3 or found.share > 0.3
+
+
+def _repetition(text: str, width: int | None = None) -> Repetition:
+    """Looks for stretches of `width` characters, by default about two words, that come again. Takes linear time."""
+    # Numbers count as equal, which makes "step 1, step 2, step 3" a loop.
+    text = _NUMBER.sub("0", text)
+    width = width or (5 if _DENSE.search(text) else 10)
+    step = (width + 1) // 2
+    repeated, copies, phrase, covered = 0, 1, "", 0
+    for start in range(0, len(text) - width, step):
+        if start < covered or (again := text.find(text[start : start + width], start + 1, start + _REACH)) < 0:
+            continue
+        period, end = again - start, start + width
+        while end + period < len(text) and text[end] == text[end + period]:
+            end += 1
+        while start > covered and text[start - 1] == text[start - 1 + period]:
+            start -= 1
+        repeated, covered = repeated + end - start, end
+        # The last copy may lack the comma or space that parts the others.
+        in_a_row = 1 + (end - start + min(2, period // 3)) // period
+        if in_a_row > copies:
+            copies, phrase = in_a_row, text[start : start + period]
+    return Repetition(repeated / len(text), copies, phrase) if repeated else Repetition()

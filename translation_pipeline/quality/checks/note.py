@@ -4,7 +4,8 @@ import re
 from typing import NamedTuple
 
 from translation_pipeline.quality import cues
-from translation_pipeline.quality.passage import Fault, Pair
+from translation_pipeline.quality.finding import Finding
+from translation_pipeline.quality.pair import Pair
 
 # Where a remark may begin: on a new line, in brackets, or after a sentence.
 _BOUNDARY = re.compile(
@@ -36,19 +37,19 @@ _SOURCE_GLOSS = re.compile(r"mean|stand|transl|read|bedeut|heißt|[\"“„«]")
 _FURTHEST = 40  # boundaries looked at, from the end of a reply
 
 
-class Note(NamedTuple):
+class Addition(NamedTuple):
     """Where a note begins in the reply, and whether it is too plain to be a free translation of the source."""
 
     start: int
     is_certain: bool
 
 
-def check(pair: Pair) -> Fault | None:
+def check(pair: Pair) -> Finding | None:
     is_glossed = _GLOSS.match(pair.reply.text) and not _SOURCE_GLOSS.search(pair.source.text)
-    return Fault("the reply ends with words of the model's own") if is_glossed or find(pair) else None
+    return Finding("note", "the reply ends with words of the model's own") if is_glossed or find(pair) else None
 
 
-def find(pair: Pair) -> Note | None:
+def find(pair: Pair) -> Addition | None:
     text = pair.reply.text
     for boundary in list(_BOUNDARY.finditer(text, 1))[-_FURTHEST:]:
         is_bracket, on_own_line = boundary[0] in "(（[【※", boundary[0][0] == "\n"
@@ -59,7 +60,7 @@ def find(pair: Pair) -> Note | None:
         is_certain = _judge(remark, on_own_line and pair.adds_line, pair)
         # What remains must be long enough for a whole translation.
         if is_certain is not None and pair.reply.size_of(text[:start]) > 0.55 * pair.source.size:
-            return Note(start, is_certain)
+            return Addition(start, is_certain)
     return None
 
 

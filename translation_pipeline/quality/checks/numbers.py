@@ -3,20 +3,21 @@
 import re
 from collections import Counter
 
-from translation_pipeline.quality.conversions import converted
+from translation_pipeline.quality.finding import Finding
 from translation_pipeline.quality.number_words import SPELLING_IS_KNOWN, counting_words, spelled_values
 from translation_pipeline.quality.numerals import Numeral, numerals, spellings
-from translation_pipeline.quality.passage import Fault, Pair, Passage, placeholder_pattern
+from translation_pipeline.quality.pair import Pair, Side, placeholder_pattern
+from translation_pipeline.quality.units import converted
 
 _NEGATIVE = re.compile(r"[-−](?<![^\s(=].)(?<!\d\s.)\d[\d.]*")
 _MINUS = re.compile(r"[-−–－‐‑▲△]|minus|negativ|unter|below|マイナス|氷点下|零下|[負负減]", re.IGNORECASE)
 _SCALE_STEPS = [10.0**power for power in range(-12, 13) if abs(power) >= 3]
 
 
-def check(pair: Pair) -> Fault | None:
+def check(pair: Pair) -> Finding | None:
     before, after = (side.prose.count("=") + side.prose.count("＝") for side in (pair.source, pair.reply))
     if before and after != before:
-        return Fault(f"the source has {before} equals signs and the reply {after}")
+        return Finding("numbers", f"the source has {before} equals signs and the reply {after}")
     lost, added = differences(pair.source, pair.reply, pair.candidate.placeholder)
     # A count in words may rightly become "both" or "a pair", but not another count.
     if not (lost or added) and (spelled := counts_missing(pair.reply, pair.source)):
@@ -25,10 +26,10 @@ def check(pair: Pair) -> Fault | None:
     if pair.is_measured and (negative := _NEGATIVE.search(pair.source.prose)) and not _MINUS.search(pair.reply.prose):
         lost = [*lost, f"the sign of {negative[0][:20]}"]
     details = [f"{kind} {', '.join(found[:3])}" for kind, found in (("lost", lost), ("added", added)) if found]
-    return Fault("; ".join(details)) if details else None
+    return Finding("numbers", "; ".join(details)) if details else None
 
 
-def differences(before: Passage, after: Passage, placeholder: str) -> tuple[list[str], list[str]]:
+def differences(before: Side, after: Side, placeholder: str) -> tuple[list[str], list[str]]:
     """The numbers in digits that only the first text has, and those that only the second has."""
     if spellings(before.prose) == spellings(after.prose):
         return [], []
@@ -52,9 +53,9 @@ def differences(before: Passage, after: Passage, placeholder: str) -> tuple[list
     return _as_written(lost), _as_written(added)
 
 
-def counts_missing(passage: Passage, other: Passage) -> list[str]:
+def counts_missing(side: Side, other: Side) -> list[str]:
     """The counts that one text spells out and the other has in no form."""
-    counts = counting_words(passage)
+    counts = counting_words(side)
     if not counts or other.language not in SPELLING_IS_KNOWN:
         return []
     missing: set[float] = set(counts.values())
@@ -67,8 +68,8 @@ def counts_missing(passage: Passage, other: Passage) -> list[str]:
     return [word for word, value in counts.items() if value in missing]
 
 
-def _numerals(passage: Passage, placeholder: str) -> list[Numeral]:
-    return numerals(placeholder_pattern(placeholder).sub(" ", passage.prose), passage.language)
+def _numerals(side: Side, placeholder: str) -> list[Numeral]:
+    return numerals(placeholder_pattern(placeholder).sub(" ", side.prose), side.language)
 
 
 def _values(numbers: list[Numeral]) -> set[float]:
@@ -79,7 +80,7 @@ def _as_written(numbers: list[Numeral]) -> list[str]:
     return list(dict.fromkeys(number.written[:20] for number in numbers))
 
 
-def _unmatched(numbers: list[Numeral], others: list[Numeral], other_text: Passage) -> list[Numeral]:
+def _unmatched(numbers: list[Numeral], others: list[Numeral], other_text: Side) -> list[Numeral]:
     values = _values(others)
     missing = [number for number in numbers if values.isdisjoint(number.values) and number.written != "00"]
     if not missing:
@@ -110,7 +111,7 @@ def _is_in_pieces(number: Numeral, values: set[float]) -> bool:
 
 
 def _exchanged(
-    old: list[Numeral], new: list[Numeral], before: Passage, after: Passage
+    old: list[Numeral], new: list[Numeral], before: Side, after: Side
 ) -> tuple[list[Numeral], list[Numeral]]:
     """Where one of a text's numbers took the place of another: 3, 5, 3 became 3, 5, 5."""
     if len(old) != len(new) or len(old) < 3 or any(len(number.values) != 1 for number in old + new):
@@ -125,7 +126,7 @@ def _exchanged(
     return lost, added
 
 
-def _are_implied(numbers: list[Numeral], other_text: Passage) -> bool:
+def _are_implied(numbers: list[Numeral], other_text: Side) -> bool:
     """Japanese writes 1 for "a" and "per", and 2 for "they" and "between", where English counts nothing."""
     if all(1 in number.values for number in numbers):
         return True

@@ -7,7 +7,8 @@ from functools import cache
 from babel import Locale, UnknownLocaleError
 
 from translation_pipeline.quality import cues
-from translation_pipeline.quality.passage import Fault, Pair
+from translation_pipeline.quality.finding import Finding
+from translation_pipeline.quality.pair import Pair
 
 _ASSENT = re.compile(rf"(?:¡?{cues.ASSENT} ?[!！。.,、，:：]\s*){{1,3}}", re.IGNORECASE)
 _ENGLISH_ASSENT = re.compile(cues.ENGLISH_ASSENT, re.IGNORECASE)
@@ -22,14 +23,14 @@ _TASK_LABEL = re.compile("(?:Translation|Übersetzung|翻訳|日本語訳)[:：]
 _DECORATION = "*_#[]()【】（）:： \n-"
 
 
-def check(pair: Pair) -> Fault | None:
+def check(pair: Pair) -> Finding | None:
     if extent(pair) or _doubtful_assent(pair):
-        return Fault("the reply opens with words of the model's own")
+        return Finding("preamble", "the reply opens with words of the model's own")
     if _TASK_LABEL.match(pair.reply.text) and _never_speaks_of_translating(pair):
-        return Fault("the reply opens with a label that the source lacks")
+        return Finding("preamble", "the reply opens with a label that the source lacks")
     first_line, _, rest = pair.reply.text.partition("\n")
     if rest and first_line.rstrip("* ").endswith((":", "：")) and pair.adds_colon and pair.adds_line:
-        return Fault("the reply opens with a line that the source lacks")
+        return Finding("preamble", "the reply opens with a line that the source lacks")
     return None
 
 

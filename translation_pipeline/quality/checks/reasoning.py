@@ -3,7 +3,8 @@
 import re
 
 from translation_pipeline.quality.cues import MAY_BECOME_TRANSLATING
-from translation_pipeline.quality.passage import Fault, Pair
+from translation_pipeline.quality.finding import Finding, Severity
+from translation_pipeline.quality.pair import Pair
 
 THOUGHT_TAGS = "think|thinking|thought|reasoning|analysis|scratchpad"
 CONTROL_TOKEN = re.compile(
@@ -26,10 +27,10 @@ _MUSING = re.compile(
 _THOUGHT_LABEL = re.compile(r"\W{0,3}(?:思考(?:過程|プロセス)?|考え方|推論|thinking|reasoning|überlegung)\W{0,2}[:：]")
 
 
-def check(pair: Pair) -> Fault | None:
+def check(pair: Pair) -> Finding | None:
     source, reply = pair.source, pair.reply
     if any(token not in source.text for token in CONTROL_TOKEN.findall(reply.text)):
-        return Fault("a control token or a reasoning block", unusable=True)
+        return Finding("reasoning", "a control token or a reasoning block", Severity.FAIL)
     lowered = reply.text.lower()
     speaks_of_task = "translat" in lowered or "訳" in lowered or "übersetzen" in lowered
     is_planning = (
@@ -38,5 +39,5 @@ def check(pair: Pair) -> Fault | None:
     is_musing = reply.language != "en" and _MUSING.match(lowered) and lowered[:12] not in source.text.lower()
     is_labelled = _THOUGHT_LABEL.match(lowered) and reply.lines > source.lines and ":" not in source.text[:40]
     if (is_planning and pair.ratio > 1.2) or is_musing or is_labelled:
-        return Fault("the model reasons about its task", unusable=True)
+        return Finding("reasoning", "the model reasons about its task", Severity.FAIL)
     return None

@@ -2,10 +2,11 @@
 
 from collections import Counter
 
-from translation_pipeline.quality.passage import Fault, Pair, placeholder_pattern
+from translation_pipeline.quality.finding import Finding, Severity
+from translation_pipeline.quality.pair import Pair, placeholder_pattern
 
 
-def check(pair: Pair) -> Fault | None:
+def check(pair: Pair) -> Finding | None:
     placeholders = pair.candidate.segment.placeholders
     pattern = placeholder_pattern(pair.candidate.placeholder)
     if not placeholders and not pattern.search(pair.reply.text):
@@ -23,4 +24,4 @@ def check(pair: Pair) -> Fault | None:
         "invented": invented,
     }
     details = [f"{kind} {' '.join(marks[:5])}" for kind, marks in faults.items() if marks]
-    return Fault(", ".join(details), unusable=True) if details else None
+    return Finding("spans", ", ".join(details), Severity.FAIL) if details else None

@@ -2,7 +2,8 @@
 
 import re
 
-from translation_pipeline.quality.passage import Fault, Pair
+from translation_pipeline.quality.finding import Finding, Severity
+from translation_pipeline.quality.pair import Pair
 
 _QUOTES = {'"': '"', "“": "”", "„": "“", "「": "」", "『": "』", "«": "»", "»": "«", "'": "'", "‘": "’"}
 
@@ -30,17 +31,17 @@ _NUMBERED = re.compile(r"^[ \t]*(\d{1,3})[.)．] ", re.MULTILINE)
 _QUOTE_MARK = re.compile("[\"“”„「」『』«»]|(?<!\\w)['‘]|['’](?!\\w)")
 
 
-def check(pair: Pair) -> Fault | None:
+def check(pair: Pair) -> Finding | None:
     source, reply = pair.source.text, pair.reply.text
     if _DAMAGE.search(reply):
         if _SURROGATE.search(reply):
-            return Fault("half of a surrogate pair", unusable=True)
+            return Finding("structure", "half of a surrogate pair", Severity.FAIL)
         if not _DAMAGE.search(source):
-            return Fault("a control or replacement character")
+            return Finding("structure", "a control or replacement character")
     may_be_markup = _MARKUP_SIGN.search(reply) or _MARKER.match(reply) or "www." in reply
     if may_be_markup and (added := _added_markup(source, reply)):
-        return Fault(f"added {added}")
-    return Fault("added quotes around the text") if adds_quotes(pair) else None
+        return Finding("structure", f"added {added}")
+    return Finding("structure", "added quotes around the text") if adds_quotes(pair) else None
 
 
 def adds_quotes(pair: Pair) -> bool:

@@ -1,14 +1,18 @@
-"""Which letters a script is written in, and how Japanese and Chinese are told apart."""
+"""Identifies a text's language: by its letters where they decide, and otherwise by py3langid."""
 
 import re
 from functools import cache
 
 import regex
+from py3langid.langid import MODEL_FILE, LanguageIdentifier
 
-from translation_pipeline.quality.passage import Passage
+from translation_pipeline import languages
+from translation_pipeline.quality.pair import Side
 
 _UNICODE_SCRIPTS = {"Jpan": "Hani Hira Kana", "Hans": "Hani", "Hant": "Hani Bopo", "Kore": "Hang"}
-_NEIGHBOURS_LETTERS = {"ru": re.compile("[іїєґўјљњ]"), "uk": re.compile("[ыэъё]")}
+_SHARED_SCRIPTS = frozenset({"Latn", "Cyrl", "Arab", "Deva"})
+_LABELS = {"nb": "no", "fil": "tl", "sr-Latn": "sr"}  # where py3langid's label differs from the code
+_SAMPLE_CHARS = 1000
 _KANA = re.compile("[ぁ-ゖァ-ヺｦ-ﾝ]")
 _HAN = re.compile("[\u4e00-\u9fff]")
 _HAN_CLAUSE = re.compile("[\u4e00-\u9fff，]{6,}")
@@ -32,10 +36,22 @@ def foreign_letters(text: str, script: str) -> str:
     return "" if letters is None or text.isascii() else "".join(letters[1].findall(text))
 
 
-def mix_up(reply: Passage, source: Passage) -> str | None:
-    """A language or a spelling that shares the target's script, such as Chinese for Japanese."""
-    if (letters := _NEIGHBOURS_LETTERS.get(reply.language)) and len(letters.findall(reply.prose)) >= 2:
-        return None if letters.search(source.prose) and source.script == "Latn" else "letters of a related language"
+def other_language(text: str, code: str, odds: float) -> str | None:
+    """The language of a text, if it is `odds` times as likely as the expected one, which shares its script."""
+    label = _LABELS.get(code) or _LABELS.get(languages.base(code), languages.base(code))
+    is_usual_script = code in _LABELS or languages.script(code) == languages.script(languages.base(code))
+    if languages.script(code) not in _SHARED_SCRIPTS or not is_usual_script:
+        return None
+    ranking = _identifier().rank(text[:_SAMPLE_CHARS])
+    best, probability = ranking[0]
+    if (expected := dict(ranking).get(label)) is None:
+        # A language that the model lacks is ranked as one of its relatives, so only English can be told from it.
+        return "en" if best == "en" and probability > 0.9 else None
+    return best if probability > max(0.5, odds * expected) else None
+
+
+def han_confusion(reply: Side, source: Side) -> str | None:
+    """Chinese in place of Japanese, or one Chinese script in place of the other."""
     if reply.script == "Jpan":
         return "the reply reads as Chinese" if _reads_as_chinese(reply.prose, source) else None
     if reply.script in ("Hans", "Hant") and reply.code != "zh":
@@ -47,7 +63,7 @@ def mix_up(reply: Passage, source: Passage) -> str | None:
     return None
 
 
-def _reads_as_chinese(text: str, source: Passage) -> bool:
+def _reads_as_chinese(text: str, source: Side) -> bool:
     quoted = "" if source.script in ("Hans", "Hant") else source.prose
     if not _fits(text, "cp932"):
         # Simplified characters are in the Chinese character set and not in the Japanese ones.
@@ -69,6 +85,15 @@ def _fits(text: str, encoding: str) -> bool:
     except UnicodeEncodeError:
         return False
     return True
+
+
+@cache
+def _identifier() -> LanguageIdentifier:
+    """Loaded on first use, which takes 0.7 s and 100 MB."""
+    identifier = LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
+    # The three-letter labels are dialects and creoles, which take probability from their standard languages.
+    identifier.set_languages([label for label in identifier.labels if len(label) == 2])
+    return identifier
 
 
 @cache

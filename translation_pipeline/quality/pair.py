@@ -1,12 +1,12 @@
 """A source and its reply, measured once for all the checks."""
 
 import re
+from dataclasses import dataclass
 from functools import cache
-from typing import NamedTuple
 
 from translation_pipeline import languages
-from translation_pipeline.quality.candidate import Candidate
 from translation_pipeline.quality.cues import COLON
+from translation_pipeline.text import Segment
 
 # How many English characters one character of a dense script is worth, and one Han character among them.
 _DENSITY = {"Jpan": (1.7, 3.0), "Hans": (1.7, 3.3), "Hant": (1.7, 3.3), "Kore": (2.4, 3.0), "Ethi": (1.6, 1.6)}
@@ -24,7 +24,19 @@ _SENTENCE_BREAK = re.compile(
 )
 
 
-class Passage:
+@dataclass(frozen=True, slots=True)
+class Candidate:
+    """A model's reply to one segment."""
+
+    segment: Segment
+    text: str
+    source_lang: str
+    target_lang: str
+    finished: bool = True  # False when the server stopped for length or repetition
+    placeholder: str = "[{}]"  # the style of the segment's placeholders
+
+
+class Side:
     """One side of a translation."""
 
     __slots__ = ("code", "language", "latin_words", "prose", "script", "size", "text")
@@ -35,7 +47,7 @@ class Passage:
         self.language = languages.base(code)
         self.script = languages.script(code)
         self.prose = _without(placeholders, self.text)
-        self.latin_words = _latin_words(self.prose)
+        self.latin_words = latin_words(self.prose)
         self.size = self.size_of(self.prose)
 
     def size_of(self, text: str) -> float:
@@ -57,10 +69,6 @@ class Passage:
         return self.script not in ("Thai", "Laoo", "Tibt")
 
     @property
-    def lower_words(self) -> set[str]:
-        return set(" ".join(self.latin_words).lower().split())
-
-    @property
     def sentences(self) -> int:
         return len(_SENTENCE_BREAK.findall(self.prose)) + 1
 
@@ -77,8 +85,8 @@ class Pair:
     def __init__(self, candidate: Candidate) -> None:
         placeholders = candidate.segment.placeholders
         self.candidate = candidate
-        self.source = Passage(candidate.segment.text, candidate.source_lang, placeholders)
-        self.reply = Passage(candidate.text, candidate.target_lang, placeholders)
+        self.source = Side(candidate.segment.text, candidate.source_lang, placeholders)
+        self.reply = Side(candidate.text, candidate.target_lang, placeholders)
         self.ratio = (self.reply.size + 1) / (self.source.size + 1)
 
     @property
@@ -95,13 +103,6 @@ class Pair:
     @property
     def adds_colon(self) -> bool:
         return len(COLON.findall(self.reply.text)) > len(COLON.findall(self.source.text))
-
-
-class Fault(NamedTuple):
-    """What a check answers when it objects."""
-
-    detail: str
-    unusable: bool = False
 
 
 @cache
@@ -122,7 +123,7 @@ def _loosely(mark: str) -> str:
     return " ?".join(classes)
 
 
-def _latin_words(text: str) -> list[str]:
+def latin_words(text: str) -> list[str]:
     if text.isascii():  # some times faster than the pattern
         return text.encode().translate(_ASCII_LETTERS).decode().split()
     return _LATIN_WORD.findall(text)
