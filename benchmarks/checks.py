@@ -1,4 +1,4 @@
-"""False alarms, catches and cost of every check on a reply: `python -m benchmarks.checks`."""
+"""False positives, detection rates and cost of every check on a reply: `python -m benchmarks.checks`."""
 
 import time
 from collections.abc import Callable, Iterable, Sequence
@@ -70,7 +70,10 @@ def spoiled(trial: Trial, target_lang: str, every: int = 1) -> list[Candidate]:
 
 def main() -> None:
     _print_table(["human translations", "texts", "not `ok`", "by check"], map(_false_alarms, GOOD))
-    _print_table(["bad reply", "check", "ja: by it", "ja: by any", "de: by it", "de: by any"], map(_catches, TRIALS))
+    _print_table(
+        ["bad reply", "check", "ja: this check", "ja: any check", "de: this check", "de: any check"],
+        map(_catches, TRIALS),
+    )
     _print_table(
         ["wrapper", "ja: restored exactly", "de: restored exactly"], map(_restored, ["preamble", "trailing note"])
     )
