@@ -10,7 +10,7 @@ from unittest.mock import patch
 import dagster as dg
 
 from benchmarks.speed.rig import Result, different_sentences, peak_memory, run_ours, slot_server
-from translation_pipeline.corpus.shard import Shard
+from translation_pipeline.corpus.formats import Shard
 from translation_pipeline.orchestration.building import build_definitions
 from translation_pipeline.orchestration.corpus import Corpus
 from translation_pipeline.orchestration.session import Session

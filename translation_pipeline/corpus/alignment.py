@@ -10,7 +10,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from translation_pipeline.corpus.casting import CAST_ERRORS, cast, common_type, only_adds_nulls
+from translation_pipeline.corpus.fields import translated_type
 from translation_pipeline.corpus.folder import Folder
+from translation_pipeline.corpus.formats import Shard
 from translation_pipeline.corpus.listing import is_ignored
 from translation_pipeline.corpus.output import (
     NOTES_COLUMN,
@@ -20,8 +22,6 @@ from translation_pipeline.corpus.output import (
     output_schema,
     write_shard,
 )
-from translation_pipeline.corpus.shapes import translated_type
-from translation_pipeline.corpus.shard import Shard
 from translation_pipeline.errors import ShardError
 from translation_pipeline.settings import Settings
 from translation_pipeline.units import counted

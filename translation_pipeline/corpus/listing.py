@@ -6,14 +6,11 @@ from pathlib import Path
 
 from wcmatch import glob
 
-from translation_pipeline.corpus.folder import File, Folder
-from translation_pipeline.corpus.json_lines import JsonLinesShard
-from translation_pipeline.corpus.parquet import ParquetShard
-from translation_pipeline.corpus.shard import Shard
+from translation_pipeline.corpus.folder import Folder
+from translation_pipeline.corpus.formats import Shard, open_shard
 from translation_pipeline.errors import SettingsError
 from translation_pipeline.settings import Settings
 
-_KINDS: tuple[type[Shard], ...] = (ParquetShard, JsonLinesShard)
 _IGNORED = re.compile(r"(^|/)[._]|(\.(part|partial|tmp|temp|crdownload|download|crc)|~)$|\.tmp\.[a-z.]+$", re.I)
 _ABOUT_THE_DATA = re.compile(r"(^|/)(readme|licen[cs]e)[^/]*$", re.I)
 _GLOB_RULES = glob.GLOBSTAR | glob.IGNORECASE | glob.MATCHBASE | glob.BRACE
@@ -54,10 +51,6 @@ def list_input(settings: Settings) -> Listing:
         elif shard:
             listing.left_out.append(shard)
     return listing
-
-
-def open_shard(folder: Folder, file: File) -> Shard | None:
-    return next((kind(folder, file) for kind in _KINDS if kind.suffix.search(file.name)), None)
 
 
 def _matcher(patterns: list[str]) -> glob.WcMatcher[str]:

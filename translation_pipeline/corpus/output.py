@@ -14,18 +14,18 @@ import pyarrow.parquet as pq
 from pydantic import BaseModel, Field
 
 from translation_pipeline.corpus.casting import cast_batch
+from translation_pipeline.corpus.fields import translated_type
 from translation_pipeline.corpus.folder import Folder, cause
+from translation_pipeline.corpus.formats.parquet import ParquetShard
+from translation_pipeline.corpus.formats.shard import Batch, Shard, ShardLayout
 from translation_pipeline.corpus.listing import is_ignored
-from translation_pipeline.corpus.parquet import ParquetShard
-from translation_pipeline.corpus.shapes import translated_type
-from translation_pipeline.corpus.shard import Batch, Layout, Shard
 from translation_pipeline.errors import FormatVersionError, ShardError
 from translation_pipeline.settings import Settings, suggestion
 
 FORMAT_VERSION = 1
 STATUS_COLUMN = "translation_status"
 NOTES_COLUMN = "translation_notes"
-Status = Literal["ok", "flagged", "failed"]
+RowStatus = Literal["ok", "flagged", "failed"]
 
 _FOOTER_KEY = b"translation_pipeline"
 _OWN_SCHEMA_KEY = b"translation_pipeline.own_schema"
@@ -40,7 +40,7 @@ class Counts:
     flagged: int = 0
     failed: int = 0
 
-    def add(self, status: Status) -> None:
+    def add(self, status: RowStatus) -> None:
         self.total += 1
         setattr(self, status, getattr(self, status) + 1)
 
@@ -136,10 +136,10 @@ class OutputShard(ParquetShard):
     def _stored(self) -> ParquetShard:
         return ParquetShard(self.folder, self.file)
 
-    def _read_layout(self) -> Layout:
+    def _read_layout(self) -> ShardLayout:
         own = (self.stored_schema.metadata or {}).get(_OWN_SCHEMA_KEY)
         schema = pa.ipc.read_schema(pa.py_buffer(base64.b64decode(own))) if own else self.stored_schema
-        return Layout(schema, self._stored.layout.rows)
+        return ShardLayout(schema, self._stored.layout.rows)
 
     def _read_batches(self, columns: Sequence[str] | None) -> Iterator[Batch]:
         schema = pa.schema(map(self.layout.schema.field, columns)) if columns else self.layout.schema

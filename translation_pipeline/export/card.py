@@ -1,16 +1,33 @@
 """The dataset card. `datasets` finds the splits by its front matter."""
 
+from collections import Counter
+
 import yaml
+from pydantic import BaseModel, Field
 
 from translation_pipeline import languages
 from translation_pipeline.corpus.output import Footer
 from translation_pipeline.export.licence import Licence
-from translation_pipeline.export.summary import Summary
 from translation_pipeline.report.plain_text import markdown_code
 from translation_pipeline.settings import Settings
 from translation_pipeline.units import counted
 
 _MODEL_DETAILS = ("prompt", "revision", "fingerprint", "lora")
+
+
+class Summary(BaseModel):
+    """What an export holds, and what it left out."""
+
+    folder: str
+    splits: Counter[str] = Field(default_factory=Counter)  # rows, also of a split that has none left
+    flagged_kept: int = 0
+    rows_without_text: int = 0  # kept, though a translated column is null or empty, as in the source
+    dropped: Counter[str] = Field(default_factory=Counter)  # rows by status
+    dropped_by_reason: Counter[str] = Field(default_factory=Counter)
+    untranslated_columns: list[str] = []  # of those that trainers read
+    shards_left_out: list[str]
+    licence: str | None
+    licence_files: list[str]
 
 
 def dataset_card(settings: Settings, footer: Footer, licence: Licence, summary: Summary, digest: str) -> str:

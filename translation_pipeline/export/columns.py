@@ -1,6 +1,8 @@
 """The exported columns: the source's, with each translation in the place of its text."""
 
+import json
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import partial
 from itertools import compress, islice, repeat
 from typing import Any
@@ -8,17 +10,18 @@ from typing import Any
 import pyarrow as pa
 
 from translation_pipeline.corpus.casting import common_type
-from translation_pipeline.corpus.json_lines import JsonLinesShard
-from translation_pipeline.corpus.json_values import array_of, holds_json, parsed
+from translation_pipeline.corpus.fields import TEXT_KEYS
+from translation_pipeline.corpus.formats.json_lines import JsonLinesShard
+from translation_pipeline.corpus.json_values import array_of, holds_json, is_list, parsed
 from translation_pipeline.corpus.output import NOTES_COLUMN, STATUS_COLUMN, draft_column, translation_column
-from translation_pipeline.corpus.shapes import TEXT_KEYS
-from translation_pipeline.export.features import features_metadata
-from translation_pipeline.export.types import Keys, loadable
+from translation_pipeline.errors import ShardError
 from translation_pipeline.settings import Settings
 from translation_pipeline.stages.finished import FinishedShard
 
 # As one struct, each tool's call and signature would gain every other tool's keys, and a model would learn those.
 _FREE_FORM = ("arguments", "parameters", "input", "input_schema")
+_FEATURES_KEY = b"huggingface"
+_Keys = tuple[str, ...]  # from a column's name down, passing through lists
 
 
 class Columns:
@@ -31,9 +34,9 @@ class Columns:
         types: dict[str, pa.DataType] = {}
         for one in shards:
             for name in (name for name in one.shard.layout.schema.names if name not in added):
-                kind = loadable(self._stored(one, name), (name,), partial(_is_free_form, one))
+                kind = _loadable(self._stored(one, name), (name,), partial(_is_free_form, one))
                 types[name] = common_type(types.get(name, pa.null()), kind)
-        self.schema = pa.schema(types.items(), metadata=features_metadata(shards))
+        self.schema = pa.schema(types.items(), metadata=_features_metadata(shards))
 
     def batches(self, one: FinishedShard, which: Callable[[pa.RecordBatch], pa.Array]) -> Iterator[pa.RecordBatch]:
         """The shard as it is exported. `which` tells of each stored row whether it is kept."""
@@ -70,7 +73,7 @@ class Columns:
         return array_of(exact, field.type)
 
 
-def _is_free_form(one: FinishedShard, keys: Keys) -> bool:
+def _is_free_form(one: FinishedShard, keys: _Keys) -> bool:
     return keys[-1] in _FREE_FORM and isinstance(one.source, JsonLinesShard) and one.source.has_objects_at(keys)
 
 
@@ -86,3 +89,39 @@ def _as_written(value: Any, source: Any, kind: pa.DataType, is_translated: bool)
             for key, item in value.items()
         }
     return value
+
+
+def _loadable(kind: pa.DataType, keys: _Keys, is_free_form: Callable[[_Keys], bool]) -> pa.DataType:
+    """JSON stands in for maps, which `datasets` lacks, and for objects whose keys are no schema."""
+    if pa.types.is_map(kind) or is_free_form(keys):
+        return pa.json_()
+    if is_list(kind):
+        item = _loadable(kind.value_type, keys, is_free_form)
+        return kind if item == kind.value_type else pa.list_(item)
+    if pa.types.is_struct(kind):
+        return pa.struct([one.with_type(_loadable(one.type, (*keys, one.name), is_free_form)) for one in kind])
+    return kind
+
+
+def _features_metadata(shards: list[FinishedShard]) -> dict[bytes, str]:
+    """Refuses labels whose numbers mean different things in different shards."""
+    features: dict[str, Any] = {}
+    labelled: dict[str, str] = {}  # the first shard in which each column has labels
+    for one in shards:
+        for column, feature in _features_of(one).items():
+            if "ClassLabel" not in json.dumps(feature):
+                features.setdefault(column, feature)
+            elif column not in labelled:
+                features[column], labelled[column] = feature, one.source.name
+            elif feature != features[column]:
+                raise ShardError(
+                    f"The class labels of {column!r} differ between {labelled[column]} and {one.source.name}, so one "
+                    "number would mean two things. Export them apart, by way of include."
+                )
+    return {_FEATURES_KEY: json.dumps({"info": {"features": features}})} if features else {}
+
+
+def _features_of(one: FinishedShard) -> dict[str, Any]:
+    with suppress(ValueError, LookupError, TypeError):
+        return dict(json.loads(one.shard.layout.schema.metadata[_FEATURES_KEY])["info"]["features"])
+    return {}

@@ -11,15 +11,14 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from translation_pipeline.corpus.fields import left_for_trainers
 from translation_pipeline.corpus.folder import Folder, storing
 from translation_pipeline.corpus.output import NOTES_COLUMN, STATUS_COLUMN, write_shard
-from translation_pipeline.corpus.shapes import left_for_trainers
 from translation_pipeline.errors import QualityError, SettingsError, ShardError, TextError
-from translation_pipeline.export.card import dataset_card
+from translation_pipeline.export.card import Summary, dataset_card
 from translation_pipeline.export.columns import Columns
 from translation_pipeline.export.licence import find_licence
 from translation_pipeline.export.splits import splits_of
-from translation_pipeline.export.summary import Summary
 from translation_pipeline.settings import Settings
 from translation_pipeline.stages.finished import FinishedShard, finished_shards
 from translation_pipeline.stages.recall import check_name

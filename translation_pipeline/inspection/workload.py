@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import islice
 
-from translation_pipeline.corpus.shard import Shard
+from translation_pipeline.corpus.formats import Shard
 from translation_pipeline.errors import ShardError
 from translation_pipeline.prompts import Question, Request
 from translation_pipeline.stages.recall import Recall

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NoReturn
 
 from translation_pipeline import quality
-from translation_pipeline.corpus.shard import Shard
+from translation_pipeline.corpus.formats import Shard
 from translation_pipeline.errors import QualityError, RefusesAllError, ShardError
 from translation_pipeline.prompts import Question
 from translation_pipeline.serving.server import Server

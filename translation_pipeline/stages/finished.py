@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from translation_pipeline.corpus.folder import Folder
+from translation_pipeline.corpus.formats import Shard
 from translation_pipeline.corpus.output import Footer, OutputShard
-from translation_pipeline.corpus.shard import Shard
 from translation_pipeline.errors import ShardError
 from translation_pipeline.settings import Settings
 from translation_pipeline.stages.recipe import Recipe

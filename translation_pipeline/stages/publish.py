@@ -6,11 +6,11 @@ import pyarrow as pa
 
 from translation_pipeline import quality
 from translation_pipeline.corpus.alignment import align
+from translation_pipeline.corpus.fields import TEXT_KEYS, cells
 from translation_pipeline.corpus.folder import Folder
+from translation_pipeline.corpus.formats import Batch
 from translation_pipeline.corpus.json_values import array_of
 from translation_pipeline.corpus.output import Footer, output_schema, translation_column, write_shard
-from translation_pipeline.corpus.shapes import TEXT_KEYS, cells
-from translation_pipeline.corpus.shard import Batch
 from translation_pipeline.errors import ShardError
 from translation_pipeline.settings import Settings
 from translation_pipeline.stages.recall import Recall, check_name

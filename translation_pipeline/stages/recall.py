@@ -5,8 +5,8 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from translation_pipeline import quality
-from translation_pipeline.corpus.shapes import cells, map_texts
-from translation_pipeline.corpus.shard import Batch
+from translation_pipeline.corpus.fields import cells, map_texts
+from translation_pipeline.corpus.formats import Batch
 from translation_pipeline.errors import TextError
 from translation_pipeline.prompts import Question
 from translation_pipeline.stages.memory import Memory, Outcome

@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from translation_pipeline.corpus.output import Status
-from translation_pipeline.corpus.shapes import map_texts
+from translation_pipeline.corpus.fields import map_texts
+from translation_pipeline.corpus.output import RowStatus
 from translation_pipeline.errors import TextError
 from translation_pipeline.stages.memory import Outcome
 from translation_pipeline.stages.recall import MAX_TRIES, Recall
@@ -39,7 +39,7 @@ class Row:
     def __init__(self, recall: Recall, sources: dict[str, Any], damage: str | None = None) -> None:
         self._recall = recall
         self._notes: dict[tuple[str, str], None] = {}
-        self.status: Status = "ok"
+        self.status: RowStatus = "ok"
         self.can_retry = False
         self.cells = {column: Cell() if damage else self._cell(column, cell) for column, cell in sources.items()}
         if damage:
@@ -128,6 +128,6 @@ class Row:
             side = "chosen" if reverted[0] else "rejected"
             self._note("flagged", "", f"pair: only the refinement of {side} was reverted")
 
-    def _note(self, status: Status, column: str, reason: str) -> None:
+    def _note(self, status: RowStatus, column: str, reason: str) -> None:
         self._notes[column, reason] = None
         self.status = max(self.status, status, key=("ok", "flagged", "failed").index)

@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any
 
-from translation_pipeline.corpus.shapes import map_texts, role_of
+from translation_pipeline.corpus.fields import map_texts, role_of
 from translation_pipeline.stages.recall import check_name
 from translation_pipeline.stages.rows import Doubt, Row
 from translation_pipeline.units import shortened

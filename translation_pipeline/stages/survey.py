@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from translation_pipeline import quality
+from translation_pipeline.corpus.fields import left_for_trainers
 from translation_pipeline.corpus.folder import Folder
+from translation_pipeline.corpus.formats import Shard
+from translation_pipeline.corpus.formats.parquet import ParquetShard
 from translation_pipeline.corpus.listing import Listing, is_ignored, list_input
 from translation_pipeline.corpus.output import Counts, Footer, added_columns, output_schema, read_footer
-from translation_pipeline.corpus.parquet import ParquetShard
-from translation_pipeline.corpus.shapes import left_for_trainers
-from translation_pipeline.corpus.shard import Shard
 from translation_pipeline.errors import SettingsError, ShardError
 from translation_pipeline.settings import Settings, suggestion
 from translation_pipeline.stages.progress import Ticker

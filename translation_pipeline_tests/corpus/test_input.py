@@ -10,8 +10,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+from translation_pipeline.corpus.fields import translated_type
 from translation_pipeline.corpus.listing import list_input
-from translation_pipeline.corpus.shapes import translated_type
 from translation_pipeline.stages.run import Run
 from translation_pipeline_tests.project import sentences
 from translation_pipeline_tests.public_data import public

@@ -8,27 +8,27 @@ from typing import Any
 
 import pyarrow as pa
 
+from translation_pipeline.corpus.fields import TEXT_KEYS
 from translation_pipeline.corpus.json_values import MAX_NESTING
-from translation_pipeline.corpus.shapes import TEXT_KEYS
 
 MAX_KEYS = 1000
 _SCALARS = {"str": pa.string(), "bool": pa.bool_(), "int": pa.int64(), "float": pa.float64(), "uint": pa.uint64()}
 _EXACT_IN_A_FLOAT = 1 << 53
 
 
-class Misfit(Exception):
+class TypeMismatch(Exception):
     """A value cannot be stored among the others."""
 
 
-class Place:
+class JsonField:
     """All the values at one place in a file's lines. `observe` each, then read `type` and `convert` each."""
 
     def __init__(self, depth: int = 0, key: str | None = None) -> None:
         self._depth = depth
         self._key = key  # None within a list
         self._kinds: Counter[str] = Counter()
-        self._fields: dict[str, Place] = {}
-        self._item: Place | None = None
+        self._fields: dict[str, JsonField] = {}
+        self._item: JsonField | None = None
         self._least = self._most = 0
 
     def observe(self, value: Any) -> None:
@@ -38,11 +38,11 @@ class Place:
         if isinstance(value, dict):
             for key in value if len(self._fields) <= MAX_KEYS else ():
                 if key not in self._fields and _is_whole(key):
-                    self._fields[key] = Place(self._depth + 1, key)
+                    self._fields[key] = JsonField(self._depth + 1, key)
                 if key in self._fields:
                     self._fields[key].observe(value[key])
         elif isinstance(value, list):
-            self._item = self._item or Place(self._depth + 1)
+            self._item = self._item or JsonField(self._depth + 1)
             for item in value:
                 self._item.observe(item)
         elif isinstance(value, int):
@@ -68,20 +68,20 @@ class Place:
         if value is None:
             return None
         if self._depth > MAX_NESTING:
-            raise Misfit(f"is nested more than {MAX_NESTING} deep")
+            raise TypeMismatch(f"is nested more than {MAX_NESTING} deep")
         found = type(value).__name__
         if self._kind == "text" and found != "str":
             value = json.dumps(value, ensure_ascii=False)
         elif found != self._kind and self._kind != "text" and not (found == "int" and self._kind in ("float", "uint")):
-            raise Misfit(f"{json.dumps(value)[:80]} does not fit the other lines' type, {str(self.type)[:80]}")
+            raise TypeMismatch(f"{json.dumps(value)[:80]} does not fit the other lines' type, {str(self.type)[:80]}")
         if isinstance(value, dict):
             if not value.keys() <= self._fields.keys():
-                raise Misfit("holds half a surrogate pair")
+                raise TypeMismatch("holds half a surrogate pair")
             return {key: self._fields[key].convert(item) for key, item in value.items()}
         if isinstance(value, list) and self._item:
             return [self._item.convert(item) for item in value]
         if isinstance(value, str) and not _is_whole(value):
-            raise Misfit("holds half a surrogate pair")
+            raise TypeMismatch("holds half a surrogate pair")
         return value
 
     @cached_property

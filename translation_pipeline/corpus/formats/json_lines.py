@@ -12,8 +12,8 @@ from typing import IO, Any
 
 import pyarrow as pa
 
-from translation_pipeline.corpus.json_types import MAX_KEYS, Misfit, Place
-from translation_pipeline.corpus.shard import BATCH_BYTES, BATCH_ROWS, Batch, Layout, Shard
+from translation_pipeline.corpus.formats.json_types import MAX_KEYS, JsonField, TypeMismatch
+from translation_pipeline.corpus.formats.shard import BATCH_BYTES, BATCH_ROWS, Batch, Shard, ShardLayout
 from translation_pipeline.errors import ShardError
 
 MAX_LINE_BYTES = 64 << 20
@@ -41,23 +41,23 @@ class JsonLinesShard(Shard):
 
     def has_objects_at(self, keys: Sequence[str]) -> bool:
         column, *below = keys
-        return column in self.layout.schema.names and self._places[column].has_objects_at(below)
+        return column in self.layout.schema.names and self._fields[column].has_objects_at(below)
 
-    def _read_layout(self) -> Layout:
-        self._places: dict[str, Place] = {}
+    def _read_layout(self) -> ShardLayout:
+        self._fields: dict[str, JsonField] = {}
         rows, damage = 0, None
         for line in chain.from_iterable(self._chunks()):
             rows += 1
             damage = damage or (line.damage and f"line {line.number} {line.damage}")
             for key, value in line.values.items():
-                if key not in self._places:
-                    self._places[key] = Place()
-                self._places[key].observe(value)
-            if len(self._places) > MAX_KEYS:
+                if key not in self._fields:
+                    self._fields[key] = JsonField()
+                self._fields[key].observe(value)
+            if len(self._fields) > MAX_KEYS:
                 raise ShardError(f"{self.name} cannot be read: it has more than {MAX_KEYS} different keys")
-        if rows and not self._places:
+        if rows and not self._fields:
             raise ShardError(f"{self.name} cannot be read: it holds no JSON object in UTF-8; {damage or 'all are {}'}")
-        return Layout(pa.schema([(key, place.type) for key, place in self._places.items()]), rows)
+        return ShardLayout(pa.schema([(key, place.type) for key, place in self._fields.items()]), rows)
 
     def _read_batches(self, columns: Sequence[str] | None) -> Iterator[Batch]:
         schema = self.layout.schema
@@ -68,8 +68,8 @@ class JsonLinesShard(Shard):
                 values = []
                 for row, line in enumerate(lines):
                     try:
-                        values.append(self._places[column.name].convert(line.values.get(column.name)))
-                    except Misfit as why:
+                        values.append(self._fields[column.name].convert(line.values.get(column.name)))
+                    except TypeMismatch as why:
                         values.append(None)
                         damaged.setdefault(row, f"line {line.number}, key {column.name!r}: {why}")
                 arrays.append(pa.array(values, column.type))

@@ -7,17 +7,17 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from translation_pipeline.corpus.fingerprints import REPLACED
-from translation_pipeline.corpus.shard import BATCH_BYTES, BATCH_ROWS, Batch, Layout, Shard
+from translation_pipeline.corpus.formats.shard import BATCH_BYTES, BATCH_ROWS, Batch, Shard, ShardLayout
 
 
 class ParquetShard(Shard):
     suffix = re.compile(r"\.(parquet|parq|pq)$", re.I)
 
-    def _read_layout(self) -> Layout:
+    def _read_layout(self) -> ShardLayout:
         with self.open() as stream:
             self._old_timestamps = "ns" if _fits_nanoseconds(stream) else "us"
             file = _open(stream, self._old_timestamps)
-            return Layout(file.schema_arrow, file.metadata.num_rows)
+            return ShardLayout(file.schema_arrow, file.metadata.num_rows)
 
     def _read_batches(self, columns: Sequence[str] | None) -> Iterator[Batch]:
         schema = self.layout.schema

@@ -1,4 +1,4 @@
-"""Where the texts are in a cell: a string, a list of strings, or a chat."""
+"""Field selection: where the texts are in a cell: a string, a list of strings, or a chat."""
 
 from collections.abc import Callable, Container, Iterable
 from typing import Any

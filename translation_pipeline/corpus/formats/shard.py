@@ -20,7 +20,7 @@ BATCH_BYTES = 2 << 20
 
 
 @dataclass(frozen=True, slots=True)
-class Layout:
+class ShardLayout:
     schema: pa.Schema
     rows: int
 
@@ -57,7 +57,7 @@ class Shard(ABC):
         return self.name
 
     @cached_property
-    def layout(self) -> Layout:
+    def layout(self) -> ShardLayout:
         with self.reading():
             return self._read_layout()
 
@@ -73,7 +73,7 @@ class Shard(ABC):
             raise ShardError(f"{self.name} cannot be read: {cause(error)}") from None
 
     @abstractmethod
-    def _read_layout(self) -> Layout: ...
+    def _read_layout(self) -> ShardLayout: ...
 
     @abstractmethod
     def _read_batches(self, columns: Sequence[str] | None) -> Iterator[Batch]: ...
