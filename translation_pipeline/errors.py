@@ -62,5 +62,9 @@ class RefusedError(RequestError):
     """The server works, but cannot answer this request."""
 
 
+class ForbiddenError(RefusedError):
+    """HTTP 403, which a proxy's filter gives for one text, and some servers for a wrong key."""
+
+
 class TooLongError(RefusedError):
     """The request does not fit the model's context."""

@@ -18,8 +18,10 @@ class Request:
             return len(self.prompt.encode())
         return sum(len(str(message["content"]).encode()) for message in self.prompt)
 
-    def max_tokens_within(self, context_tokens: int) -> int:
+    def max_tokens_within(self, context_tokens: int | None) -> int:
         """Older servers refuse a budget that overflows the context. Few tokenizers need a token for under 3 bytes."""
+        if context_tokens is None:
+            return self.max_tokens
         room = max(context_tokens - self.prompt_bytes() // 3 - 32, context_tokens // 8)
         return min(self.max_tokens, room)
 

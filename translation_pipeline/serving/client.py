@@ -3,8 +3,10 @@
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 
+from translation_pipeline.errors import ServerError
 from translation_pipeline.prompts import Reply, Request
 from translation_pipeline.serving.order import Order
+from translation_pipeline.settings import ServerSettings
 
 
 @dataclass(frozen=True)
@@ -17,6 +19,8 @@ class Load:
 
 
 class Client(ABC):
+    """Its errors may quote the server in full, and should do so last: `CheckedClient` cleans and cuts them."""
+
     @abstractmethod
     async def is_ready(self) -> bool:
         """Whether requests can be sent. Raises ServerError if waiting cannot help."""
@@ -38,3 +42,12 @@ class Client(ABC):
 
     @abstractmethod
     async def close(self) -> None: ...
+
+
+def key_refusal(url: str, said: str) -> ServerError:
+    return ServerError(f"{url} refuses the API key. See server.api_key_env. It says {said}")
+
+
+def known_context(server: ServerSettings) -> int | None:
+    """The context's tokens by the settings. Their default says nothing about a server that we did not start."""
+    return None if server.url and "max_model_len" not in server.model_fields_set else server.max_model_len

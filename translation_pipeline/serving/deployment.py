@@ -1,25 +1,27 @@
 """A stage's engine and launcher together: what would be started, and whether it can be."""
 
 import os
-import re
 import secrets
 from dataclasses import replace
 
 import huggingface_hub
 
 from translation_pipeline.errors import ServerError, SettingsError
-from translation_pipeline.prompts import Family
+from translation_pipeline.prompts import Family, Question
+from translation_pipeline.serving.checked_client import CheckedClient
+from translation_pipeline.serving.client import Client
 from translation_pipeline.serving.engines import ENGINES
 from translation_pipeline.serving.gpus import memory_share
 from translation_pipeline.serving.launchers import LAUNCHERS
 from translation_pipeline.serving.nvml import gpu_memory
 from translation_pipeline.serving.order import Order
 from translation_pipeline.serving.placement import LOOPBACK, Placement
+from translation_pipeline.serving.redaction import find_secrets
 from translation_pipeline.serving.sockets import try_port
 from translation_pipeline.settings import choose
+from translation_pipeline.text import Segment
 
-_SECRET_NAME = re.compile(r"KEY|TOKEN(?!S|IZER)|SECRET|PASSWORD|CREDENTIAL", re.I)
-_SHORTEST_SECRET = 6
+_PROBE = Question(Segment("The library opens at nine."))
 _NODE_PORTS = range(20000, 32000)  # below those that Linux hands out
 
 
@@ -41,7 +43,15 @@ class Deployment:
 
     @property
     def key_for_url(self) -> str | None:
-        return self.server.env.get(self.server.api_key_env) or os.environ.get(self.server.api_key_env)
+        name = self.server.api_key_env
+        key = (self.server.env.get(name) or os.environ.get(name, "")).strip()  # one read from a file ends in a newline
+        if not (key.isascii() and key.isprintable()):
+            raise SettingsError(f"{self.name}.server.api_key_env: {name} holds a character that no API key has.")
+        return key or None
+
+    def client(self, url: str, key: str | None) -> Client:
+        hidden, probe = find_secrets(self.server.env, key), self.engine.family.request(_PROBE)
+        return CheckedClient(self.engine.client(url, key), url, hidden, probe)
 
     def check(self) -> None:
         """Refuses if a program, an image, the weights or a GPU is missing."""
@@ -96,10 +106,9 @@ class Deployment:
             replace(one, env=one.env | self.server.env | {k: v for k, v in one.env.items() if v == placement.key})
             for one in self.engine.programs(placement)
         ]
-        env = {**os.environ, **self.server.env}
-        hidden = [value for key, value in env.items() if _SECRET_NAME.search(key) and len(value) >= _SHORTEST_SECRET]
+        hidden = find_secrets(self.server.env, placement.key)
         order = self.launcher.order(programs, self.engine.files(placement), placement)
-        return replace(order, ending=replace(order.ending, folder=placement.folder), secrets=[placement.key, *hidden])
+        return replace(order, ending=replace(order.ending, folder=placement.folder), secrets=hidden)
 
     def _refuse_open_door(self) -> None:
         launcher, engine = self.launcher, self.engine

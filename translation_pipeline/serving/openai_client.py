@@ -1,27 +1,41 @@
 """Talks to a server of the OpenAI protocol."""
 
 import json
+import math
 import re
 from collections import defaultdict
+from contextlib import suppress
 from typing import Any
 
 import httpx2
 import openai
 from pydantic_core import to_json
 
-from translation_pipeline.errors import OverloadedError, RefusedError, ServerError, TooLongError, TransientError
+from translation_pipeline.errors import (
+    ForbiddenError,
+    OverloadedError,
+    RefusedError,
+    ServerError,
+    TooLongError,
+    TransientError,
+)
 from translation_pipeline.prompts import Reply, Request
 from translation_pipeline.serving.chat_template import ChatTemplate
-from translation_pipeline.serving.client import Client
+from translation_pipeline.serving.client import Client, key_refusal, known_context
+from translation_pipeline.serving.other_server import OtherServer
+from translation_pipeline.serving.responses import MALFORMED, ErrorResponse, count, reply_of
 from translation_pipeline.serving.sockets import is_loopback
 from translation_pipeline.serving.transport import Transport
 from translation_pipeline.settings import ServerSettings
+from translation_pipeline.units import some
 
 _PROBE_SECONDS = 5.0
 _PER_REQUEST_HEADERS = ("x-stainless-retry-count", "x-stainless-read-timeout")
 _TOO_LONG_PARAMS = ("input_tokens", "input_text", "max_tokens", "max_completion_tokens")
 # Older servers and other engines name no parameter.
-_TOO_LONG_WORDS = re.compile(r"context[ _](length|window)|maximum model length|max_(model|seq)_len|too (long|large)")
+_TOO_LONG_WORDS = re.compile(
+    r"context[ _](length|window|size)|maximum model length|max_(model|seq)_len|too (long|large)", re.I
+)
 
 
 class OpenAIClient(Client):
@@ -30,9 +44,10 @@ class OpenAIClient(Client):
     ) -> None:
         self.model = model
         self.template = template
-        self._url, self._key = url, key
-        self._context_tokens = server.max_model_len
-        self._served: list[str] = []
+        self.other_server: OtherServer | None = None  # set if it does not take vLLM's fields
+        self._url = url
+        self._context_tokens = known_context(server)
+        self._served: dict[str, dict[str, Any]] = {}
         # A proxy from the environment must never see traffic to loopback, or to a node that we started a server on.
         local = not server.url or is_loopback(url)
         self._openai = openai.AsyncOpenAI(
@@ -50,12 +65,12 @@ class OpenAIClient(Client):
     async def is_ready(self) -> bool:
         listing = await self.get("/v1/models") if await self.is_healthy() else None
         try:
-            models = json.loads(listing or "")["data"]
-            self._served = [model["id"] for model in models]
-        except (ValueError, LookupError, TypeError):
+            self._served = {str(model["id"]): model for model in json.loads(listing or "")["data"]}
+        except MALFORMED:
             return False
-        limits = [model["max_model_len"] for model in models if model.get("max_model_len")]
-        self._context_tokens = min(limits, default=self._context_tokens)
+        limits = {name: limit for name, model in self._served.items() if (limit := count(model.get("max_model_len")))}
+        # An adapter has no length of its own.
+        self._context_tokens = limits.get(self.model) or min(limits.values(), default=self._context_tokens)
         return True
 
     async def is_healthy(self) -> bool:
@@ -63,24 +78,26 @@ class OpenAIClient(Client):
 
     async def send(self, request: Request) -> Reply:
         path, body = self.route(request)
+        if self.other_server:
+            body = self.other_server.fitted(body)
         try:
             # A whole address, bytes in and the bare response out: the client's cheapest path.
             response = await self._openai.post(self._url + path, content=to_json(body), cast_to=httpx2.Response)
-            answer = json.loads(response.content)
-            choice, usage = answer["choices"][0], answer.get("usage") or {}
-            text = choice["text"] if path == "/v1/completions" else choice["message"].get("content")
-            tokens = usage.get("prompt_tokens"), usage.get("completion_tokens")
-            return Reply("" + (text or ""), choice.get("finish_reason"), *tokens)
-        except openai.APIStatusError as error:
-            raise self._meaning_of(error) from None
-        except openai.APIConnectionError as error:
-            raise TransientError(f"the connection failed ({error.__cause__ or error})") from None
-        except (ValueError, LookupError, TypeError, AttributeError):
-            raise TransientError("the server's answer is not a completion") from None
+        except openai.APIStatusError as refusal:
+            response = refusal.response
+        except openai.APIConnectionError as failure:
+            raise TransientError(f"the connection failed ({failure.__cause__ or failure})") from None
+        else:
+            with suppress(*MALFORMED):
+                return _reply(json.loads(response.content), is_chat="messages" in body)
+        said = ErrorResponse.read(response.status_code, response.text)
+        if self.other_server and not _TOO_LONG_WORDS.search(said.message) and self.other_server.adapt(body, said):
+            return await self.send(request)
+        raise self._meaning_of(said)
 
     def route(self, request: Request) -> tuple[str, dict[str, Any]]:
-        if self.template:
-            request = self.template.rendered(request)
+        if template := self.template:
+            request = template.rendered_without_start(request) if self.other_server else template.rendered(request)
         body = {**request.fields, "model": self.model, "max_tokens": request.max_tokens_within(self._context_tokens)}
         if isinstance(request.prompt, str):
             return "/v1/completions", body | {"prompt": request.prompt}
@@ -90,12 +107,10 @@ class OpenAIClient(Client):
         """A page's text, or None if the server does not give it now."""
         try:
             return await self._openai.get(path, cast_to=str, options={"timeout": _PROBE_SECONDS})
-        except (openai.AuthenticationError, openai.PermissionDeniedError) as error:
-            if path.startswith("/v1"):
-                raise self._meaning_of(error) from None
-            return if_missing
-        except openai.NotFoundError:
-            return if_missing
+        except openai.APIStatusError as error:
+            if error.status_code in (401, 403) and path.startswith("/v1"):
+                raise key_refusal(self._url, str(ErrorResponse.read(error.status_code, error.response.text))) from None
+            return if_missing if error.status_code < 500 else None
         except openai.APIError:
             return None
 
@@ -103,26 +118,37 @@ class OpenAIClient(Client):
         """The pattern finds a name and a value. Each name's values are summed over its labels."""
         sums: defaultdict[str, float] = defaultdict(float)
         for name, value in pattern.findall(await self.get("/metrics") or ""):
-            sums[name] += float(value)
+            with suppress(ValueError):
+                sums[name] += float(value) if math.isfinite(float(value)) else 0
         return sums
 
     async def close(self) -> None:
         await self._openai.close()
 
-    def _meaning_of(self, error: openai.APIStatusError) -> Exception:
-        status = error.status_code
-        detail = str(error.body.get("message", error.body) if isinstance(error.body, dict) else error.body)
-        said = f"HTTP {status}: {(detail.replace(self._key, '[hidden]') if self._key else detail)[:300]}"
-        if status in (401, 403):
-            return ServerError(f"{self._url} refuses the API key (HTTP {status}). See server.api_key_env.")
+    def _meaning_of(self, response: ErrorResponse) -> Exception:
+        status, said = response.status, str(response)
+        if status == 401:
+            return key_refusal(self._url, said)
+        if status == 403:
+            return ForbiddenError(said)
         if status in (404, 405):
             return ServerError(
-                f"{self._url} does not serve the model {self.model!r} on this route ({said}). "
-                f"It lists {', '.join(self._served) or 'no model'}; see server.served_model_name."
+                f"{self._url} does not serve the model {self.model!r} on this route. See server.served_model_name. "
+                f"It lists {some(list(self._served)) or 'no model'}, and says {said}"
             )
         if status == 429:
             return OverloadedError(said)
         if status >= 500 or status in (408, 409):
             return TransientError(said)
-        too_long = status == 413 or error.param in _TOO_LONG_PARAMS or _TOO_LONG_WORDS.search(detail)
-        return TooLongError(said) if too_long else RefusedError(said)
+        if status == 413 or response.param in _TOO_LONG_PARAMS or _TOO_LONG_WORDS.search(response.message):
+            return TooLongError(said)
+        return TransientError(said) if status < 300 else RefusedError(said)
+
+
+def _reply(answer: Any, is_chat: bool) -> Reply:
+    if answer.get("error"):
+        raise ValueError
+    choice, usage = answer["choices"][0], answer.get("usage")
+    text = choice["message"].get("content") if is_chat else choice["text"]
+    counts = (usage.get("prompt_tokens"), usage.get("completion_tokens")) if isinstance(usage, dict) else ()
+    return reply_of("" if text is None else text, choice.get("finish_reason"), *counts)

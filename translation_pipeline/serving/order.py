@@ -3,6 +3,8 @@
 import json
 from dataclasses import asdict, dataclass, field, replace
 
+from translation_pipeline.serving.redaction import hide
+
 
 @dataclass(frozen=True)
 class Program:
@@ -42,9 +44,7 @@ class Order:
         return [*self.programs, *self.within]
 
     def hide_secrets(self, text: str) -> str:
-        for secret in self.secrets:
-            text = text.replace(secret, "[hidden]")
-        return text
+        return hide(text, self.secrets)
 
     def to_json(self) -> str:
         return json.dumps(asdict(replace(self, within=[])))

@@ -81,7 +81,7 @@ class Server:
         return await asyncio.to_thread(launcher.eviction, placement, self._is_ready)
 
     async def _connect(self, url: str) -> Client:
-        self._client = client = self._deployment.engine.client(url, self._deployment.key_for_url)
+        self._client = client = self._deployment.client(url, self._deployment.key_for_url)
         self.up_since = time.monotonic()
         # One that has answered before may be restarting. One that never has is likelier a wrong address.
         timeout = self._settings.startup_timeout
@@ -115,7 +115,7 @@ class Server:
         if url is None:
             raise self._died_starting()
         self.up_since = time.monotonic()
-        self._client = client = deployment.engine.client(url, placement.key)
+        self._client = client = deployment.client(url, placement.key)
 
         async def is_ready() -> bool:
             return launcher.is_ours(placement, supervised) and await client.is_ready()

@@ -14,8 +14,9 @@ _CLONE_NEWNET = 0x40000000
 
 @pytest.fixture(scope="session")
 def tokenizer():
-    """A real model's folder, of which Dynamo's mock worker needs all but the weights."""
-    return huggingface_hub.snapshot_download("HuggingFaceTB/SmolLM2-135M-Instruct", allow_patterns=["*.json", "*.txt"])
+    """A real model's folder, fetched before the tests lose the network."""
+    files = ["*.json", "*.txt", "model.safetensors"]
+    return huggingface_hub.snapshot_download("HuggingFaceTB/SmolLM2-135M-Instruct", allow_patterns=files)
 
 
 @pytest.fixture(scope="module")

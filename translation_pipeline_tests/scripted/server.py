@@ -4,9 +4,11 @@ The script's keys:
   start: "die" | "hang" | seconds;  dies_in_lives: which starts die;  child: "stubborn" | "daemon"
   delay, token_seconds: a reply's time;  slots: how many it works on at once;  version;  metrics: false
   context_chars: longer texts get 400;  polish: it is a refiner;  harmony: it reasons first
+  pages: what a GET of each path gives instead, as JSON or a status
   rules: a list, of which the first that matches a request decides. A rule matches by `contains`, `nth`, `every`,
-    `after`, `life`, `gpu`, `below_tokens` and `longer_than`, at most `times` in a life. It then gives a `status`, or a
-    `reply` (with {text} and {translation}) and `finish`, or does "crash", "stall", "hang", "drop" or "garble".
+    `after`, `life`, `gpu`, `below_tokens`, `longer_than` and `has_field`, at most `times` in a life. It then gives a
+    `status` with a `message` and `param`, or a whole `body`, or a `reply` (with {text} and {translation}) with `finish`
+    and `usage`, or does "crash", "stall", "hang", "drop" or "garble".
 """
 
 import argparse
@@ -65,6 +67,7 @@ class Server:
             "gpu": lambda gpu: self.gpu == str(gpu),
             "below_tokens": lambda tokens: body["max_tokens"] < tokens,
             "longer_than": lambda chars: len(text) > chars,
+            "has_field": lambda name: name in body,
             "times": lambda times: times > 0,
         }
         for rule in self.script.get("rules", []):
@@ -98,8 +101,11 @@ class Server:
             request.transport.abort()
         if action == "garble":
             return web.Response(text="<html>Bad gateway</html>")
+        if "body" in rule:
+            return web.json_response(rule["body"], status=rule.get("status", 200))
         if "status" in rule:
-            return error(rule["status"], f"scripted fault with the key {self.key}")
+            message = rule.get("message", f"scripted fault with the key {self.key}")
+            return error(rule["status"], message, rule.get("param"))
         if len(text) > self.script.get("context_chars", 10**9):
             return error(400, "too many tokens", "input_tokens")
         translation = polish(text) if self.script.get("polish") else translate(text)
@@ -117,7 +123,8 @@ class Server:
             await asyncio.sleep(600)
         self.note("reply", text=text, **usage)
         choice = {"text": reply} if "prompt" in body else {"message": {"role": "assistant", "content": reply}}
-        return web.json_response({"choices": [choice | {"finish_reason": rule.get("finish", "stop")}], "usage": usage})
+        choice["finish_reason"] = rule.get("finish", "stop")
+        return web.json_response({"choices": [choice], "usage": rule.get("usage", usage)})
 
     async def work(self, seconds):
         until = time.monotonic() + seconds
@@ -133,8 +140,9 @@ class Server:
             "/health": {},
             "/version": {"version": self.script.get("version", "0.32.0")},
             "/v1/models": {"data": [{"id": name, "max_model_len": self.flags.max_model_len} for name in self.names]},
-        }
-        return web.json_response(pages[request.path]) if request.path in pages else error(404, "no such page")
+        } | self.script.get("pages", {})
+        page = pages.get(request.path, 404)
+        return error(page, "no such page") if isinstance(page, int) else web.json_response(page)
 
     @web.middleware
     async def guard(self, request, handler):

@@ -24,7 +24,7 @@ class Triton(Server):
     async def generate(self, request):
         body = await request.json()
         answer = await self.completion(request, body["text_input"], json.loads(body["sampling_parameters"]))
-        if answer.status != 200:
+        if "choices" not in json.loads(answer.text):
             return answer
         (choice,), usage = json.loads(answer.text).values()
         counts = {"num_input_tokens": usage["prompt_tokens"], "num_output_tokens": usage["completion_tokens"]}
@@ -33,7 +33,7 @@ class Triton(Server):
     async def infer(self, request):
         given = {tensor["name"]: tensor["data"][0] for tensor in (await request.json())["inputs"]}
         answer = await self.completion(request, given.pop("prompts"), given)
-        if answer.status != 200:
+        if "choices" not in json.loads(answer.text):
             return answer
         text = json.loads(answer.text)["choices"][0]["text"]
         return web.json_response({"outputs": [{"name": "responses", "data": [text]}]})

@@ -12,13 +12,16 @@ from translation_pipeline.serving.client import Client, Load
 from translation_pipeline.serving.engines.engine import Engine
 from translation_pipeline.serving.openai_client import OpenAIClient
 from translation_pipeline.serving.order import Program
+from translation_pipeline.serving.other_server import LLAMA_CPP, OLLAMA, OtherServer
 from translation_pipeline.serving.placement import Placement
+from translation_pipeline.units import some
 
 log = logging.getLogger(__name__)
 _ADAPTER_NAME = "adapter"
 _LORA_RANKS = (8, 16, 32, 64, 128, 256, 320, 512)
 # Twelve equal runs of up to 20 tokens: well past a long number, a row of dots or a real refrain.
 _LOOP = {"max_pattern_size": 20, "min_pattern_size": 2, "min_count": 12}
+_VERSION = re.compile(r'"version":\s*"(\d{1,9})\.(\d{1,9})')
 _METRIC = re.compile(
     r"^vllm:(prompt_tokens_total|generation_tokens_total|num_requests_running|num_requests_waiting)(?:\{.*\})? (\S+)",
     re.M,
@@ -97,16 +100,15 @@ class VllmClient(OpenAIClient):
     def __init__(self, url: str, key: str | None, engine: Vllm) -> None:
         super().__init__(url, key, engine.requested_name, engine.server, engine.template)
         self._engine = engine
+        self._has_met = False
 
     async def is_ready(self) -> bool:
-        ready = await super().is_ready()
-        if ready and self._engine.stage.route == "auto" and await self._drops_message_fields():
-            try:
-                self.template = ChatTemplate(self._engine.stage, download=False)
-                log.info("This vLLM drops the message's fields, so the chat template is rendered here.")
-            except SettingsError as error:
-                log.warning("This vLLM may drop the message's fields. %s", error)
-        return ready
+        if not await super().is_ready():
+            return False
+        if not self._has_met:
+            await self._meet()
+            self._has_met = True
+        return True
 
     def route(self, request: Request) -> tuple[str, dict[str, Any]]:
         path, body = super().route(request)
@@ -120,7 +122,33 @@ class VllmClient(OpenAIClient):
         tokens = sums["prompt_tokens_total"] + sums["generation_tokens_total"]
         return Load(tokens, sums["num_requests_running"], sums["num_requests_waiting"])
 
-    async def _drops_message_fields(self) -> bool:
-        since = self._engine.family.chat_route_since
-        version = re.search(r"(\d+)\.(\d+)", await self.get("/version") or "") if since else None
-        return version is not None and (int(version[1]), int(version[2])) < since
+    async def _meet(self) -> None:
+        """Finds out what the server is, and how our prompts reach its model whole."""
+        family, stage = self._engine.family, self._engine.stage
+        found = _VERSION.search(await self.get("/version") or "")
+        if stage.server.url and (kind := await self._kind(has_version=bool(found))) != "vllm":
+            self.other_server = OtherServer(kind, family)
+            # A server with one model answers to any name. Ollama lists a name with its tag.
+            if not {self.model, f"{self.model}:latest"} & self._served.keys():
+                log.warning("%s.server.url lists %s, and not %s.", family.name, some(list(self._served)), self.model)
+        is_too_old = found is not None and (int(found[1]), int(found[2])) < family.chat_route_since
+        drops_fields = is_too_old or (self.other_server and family.chat_route_since)
+        if stage.route == "auto" and (drops_fields or (self.other_server and stage.chat_template)):
+            try:
+                self.template = ChatTemplate(stage, download=False)
+                log.info("This server would change the prompt, so the chat template is rendered here.")
+            except SettingsError as error:
+                log.warning("This server may drop the message's fields. %s", error)
+        if stage.server.url and stage.chat_template and not self.template:
+            log.warning("%s.chat_template is not used, as the server has its own. Set route: completions.", family.name)
+        if self.other_server:
+            self.other_server.check_prompts(renders_chats=self.template is not None)
+
+    async def _kind(self, has_version: bool) -> str:
+        listed = self._served.get(self.model) or next(iter(self._served.values()), {})
+        owner = str(listed.get("owned_by") or "")
+        if owner in ("vllm", LLAMA_CPP):
+            return owner
+        if has_version and not owner:
+            return "vllm"
+        return OLLAMA if owner == "library" or _VERSION.search(await self.get("/api/version") or "") else owner

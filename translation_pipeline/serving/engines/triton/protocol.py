@@ -2,15 +2,24 @@
 
 import json
 import re
+from contextlib import suppress
 from typing import Any
 from urllib.parse import quote
 
 import aiohttp
 
-from translation_pipeline.errors import OverloadedError, RefusedError, ServerError, TooLongError, TransientError
+from translation_pipeline.errors import (
+    ForbiddenError,
+    OverloadedError,
+    RefusedError,
+    ServerError,
+    TooLongError,
+    TransientError,
+)
 from translation_pipeline.prompts import Request
-from translation_pipeline.serving.client import Client
+from translation_pipeline.serving.client import Client, key_refusal, known_context
 from translation_pipeline.serving.engines.engine import Engine
+from translation_pipeline.serving.responses import MALFORMED, ErrorResponse
 from translation_pipeline.serving.sockets import is_loopback
 
 _PROBE = aiohttp.ClientTimeout(total=5)
@@ -47,7 +56,7 @@ class ProtocolClient(Client):
         if self._template:
             request = self._template.rendered_without_start(request)
         return str(request.prompt), request.fields | {
-            "max_tokens": request.max_tokens_within(self._server.max_model_len)
+            "max_tokens": request.max_tokens_within(known_context(self._server))
         }
 
     async def call(self, path: str, body: object = None) -> Any:
@@ -57,26 +66,27 @@ class ProtocolClient(Client):
                 text = await answer.text(errors="replace")
         except (aiohttp.ClientError, TimeoutError) as error:
             raise TransientError(f"the connection failed ({type(error).__name__})") from None
-        if answer.status != 200:
-            raise self._meaning_of(answer.status, text)
-        try:
-            return json.loads(text)
-        except ValueError:
-            raise TransientError("the server's answer is not JSON") from None
+        with suppress(*MALFORMED):
+            parsed = json.loads(text)
+            if answer.status == 200 and not (isinstance(parsed, dict) and parsed.get("error")):
+                return parsed
+        raise self._meaning_of(ErrorResponse.read(answer.status, text))
 
     async def answers(self, path: str) -> bool:
         try:
             async with self._session.get(self.url + path, timeout=_PROBE) as answer:
                 if answer.status in (401, 403):
-                    raise self._meaning_of(answer.status, "")
+                    raise key_refusal(self.url, f"HTTP {answer.status}.")
                 return answer.status == 200
         except (aiohttp.ClientError, TimeoutError):
             return False
 
-    def _meaning_of(self, status: int, text: str) -> Exception:
-        said = f"HTTP {status}: {(text.replace(self.key, '[hidden]') if self.key else text)[:300]}"
-        if status in (401, 403):
-            return ServerError(f"{self.url} refuses the API key (HTTP {status}). See server.api_key_env.")
+    def _meaning_of(self, response: ErrorResponse) -> Exception:
+        status, text, said = response.status, response.message, str(response)
+        if status == 401:
+            return key_refusal(self.url, said)
+        if status == 403:
+            return ForbiddenError(said)
         if _NO_MODEL.search(text):  # somebody has unloaded it, and a restart loads it again
             return TransientError(said)
         if status in (404, 405, 501):
@@ -85,4 +95,4 @@ class ProtocolClient(Client):
             return TooLongError(said)
         if status in (429, 503):
             return OverloadedError(said)
-        return TransientError(said) if status >= 500 else RefusedError(said)
+        return TransientError(said) if status >= 500 or status < 300 else RefusedError(said)

@@ -9,6 +9,7 @@ from translation_pipeline.serving.engines.engine import Engine
 from translation_pipeline.serving.engines.triton.protocol import ProtocolClient
 from translation_pipeline.serving.order import Program
 from translation_pipeline.serving.placement import Placement
+from translation_pipeline.serving.responses import MALFORMED
 
 
 class PyTriton(Engine):
@@ -65,10 +66,10 @@ class PyTritonClient(ProtocolClient):
             return False
         try:
             model = await self.call(self.model_path)
-        except RequestError:
+            self._inputs = {str(tensor["name"]): tensor for tensor in model["inputs"]}
+            names, outputs = self._names, [str(tensor["name"]) for tensor in model["outputs"]]
+        except (RequestError, *MALFORMED):
             return False
-        self._inputs = {tensor["name"]: tensor for tensor in model["inputs"]}
-        names, outputs = self._names, [tensor["name"] for tensor in model["outputs"]]
         self._require("server.pytriton.prompt_tensor", names.prompt_tensor, "input", list(self._inputs))
         self._require("server.pytriton.response_tensor", names.response_tensor, "output", outputs)
         for key in sorted(self._asked_for | names.sampling_tensors.keys()):
@@ -85,8 +86,8 @@ class PyTritonClient(ProtocolClient):
         answer = await self.call(f"{self.model_path}/infer", body)
         try:
             text = answer["outputs"][0]["data"][0].removeprefix(prompt)
-        except (LookupError, TypeError, AttributeError):
-            raise TransientError("the server's answer is not a text") from None
+        except MALFORMED:
+            raise TransientError(f"the server's answer is not a text: {answer}") from None
         for stop in fields.get("stop", ()):
             text = text.partition(stop)[0]
         return Reply(text, finish_reason=None)

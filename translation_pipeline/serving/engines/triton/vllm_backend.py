@@ -12,6 +12,7 @@ from translation_pipeline.serving.engines.triton.protocol import ProtocolClient
 from translation_pipeline.serving.order import Order, Program
 from translation_pipeline.serving.placement import Placement
 from translation_pipeline.serving.record import records_folder
+from translation_pipeline.serving.responses import MALFORMED, reply_of
 
 _ADAPTER_NAME = "adapter"
 # KIND_MODEL leaves the GPUs to vLLM. The backend fills in the inputs and outputs.
@@ -86,17 +87,17 @@ class TritonClient(ProtocolClient):
         answer = await self.call(f"{self.model_path}/generate", body | dict.fromkeys(_SWITCHES, True))
         try:
             tokens = answer.get("num_input_tokens"), answer.get("num_output_tokens")
-            return Reply("" + answer["text_output"], answer.get("finish_reason"), *tokens)
-        except (LookupError, TypeError, AttributeError):
-            raise TransientError("the server's answer is not a completion") from None
+            return reply_of(answer["text_output"], answer.get("finish_reason"), *tokens)
+        except MALFORMED:
+            raise TransientError(f"the server's answer is not a completion: {answer}") from None
 
     async def loading(self, name: str) -> Order | None:
         """Only from Triton's own repository: it does not tell when a model that was sent to it is gone."""
         if await self.is_ready():
             return None  # somebody else's, so it stays
         try:
-            states = {one["name"]: one.get("state") for one in await self.call("/v2/repository/index", {})}
-        except RequestError as error:
+            states = {str(one["name"]): one.get("state") for one in await self.call("/v2/repository/index", {})}
+        except (RequestError, *MALFORMED) as error:
             raise ServerError(f"{self.url} does not list its models ({error}).") from None
         if self.model not in states:
             raise ServerError(
