@@ -130,7 +130,8 @@ class Server:
             self._figures.logs.append(str(self._log_path))
         commands = "; ".join(shlex.join(program.argv) for program in order.shown)
         log.info("%s starts: %s (log: %s)", self.title, order.hide_secrets(commands), self._log_path)
-        supervised = Supervised(name, order, self._settings.folder, self._log_path, self._turn.descriptors)
+        start = self._deployment.launcher.supervised if self._deployment.launcher else Supervised
+        supervised = start(name, order, self._settings.folder, self._log_path, self._turn.descriptors)
         self._supervised = self._latest = supervised
         self._figures.starts += 1
         return supervised

@@ -18,6 +18,7 @@ from translation_pipeline.settings import StageSettings
 class Launcher(ABC):
     on_this_machine: ClassVar[bool] = True  # so its GPUs are leased and watched here
     cannot_honour: ClassVar[tuple[str, ...]] = ()  # keys of the server's settings, which are then refused
+    supervised: ClassVar[type[Supervised]] = Supervised  # what runs its programs, and ends them
 
     def __init__(self, name: str, stage: StageSettings) -> None:
         self.name = name  # the stage's
