@@ -42,6 +42,10 @@ class RefusesAllError(ServerError):
     """The server refuses even a harmless request, so the fault is not in the texts."""
 
 
+class UnfinishedError(PipelineError):
+    """A step cannot do its work, because an earlier one has not run."""
+
+
 class QualityError(PipelineError):
     """Too many translations are bad."""
 

@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 import dagster as dg
-from dagster._core.errors import DagsterAssetCheckFailedError
 
 from translation_pipeline.errors import SettingsError
 from translation_pipeline.orchestration.assets import build_assets
@@ -26,12 +25,13 @@ def materialize(path: Path, overrides: Mapping[str, Any]) -> Report:
                 resources={"settings": session},
                 run_config={"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}},
             )
-        except DagsterAssetCheckFailedError:
-            pass
         except dg.DagsterExecutionInterruptedError:
             raise KeyboardInterrupt from None
         except dg.Failure as failure:
             raise session.error or failure from None
+        except dg.DagsterError:
+            if not (session.recording and session.recording.report and session.recording.report.status == "failed"):
+                raise
     assert session.recording and session.recording.report
     return session.recording.report
 
@@ -43,5 +43,7 @@ def _instance() -> dg.DagsterInstance:
     if not folder.is_dir():
         raise SettingsError(f"DAGSTER_HOME is {home}, which is not a folder. Make it, or unset the variable.")
     # Capturing stdout and stderr would take the terminal from the progress bar. The UI shows the log all the same.
-    uncaptured = {"module": "dagster._core.storage.noop_compute_log_manager", "class": "NoOpComputeLogManager"}
+    with dg.DagsterInstance.ephemeral() as bare:
+        manager = type(bare.compute_log_manager)  # it captures nothing, and has no public name
+    uncaptured = {"module": manager.__module__, "class": manager.__name__}
     return dg.DagsterInstance.local_temp(str(folder), overrides={"compute_logs": uncaptured})

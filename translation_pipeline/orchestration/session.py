@@ -1,6 +1,7 @@
 """The resource that carries one run from asset to asset."""
 
 import logging
+import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,7 +12,7 @@ import dagster as dg
 from translation_pipeline.errors import PipelineError
 from translation_pipeline.orchestration.run_config import config_schema
 from translation_pipeline.report.recording import Recording
-from translation_pipeline.settings import load_settings
+from translation_pipeline.settings import Settings, load_settings
 from translation_pipeline.stages.run import Run
 
 T = TypeVar("T")
@@ -32,9 +33,8 @@ class Session:
         try:
             with _logging_to(context.log):
                 if not self.recording:
-                    newest = context.run.tags.get(NEWEST_FILE_TAG)
                     settings = load_settings(self._path, self._overrides)
-                    run = Run(settings, context.run.run_id, newest_file=float(newest) if newest else None)
+                    run = Run(settings, context.run.run_id, newest_file=_newest_file(context.run, settings))
                     self.recording = Recording(run)
                 with self.recording.step():
                     return work(self.recording)
@@ -49,6 +49,14 @@ class Session:
     def close(self) -> None:
         if self.recording:
             self.recording.close()
+
+
+def _newest_file(run: dg.DagsterRun, settings: Settings) -> float | None:
+    """The sensor's tag is copied to later runs, which must still take every file that has settled since."""
+    is_by_hand = run.parent_run_id and "dagster/retry_number" not in run.tags
+    if is_by_hand or NEWEST_FILE_TAG not in run.tags:
+        return None
+    return max(float(run.tags[NEWEST_FILE_TAG]), time.time() - settings.sensor.settle_seconds)
 
 
 def session_resource(path: Path) -> dg.ResourceDefinition:

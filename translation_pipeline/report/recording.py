@@ -43,7 +43,7 @@ class Recording:
         """Writes the report of a run that has published."""
         run = self.run
         failures = [*filter(None, [run.unusable_shards]), *(str(share) for share in run.shares if not share.passed)]
-        return self._write("failed" if failures else "incomplete" if run.survey.stale else "succeeded", failures)
+        return self._write("failed" if failures else "incomplete" if run.survey.left else "succeeded", failures)
 
     def close(self) -> None:
         if self._is_open and not self.report:  # it was ended between two steps, or not every asset was selected

@@ -14,22 +14,22 @@ from translation_pipeline.corpus.formats import Shard
 from translation_pipeline.errors import QualityError, RefusesAllError, ShardError
 from translation_pipeline.prompts import Question
 from translation_pipeline.serving.server import Server
-from translation_pipeline.stages.early_stop import EarlyStop
 from translation_pipeline.stages.figures import StageFigures
 from translation_pipeline.stages.memory import Outcome
 from translation_pipeline.stages.progress import Ticker, stage_progress
 from translation_pipeline.stages.recall import Recall, Recalled
+from translation_pipeline.stages.reopening import reopen_users
 from translation_pipeline.stages.repair import Attempt, Repair
 from translation_pipeline.stages.stage import Stage
 from translation_pipeline.stages.survey import Survey
 from translation_pipeline.stages.tasks import task_group
+from translation_pipeline.stages.watch import PROBE, Watch
 from translation_pipeline.stages.window import Window
 from translation_pipeline.text import Segment
 
 log = logging.getLogger(__name__)
 _LOOK_AHEAD = 2048  # segments, beyond those in flight
 _TICK_SECONDS = 0.05
-_PROBE = Segment("The library opens at nine.")
 
 
 class _TimeIsUp(Exception):
@@ -59,19 +59,23 @@ class Fill:
         self._slots = self._server.slots * self._server.replicas
         self._room = asyncio.Semaphore(_LOOK_AHEAD + 2 * self._slots)
         self._pending: dict[bytes, asyncio.Task[None]] = {}
-        self._early_stop = EarlyStop(stage.name, recall.recipe.settings)
         self._rows = min(assignment.survey.stale_rows, assignment.row_limit or assignment.survey.stale_rows)
-        self.ran_out_of_time = False
+        self.ran_out_of_time = self.lacks_drafts = False
 
     async def run(self) -> None:
         try:
             async with task_group() as self._group:
-                probe = self._stage.family.request(Question(_PROBE))
+                probe = self._stage.family.request(Question(PROBE))
                 self._window = Window(self._group, self._server, self._server_for, probe, self._figures)
                 self._repair = Repair(self._stage, self._window.ask)
+                self.watch = Watch(self._stage.name, self._recall, self._repair)
                 clock = self._group.create_task(self._keep_time())
                 await self._read_shards()
                 await self._finish_pending()
+                if self.watch.has_taken_back and not self.watch.in_spell:
+                    self._figures.rows_read = self._figures.segments = 0
+                    await self._read_shards()
+                    await self._finish_pending()
                 self._recall.memory.commit()
                 clock.cancel()
                 self._window.close()
@@ -81,6 +85,9 @@ class Fill:
             # The cause may lie outside the memory's key, as in the server's flags, so no text is blamed.
             self._recall.memory.forget_bad(self._stage.name, self._recall.run)
             raise
+        finally:
+            if self.watch.earlier_copies:
+                reopen_users(self._recall, self.watch.earlier_copies.__contains__)
         self._recall.memory.commit()
 
     async def _read_shards(self) -> None:
@@ -111,6 +118,7 @@ class Fill:
     async def _look_up(self, segment: Segment) -> None:
         recalled = self._recall.of(self._stage, segment)
         if recalled is None:
+            self.lacks_drafts = self.lacks_drafts or self._recall.draft(segment).outcome is None
             return
         self._figures.segments += 1
         if self._recall.must_ask(recalled.outcome) and recalled.key not in self._pending:
@@ -132,7 +140,7 @@ class Fill:
 
     async def _settle(self, recalled: Recalled) -> None:
         question = recalled.question
-        attempt = await self._repair.settle(question)
+        attempt = self.watch.reviewed(await self._repair.settle(question))
         outcome = self._outcome(recalled, attempt)
         self._recall.memory.put(recalled.key, self._stage.name, question.segment.text, outcome)
         if question.draft is not None and outcome.status == "ok":
@@ -140,8 +148,7 @@ class Fill:
         else:
             self._figures.outcomes[outcome.status] += 1
         self._figures.source_chars += len(question.segment.text)
-        if recalled.is_new:  # what is asked for again is known to be hard
-            self._early_stop.count(question.segment.text, attempt.text, outcome)
+        await self.watch.count(recalled, attempt, outcome)
         del self._pending[recalled.key]
         self._room.release()
 

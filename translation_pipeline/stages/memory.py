@@ -1,6 +1,7 @@
 """The translation memory: each segment's outcome, under a key made of all that shapes it."""
 
 import json
+import logging
 import sqlite3
 import time
 from collections.abc import Iterable, Iterator, Sequence
@@ -9,9 +10,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
+from pydantic import TypeAdapter
+
 from translation_pipeline.errors import FormatVersionError, StorageError
 
+log = logging.getLogger(__name__)
 FORMAT_VERSION = 1
+NO_RUN = ""  # in the place of a run's id: any run may ask again
 _FILE = "memory.sqlite"
 _COMMIT_SECONDS = 0.05
 _EXCERPT_CHARS = 300
@@ -24,6 +29,7 @@ CREATE TABLE outcomes (
 PRAGMA user_version = {FORMAT_VERSION};
 COMMIT;
 """
+_REASONS = TypeAdapter(tuple[str, ...])
 _OUTCOME = "status, text, reasons, tries, checks_version, run"
 
 
@@ -60,12 +66,18 @@ class Memory:
                 self._database = sqlite3.connect(":memory:")
             if not version:
                 self._database.executescript(_SCHEMA)
+            self._database.text_factory = bytes  # so that one damaged entry stops no query
         except sqlite3.Error as error:
             raise self._failure(error) from None
 
     def get(self, key: bytes) -> Outcome | None:
-        row = self._execute(f"SELECT {_OUTCOME} FROM outcomes WHERE key = ?", (key,)).fetchone()
-        return _outcome(row) if row else None
+        rows = self._select(f"SELECT {_OUTCOME} FROM outcomes WHERE key = ?", (key,))
+        return _outcome(rows[0]) if rows else None
+
+    def holding(self, stage: str, text: str) -> list[tuple[bytes, Outcome]]:
+        """The keys and outcomes in whose translation `text` stands. It reads the whole memory."""
+        rows = self._select(f"SELECT key, {_OUTCOME} FROM outcomes WHERE stage = ? AND instr(text, ?)", (stage, text))
+        return [(key, outcome) for key, *row in rows if (outcome := _outcome(row))]
 
     def put(self, key: bytes, stage: str, source: str, outcome: Outcome) -> None:
         if not self._writable:
@@ -83,7 +95,7 @@ class Memory:
             self.commit()
 
     def forget_bad(self, stage: str, run: str) -> None:
-        self._execute("DELETE FROM outcomes WHERE stage = ? AND run = ? AND status != 'ok'", (stage, run))
+        self._execute("DELETE FROM outcomes WHERE stage = ? AND run IN (?, ?) AND status != 'ok'", (stage, run, NO_RUN))
 
     def commit(self) -> None:
         if self._database.in_transaction:
@@ -92,26 +104,36 @@ class Memory:
 
     def counts(self) -> list[tuple[str, str, int]]:
         """Stage, status and how many."""
-        return self._execute("SELECT stage, status, count(*) FROM outcomes GROUP BY 1, 2 ORDER BY 1, 2").fetchall()
+        rows = self._select("SELECT stage, status, count(*) FROM outcomes GROUP BY 1, 2 ORDER BY 1, 2")
+        return [(_shown(stage), _shown(status), count) for stage, status, count in rows]
 
     def newest(self, status: str, limit: int) -> Iterator[tuple[str, str | None, Outcome]]:
         """Stage, the source's beginning and the outcome."""
         query = f"SELECT stage, excerpt, {_OUTCOME} FROM outcomes WHERE status = ? ORDER BY stored_at DESC LIMIT ?"
-        for stage, excerpt, *row in self._execute(query, (status, limit)):
-            yield stage, excerpt, _outcome(row)
+        for stage, excerpt, *row in self._select(query, (status, limit)):
+            if outcome := _outcome(row):
+                yield _shown(stage), excerpt and _shown(excerpt), outcome
 
-    def prune(self, statuses: Sequence[str], stored_before: float | None, keep: Iterable[bytes] | None) -> int:
-        """Deletes the entries that meet every condition given, and says how many."""
-        self._execute("CREATE TEMP TABLE kept (key BLOB PRIMARY KEY) WITHOUT ROWID")
-        for key in keep or ():
-            self._execute("INSERT OR IGNORE INTO kept VALUES (?)", (key,))
-        deleted = self._execute(
-            "DELETE FROM outcomes WHERE key NOT IN kept AND (?1 IS NULL OR stored_at < ?1)"
+    def mark(self, statuses: Sequence[str], stored_before: float | None) -> None:
+        """Marks for deletion the entries that meet every condition given."""
+        self._execute("CREATE TEMP TABLE marked (key BLOB PRIMARY KEY) WITHOUT ROWID")
+        self._execute(
+            "INSERT INTO marked SELECT key FROM outcomes WHERE (?1 IS NULL OR stored_at < ?1)"
             " AND (?2 = '[]' OR status IN (SELECT value FROM json_each(?2)))",
             (stored_before, json.dumps(list(statuses))),
-        ).rowcount
+        )
+
+    def is_marked(self, key: bytes) -> bool:
+        return bool(self._select("SELECT 1 FROM marked WHERE key = ?", (key,)))
+
+    def unmark(self, keys: Iterable[bytes]) -> None:
+        for key in keys:
+            self._execute("DELETE FROM marked WHERE key = ?", (key,))
+
+    def delete_marked(self) -> int:
+        deleted = self._execute("DELETE FROM outcomes WHERE key IN marked").rowcount
         self.commit()
-        self._execute("DROP TABLE kept")
+        self._execute("DROP TABLE marked")
         self._execute("VACUUM")
         return deleted
 
@@ -126,6 +148,12 @@ class Memory:
         except sqlite3.Error as error:
             raise self._failure(error) from None
 
+    def _select(self, query: str, values: Sequence[Any] = ()) -> list[Any]:
+        try:
+            return self._database.execute(query, values).fetchall()
+        except sqlite3.Error as error:
+            raise self._failure(error) from None
+
     def _failure(self, error: sqlite3.Error) -> StorageError:
         if isinstance(error, sqlite3.OperationalError):
             advice = "Check that its disk has space and can be written. What was stored before is kept."
@@ -134,6 +162,17 @@ class Memory:
         return StorageError(f"Cannot use the translation memory {self.path}: {error}. {advice}")
 
 
-def _outcome(row: Sequence[Any]) -> Outcome:
-    status, text, reasons, *rest = row
-    return Outcome(status, text, tuple(json.loads(reasons)) if reasons else (), *rest)
+def _outcome(row: Sequence[Any]) -> Outcome | None:
+    status, text, reasons, tries, checks_version, run = row
+    try:
+        found = _REASONS.validate_json(reasons) if reasons else ()
+        return Outcome(
+            status.decode(), None if text is None else text.decode(), found, tries, checks_version, run.decode()
+        )
+    except ValueError:
+        log.warning("An entry of the translation memory is damaged, and counts as missing.")
+        return None
+
+
+def _shown(value: bytes) -> str:
+    return value.decode(errors="replace")

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from translation_pipeline import quality
 from translation_pipeline.corpus.fields import cells, map_texts
-from translation_pipeline.corpus.formats import Batch
+from translation_pipeline.corpus.formats import Batch, Shard
 from translation_pipeline.errors import TextError
 from translation_pipeline.prompts import Question
 from translation_pipeline.stages.memory import Memory, Outcome
@@ -41,6 +41,13 @@ class Recall:
                 with suppress(TextError):
                     segments += self._segments(cell)
             yield segments
+
+    def keys(self, shard: Shard) -> Iterator[bytes]:
+        """Of all that the shard needs, as far as the memory has the earlier stages."""
+        for stage in self.recipe.stages:
+            for batch in shard.batches(stage.columns) if set(stage.columns) <= set(shard.layout.schema.names) else ():
+                found = (self.of(stage, segment) for row in self.rows(stage, batch) for segment in row)
+                yield from (recalled.key for recalled in found if recalled)
 
     def of(self, stage: Stage, segment: Segment) -> Recalled | None:
         """None for a refinement of a segment that has no draft."""

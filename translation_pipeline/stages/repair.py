@@ -41,9 +41,9 @@ class Repair:
         self._send = ask
         self._source_lang, self._target_lang = stage.family.source_lang, stage.family.target_lang
 
-    async def settle(self, question: Question) -> Attempt:
+    async def settle(self, question: Question, urgent: bool = False) -> Attempt:
         """The best attempt. A refinement gets no ladder, as its draft stands ready."""
-        best = await self._ask(question, first=True)
+        best = await self.ask(question, urgent)
         if question.draft is not None or best.has("server"):
             return best
         for rung in (self._again, self._in_halves, self._between_spans):
@@ -52,7 +52,7 @@ class Repair:
         return best
 
     async def _again(self, segment: Segment, _: Attempt) -> Attempt:
-        return await self._ask(Question(replace(segment, context=""), again=True))
+        return await self.ask(Question(replace(segment, context=""), again=True))
 
     async def _in_halves(self, segment: Segment, whole: Attempt, depth: int = 1) -> Attempt | None:
         halves = text.split(segment, self._source_lang)
@@ -62,7 +62,7 @@ class Repair:
             return None
         parts = []
         for half in halves:
-            part = await self._ask(Question(half))
+            part = await self.ask(Question(half))
             if part.unusable and depth < _SPLIT_DEPTH and not part.has("server"):
                 part = part.or_better(await self._in_halves(half, part, depth + 1))
             if part.has("spans"):
@@ -81,19 +81,19 @@ class Repair:
             return None
         parts = []
         for run in document.segments:
-            parts.append(await self._ask(Question(run)))
+            parts.append(await self.ask(Question(run)))
             if parts[-1].unusable:
                 return None
         doubt = Finding(PIECEWISE, "the prose between protected spans was translated piece by piece", Severity.FLAG)
         joined = document.assemble([part.text for part in parts]).text
         return self._joined(segment, joined, parts, [doubt] if len(parts) > 1 else [])
 
-    async def _ask(self, question: Question, first: bool = False) -> Attempt:
+    async def ask(self, question: Question, urgent: bool = True) -> Attempt:
         """One question, with the mending that changes no words: more room, less context, a wrapper taken off."""
         family = self._stage.family
         try:
             # A repair goes ahead of the queue, so that its shard is not left open behind later ones.
-            reply = await self._send(family.request(question), not first)
+            reply = await self._send(family.request(question), urgent)
             attempt = self._judged(question, reply)
             rambles = attempt.has("loop") or (attempt.has("length") and len(attempt.text) > len(question.segment.text))
             if reply.finish_reason == "length" and not rambles:
@@ -115,10 +115,10 @@ class Repair:
     async def _shortened(self, question: Question) -> Attempt | None:
         segment = question.segment
         if segment.context:
-            return await self._ask(replace(question, segment=replace(segment, context="")))
+            return await self.ask(replace(question, segment=replace(segment, context="")))
         parts = []
         for half in text.split(segment, self._source_lang) if question.draft is None else ():
-            parts.append(await self._ask(replace(question, segment=half)))
+            parts.append(await self.ask(replace(question, segment=half)))
             if parts[-1].unusable:
                 return parts[-1]
         joined = text.join([part.text for part in parts], self._target_lang)

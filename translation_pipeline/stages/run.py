@@ -11,7 +11,7 @@ from itertools import islice
 from pathlib import Path
 
 from translation_pipeline.corpus.folder import Folder, storing
-from translation_pipeline.errors import SettingsError, ShardError
+from translation_pipeline.errors import SettingsError, ShardError, UnfinishedError
 from translation_pipeline.locks import Lock
 from translation_pipeline.serving.record import end_abandoned_servers
 from translation_pipeline.settings import Settings
@@ -22,6 +22,7 @@ from translation_pipeline.stages.progress import Ticker
 from translation_pipeline.stages.publish import align_output, publish, rows_of
 from translation_pipeline.stages.recall import Recall
 from translation_pipeline.stages.recipe import Recipe
+from translation_pipeline.stages.reopening import close_shards
 from translation_pipeline.stages.rows import NotTranslatedYet
 from translation_pipeline.stages.samples import Sample, Samples
 from translation_pipeline.stages.stage import Stage
@@ -31,6 +32,7 @@ from translation_pipeline.units import counted, some
 
 log = logging.getLogger(__name__)
 _PROBLEMS_SHOWN = 50
+_SELECT_ALL = "Materialize the earlier assets too, as the job `translate` does."
 
 
 @dataclass(frozen=True)
@@ -132,6 +134,8 @@ class Run:
         if fill.ran_out_of_time and not self.ran_out_of_time:
             self.ran_out_of_time = True
             log.warning("max_gpu_minutes is reached. The finished shards are written; the next run does the rest.")
+        if fill.lacks_drafts and not self.ran_out_of_time:
+            raise UnfinishedError(f"The {stage.name} stage has found segments with no draft. {_SELECT_ALL}")
 
     def publish(self) -> None:
         began, ticker, total, written = time.monotonic(), Ticker(), self.survey.stale_rows, 0
@@ -158,6 +162,9 @@ class Run:
         self.recall.memory.commit()
         if self.survey.stale or self.survey.problems:  # their older output stays
             align_output(self.survey, self.output, self.settings, replacing=False)
+        close_shards(self.output, self.written)
+        if self.survey.stale and not self.ran_out_of_time:
+            raise UnfinishedError(f"Not translated yet, so not written: {some(list(self.survey.stale))}. {_SELECT_ALL}")
         if self.survey.stale:
             log.warning("Not fully translated, and left to the next run: %s.", some(list(self.survey.stale)))
 

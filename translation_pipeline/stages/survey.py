@@ -16,6 +16,7 @@ from translation_pipeline.errors import SettingsError, ShardError
 from translation_pipeline.settings import Settings, suggestion
 from translation_pipeline.stages.progress import Ticker
 from translation_pipeline.stages.recipe import Recipe
+from translation_pipeline.stages.reopening import reopened_shards
 from translation_pipeline.units import some
 
 _RETRY = "failed rows to try again"
@@ -35,6 +36,7 @@ class Survey:
     stale: dict[str, StaleShard] = field(default_factory=dict)
     problems: dict[str, str] = field(default_factory=dict)
     shards: dict[str, Shard] = field(default_factory=dict)
+    unsettled: list[str] = field(default_factory=list)  # shards that may still be growing
     orphans: list[str] = field(default_factory=list)  # output whose source is gone
     warnings: list[str] = field(default_factory=list)
 
@@ -54,6 +56,10 @@ class Survey:
         return dict(sorted((self.done | retried).items()))
 
     @property
+    def left(self) -> int:
+        return len(self.stale) + len(self.unsettled)
+
+    @property
     def stale_rows(self) -> int:
         return sum(stale.shard.layout.rows for stale in self.stale.values())
 
@@ -70,10 +76,11 @@ def survey(recipe: Recipe, newest_file: float = math.inf) -> Survey:
     for shard in listing.shards:
         sources[shard.output_name].append(shard.name)
     written = {file.name for file in output.list() if not is_ignored(file.name)}
-    readable, ticker = [], Ticker()
+    readable, ticker, reopened = [], Ticker(), reopened_shards(output)
     for number, shard in enumerate(listing.shards):
         ticker.count("surveying", number, len(listing.shards), "shards")
         if shard.file.modified > newest_file:
+            found.unsettled.append(shard.name)
             continue
         try:
             if len(rivals := sources[shard.output_name]) > 1:
@@ -81,7 +88,7 @@ def survey(recipe: Recipe, newest_file: float = math.inf) -> Survey:
             with shard.reading():
                 fingerprint = recipe.fingerprints.of_file(shard.folder, shard.file)
             footer = read_footer(output, shard.output_name)
-            if reason := _why_stale(recipe, footer, fingerprint):
+            if reason := _why_stale(recipe, footer, fingerprint, shard.name in reopened):
                 readable += [shard] if shard.layout.schema.names else []
                 output_schema(shard, settings)
                 found.stale[shard.name] = StaleShard(shard, fingerprint, reason, footer)
@@ -109,6 +116,8 @@ def _warnings(found: Survey, listing: Listing, settings: Settings) -> Iterator[s
         )
     if listing.others and listing.shards:
         yield f"Skipped, as neither Parquet nor JSON Lines (.jsonl): {some(listing.others)}."
+    if found.unsettled:
+        yield f"Still changing, so left to the next run: {some(found.unsettled)}."
     if found.orphans:
         yield f"Kept, though their sources are gone: {some(found.orphans)}."
     if not listing.shards and not listing.unread:
@@ -126,7 +135,7 @@ def _no_shard(listing: Listing, settings: Settings) -> str:
     return f"No shard in {settings.input}, which holds {some(listing.unread)}. {remedy}"
 
 
-def _why_stale(recipe: Recipe, footer: Footer | None, fingerprint: str) -> str | None:
+def _why_stale(recipe: Recipe, footer: Footer | None, fingerprint: str, is_reopened: bool) -> str | None:
     if footer is None:
         return "no output yet"
     if footer.source_fingerprint != fingerprint:
@@ -135,6 +144,8 @@ def _why_stale(recipe: Recipe, footer: Footer | None, fingerprint: str) -> str |
         return "the settings or a model changed"
     if footer.checks_version != quality.VERSION:
         return "the checks changed"
+    if is_reopened:
+        return "translations were deleted from the memory"
     if footer.rows.failed if recipe.settings.retry_failed else footer.rows_to_retry:
         return _RETRY
     return None

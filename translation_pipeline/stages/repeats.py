@@ -1,0 +1,56 @@
+"""Notices when different sources get one and the same reply."""
+
+import re
+from collections import OrderedDict
+
+from translation_pipeline.prompts import Question
+
+_REPLIES_REMEMBERED = 20_000
+_SUSPICIOUS_COUNTS = (3, 6, 12, 24)
+_UNLIKE_SOURCES = 6
+_LONG_CHARS = 30  # shorter sources, such as the many ways to say thanks, rightly share a translation
+_MOST_OVERLAP = 0.15
+_NOT_A_LETTER = re.compile(r"[\W_]+")
+
+
+class RepeatedReplies:
+    def __init__(self) -> None:
+        self._questions: OrderedDict[str, dict[str, Question]] = OrderedDict()  # by reply, then by the source's letters
+
+    def add(self, question: Question, reply: str) -> bool:
+        """Whether the reply has now come often enough to be looked into."""
+        questions = self._questions.setdefault(reply, {})
+        self._questions.move_to_end(reply)
+        if len(self._questions) > _REPLIES_REMEMBERED:
+            self._questions.popitem(last=False)
+        source = _letters(question.segment.text)
+        if source in questions or len(questions) == _SUSPICIOUS_COUNTS[-1]:
+            return False
+        questions[source] = question
+        return len(questions) in _SUSPICIOUS_COUNTS
+
+    def long_questions(self, reply: str) -> list[Question]:
+        return [one for source, one in self._questions.get(reply, {}).items() if len(source) >= _LONG_CHARS]
+
+
+def has_unlike_sources(questions: list[Question]) -> bool:
+    """Paraphrases share a translation too, but also many of their letters."""
+    chosen: list[str] = []
+    for question in questions:
+        if all(are_unlike(question.segment.text, other) for other in chosen):
+            chosen.append(question.segment.text)
+    return len(chosen) >= _UNLIKE_SOURCES
+
+
+def are_unlike(one: str, other: str) -> bool:
+    ours, theirs = _trigrams(one), _trigrams(other)
+    return len(ours & theirs) < _MOST_OVERLAP * len(ours | theirs)
+
+
+def _letters(text: str) -> str:
+    return _NOT_A_LETTER.sub("", text).casefold()
+
+
+def _trigrams(text: str) -> set[str]:
+    letters = _letters(text)
+    return {letters[start : start + 3] for start in range(max(len(letters) - 2, 1))}
