@@ -48,8 +48,9 @@ class Record:
 
     def end(self) -> bool:
         """Ends all that is recorded, and says whether it is gone."""
-        self._kill_processes()
-        gone = self._end_the_rest() and not self._processes_left()
+        groups: set[int | None] = set()
+        self._kill_processes(groups)
+        gone = self._end_the_rest() and not self._processes_left(groups)
         if gone and self.ending.folder:
             shutil.rmtree(self.ending.folder, ignore_errors=True)
         return gone
@@ -66,22 +67,30 @@ class Record:
                 return False
             time.sleep(min(0.2 + waited / 10, 2))
 
-    def _kill_processes(self) -> None:
+    def _kill_processes(self, groups: set[int | None]) -> None:
         deadline = time.monotonic() + _KILL_SECONDS
-        while (left := self._processes_left()) and time.monotonic() < deadline:
-            self.processes = [identity(process) for process in left]
+        while (left := self._processes_left(groups)) and time.monotonic() < deadline:
             for process in left:
                 with suppress(psutil.Error):
                     process.kill()
             time.sleep(0.02)
 
-    def _processes_left(self) -> list[psutil.Process]:
-        """The recorded processes, and those that have joined their groups since."""
-        known = _alive(self.processes)
+    def _processes_left(self, groups: set[int | None]) -> set[psutil.Process]:
+        """What descends from the server. `groups` collects its process groups, which outlive their known members."""
+        recorded = _alive(self.processes)
+        marked, descendants = [], []
         if self.mark and self.is_abandoned():
-            known += [process for process in psutil.process_iter() if _mark_of(process) == self.mark]
-        groups = {group_of(process.pid) for process in known} - {None, os.getpgrp()}
-        return [process for process in psutil.process_iter() if group_of(process.pid) in groups and is_live(process)]
+            marked = [process for process in psutil.process_iter() if _mark_of(process) == self.mark]
+            for process in (*recorded, *marked):
+                with suppress(psutil.Error):
+                    descendants += process.children(recursive=True)
+        # Another program can pass the mark on, so a marked process's group is ours only in a session that we began.
+        sessions = {self.supervisor[0], *(process.pid for process in (*recorded, *marked))}
+        in_our_sessions = [process for process in marked if _session_of(process.pid) in sessions]
+        groups |= {group_of(process.pid) for process in (*recorded, *in_our_sessions)}
+        members = [process for process in psutil.process_iter() if group_of(process.pid) in groups]
+        spared = (None, os.getpgrp())
+        return {one for one in (*members, *marked, *descendants) if is_live(one) and group_of(one.pid) not in spared}
 
 
 def end_abandoned_servers() -> list[str]:
@@ -115,6 +124,13 @@ def is_live(process: psutil.Process) -> bool:
 def group_of(pid: int) -> int | None:
     try:
         return os.getpgid(pid)
+    except OSError:
+        return None
+
+
+def _session_of(pid: int) -> int | None:
+    try:
+        return os.getsid(pid)
     except OSError:
         return None
 
