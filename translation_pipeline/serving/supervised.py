@@ -14,8 +14,7 @@ from translation_pipeline.corpus.folder import storing
 from translation_pipeline.errors import ServerError
 from translation_pipeline.serving.order import Order
 from translation_pipeline.serving.record import Record, records_folder
-
-_TAIL_BYTES, _TAIL_LINES = 8000, 40
+from translation_pipeline.serving.server_log import describe_log
 
 
 class Supervised:
@@ -52,10 +51,7 @@ class Supervised:
         return set()
 
     def log_tail(self) -> str:
-        with self._log_path.open("rb") as file:
-            file.seek(max(self._log_start, self._log_path.stat().st_size - _TAIL_BYTES))
-            lines = file.read().decode(errors="replace").splitlines()[-_TAIL_LINES:]
-        return "\n".join([f"The end of {self._log_path}:", *(f"  {line}" for line in lines or ["(empty)"])])
+        return describe_log(self._log_path, self._log_start)
 
     async def end(self) -> None:
         os.close(self._pipe)
