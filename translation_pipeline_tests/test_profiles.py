@@ -4,6 +4,8 @@ import re
 import shutil
 import subprocess
 import tarfile
+from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
@@ -14,12 +16,15 @@ from translation_pipeline_tests.real_vllm import environment
 
 PARSE = """
 import json, sys
-from vllm.entrypoints.launchers.cli_args import make_arg_parser, validate_parsed_serve_args
+import vllm.envs
+from vllm.entrypoints.cli.serve import ServeSubcommand
 from vllm.utils.argparse_utils import FlexibleArgumentParser
-parsed = [make_arg_parser(FlexibleArgumentParser()).parse_args(words) for words in json.load(sys.stdin)]
-for flags in parsed:
-    validate_parsed_serve_args(flags)
-print(json.dumps([[flags.model_tag, flags.max_num_seqs, flags.enable_prefix_caching] for flags in parsed]))
+parser, serve, found = FlexibleArgumentParser(), ServeSubcommand(), []
+serve.subparser_init(parser.add_subparsers(dest="subparser"))
+for words in json.load(sys.stdin):
+    serve.validate(flags := parser.parse_args(words))
+    found.append([flags.model_tag, flags.max_num_seqs, flags.enable_prefix_caching, flags.api_key])
+print(json.dumps([vllm.__version__, found, str(vllm.envs.compile_factors())]))
 """
 
 
@@ -57,36 +62,59 @@ def test_the_nvfp4_profile_is_the_reference_deployment(tmp_path):
     model = "/hf/hub/llm-jp-4-32b-a3b-base-NVFP4"
     for part in (
         *("podman run --rm", "--device nvidia.com/gpu=0", "--ipc=host", f":{model}:ro", "-e HF_HOME=/hf"),
-        *(f"vllm-openai:v0.18.0 serve {model}", "--trust-remote-code", "--quantization compressed-tensors"),
+        *(f"vllm-openai:v0.18.0-cu130 serve {model}", "--trust-remote-code", "--quantization compressed-tensors"),
         *("--served-model-name translator", "--dtype bfloat16", "--gpu-memory-utilization 0.8", "--max-num-seqs 8"),
         *("--max-model-len 32678", "--max-num-batched-tokens 1024", "--no-enable-prefix-caching"),
     ):
         assert f"{part} " in words
 
 
-def test_the_shared_gpu_profile_asks_for_26_gib(tmp_path):
-    assert "--gpu-memory-utilization 0.2708" in " ".join(command(*deployments("shared-gpu", tmp_path)))
+def test_the_shared_gpu_profile_asks_for_26_gib_and_fixes_a_kv_cache_that_holds_every_sequence(tmp_path):
+    (deployment,) = deployments("shared-gpu", tmp_path)
+    words, server = " ".join(command(deployment)), deployment.server
+
+    assert "--gpu-memory-utilization 0.2708" in words
+    assert f"--kv-cache-memory-bytes {server.max_num_seqs * server.max_model_len * 64 * 1024}" in words
+
+
+def test_every_profile_gives_a_model_what_it_needs(tmp_path):
+    stages = [one.stage for name in profiles() for one in deployments(name, tmp_path)]
+
+    assert {stage.server.image.rpartition(":")[2] for stage in stages if "NVFP4" in stage.model} == {"v0.18.0-cu130"}
+    thinking = [stage.sampling for stage in stages if stage.prompt == "llm-jp-thinking"]
+    assert {(sampling.temperature, sampling.top_p) for sampling in thinking} == {(0.7, 0.9)}
 
 
 @pytest.mark.vllm
-def test_the_real_vllm_parses_every_profiles_flags(tmp_path):
+@pytest.mark.parametrize("version", ["0.18", "0.32", "0.35"])
+def test_the_real_vllm_parses_every_profiles_flags_and_keeps_the_key_out_of_its_compile_cache(version, tmp_path):
     (tmp_path / "adapter").mkdir()
     (tmp_path / "adapter/adapter_config.json").write_text('{"r": 32}')
     stages = [one for name in profiles() for one in deployments(name, tmp_path) if one.server.engine == "vllm"]
     stages += deployments("llm-jp-thinking", tmp_path, {"draft": {"lora": "adapter"}})
-    served = [one.engine.programs(one.placement(0, port=9000))[0].argv[2:] for one in stages]
+    served, expected = [], []
+    for number, one in enumerate(stages):
+        placement = replace(one.placement(0, port=9000), folder=str(tmp_path / str(number)))
+        Path(placement.folder).mkdir()
+        for name, text in one.engine.files(placement).items():
+            Path(placement.folder, name).write_text(text)
+        (program,) = one.engine.programs(placement)
+        served.append(program.argv[1:])
+        expected.append([placement.model, one.server.max_num_seqs, False, [placement.key]])
 
     parsed = subprocess.run(
         [environment.BIN / "python", "-c", PARSE],
         input=json.dumps(served),
-        env=os.environ | environment.ENV,
+        env=os.environ | environment.ENV | program.env | {"PYTHONPATH": str(environment.PARSERS / version)},
         capture_output=True,
         text=True,
     )
 
     assert parsed.returncode == 0, parsed.stderr
-    expected = [[words[0], one.server.max_num_seqs, False] for words, one in zip(served, stages, strict=True)]
-    assert json.loads(parsed.stdout.splitlines()[-1]) == expected
+    used, found, cache_key = json.loads(parsed.stdout.splitlines()[-1])
+    assert used.startswith(version), "`make test-vllm` installs it"
+    assert found == expected
+    assert placement.key not in cache_key
 
 
 @pytest.mark.vllm
@@ -102,16 +130,19 @@ def test_the_real_podman_takes_the_command_line_and_the_ending(tmp_path, monkeyp
     subprocess.run(["podman", "import", tmp_path / "image.tar", deployment.server.image], check=True)
     deployment.check()
     deployment.launcher.make_folders()
-    placement = deployment.placement(0)
+    placement = replace(deployment.placement(0), folder=str(tmp_path / "files"))
     order = deployment.order(placement)
     (program,) = order.programs
+    (tmp_path / "files").mkdir()
 
     create = ["podman", "create", "--cgroups=disabled", *program.argv[2:]]
     subprocess.run(create, env=os.environ | program.env, check=True)
 
     (made,) = json.loads(subprocess.check_output(["podman", "inspect", placement.name]))
     assert [made["Path"], *made["Args"][:2]] == ["vllm", "serve", "/hf/hub/llm-jp-4-32b-a3b-base-NVFP4"]
-    assert f"VLLM_API_KEY={placement.key}" in made["Config"]["Env"]
+    assert made["Args"][made["Args"].index("--config") + 1] == f"{placement.folder}/key.yaml"
+    assert (placement.folder, False) in [(mount["Destination"], mount["RW"]) for mount in made["Mounts"]]
+    assert "HF_HUB_OFFLINE=1" in made["Config"]["Env"] and placement.key not in json.dumps(made)
     assert [binding[0]["HostIp"] for binding in made["HostConfig"]["PortBindings"].values()] == ["127.0.0.1"]
     assert subprocess.check_output(order.ending.remains)
     for ending in order.ending.commands:

@@ -12,7 +12,7 @@ draft:
   server:
     engine: vllm
     launcher: podman
-    image: docker.io/vllm/vllm-openai:v0.18.0    # your image, already pulled or loaded
+    image: docker.io/vllm/vllm-openai:v0.18.0-cu130   # already pulled or loaded; NVFP4 needs the CUDA 13 build
     gpus: [0]                # for more GPUs add replicas: tensor parallelism fails for this model
     gpu_memory_utilization: 0.80                 # beside a resident service, see the shared-gpu profile
     max_num_seqs: 8          # `translation-pipeline tune` shows what more would gain

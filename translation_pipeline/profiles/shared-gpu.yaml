@@ -12,11 +12,14 @@ draft:
   server:
     engine: vllm
     launcher: podman
-    image: docker.io/vllm/vllm-openai:v0.18.0    # your image, already pulled or loaded
+    image: docker.io/vllm/vllm-openai:v0.18.0-cu130   # already pulled or loaded; NVFP4 needs the CUDA 13 build
     gpu_memory_gib: 26       # 18.2 of weights, 4 of KV cache (8 x 8,192 tokens at 64 KiB), and working space
     gpu_total_gib: 96        # used only where NVML cannot tell the GPU's size
     gpu_memory_timeout: 1800 # seconds to wait for that much to be free
     max_num_seqs: 8
     max_model_len: 8192
-    args: --trust-remote-code --quantization compressed-tensors --dtype bfloat16 --max-num-batched-tokens 1024
+    # With a fixed KV cache (4 GiB) vLLM measures no memory, so the service may grow or shrink during the start.
+    args: >-
+      --trust-remote-code --quantization compressed-tensors --dtype bfloat16 --max-num-batched-tokens 1024
+      --kv-cache-memory-bytes 4294967296
     env: {HF_HUB_OFFLINE: "1"}

@@ -12,7 +12,7 @@ draft:
   server:
     engine: triton
     launcher: podman
-    image: nvcr.io/nvidia/tritonserver:25.08-vllm-python-py3   # your image, already pulled or loaded
+    image: nvcr.io/nvidia/tritonserver:26.06-vllm-python-py3   # already pulled; the model needs 26.06 or later
     url: null                # a resident Triton: the model is loaded for the stage, then unloaded
     gpu_memory_utilization: 0.25
     max_num_seqs: 64

@@ -12,7 +12,7 @@ draft:
   server:
     engine: vllm
     launcher: podman
-    image: docker.io/vllm/vllm-openai:v0.18.0    # your image, already pulled or loaded
+    image: docker.io/vllm/vllm-openai:v0.18.0-cu130   # already pulled or loaded; NVFP4 needs the CUDA 13 build
     replicas: 2              # with 1, the GPUs would share one server by tensor parallelism, which this model fails at
     gpus: [0, 1]
     gpu_memory_utilization: 0.80

@@ -23,6 +23,7 @@ refine:
   model: ./weights/llm-jp-4-32b-a3b-thinking     # your folder
   prompt: llm-jp-thinking
   reasoning_effort: low      # or medium, high
+  sampling: {temperature: 0.7, top_p: 0.9}       # the publisher's values
   style: です・ます調
   server:
     engine: vllm

@@ -23,18 +23,12 @@ class ChatTemplate:
     def __init__(self, stage: StageSettings, download: bool = True) -> None:
         self._stage, self._download = stage, download
         self._model = stage.model
-        config_file = _model_file(stage, "tokenizer_config.json", download)
-        config = json.loads(config_file.read_bytes()) if config_file else {}
+        config = _model_json(stage, "tokenizer_config.json", download)
         file = stage.chat_template or _model_file(stage, "chat_template.jinja", download)
         source = file.read_text("utf-8") if file else config.get("chat_template")
         if not isinstance(source, str):
             raise SettingsError(f"Found no chat template for {stage.model}; name a Jinja file in chat_template.")
-        self._adds_start = bool(config.get("add_bos_token"))
-        self._tokens = {
-            key: token["content"] if isinstance(token, dict) else token
-            for key, token in config.items()
-            if key.endswith("_token") and isinstance(token, str | dict)
-        }
+        self._tokens = _special_tokens(config)
         jinja = ImmutableSandboxedEnvironment(
             trim_blocks=True, lstrip_blocks=True, extensions=["jinja2.ext.loopcontrols"]
         )
@@ -58,21 +52,46 @@ class ChatTemplate:
         fields = {key: value for key, value in request.fields.items() if key not in _TEMPLATE_FIELDS}
         return replace(request, prompt=text, fields=fields | {"add_special_tokens": False})
 
-    def rendered_without_start(self, request: Request) -> Request:
-        """The same for a server that cannot be told so: the start token that its tokenizer adds is left out."""
+    def rendered_with_start(self, request: Request) -> Request:
+        """The same for a server that never adds a start token."""
         if isinstance(request.prompt, str):
             return request
         request = self.rendered(request)
-        fields = {key: value for key, value in request.fields.items() if key != "add_special_tokens"}
-        return replace(request, prompt=str(request.prompt).removeprefix(self._added_start), fields=fields)
+        return replace(request, fields={k: v for k, v in request.fields.items() if k != "add_special_tokens"})
+
+    def rendered_without_start(self, request: Request) -> Request:
+        """The same for a server that always adds the tokenizer's start token."""
+        if isinstance(request.prompt, str):
+            return request
+        request = self.rendered_with_start(request)
+        return replace(request, prompt=str(request.prompt).removeprefix(self._added_start))
 
     @cached_property
     def _added_start(self) -> str:
-        start = str(self._tokens.get("bos_token", ""))
-        adds = self._adds_start
-        if start and not adds and (file := _model_file(self._stage, "tokenizer.json", self._download)):
-            adds = json.dumps(start) in json.dumps(json.loads(file.read_bytes()).get("post_processor"))
-        return start if adds else ""
+        return added_start_token(self._stage, self._download)
+
+
+def added_start_token(stage: StageSettings, download: bool) -> str:
+    """What the model's tokenizer puts before a text, if anything."""
+    config = _model_json(stage, "tokenizer_config.json", download)
+    start = _special_tokens(config).get("bos_token", "")
+    if not start or config.get("add_bos_token"):
+        return start
+    post_processor = _model_json(stage, "tokenizer.json", download).get("post_processor")
+    return start if json.dumps(start) in json.dumps(post_processor) else ""
+
+
+def _special_tokens(config: dict[str, Any]) -> dict[str, str]:
+    return {
+        key: token["content"] if isinstance(token, dict) else token
+        for key, token in config.items()
+        if key.endswith("_token") and isinstance(token, str | dict)
+    }
+
+
+def _model_json(stage: StageSettings, name: str, download: bool) -> dict[str, Any]:
+    file = _model_file(stage, name, download)
+    return dict(json.loads(file.read_bytes())) if file else {}
 
 
 def _refuse(message: str) -> NoReturn:

@@ -17,7 +17,7 @@ from translation_pipeline.settings import ServerSettings
 
 log = logging.getLogger(__name__)
 RETURN_SECONDS = 10
-_ENGINE_DEFAULT_SHARE = 0.9
+_DEFAULT_SHARE = 0.9
 
 
 def lease_folder() -> Path:
@@ -26,9 +26,10 @@ def lease_folder() -> Path:
 
 
 def memory_share(server: ServerSettings, gpus: tuple[int, ...]) -> float | None:
-    """The share of each GPU to ask the engine for; None leaves it to the engine. `gpus` are those on this machine."""
+    """The share of each GPU to wait for and to ask the engine for. `gpus` are those on this machine."""
     if not server.gpu_memory_gib:
-        return server.gpu_memory_utilization
+        # Never the engine's own default: vLLM 0.35 would take all the free memory.
+        return server.gpu_memory_utilization or (_DEFAULT_SHARE if server.gpus_of(0) else None)
     total = min((memory.total / GIB for memory in _memories(gpus).values()), default=server.gpu_total_gib)
     if total is None:
         raise SettingsError(
@@ -94,7 +95,7 @@ class GpuTurn:
             lease.release()
 
     async def _wait_for_memory(self) -> None:
-        share = memory_share(self._server, self._gpus) or _ENGINE_DEFAULT_SHARE
+        share = memory_share(self._server, self._gpus) or 0
         timeout = self._server.gpu_memory_timeout
         deadline, announced = time.monotonic() + timeout, False
         while shortage := _shortage(memories := _memories(self._gpus), share):

@@ -12,6 +12,7 @@ class Program:
     env: dict[str, str] = field(default_factory=dict, repr=False)  # on top of the run's own
     gpus: list[int] | None = None  # its share, as positions among the server's GPUs; None for all
     on_every_node: bool = False  # otherwise on the first only
+    needs_entry_point: bool = False  # in a container, it runs through the image's entry point
 
     def seeing(self, gpus: list[str]) -> "Program":
         """Limited to its share of the server's `gpus`."""

@@ -7,6 +7,7 @@ It inherits the GPU leases, so they last until the server is gone.
 import ctypes
 import os
 import select
+import shutil
 import signal
 import subprocess
 import sys
@@ -73,6 +74,7 @@ class Supervisor:
     def _start(self, output: int) -> None:
         for program in self._order.programs:
             env = os.environ | program.env | {MARK_VARIABLE: self._record.mark}
+            env["PATH"] = _path_with_folder_of(program.argv[0], env.get("PATH", os.defpath))
             self._children.append(
                 subprocess.Popen(
                     program.argv, env=env, stdin=subprocess.DEVNULL, stdout=output, stderr=output, process_group=0
@@ -136,6 +138,15 @@ class Supervisor:
     def _say(self, line: str) -> None:
         with suppress(OSError, ValueError):
             self._log.write(f"{self._order.hide_secrets(line)}\n".encode())
+
+
+def _path_with_folder_of(program: str, path: str) -> str:
+    """A server runs tools that are installed beside it, as FlashInfer runs `ninja`. `program` may be a link to it."""
+    found = shutil.which(program, path=path)
+    folders = (
+        dict.fromkeys(str(file.parent) for file in (Path(found).absolute(), Path(found).resolve())) if found else {}
+    )
+    return os.pathsep.join([*(folder for folder in folders if folder not in path.split(os.pathsep)), path])
 
 
 def _pipe_is_open() -> bool:

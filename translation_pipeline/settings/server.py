@@ -70,7 +70,7 @@ class ServerSettings(Section):
     gpus: Annotated[list[NonNegativeInt], OneOrMore] = Field(default_factory=list)
     """GPUs as `nvidia-smi` numbers them, divided evenly among the replicas. Default: one each, from 0. `[]`: none."""
     gpu_memory_utilization: float | None = Field(None, gt=0, le=1)
-    """The share of each GPU's memory to take. Default: the engine's own, about 0.9."""
+    """The share of each GPU's memory to take. Default: 0.9."""
     gpu_memory_gib: PositiveFloat | None = None
     """The same in GiB."""
     gpu_total_gib: PositiveFloat | None = None

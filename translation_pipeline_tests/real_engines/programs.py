@@ -53,6 +53,6 @@ def container_settings(folder):
         (image / name).mkdir(parents=True)
     for name in ("bin", "sbin", "lib", "lib64"):
         (image / name).symlink_to(f"usr/{name}")
-    outside = sorted({"/usr", sys.base_prefix, str(ROOT)})
+    outside = sorted({"/usr", sys.base_prefix, sys.prefix, str(ROOT), str((ROOT / ".venvs").resolve())})
     mounts = [*(f"{path}:{path}:ro" for path in outside), f"{folder}:{folder}"]
     return {"image": "image", "mounts": mounts, "container_args": ["--no-privs", "--home", str(folder)]}

@@ -1,10 +1,13 @@
 """The real frontend, with mock workers whose random tokens pass no check."""
 
+import json
 import os
+import shutil
 import signal
 
 import psutil
 import pytest
+from tokenizers import Tokenizer, processors
 
 from translation_pipeline.serving.record import is_live
 from translation_pipeline_tests.project import CLI, sentences, wait_for
@@ -65,6 +68,23 @@ def test_with_file_discovery_it_takes_each_kind_of_request(project, draft):
     project.set_server(trusted_network=True, args="--speedup-ratio 10 --startup-time 2")
 
     assert_every_request_is_answered(project)
+
+
+def test_a_rendered_chat_has_one_start_token_although_the_tokenizer_would_add_one(project, tokenizer):
+    weights = shutil.copytree(tokenizer, project.folder / "weights")
+    start = json.loads((weights / "tokenizer_config.json").read_text())["bos_token"]
+    adding = Tokenizer.from_file(str(weights / "tokenizer.json"))
+    adding.post_processor = processors.TemplateProcessing(
+        f"{start} $A", special_tokens=[(start, adding.token_to_id(start))]
+    )
+    adding.save(str(weights / "tokenizer.json"))
+    (project.folder / "fixed.jinja").write_text("{{ bos_token }}Good morning")
+    project.set(draft={"model": "./weights", "chat_template": "fixed.jinja"})
+    project.set_server(trusted_network=True)
+
+    draft = project.run().stages["draft"]
+
+    assert draft.prompt_tokens == draft.requests * len(adding.encode("Good morning")) > 0
 
 
 def test_with_its_own_etcd_and_nats_it_keeps_to_loopback_and_is_gone_after_a_kill(project):

@@ -11,7 +11,11 @@ from translation_pipeline.serving.record import records_folder
 from translation_pipeline_tests.project import CLI, sentences, wait_for
 from translation_pipeline_tests.real_engines.programs import container_settings
 from translation_pipeline_tests.real_engines.slurm_cluster import jobs, slurm, take_every_node
-from translation_pipeline_tests.serving.lifecycle import Lifecycle, supervisor_of
+from translation_pipeline_tests.serving.lifecycle import (
+    Lifecycle,
+    assert_the_key_is_only_in_a_private_file,
+    supervisor_of,
+)
 
 pytestmark = [pytest.mark.engines, pytest.mark.usefixtures("on_slurm")]
 
@@ -121,3 +125,7 @@ def test_a_job_that_cannot_run_shows_why(project, slurm, message):
     with pytest.raises(ServerError, match=message):
         project.run()
     assert not jobs()
+
+
+def test_the_key_is_only_in_a_private_file(project):
+    assert_the_key_is_only_in_a_private_file(project)

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 BIN = Path(__file__).parents[2] / ".venvs" / "vllm" / "bin"
+PARSERS = BIN.parents[1] / "vllm-parsers"  # other versions, each in a folder for PYTHONPATH
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 ARGS = ["--dtype", "float32", "--enforce-eager"]
 ENV = {

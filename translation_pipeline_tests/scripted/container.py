@@ -17,7 +17,7 @@ IMAGE = "example/vllm:1"
 
 def run(words):
     parser = argparse.ArgumentParser(allow_abbrev=False)
-    for flag in ("--name", "--pull", "--ipc", "--entrypoint", "--gpus"):
+    for flag in ("--name", "--pull", "--ipc", "--entrypoint", "--gpus", "--user"):
         parser.add_argument(flag)
     for flag in ("-p", "-v", "-e", "--device"):
         parser.add_argument(flag, action="append", default=[])
@@ -26,7 +26,7 @@ def run(words):
     parser.add_argument("command", nargs=argparse.REMAINDER)
     flags = parser.parse_args(words)
     env = dict(entry.split("=", 1) if "=" in entry else (entry, os.environ[entry]) for entry in flags.e)
-    server = subprocess.Popen([flags.entrypoint, *flags.command], env=env, start_new_session=True)
+    server = subprocess.Popen([*filter(None, [flags.entrypoint]), *flags.command], env=env, start_new_session=True)
     (STATE / f"{flags.name}.pid").write_text(str(server.pid))
     status = server.wait()
     remove(flags.name)
@@ -43,6 +43,12 @@ def remove(name):
     (STATE / f"{name}.pid").unlink(missing_ok=True)
 
 
+def is_listed(name):
+    """A removed container stays listed for the first $STALE_LISTINGS calls of `ps`."""
+    listings = (STATE / "calls").read_text().count('["ps"')
+    return (STATE / f"{name}.pid").exists() or listings <= int(os.environ.get("STALE_LISTINGS", 0))
+
+
 def main(verb, *words):
     with (STATE / "calls").open("a") as calls:
         print(json.dumps([verb, *words]), file=calls)
@@ -55,7 +61,7 @@ def main(verb, *words):
         time.sleep(0.1)
     if verb == "rm":
         remove(words[-1])
-    if verb == "ps" and (STATE / f"{words[-1].removeprefix('name=')}.pid").exists():
+    if verb == "ps" and is_listed(words[-1].removeprefix("name=")):
         print("0123456789ab")
     return 0
 

@@ -35,6 +35,9 @@ class Server:
         self.life = 1 + (journal.read_text().count('"event": "start"') if journal.exists() else 0)
         self.journal = journal.open("a", buffering=1)
         self.key = os.environ.get("VLLM_API_KEY") or os.environ.get("SERVER_API_KEY")
+        if "--config" in sys.argv:
+            config = Path(sys.argv[sys.argv.index("--config") + 1]).read_text()
+            self.key = config.partition("api-key:")[2].strip(' "\n') or self.key
         self.names = [flags.served_model_name, *(module.partition("=")[0] for module in flags.lora_modules)]
         self.gpu = os.environ.get("CUDA_VISIBLE_DEVICES")
         self.slots = asyncio.Semaphore(self.script.get("slots", 10_000))

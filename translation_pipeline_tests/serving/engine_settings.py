@@ -3,6 +3,9 @@
 import json
 import sys
 
+from translation_pipeline.prompts import FAMILIES
+from translation_pipeline.serving.deployment import Deployment
+from translation_pipeline.settings import load_settings
 from translation_pipeline_tests.project import SCRIPTED
 
 TEMPLATE = "user: {{ messages[-1].content }}\nassistant:"
@@ -29,3 +32,13 @@ def use_weights(project, **tokenizer_config):
 
 def dynamo_workers(project):
     return [json.loads(line) for file in project.folder.glob("*.workers") for line in file.read_text().splitlines()]
+
+
+def deployment_of(project):
+    draft = load_settings(project.file).draft
+    return Deployment(FAMILIES[draft.prompt]("draft", draft, "en", "ja"))
+
+
+def launch_spec(project):
+    deployment = deployment_of(project)
+    return deployment.order(deployment.placement(0))

@@ -3,6 +3,7 @@
 import os
 import signal
 from contextlib import suppress
+from pathlib import Path
 
 import psutil
 import pytest
@@ -19,6 +20,22 @@ GONE_WITHIN_SECONDS = 15
 
 def supervisor_of(run):
     return next(child for child in psutil.Process(run.pid).children() if "supervisor" in " ".join(child.cmdline()))
+
+
+def assert_the_key_is_only_in_a_private_file(project):
+    project.server.script({"do": "hang"})
+    project.shard("a.parquet", sentences(1))
+    run = project.start(*CLI, "run", env={"VLLM_API_KEY": "the-key-of-another-server"})
+    wait_for(project.server.asked, 120)
+
+    (start,) = project.server.events("start")
+    file, key = Path(start["argv"][start["argv"].index("--config") + 1]), start["key"]
+    assert len(key) >= 32 and key in file.read_text()
+    assert (file.stat().st_mode & 0o777, file.parent.stat().st_mode & 0o777) == (0o600, 0o700)
+    assert not [one for one in psutil.process_iter(["cmdline"]) if key in str(one.info["cmdline"])]
+    assert not psutil.Process(start["pids"][0]).environ().get("VLLM_API_KEY")
+    run.kill()
+    wait_for(lambda: not file.exists())
 
 
 class Lifecycle:

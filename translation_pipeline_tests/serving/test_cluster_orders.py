@@ -7,14 +7,7 @@ import pytest
 
 from translation_pipeline.errors import SettingsError
 from translation_pipeline.profiles import profiles
-from translation_pipeline.prompts import FAMILIES
-from translation_pipeline.serving.deployment import Deployment
-from translation_pipeline.settings import load_settings
-
-
-def deployment_of(project):
-    draft = load_settings(project.file).draft
-    return Deployment(FAMILIES[draft.prompt]("draft", draft, "en", "ja"))
+from translation_pipeline_tests.serving.engine_settings import deployment_of
 
 
 def test_a_job_asks_for_what_the_settings_say_and_its_script_holds_no_secret(project):
@@ -30,7 +23,8 @@ def test_a_job_asks_for_what_the_settings_say_and_its_script_holds_no_secret(pro
     assert "--mem=64G --partition=gpu --account=nlp --time=4:00:00 --gres=gpu:h100:2" in sbatch
     assert server.startswith("singularity exec --no-eval --nv ")
     assert "--host 0.0.0.0" in server and "--tensor-parallel-size 2" in server
-    assert order.within[0].env["SINGULARITYENV_VLLM_API_KEY"] == placement.key
+    assert order.within[0].env["SINGULARITYENV_HF_TOKEN"] == "hf_not_real"
+    assert f"--config {placement.folder}/key.yaml" in server and placement.key in order.files["key.yaml"]
     assert "\nmodule load singularity\nexec " in order.files["job.sh"]
     public = sbatch + server + order.files["job.sh"] + str(order.ending)
     assert placement.key not in public and "hf_not_real" not in public
@@ -62,8 +56,8 @@ def test_what_cannot_be_honoured_is_refused(project, server, message):
         ("two-gpus", "--device nvidia.com/gpu=1"),
         ("slurm-apptainer", "apptainer exec"),
         ("dynamo-slurm", "nats-server"),
-        ("triton", "--entrypoint tritonserver"),
-        ("tensorrt-llm", "--entrypoint trtllm-serve"),
+        ("triton", "--entrypoint tritonserver nvcr.io/nvidia/tritonserver:26.06-"),
+        ("tensorrt-llm", "tensorrt-llm/release:1.3.0 trtllm-serve"),
     ],
 )
 def test_each_profile_gives_a_command(project, profile, words):

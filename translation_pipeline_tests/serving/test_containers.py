@@ -2,6 +2,7 @@ import pytest
 
 from translation_pipeline.errors import SettingsError
 from translation_pipeline_tests.project import sentences
+from translation_pipeline_tests.serving.engine_settings import use_engine
 from translation_pipeline_tests.serving.lifecycle import Lifecycle
 
 
@@ -40,6 +41,21 @@ def test_the_container_is_offline_published_on_loopback_and_given_secrets_by_nam
     assert "adapter=/lora/tuned" in start["argv"]
     assert start["token"] == "hf_not_real"
     assert start["key"] not in command and "hf_not_real" not in command
+
+
+def test_a_removal_that_takes_time_is_awaited(project, containers, monkeypatch):
+    monkeypatch.setenv("STALE_LISTINGS", "4")
+    project.set_server(launcher="docker")
+
+    assert project.run().rows.ok == 1
+    assert [call[0] for call in containers()].count("ps") == 5
+
+
+def test_tensorrt_llm_runs_through_the_images_entry_point(project, containers):
+    use_engine(project, "tensorrt-llm")
+
+    assert project.run().rows.ok == 1
+    assert "--entrypoint" not in run_command(containers)
 
 
 def test_a_model_within_the_users_mount_is_not_mounted_again(project, containers):

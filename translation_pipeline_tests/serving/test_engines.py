@@ -1,13 +1,20 @@
 """How our settings reach each engine, and which it refuses."""
 
 import json
+import re
 
 import pytest
 import yaml
 
 from translation_pipeline.errors import ServerError, SettingsError
 from translation_pipeline_tests.project import sentences
-from translation_pipeline_tests.serving.engine_settings import TEMPLATE, dynamo_workers, use_engine, use_weights
+from translation_pipeline_tests.serving.engine_settings import (
+    TEMPLATE,
+    dynamo_workers,
+    launch_spec,
+    use_engine,
+    use_weights,
+)
 
 
 @pytest.fixture
@@ -32,6 +39,7 @@ def test_tensorrt_llm_gets_our_settings_as_its_flags_and_options(project):
 
 def test_triton_gets_a_repository_with_our_settings_and_the_adapter(project):
     (project.folder / "tuned").mkdir()
+    (project.folder / "tuned/adapter_config.json").write_text('{"r": 24}')
     use_engine(project, "triton", gpus=[0, 1], engine_options={"dtype": "bfloat16"})
     project.set(draft={"lora": "tuned", "sampling": {"top_p": 0.5}})
 
@@ -41,7 +49,7 @@ def test_triton_gets_a_repository_with_our_settings_and_the_adapter(project):
     assert files["model.json"] == {
         "model": str(project.folder / "weights"),
         **{"max_num_seqs": 8, "max_model_len": 2048, "enable_prefix_caching": False, "gpu_memory_utilization": 0.001},
-        **{"tensor_parallel_size": 2, "enable_lora": True, "dtype": "bfloat16"},
+        **{"tensor_parallel_size": 2, "enable_lora": True, "max_lora_rank": 32, "dtype": "bfloat16"},
     }
     assert files["multi_lora.json"] == {"adapter": str(project.folder / "tuned")}
     body = project.server.events("request")[0]["body"]
@@ -64,6 +72,33 @@ def test_a_rendered_chat_reaches_the_model_with_one_start_token(project, config,
     project.run()
 
     assert project.server.events("request")[0]["body"]["prompt"].startswith(opening)
+
+
+@pytest.mark.parametrize(
+    ("draft", "adds", "count"),
+    [({"route": "completions"}, True, 1), ({"route": "completions"}, False, 1)]
+    + [({"prompt": "few-shot", "template": None}, adds, int(adds)) for adds in (True, False)],
+)
+def test_a_text_for_dynamo_brings_its_own_start_token(project, draft, adds, count):
+    use_engine(project, "dynamo", trusted_network=True)
+    use_weights(project, chat_template="{{ bos_token }}" + TEMPLATE, bos_token="<s>", add_bos_token=adds)
+    project.set(draft=draft)
+    project.run()
+
+    body = project.server.events("request")[0]["body"]
+    assert body["prompt"].startswith("<s>" * count) and body["prompt"].count("<s>") == count
+    assert "add_special_tokens" not in body
+
+
+@pytest.mark.parametrize("engine", ["vllm", "dynamo", "triton"])
+@pytest.mark.parametrize(("gpus", "share"), [([0], "0.9"), ([], None)])
+def test_with_no_share_set_the_engine_is_told_the_one_that_is_waited_for(project, engine, gpus, share):
+    project.set_server(engine=engine, gpus=gpus, gpu_memory_utilization=None, trusted_network=True)
+
+    spec = launch_spec(project)
+
+    told = re.search(r"gpu.memory.utilization\W+([\d.]+)", f"{spec.programs} {spec.files}")
+    assert (told and told[1]) == share
 
 
 def test_the_report_says_that_pytriton_counts_no_tokens(project):

@@ -1,12 +1,10 @@
 import json
-import os
+import shlex
 import socket
 
 import pytest
 
 from translation_pipeline.errors import ServerError, SettingsError
-from translation_pipeline.serving.order import Ending
-from translation_pipeline.serving.record import MARK_VARIABLE, Record, end_abandoned_servers, records_folder
 from translation_pipeline_tests.project import sentences
 from translation_pipeline_tests.serving.lifecycle import Lifecycle, supervisor_of
 
@@ -23,13 +21,18 @@ class TestProcess(Lifecycle):
         assert not self.left_behind(project)
 
 
-def test_a_stray_that_a_dead_supervisor_never_recorded_is_found_by_its_mark(project):
-    stray, other = (project.start("sleep", "600", env={MARK_VARIABLE: mark}) for mark in ("ours", "another"))
-    records_folder().mkdir(parents=True)
-    Record(Ending(), supervisor=(os.getpid(), -99), mark="ours").write(records_folder() / "left.json")
+@pytest.mark.parametrize("command", ["environment/bin/serve", "link"])
+def test_the_server_finds_the_tools_that_are_installed_beside_it(project, command):
+    (folder := project.folder / "environment/bin").mkdir(parents=True)
+    serve = shlex.join(project.server.settings()["command"])
+    for name, line in (("serve", f'its-build-tool && exec {serve} "$@"'), ("its-build-tool", "true")):
+        (folder / name).write_text(f"#!/bin/sh\n{line}\n")
+        (folder / name).chmod(0o755)
+    (project.folder / "link").symlink_to(folder / "serve")
+    project.set_server(command=[f"./{command}"])
+    project.shard("a.parquet", sentences(1))
 
-    assert end_abandoned_servers() == ["left"]
-    assert (stray.wait(5), other.poll()) == (-9, None)
+    assert project.run().rows.ok == 1
 
 
 def test_a_child_in_a_session_of_its_own_is_ended_too(project):

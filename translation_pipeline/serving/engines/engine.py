@@ -14,7 +14,7 @@ from translation_pipeline.serving.placement import Placement
 
 class Engine(ABC):
     uses_gpu: ClassVar[bool] = True
-    takes_key: ClassVar[bool] = False  # from its environment, as a command line is public
+    takes_key: ClassVar[bool] = False  # from a file or its environment, as a command line is public
     takes_template_file: ClassVar[bool] = False
     spans_nodes: ClassVar[bool] = False
     spare_ports: ClassVar[int] = 0  # how many it needs besides its own

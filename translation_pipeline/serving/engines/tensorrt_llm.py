@@ -44,7 +44,8 @@ class TensorRtLlm(Engine):
         flags += ["--extra_llm_api_options", f"{placement.folder}/{_OPTIONS_FILE}"]
         if len(placement.gpus) > 1 and not self.given_flags() & {"--tp-size", "--pp-size", "--tensor-parallel-size"}:
             flags += ["--tp_size", str(len(placement.gpus))]
-        return [Program([*(server.command or ["trtllm-serve"]), placement.model, *flags, *server.args])]
+        argv = [*(server.command or ["trtllm-serve"]), placement.model, *flags, *server.args]
+        return [Program(argv, needs_entry_point=True)]  # its images set the library path there
 
     def files(self, placement: Placement) -> dict[str, str]:
         return {_OPTIONS_FILE: yaml.safe_dump(self.server.engine_options | {"kv_cache_config": self._cache})}

@@ -2,7 +2,9 @@
 
 import json
 import logging
+import os
 import re
+from pathlib import Path
 from typing import Any, ClassVar
 
 from translation_pipeline.errors import SettingsError
@@ -17,7 +19,8 @@ from translation_pipeline.serving.placement import Placement
 from translation_pipeline.units import some
 
 log = logging.getLogger(__name__)
-_ADAPTER_NAME = "adapter"
+ADAPTER_NAME = "adapter"
+_KEY_FILE = "key.yaml"
 _LORA_RANKS = (8, 16, 32, 64, 128, 256, 320, 512)
 # Twelve equal runs of up to 20 tokens: well past a long number, a row of dots or a real refrain.
 _LOOP = {"max_pattern_size": 20, "min_pattern_size": 2, "min_count": 12}
@@ -54,13 +57,25 @@ class Vllm(Engine):
     def programs(self, placement: Placement) -> list[Program]:
         command = self.server.command or ["vllm", "serve"]
         address = ["--host", placement.host, "--port", str(placement.port)]
-        env = {"VLLM_API_KEY": placement.key, "VLLM_NO_USAGE_STATS": "1"}
-        return [Program([*command, placement.model, *address, *self.flags(placement), *self.server.args], env)]
+        flags, env = self.flags(placement), {"VLLM_NO_USAGE_STATS": "1"}
+        if not self._reads_key_file:
+            env["VLLM_API_KEY"] = placement.key
+        else:
+            flags += ["--config", f"{placement.folder}/{_KEY_FILE}"]
+            if "VLLM_API_KEY" in os.environ:  # another server's key, which must stay out of the cache too
+                env["VLLM_API_KEY"] = ""
+        return [Program([*command, placement.model, *address, *flags, *self.server.args], env)]
+
+    def files(self, placement: Placement) -> dict[str, str]:
+        # Not in VLLM_API_KEY: 0.18 makes that part of its compile cache's key, and writes it into the cache.
+        return {_KEY_FILE: f'api-key: "{placement.key}"\n'} if self._reads_key_file else {}
 
     def flags(self, placement: Placement) -> list[str]:
         flags = ["--served-model-name", self.served_name, *capacity_flags(self, placement, len(placement.gpus))]
         if placement.lora:
-            flags += ["--enable-lora", "--lora-modules", f"{_ADAPTER_NAME}={placement.lora}", *self._lora_rank()]
+            flags += ["--enable-lora", "--lora-modules", f"{ADAPTER_NAME}={placement.lora}"]
+        if rank := max_lora_rank(self.stage.lora):
+            flags += ["--max-lora-rank", str(rank)]
         if placement.chat_template:
             flags += ["--chat-template", placement.chat_template]
         return [*flags, *self.family.vllm_flags]
@@ -72,15 +87,22 @@ class Vllm(Engine):
     def requested_name(self) -> str:
         if self.stage.lora and self.server.url:
             return self.server.served_model_name or self.stage.lora.name
-        return _ADAPTER_NAME if self.stage.lora else self.served_name
+        return ADAPTER_NAME if self.stage.lora else self.served_name
 
-    def _lora_rank(self) -> list[str]:
-        """vLLM refuses an adapter above rank 16 unless it is told."""
-        try:
-            rank = json.loads((self.stage.lora / "adapter_config.json").read_bytes())["r"] if self.stage.lora else 0
-            return ["--max-lora-rank", str(next(allowed for allowed in _LORA_RANKS if allowed >= rank))]
-        except (OSError, ValueError, LookupError, StopIteration):
-            return []  # vLLM says what is wrong with it
+    @property
+    def _reads_key_file(self) -> bool:
+        """vLLM takes only one --config, and a container's other users cannot read our file."""
+        other_user = any(re.match(r"-u|--user(=|$)", word) for word in self.server.container_args)
+        return not other_user and "--config" not in self.given_flags()
+
+
+def max_lora_rank(lora: Path | None) -> int | None:
+    """vLLM refuses an adapter above rank 16 unless it is told."""
+    try:
+        rank = json.loads((lora / "adapter_config.json").read_bytes())["r"] if lora else None
+        return next(allowed for allowed in _LORA_RANKS if allowed >= rank) if rank else None
+    except (OSError, ValueError, LookupError, TypeError, StopIteration):
+        return None  # vLLM says what is wrong with it
 
 
 def capacity_flags(engine: Engine, placement: Placement, gpu_count: int) -> list[str]:

@@ -53,7 +53,7 @@ class Apptainer(Process):
 
     def wrap(self, program: Program, placement: Placement) -> Program:
         # Without --no-eval, a shell in the container expands $(...) in the variables' values.
-        argv = [self.program, "exec", "--no-eval"]
+        argv = [self.program, "run" if program.needs_entry_point else "exec", "--no-eval"]
         argv += ["--nv"] if placement.gpus else []
         argv += ["--disable-cache"] if self.server.pull == "always" else []
         for mount in (*self._mounts.specs, f"{placement.folder}:{placement.folder}"):

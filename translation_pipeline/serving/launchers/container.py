@@ -21,6 +21,7 @@ from translation_pipeline.settings import StageSettings
 # These hold no secret, and in the client's own environment some would change how it works.
 _GIVEN_BY_VALUE = ("HF_HOME", "HF_HUB_OFFLINE", "HOME", "PATH", "TMPDIR", "LD_", "XDG_", "PYTHON")
 _INHERITED = ("HF_TOKEN", "HF_HUB_OFFLINE", "HF_ENDPOINT")
+_REMOVAL_SECONDS = 60  # while `--rm` is at work, Docker's `rm -f` returns at once
 
 
 class Container(Launcher):
@@ -78,9 +79,12 @@ class Container(Launcher):
             argv += ["-v", mount]
         for key, value in env.items():
             argv += ["-e", key if key in by_name else f"{key}={value}"]
-        argv += [*self.server.container_args, "--entrypoint", program.argv[0], self._image, *program.argv[1:]]
+        first, *rest = program.argv
+        start = [self._image, first] if program.needs_entry_point else ["--entrypoint", first, self._image]
+        argv += [*self.server.container_args, *start, *rest]
         ending = Ending(
             commands=[[client, "stop", "-t", str(GRACE_SECONDS), name], [client, "rm", "-f", name]],
             remains=[client, "ps", "-a", "-q", "--filter", f"name={name}"],
+            patience=_REMOVAL_SECONDS,
         )
         return Order([Program(argv, by_name)], ending, ends_strays=False, files=files)

@@ -2,24 +2,24 @@
 
 import json
 import re
+from dataclasses import replace
+from functools import cached_property
 from typing import Any
 from urllib.parse import quote
 
 from translation_pipeline.prompts import Request
-from translation_pipeline.serving.chat_template import ChatTemplate
+from translation_pipeline.serving.chat_template import added_start_token
 from translation_pipeline.serving.client import Load
+from translation_pipeline.serving.engines.engine import Engine
 from translation_pipeline.serving.openai_client import OpenAIClient
-from translation_pipeline.settings import ServerSettings
 
 _METRIC = re.compile(r"^dynamo_frontend_(output_tokens_total|inflight_requests|queued_requests)(?:\{.*\})? (\S+)", re.M)
 
 
 class DynamoClient(OpenAIClient):
-    def __init__(
-        self, url: str, key: str | None, model: str, server: ServerSettings, template: ChatTemplate | None
-    ) -> None:
-        super().__init__(url, key, model, server)
-        self._own_template = template
+    def __init__(self, url: str, key: str | None, engine: Engine) -> None:
+        super().__init__(url, key, engine.served_name, engine.server)
+        self._engine = engine
 
     async def is_ready(self) -> bool:
         """The frontend is healthy long before a worker has the model."""
@@ -33,8 +33,16 @@ class DynamoClient(OpenAIClient):
             return False
 
     def route(self, request: Request) -> tuple[str, dict[str, Any]]:
-        # It refuses a request with a field that it does not know, and add_special_tokens is one.
-        return super().route(self._own_template.rendered_without_start(request) if self._own_template else request)
+        # Unlike vLLM, it adds no start token to a text, and it refuses the field add_special_tokens.
+        if isinstance(request.prompt, str):
+            request = replace(request, prompt=self._start_token + request.prompt)
+        elif template := self._engine.template:
+            request = template.rendered_with_start(request)
+        return super().route(request)
+
+    @cached_property
+    def _start_token(self) -> str:
+        return added_start_token(self._engine.stage, download=False)  # a worker that we started has downloaded it
 
     async def load(self) -> Load | None:
         if not (sums := await self.metrics(_METRIC)):

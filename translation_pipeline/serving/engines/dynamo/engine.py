@@ -50,7 +50,7 @@ class Dynamo(Engine):
         return [*self._discovery.programs(placement), Program(frontend, env, gpus=[]), *workers]
 
     def client(self, url: str, key: str | None) -> Client:
-        return DynamoClient(url, key, self.served_name, self.server, self.template)
+        return DynamoClient(url, key, self)
 
     def _worker_flags(self, placement: Placement, gpu_count: int) -> list[str]:
         if self._dynamo.backend == "mocker":

@@ -9,12 +9,12 @@ from translation_pipeline.serving import triton_guest
 from translation_pipeline.serving.client import Client
 from translation_pipeline.serving.engines.engine import Engine
 from translation_pipeline.serving.engines.triton.protocol import ProtocolClient
+from translation_pipeline.serving.engines.vllm import ADAPTER_NAME, max_lora_rank
 from translation_pipeline.serving.order import Order, Program
 from translation_pipeline.serving.placement import Placement
 from translation_pipeline.serving.record import records_folder
 from translation_pipeline.serving.responses import MALFORMED, reply_of
 
-_ADAPTER_NAME = "adapter"
 # KIND_MODEL leaves the GPUs to vLLM. The backend fills in the inputs and outputs.
 _CONFIG = 'backend: "vllm"\ninstance_group [{ count: 1, kind: KIND_MODEL }]\n'
 _SWITCHES = ("exclude_input_in_output", "return_finish_reason", "return_num_input_tokens", "return_num_output_tokens")
@@ -64,7 +64,9 @@ class Triton(Engine):
             options["tensor_parallel_size"] = len(placement.gpus)
         if placement.lora:
             options["enable_lora"] = True
-            files["1/multi_lora.json"] = json.dumps({_ADAPTER_NAME: placement.lora})
+            files["1/multi_lora.json"] = json.dumps({ADAPTER_NAME: placement.lora})
+        if rank := max_lora_rank(self.stage.lora):
+            options["max_lora_rank"] = rank
         files["1/model.json"] = json.dumps(options | server.engine_options)
         return {f"models/{self.served_name}/{name}": text for name, text in files.items()}
 
@@ -76,7 +78,7 @@ class TritonClient(ProtocolClient):
     def __init__(self, url: str, key: str | None, engine: Triton) -> None:
         super().__init__(url, key, engine)
         lora = engine.stage.lora
-        self._adapter = {"lora_name": lora.name if engine.server.url else _ADAPTER_NAME} if lora else {}
+        self._adapter = {"lora_name": lora.name if engine.server.url else ADAPTER_NAME} if lora else {}
 
     async def is_up(self) -> bool:
         return await self.answers("/v2/health/live")
