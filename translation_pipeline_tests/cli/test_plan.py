@@ -1,3 +1,4 @@
+import re
 from contextlib import closing
 
 import pytest
@@ -29,7 +30,9 @@ def test_a_plan_touches_nothing_and_foretells_the_run(project):
     sent = [request["body"] for request in project.server.events("request")]
     assert any(draft["sample_request"].items() <= body.items() for body in sent)
     argv = project.server.events("start")[0]["argv"]
-    assert draft["commands"][0].endswith(" ".join(argv[argv.index("--port") + 2 :]))
+    # Each start has its own port and name.
+    planned, started = (re.sub(r"translation-draft-\w+", "", one) for one in (draft["commands"][0], " ".join(argv)))
+    assert planned.endswith(started.partition("--port ")[2].partition(" ")[2])
 
 
 def test_the_memory_and_earlier_runs_count(project):
