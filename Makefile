@@ -3,8 +3,10 @@ BIN := .venv/bin
 INSTALLED := .venv/.installed
 VLLM := .venvs/vllm/.installed
 PARSERS := .venvs/vllm-parsers/.installed
+LOWEST := .venvs/lowest
 ENGINES := .venvs/dynamo/.installed .venvs/triton/.installed .venvs/programs/.installed
 
+.PHONY: test-integration test-lowest
 .PHONY: install run ui test lint test-vllm test-ntrex test-engines test-browser test-gpu chaos constraints
 
 install: $(INSTALLED)
@@ -39,10 +41,13 @@ lint: $(INSTALLED)
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
 
-# Hundreds of processes import the package, and where PYTHONDONTWRITEBYTECODE is set each would compile it.
 test: lint
+	$(BIN)/pytest -q --numprocesses 2 --dist worksteal
+
+# Hundreds of processes import the package, and where PYTHONDONTWRITEBYTECODE is set each would compile it.
+test-integration: $(INSTALLED)
 	$(BIN)/python -m compileall -q translation_pipeline
-	$(BIN)/pytest -q --numprocesses 3 --dist worksteal
+	$(BIN)/pytest -q -m integration --numprocesses 3 --dist worksteal
 
 test-vllm: $(INSTALLED) $(VLLM) $(PARSERS)
 	$(BIN)/pytest -q -m vllm
@@ -56,6 +61,13 @@ test-browser: $(INSTALLED)
 test-engines: $(INSTALLED) $(VLLM) $(PARSERS) $(ENGINES)
 	scripts/install-debian-packages slurmctld slurmd slurm-client munge nats-server iproute2 podman libnuma1
 	$(BIN)/pytest -q -m 'engines or vllm'
+
+# The lowest versions that pyproject.toml allows, with tests that between them use every dependency.
+test-lowest: $(INSTALLED)
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(LOWEST)
+	$(BIN)/uv pip install --quiet --python $(LOWEST)/bin/python --resolution lowest-direct --editable '.[cpu]'
+	$(BIN)/uv pip install --quiet --python $(LOWEST)/bin/python pytest pytest-timeout pytest-xdist
+	$(LOWEST)/bin/pytest -q --numprocesses 2 --dist worksteal
 
 test-ntrex: $(INSTALLED)
 	$(BIN)/pytest -q -s -m ntrex

@@ -1,3 +1,4 @@
+import gc
 import json
 import os
 import socket
@@ -5,8 +6,38 @@ import sys
 
 import pytest
 import tenacity
+from alembic.script import ScriptDirectory
 
+from translation_pipeline.serving.launchers import LAUNCHERS
 from translation_pipeline_tests.project import SCRIPTED, Project, wait_for
+from translation_pipeline_tests.scripted.in_process import InProcess, ServerThread
+
+_REAL_PROCESSES = {"integration", "vllm", "engines", "ntrex", "gpu", "chaos", "browser"}
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """The tests in serving/ that run a project are about real processes."""
+    for item in items:
+        if item.path.parent.name == "serving" and "project" in item.fixturenames and not _has_real_processes(item):
+            item.add_marker("integration")
+
+
+def pytest_collection_finish():
+    gc.freeze()  # or each full collection walks all that was imported
+
+
+def _has_real_processes(item):
+    return any(mark.name in _REAL_PROCESSES for mark in item.iter_markers())
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _migrations_are_read_once():
+    """Dagster would read its 178 migration files for each run, which takes longer than most runs here."""
+    read, known = ScriptDirectory.from_config, {}
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(ScriptDirectory, "from_config", lambda one: known.setdefault(one.config_file_name, read(one)))
+        yield
 
 
 @pytest.fixture(autouse=True)
@@ -20,7 +51,9 @@ def _own_machine_state(tmp_path_factory, monkeypatch):
 
 
 @pytest.fixture
-def project(tmp_path, request):
+def project(tmp_path, request, monkeypatch):
+    if not _has_real_processes(request.node):
+        monkeypatch.setitem(LAUNCHERS, "process", InProcess)
     made = Project(tmp_path / "project")
     if not request.node.get_closest_marker("gpu"):
         # On a machine with a busy GPU, a scripted server must not wait for nine tenths of it.
@@ -55,13 +88,16 @@ def free_port():
 
 
 @pytest.fixture
-def resident(project, free_port):
+def resident(project, free_port, request):
     """Starts the scripted server as somebody else's, and returns its address."""
 
     def start(key=""):
         flags = ["--port", str(free_port), "--served-model-name", "test/drafter"]
         env = {"SCRIPT": str(project.server.path), "VLLM_API_KEY": key}
-        project.start(sys.executable, SCRIPTED / "server.py", *flags, env=env)
+        if _has_real_processes(request.node):
+            project.start(sys.executable, SCRIPTED / "server.py", *flags, env=env)
+        else:
+            ServerThread(flags, env)
         wait_for(lambda: _listens(free_port))
         return f"http://127.0.0.1:{free_port}"
 

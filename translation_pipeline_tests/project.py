@@ -13,10 +13,10 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import yaml
 
-from translation_pipeline.report.recording import Recording
+from translation_pipeline.orchestration.in_process import materialize
 from translation_pipeline.serving.record import is_live
 from translation_pipeline.settings import load_settings
-from translation_pipeline.stages.run import Run
+from translation_pipeline_tests.scripted.in_process import RUNNING
 
 SCRIPTED = Path(__file__).parent / "scripted"
 BIN = Path(sys.executable).parent
@@ -66,7 +66,20 @@ class ScriptedServer:
         return [event["text"] for event in self.events("request") if life in (None, event["life"])]
 
     def living(self):
-        return living({pid for start in self.events("start") for pid in start["pids"]})
+        return [*self._processes(), *self._threads()]
+
+    def kill(self):
+        for pid in self._processes():
+            psutil.Process(pid).kill()
+        for thread in self._threads():
+            thread.stop()
+
+    def _processes(self):
+        pids = {pid for start in self.events("start") for pid in start["pids"]}
+        return living(pids) if pids else []
+
+    def _threads(self):
+        return [thread for thread in RUNNING if thread.path == self.path]
 
 
 class Project:
@@ -102,17 +115,9 @@ class Project:
     def settings(self):
         return load_settings(self.file)
 
-    def run(self):
-        """What the four assets do, without Dagster's two seconds. Returns the report."""
-        recording = Recording(Run(self.settings()))
-        try:
-            with recording.step() as run:
-                for stage in run.recipe.stages:
-                    run.fill(stage)
-                run.publish()
-                return recording.finish()
-        finally:
-            recording.close()
+    def run(self, overrides=None):
+        """Materializes the assets in this process, as the command line does. Returns the report."""
+        return materialize(self.file, overrides or {})
 
     def start(self, *command, **options):
         """Starts a command as a user would. What it prints is in `printed`."""
@@ -144,8 +149,8 @@ class Project:
         for process in self.processes:
             process.kill()
             process.wait()
-        for pid in (*self.server.living(), *self.refiner.living()):
-            psutil.Process(pid).kill()
+        self.server.kill()
+        self.refiner.kill()
 
 
 def _merge(into, values):

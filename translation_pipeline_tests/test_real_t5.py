@@ -24,6 +24,7 @@ def test_the_checkouts_files_are_those_that_init_writes():
     assert {name: (ROOT / name).read_text() for name in starter_files("cpu")} == starter_files("cpu")
 
 
+@pytest.mark.integration
 def test_init_and_run_translate_the_sample_in_an_empty_folder(project, tmp_path):
     (folder := tmp_path / "empty").mkdir()
     here = {"cwd": folder, "env": {"TRANSLATION_CONFIG": ""}}
@@ -36,15 +37,16 @@ def test_init_and_run_translate_the_sample_in_an_empty_folder(project, tmp_path)
     assert "Brücke" in project.column("text_de")[3] and "```sh\nmake install\n```" in project.column("text_de")[6]
 
 
-def test_a_letter_that_t5_cannot_write_flags_the_row(project, monkeypatch):
+@pytest.mark.integration
+def test_a_letter_that_t5_cannot_write_flags_the_row(project):
     project.shard("a.parquet", ["We bought 12 apples."])
-    monkeypatch.setattr("translation_pipeline.prompts.family._RETRY_TEMPERATURE", 0)  # chance could find other words
-    project.run()
+    project.run({"draft": {"sampling": {"top_k": 1}}})  # or a repair could find other words by chance
 
     (row,) = project.rows()
     assert row["translation_status"] == "flagged" and "12 \ufffdpfel" in row["text_de"]
 
 
+@pytest.mark.integration
 def test_a_folder_that_is_already_a_ctranslate2_model_is_served(project):
     project.file.write_text(
         project.file.read_text().replace("google-t5/t5-small", str(converted("google-t5/t5-small")))

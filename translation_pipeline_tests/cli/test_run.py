@@ -73,6 +73,7 @@ def test_a_missing_dagster_home_is_explained(project, monkeypatch):
     assert result.exit_code == 2 and "DAGSTER_HOME" in result.stderr
 
 
+@pytest.mark.integration
 def test_a_terminal_gets_a_bar_and_dagsters_history_gets_the_run(project):
     project.server.script(delay=0.3)
     project.shard("a.parquet", sentences(64))
@@ -94,6 +95,7 @@ def test_a_terminal_gets_a_bar_and_dagsters_history_gets_the_run(project):
         assert [run.is_success for run in instance.get_runs()] == [True]
 
 
+@pytest.mark.integration
 def test_ctrl_c_exits_130_with_a_report_and_no_server(project):
     project.server.script({"do": "hang"})
     project.shard("a.parquet", sentences(3))
@@ -125,6 +127,7 @@ def test_a_long_trial_shows_the_doubted_rows_and_their_segments(project):
 
 
 @pytest.mark.parametrize("place", ["terminal", "pipe"])
+@pytest.mark.integration
 def test_a_run_goes_on_when_nobody_reads_its_log_any_more(project, place):
     project.server.script(start=1)
     project.shard("a.parquet", sentences(3))
@@ -140,6 +143,7 @@ def test_a_run_goes_on_when_nobody_reads_its_log_any_more(project, place):
     assert project.reports()[0]["status"] == "succeeded" and not project.server.living()
 
 
+@pytest.mark.integration
 def test_under_nohup_a_hang_up_changes_nothing(project):
     project.server.script(delay=0.5)
     project.shard("a.parquet", sentences(3))

@@ -25,6 +25,7 @@ def written(project):
     return sorted(str(path.relative_to(project.output)) for path in project.output.rglob("*.[pP]*[tT]"))
 
 
+@pytest.mark.integration
 def test_parquet_from_other_writers_passes_through_unchanged(project, resident):
     project.set(max_failed_share=1, max_flagged_share=1, format="text", draft={"server": {"url": resident()}})
     tables = {file: pq.read_table(file) for file in sorted(public("parquet-testing").glob("*.parquet"))}

@@ -57,6 +57,7 @@ def test_a_job_translates_only_its_own_corpus(monkeypatch, project, other):
     assert len(other.rows()) == 2 and not project.output.exists()
 
 
+@pytest.mark.integration
 def test_one_command_translates_all_and_a_broken_file_stops_only_its_own(project, other):
     project.shard("a.parquet", sentences(1))
     other.shard("a.parquet", sentences(2))

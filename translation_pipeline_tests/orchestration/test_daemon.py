@@ -15,6 +15,8 @@ from translation_pipeline_tests.scripted.pseudo_japanese import translate
 ROOT = Path(__file__).parents[2]
 Status = dg.DagsterRunStatus
 
+pytestmark = pytest.mark.integration
+
 
 @pytest.fixture
 def instance(project, free_port):

@@ -1,4 +1,5 @@
 import dagster as dg
+import pytest
 
 from translation_pipeline.orchestration.building import build_definitions
 from translation_pipeline.orchestration.corpus import Corpus
@@ -9,6 +10,7 @@ def job(project):
     return build_definitions([Corpus(project.file)]).resolve_job_def("translate")
 
 
+@pytest.mark.integration
 def test_the_command_that_ci_types_works_from_any_folder(project, tmp_path):
     project.shard("a.parquet", sentences(3))
 
@@ -19,6 +21,7 @@ def test_the_command_that_ci_types_works_from_any_folder(project, tmp_path):
     assert "Refinement is disabled" in printed
 
 
+@pytest.mark.integration
 def test_too_many_failed_rows_fail_the_command_after_the_output_is_written(project, tmp_path):
     project.server.script({"contains": "week 1 ", "status": 400})
     project.shard("a.parquet", sentences(3))

@@ -22,27 +22,36 @@ import time
 from pathlib import Path
 
 from aiohttp import web
-from pseudo_japanese import polish, translate
+
+if __package__:
+    from .pseudo_japanese import polish, translate
+else:  # run as a program, where importing the tests' package would take longer than all the rest
+    from pseudo_japanese import polish, translate
 
 STUBBORN = "import signal, time; signal.signal(signal.SIGTERM, signal.SIG_IGN); time.sleep(600)"
+LAST_WORDS = "RuntimeError: the weights are unreadable"
 
 
 class Server:
-    def __init__(self, flags):
-        path = Path(os.environ["SCRIPT"])
+    def __init__(self, flags, argv=None, env=os.environ):
+        self.argv, self.env = argv or sys.argv[1:], env
+        self.path = path = Path(env["SCRIPT"])
         self.flags, self.script = flags, json.loads(path.read_text())
         journal = path.with_suffix(".journal")
         self.life = 1 + (journal.read_text().count('"event": "start"') if journal.exists() else 0)
         self.journal = journal.open("a", buffering=1)
-        self.key = os.environ.get("VLLM_API_KEY") or os.environ.get("SERVER_API_KEY")
-        if "--config" in sys.argv:
-            config = Path(sys.argv[sys.argv.index("--config") + 1]).read_text()
+        self.key = env.get("VLLM_API_KEY") or env.get("SERVER_API_KEY")
+        if "--config" in self.argv:
+            config = Path(self.argv[self.argv.index("--config") + 1]).read_text()
             self.key = config.partition("api-key:")[2].strip(' "\n') or self.key
         self.names = [flags.served_model_name, *(module.partition("=")[0] for module in flags.lora_modules)]
-        self.gpu = os.environ.get("CUDA_VISIBLE_DEVICES")
+        self.gpu = env.get("CUDA_VISIBLE_DEVICES")
         self.slots = asyncio.Semaphore(self.script.get("slots", 10_000))
         self.count = self.in_flight = self.tokens = 0
         self.stalled = False
+        start = self.script.get("start", 0)
+        self.dies_starting = start == "die" or self.life in self.script.get("dies_in_lives", ())
+        self.start_seconds = {"hang": 600, "die": 0}.get(start, start)
 
     def note(self, event, **facts):
         self.journal.write(json.dumps({"event": event, "time": time.time(), "life": self.life, **facts}) + "\n")
@@ -51,14 +60,30 @@ class Server:
         pids = [os.getpid()]
         if kind := self.script.get("child"):
             pids.append(subprocess.Popen([sys.executable, "-c", STUBBORN], start_new_session=kind == "daemon").pid)
-        self.note("start", pids=pids, argv=sys.argv[1:], key=self.key, gpu=self.gpu, token=os.environ.get("HF_TOKEN"))
-        print(f"loading with the key {self.key} and the token {os.environ.get('HF_TOKEN')}", flush=True)
+        self.announce(pids)
         if self.script.get("child"):
             signal.signal(signal.SIGTERM, signal.SIG_IGN)
-        start = self.script.get("start", 0)
-        if start == "die" or self.life in self.script.get("dies_in_lives", ()):
-            sys.exit("RuntimeError: the weights are unreadable")
-        time.sleep(600 if start == "hang" else start)
+        if self.dies_starting:
+            sys.exit(LAST_WORDS)
+        time.sleep(self.start_seconds)
+
+    def announce(self, pids):
+        token = self.env.get("HF_TOKEN")
+        self.note("start", pids=pids, argv=self.argv, key=self.key, gpu=self.gpu, token=token)
+        self.say(f"loading with the key {self.key} and the token {token}")
+
+    def say(self, line):
+        print(line, flush=True)
+
+    async def crash(self):
+        os._exit(0)
+
+    def application(self):
+        app = web.Application(middlewares=[self.guard])
+        app.router.add_post("/v1/chat/completions", self.complete)
+        app.router.add_post("/v1/completions", self.complete)
+        app.router.add_get("/{page:.*}", self.page)
+        return app
 
     def rule_for(self, text, body):
         tests = {
@@ -97,7 +122,7 @@ class Server:
         action = rule.get("do")
         self.stalled |= action == "stall"
         if action == "crash":
-            os._exit(0)
+            await self.crash()
         if action == "hang" or self.stalled:
             await asyncio.sleep(600)
         if action == "drop":
@@ -167,19 +192,20 @@ def error(status, message, param=None):
     return web.json_response({"error": {"message": message, "param": param}}, status=status)
 
 
-def main():
+def parse(argv):
     parser = argparse.ArgumentParser(allow_abbrev=False)
     parser.add_argument("--host", default="127.0.0.1")
     parser.add_argument("--port", type=int, required=True)
     parser.add_argument("--served-model-name", default="translator")
     parser.add_argument("--max-model-len", type=int, default=2048)
     parser.add_argument("--lora-modules", nargs="*", default=[])
-    server = Server(parser.parse_known_args()[0])
+    return parser.parse_known_args(argv)[0]
+
+
+def main():
+    server = Server(parse(sys.argv[1:]))
     server.begin()
-    app = web.Application(middlewares=[server.guard])
-    app.router.add_post("/v1/chat/completions", server.complete)
-    app.router.add_post("/v1/completions", server.complete)
-    app.router.add_get("/{page:.*}", server.page)
+    app = server.application()
     # Loopback, whatever it was told: in a scripted container it is told to bind every address.
     web.run_app(app, host="127.0.0.1", port=server.flags.port, print=None, handle_signals=False, backlog=1024)
 

@@ -12,6 +12,8 @@ from translation_pipeline_tests.serving.lifecycle import GONE_WITHIN_SECONDS, Li
 
 OWN_MOUNTS = ["unshare", "--map-root-user", "--mount"]
 
+pytestmark = pytest.mark.integration
+
 
 def left_behind(project):
     return Lifecycle().left_behind(project)

@@ -6,6 +6,7 @@ import pandas as pd
 import pyarrow.parquet as pq
 import pytest
 
+from translation_pipeline.corpus.folder import Folder
 from translation_pipeline.errors import SettingsError
 from translation_pipeline_tests.project import Project, sentences
 from translation_pipeline_tests.scripted.pseudo_japanese import translate
@@ -107,10 +108,11 @@ def test_a_rerun_from_a_copy_with_new_dates_does_nothing(project, tmp_path):
 def test_a_rerun_reads_no_rows_and_no_source_bytes(project, monkeypatch):
     project.shard("a.parquet", sentences(5))
     project.run()
-    monkeypatch.delattr("translation_pipeline.corpus.shard.Shard.batches")
-    monkeypatch.delattr("translation_pipeline.corpus.fingerprints._digest")
+    opened, open_file = [], Folder.open
+    monkeypatch.setattr(Folder, "open", lambda folder, name: opened.append(folder.location) or open_file(folder, name))
 
     assert project.run().rows.total == 5
+    assert set(opened) == {str(project.output)}
 
 
 def test_lost_output_is_written_again_from_the_memory(project):

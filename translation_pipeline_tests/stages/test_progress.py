@@ -36,7 +36,7 @@ def test_a_line_comes_every_five_seconds_and_every_thirty_while_it_only_waits(cl
 
 def test_no_long_phase_of_a_run_is_silent(project, clock, caplog):
     clock.step = 30
-    project.server.script(delay=0.2)
+    project.server.script(start=0.2, delay=0.2)
     project.shard("a.parquet", [*[""] * 30_000, *sentences(3)])
 
     project.run()

@@ -4,7 +4,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from translation_pipeline.errors import SettingsError
-from translation_pipeline.serving import server
+from translation_pipeline.serving.launchers import LAUNCHERS
 from translation_pipeline_tests.project import sentences
 from translation_pipeline_tests.scripted.pseudo_japanese import polish, translate
 
@@ -28,11 +28,16 @@ def test_the_refiner_sees_source_draft_and_style_and_the_draft_is_kept(project):
     assert report.stages["refine"].outcomes == {"changed": 3, "unchanged": 0, "reverted": 0}
 
 
+@pytest.mark.integration
 def test_the_draft_server_and_its_children_are_gone_before_the_refiner_starts(project, monkeypatch):
-    alive_at_each_start, supervised = [], server.Supervised
-    monkeypatch.setattr(
-        server, "Supervised", lambda *given: alive_at_each_start.append(project.server.living()) or supervised(*given)
-    )
+    alive_at_each_start = []
+
+    class Watching(LAUNCHERS["process"]):
+        def order(self, *given):
+            alive_at_each_start.append(project.server.living())
+            return super().order(*given)
+
+    monkeypatch.setitem(LAUNCHERS, "process", Watching)
     project.server.script(child="stubborn")
     project.shard("a.parquet", sentences(2))
     project.run()

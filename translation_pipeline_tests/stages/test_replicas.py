@@ -16,6 +16,7 @@ def project(project, monkeypatch):
 
 
 @pytest.mark.parametrize(("segments", "gpus"), [(4, ["0"]), (5, ["0", "1"]), (40, ["0", "1", "2"])])
+@pytest.mark.integration
 def test_a_replica_starts_for_what_exceeds_the_slots_without_waiting_for_the_others(project, segments, gpus):
     project.server.script(start="hang")
     project.set(max_gpu_minutes=0.08)
@@ -26,6 +27,7 @@ def test_a_replica_starts_for_what_exceeds_the_slots_without_waiting_for_the_oth
     assert not project.server.living()
 
 
+@pytest.mark.integration
 def test_each_has_its_own_window_and_a_slow_one_holds_nobody_up(project):
     project.server.script({"gpu": 0, "delay": 3}, delay=0.1)
     project.shard("a.parquet", sentences(300))

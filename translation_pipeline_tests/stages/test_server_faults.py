@@ -16,6 +16,7 @@ def assert_all_right(project, texts):
     assert not project.server.living()
 
 
+@pytest.mark.integration
 def test_600_rows_survive_a_500_on_every_17th_request_a_crash_and_a_stall(project):
     project.server.script(
         {"life": 1, "nth": 200, "do": "crash"}, {"life": 2, "nth": 200, "do": "stall"}, {"every": 17, "status": 500}
@@ -49,6 +50,7 @@ def test_a_long_run_of_429s_blames_no_row(project):
 
 @pytest.mark.parametrize("failures", [57, 64, 90, 98])
 @pytest.mark.parametrize("own_server", [True, False])
+@pytest.mark.integration
 def test_an_outage_of_any_length_blames_no_row(project, resident, failures, own_server):
     project.server.script({"life": 1, "after": 5, "status": 503, "times": failures})
     project.set_server(url=None if own_server else resident())
@@ -84,6 +86,7 @@ def test_a_crash_at_the_moment_of_ending_starts_no_server(project, monkeypatch):
     assert_all_right(project, texts)
 
 
+@pytest.mark.integration
 def test_a_slow_server_that_counts_tokens_is_no_stall(project):
     project.server.script(delay=4)
     project.set_server(stall_timeout=1.5)
@@ -103,6 +106,7 @@ def test_a_request_that_hangs_is_sent_again_after_request_timeout(project):
 
 @pytest.mark.parametrize("fault", [{"status": 500}, {"do": "crash"}])
 @pytest.mark.parametrize("replies", [0, 1, 5])
+@pytest.mark.integration
 def test_futile_restarts_are_bounded_and_blame_no_row(project, fault, replies):
     project.server.script({"after": replies, **fault})
     project.set_server(max_restarts=3)
@@ -123,6 +127,7 @@ def test_futile_restarts_are_bounded_and_blame_no_row(project, fault, replies):
 @pytest.mark.parametrize(
     ("fault", "slots"), [({"do": "crash"}, 8), ({"do": "crash"}, 40), ({"do": "stall"}, 8), ({"status": 500}, 8)]
 )
+@pytest.mark.integration
 def test_a_text_that_always_breaks_the_server_fails_alone(project, fault, slots):
     project.server.script({"contains": "week 13 ", **fault}, delay=0.01)
     project.set_server(stall_timeout=1.5, max_num_seqs=slots)

@@ -87,6 +87,7 @@ def test_a_stock_reply_to_certain_texts_fails_those_rows_alone(project):
     assert project.column("translation_notes")[1] == ["server: it gave one and the same reply to many unlike texts"]
 
 
+@pytest.mark.integration
 def test_copies_that_an_earlier_run_wrote_are_asked_for_again(project):
     texts = wordy(40)
     project.server.script({"after": 9, "reply": NOTICE})
