@@ -42,45 +42,46 @@ def deployments(name, folder, overrides=None):
     return [stage.deployment for stage in Recipe(load_settings(folder / "translation.yaml", overrides)).stages]
 
 
-def command(deployment):
-    return deployment.order(deployment.placement(0, port=9000)).programs[0].argv
+def command(deployment, replica=0):
+    """All that is run for one replica, as one text."""
+    order = deployment.order(deployment.placement(replica, port=9000))
+    return " ".join(word for program in order.shown for word in program.argv) + " "
 
 
-@pytest.mark.parametrize("name", ["cpu", "llm-jp-nvfp4", "shared-gpu", "llm-jp-thinking", "two-stage"])
-def test_a_one_machine_profile_is_valid_and_a_gpu_one_needs_no_network(name, tmp_path):
+@pytest.mark.parametrize("name", profiles())
+def test_a_profiles_settings_reach_its_command(name, tmp_path):
     for deployment in deployments(name, tmp_path):
-        words = " ".join(command(deployment))
-        assert "--port 9000" in words
-        assert name == "cpu" or (
-            "--pull=never" in words and "-e HF_HUB_OFFLINE=1" in words and deployment.stage.weights
-        )
+        server, last = deployment.server, deployment.server.replicas - 1
+        words = command(deployment, last)
+
+        assert re.search("port[ =]9000 ", words) and " ".join(server.args) in words
+        assert not server.image or f"{server.image.removeprefix('./')} " in words
+        if server.engine == "vllm":
+            share = server.gpu_memory_utilization or (server.gpu_memory_gib or 0) / (server.gpu_total_gib or 1) or 0.9
+            assert f"--max-num-seqs {server.max_num_seqs} --max-model-len {server.max_model_len} " in words
+            assert f"--no-enable-prefix-caching --gpu-memory-utilization {round(share, 4)} " in words
+        if server.launcher == "podman":
+            assert "podman run --rm " in words and "--pull=never --ipc=host " in words
+            assert f"--device nvidia.com/gpu={server.gpus[last]} " in words
+            assert f"-v {deployment.stage.weights}:/hf/hub/{deployment.stage.weights.name}:ro " in words
+            assert "-e HF_HOME=/hf " in words and "-e HF_HUB_OFFLINE=1 " in words
+        if server.launcher == "slurm":
+            assert "apptainer exec " in words and ("nats-server " in words) == (server.slurm.nodes > 1)
 
 
-def test_the_nvfp4_profile_is_the_reference_deployment(tmp_path):
-    words = " ".join(command(*deployments("llm-jp-nvfp4", tmp_path))) + " "
-
-    model = "/hf/hub/llm-jp-4-32b-a3b-base-NVFP4"
-    for part in (
-        *("podman run --rm", "--device nvidia.com/gpu=0", "--ipc=host", f":{model}:ro", "-e HF_HOME=/hf"),
-        *(f"vllm-openai:v0.18.0-cu130 serve {model}", "--trust-remote-code", "--quantization compressed-tensors"),
-        *("--served-model-name translator", "--dtype bfloat16", "--gpu-memory-utilization 0.8", "--max-num-seqs 8"),
-        *("--max-model-len 32678", "--max-num-batched-tokens 1024", "--no-enable-prefix-caching"),
-    ):
-        assert f"{part} " in words
-
-
-def test_the_shared_gpu_profile_asks_for_26_gib_and_fixes_a_kv_cache_that_holds_every_sequence(tmp_path):
+def test_the_shared_gpu_profile_fixes_a_kv_cache_that_holds_every_sequence(tmp_path):
     (deployment,) = deployments("shared-gpu", tmp_path)
-    words, server = " ".join(command(deployment)), deployment.server
+    tokens, bytes_per_token = deployment.server.max_num_seqs * deployment.server.max_model_len, 64 * 1024
 
-    assert "--gpu-memory-utilization 0.2708" in words
-    assert f"--kv-cache-memory-bytes {server.max_num_seqs * server.max_model_len * 64 * 1024}" in words
+    assert f"--kv-cache-memory-bytes {tokens * bytes_per_token} " in command(deployment)
 
 
 def test_every_profile_gives_a_model_what_it_needs(tmp_path):
     stages = [one.stage for name in profiles() for one in deployments(name, tmp_path)]
 
     assert {stage.server.image.rpartition(":")[2] for stage in stages if "NVFP4" in stage.model} == {"v0.18.0-cu130"}
+    triton = [stage.server.image.rpartition(":")[2] for stage in stages if stage.server.engine == "triton"]
+    assert min(triton) >= "26.06", "the first whose vLLM loads TranslateGemma"
     thinking = [stage.sampling for stage in stages if stage.prompt == "llm-jp-thinking"]
     assert {(sampling.temperature, sampling.top_p) for sampling in thinking} == {(0.7, 0.9)}
 

@@ -1,4 +1,5 @@
 import os
+import re
 import signal
 import socket
 import stat
@@ -100,14 +101,20 @@ def test_each_replica_is_a_job_with_its_set_up_and_container(project):
     assert not jobs() and not list((project.folder / slurm["folder"]).iterdir())
 
 
-def test_a_port_that_is_taken_on_the_node_is_exchanged(project, monkeypatch):
-    ports = iter([21001, 21002])
-    monkeypatch.setattr("translation_pipeline.serving.deployment.Deployment._free_port", lambda *_: next(ports))
+def test_a_port_that_is_taken_on_the_node_is_exchanged(project):
+    project.set_server(slurm={"setup": ["touch held", "until test -e released; do sleep 0.05; done"]})
     project.shard("a.parquet", sentences(2))
+    run = project.start(*CLI, "run")
+    wait_for((project.folder / "held").exists)
+    port = re.search(r"--port\s+(\d+)", run.printed())[1]
 
-    with socket.create_server(("127.0.0.1", 21001)):
-        assert project.run().rows.ok == 2
-    assert "21002" in project.server.events("start")[0]["argv"]
+    with socket.create_server(("127.0.0.1", int(port))):
+        (project.folder / "released").touch()
+        assert run.wait() == 0, run.printed()
+
+    (start,) = project.server.events("start")
+    assert port not in start["argv"] and len(project.rows()) == 2
+    assert project.reports()[0]["stages"]["draft"]["server_starts"] == 2
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,6 @@ from pathlib import Path
 import pytest
 
 from translation_pipeline.errors import SettingsError
-from translation_pipeline.profiles import profiles
 from translation_pipeline_tests.serving.engine_settings import deployment_of
 
 
@@ -48,22 +47,3 @@ def test_what_cannot_be_honoured_is_refused(project, server, message):
 
     with pytest.raises(SettingsError, match=message):
         deployment_of(project)
-
-
-@pytest.mark.parametrize(
-    ("profile", "words"),
-    [
-        ("two-gpus", "--device nvidia.com/gpu=1"),
-        ("slurm-apptainer", "apptainer exec"),
-        ("dynamo-slurm", "nats-server"),
-        ("triton", "--entrypoint tritonserver nvcr.io/nvidia/tritonserver:26.06-"),
-        ("tensorrt-llm", "tensorrt-llm/release:1.3.0 trtllm-serve"),
-    ],
-)
-def test_each_profile_gives_a_command(project, profile, words):
-    project.file.write_text(profiles()[profile])
-    deployment = deployment_of(project)
-
-    order = deployment.order(deployment.placement(deployment.server.replicas - 1))
-
-    assert words in "\n".join(shlex.join(program.argv) for program in order.shown)

@@ -1,3 +1,5 @@
+import sys
+
 import pytest
 
 from translation_pipeline.errors import SettingsError
@@ -39,7 +41,7 @@ def test_the_container_is_offline_published_on_loopback_and_given_secrets_by_nam
     assert f"-v {project.folder}/weights/model:/hf/hub/model:ro -v {project.folder}/tuned:/lora/tuned:ro" in command
     assert start["argv"][:3] == ["/hf/hub/model", "--host", "0.0.0.0"]
     assert "adapter=/lora/tuned" in start["argv"]
-    assert start["token"] == "hf_not_real"
+    assert start["token"] == "hf_not_real" and f"--entrypoint {sys.executable} example/vllm:1 " in command
     assert start["key"] not in command and "hf_not_real" not in command
 
 

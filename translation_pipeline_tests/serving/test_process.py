@@ -5,7 +5,7 @@ import socket
 import pytest
 
 from translation_pipeline.errors import ServerError, SettingsError
-from translation_pipeline_tests.project import sentences
+from translation_pipeline_tests.project import CLI, sentences, wait_for
 from translation_pipeline_tests.serving.lifecycle import Lifecycle, supervisor_of
 
 
@@ -83,14 +83,18 @@ def test_a_taken_port_is_refused(project):
             project.run()
 
 
-def test_a_stranger_who_takes_the_port_during_start_up_gets_no_text(project, resident, free_port, monkeypatch):
-    resident()
-    monkeypatch.setattr("translation_pipeline.serving.deployment.Deployment._free_port", lambda *_: free_port)
-    project.set_server(served_model_name="test/drafter")
+def test_another_server_that_takes_the_port_during_start_up_gets_no_text(project, resident, free_port):
+    held = ["sh", "-c", 'touch held; until test -e released; do sleep 0.05; done; exec "$@"', "sh"]
+    command = [*held, *project.server.settings()["command"]]
+    project.set_server(command=command, port=free_port, served_model_name="test/drafter")
     project.shard("a.parquet", sentences(1))
+    run = project.start(*CLI, "run")
+    wait_for((project.folder / "held").exists)
 
-    with pytest.raises(ServerError, match="exited during start-up"):
-        project.run()
+    resident()
+    (project.folder / "released").touch()
+
+    assert run.wait() and "exited during start-up" in " ".join(run.printed().split())
     assert not project.server.asked()
     assert len(project.server.living()) == 1
 
