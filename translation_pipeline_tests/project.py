@@ -14,7 +14,7 @@ import pyarrow.parquet as pq
 import yaml
 
 from translation_pipeline.orchestration.in_process import materialize
-from translation_pipeline.serving.record import is_live
+from translation_pipeline.serving.supervision.record import is_live
 from translation_pipeline.settings import load_settings
 from translation_pipeline_tests.scripted.in_process import RUNNING
 

@@ -30,7 +30,7 @@ print(json.dumps([vllm.__version__, found, str(vllm.envs.compile_factors())]))
 
 @pytest.fixture(autouse=True)
 def _a_96_gib_gpu_is_not_needed(monkeypatch):
-    monkeypatch.setattr("translation_pipeline.serving.gpus.gpu_memory", lambda _: None)
+    monkeypatch.setattr("translation_pipeline.serving.gpu_lease.gpu_memory", lambda _: None)
 
 
 def deployments(name, folder, overrides=None):
@@ -44,8 +44,8 @@ def deployments(name, folder, overrides=None):
 
 def command(deployment, replica=0):
     """All that is run for one replica, as one text."""
-    order = deployment.order(deployment.placement(replica, port=9000))
-    return " ".join(word for program in order.shown for word in program.argv) + " "
+    spec = deployment.launch_spec(deployment.placement(replica, port=9000))
+    return " ".join(word for program in spec.all_programs for word in program.argv) + " "
 
 
 @pytest.mark.parametrize("name", profiles())
@@ -119,7 +119,7 @@ def test_the_real_vllm_parses_every_profiles_flags_and_keeps_the_key_out_of_its_
 
 
 @pytest.mark.vllm
-def test_the_real_podman_takes_the_command_line_and_the_ending(tmp_path, monkeypatch):
+def test_the_real_podman_takes_the_command_line_and_the_cleanup(tmp_path, monkeypatch):
     assert shutil.which("podman"), "install podman"
     storage = f'[storage]\ndriver = "vfs"\ngraphroot = "{tmp_path}/graph"\nrunroot = "{tmp_path.parent}/run"\n'
     (tmp_path / "storage.conf").write_text(storage)
@@ -130,10 +130,11 @@ def test_the_real_podman_takes_the_command_line_and_the_ending(tmp_path, monkeyp
         image.add(tmp_path / "storage.conf", "file")
     subprocess.run(["podman", "import", tmp_path / "image.tar", deployment.server.image], check=True)
     deployment.check()
-    deployment.launcher.make_folders()
+    for folder in deployment.launcher.cache_folders:
+        folder.mkdir(parents=True, exist_ok=True)
     placement = replace(deployment.placement(0), folder=str(tmp_path / "files"))
-    order = deployment.order(placement)
-    (program,) = order.programs
+    spec = deployment.launch_spec(placement)
+    (program,) = spec.programs
     (tmp_path / "files").mkdir()
 
     create = ["podman", "create", "--cgroups=disabled", *program.argv[2:]]
@@ -145,7 +146,7 @@ def test_the_real_podman_takes_the_command_line_and_the_ending(tmp_path, monkeyp
     assert (placement.folder, False) in [(mount["Destination"], mount["RW"]) for mount in made["Mounts"]]
     assert "HF_HUB_OFFLINE=1" in made["Config"]["Env"] and placement.key not in json.dumps(made)
     assert [binding[0]["HostIp"] for binding in made["HostConfig"]["PortBindings"].values()] == ["127.0.0.1"]
-    assert subprocess.check_output(order.ending.remains)
-    for ending in order.ending.commands:
-        subprocess.run(ending, check=True)
-    assert not subprocess.check_output(order.ending.remains)
+    assert subprocess.check_output(spec.cleanup.remains)
+    for cleanup in spec.cleanup.commands:
+        subprocess.run(cleanup, check=True)
+    assert not subprocess.check_output(spec.cleanup.remains)

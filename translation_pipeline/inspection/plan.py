@@ -102,8 +102,8 @@ def _look_at_server(deployment: Deployment, plan: Plan, is_needed: bool) -> None
 
     def note_commands() -> None:
         # A fixed port is not probed: the active run may hold it.
-        if order := deployment.order(deployment.placement(0, port=deployment.server.port)):
-            commands = [order.hide_secrets(shlex.join(program.argv)) for program in order.shown]
+        if spec := deployment.launch_spec(deployment.placement(0, port=deployment.server.port)):
+            commands = [spec.hide_secrets(shlex.join(program.argv)) for program in spec.all_programs]
             plan.stages[deployment.name].commands = commands
 
     def find_gpus() -> None:

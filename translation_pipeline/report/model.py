@@ -6,7 +6,7 @@ from typing import Literal
 from pydantic import BaseModel
 
 from translation_pipeline.corpus.output import Counts
-from translation_pipeline.serving.figures import GpuFigures
+from translation_pipeline.serving.stats import GpuStats
 from translation_pipeline.stages.figures import Moment
 from translation_pipeline.stages.samples import Sample
 
@@ -47,7 +47,7 @@ class StageReport(BaseModel):
     client_cpu_share: float
     server_running_mean: float | None
     server_waiting_mean: float | None
-    gpu_memory: dict[int, GpuFigures]
+    gpu_memory: dict[int, GpuStats]
     advice: list[str]
     server_logs: list[str]
     timeline: list[Moment]

@@ -8,14 +8,13 @@ import huggingface_hub
 
 from translation_pipeline.errors import ServerError, SettingsError
 from translation_pipeline.prompts import Family, Question
-from translation_pipeline.serving.checked_client import CheckedClient
-from translation_pipeline.serving.client import Client
+from translation_pipeline.serving.clients.checked import CheckedClient
+from translation_pipeline.serving.clients.client import Client
 from translation_pipeline.serving.engines import ENGINES
-from translation_pipeline.serving.gpus import memory_share
+from translation_pipeline.serving.gpu_lease import memory_share
+from translation_pipeline.serving.launch_spec import LOOPBACK, LaunchSpec, Placement
 from translation_pipeline.serving.launchers import LAUNCHERS
 from translation_pipeline.serving.nvml import gpu_memory
-from translation_pipeline.serving.order import Order
-from translation_pipeline.serving.placement import LOOPBACK, Placement
 from translation_pipeline.serving.redaction import find_secrets
 from translation_pipeline.serving.sockets import try_port
 from translation_pipeline.settings import choose
@@ -33,7 +32,7 @@ class Deployment:
         self.engine = choose(ENGINES, self.server.engine, f"{self.name}.server.engine")(family)
         launcher = choose(LAUNCHERS, self.server.launcher, f"{self.name}.server.launcher")
         self.launcher = None if self.server.url else launcher(self.name, self.stage)
-        self._refuse_open_door()
+        self._refuse_exposure_without_key()
 
     def gpus_of(self, replica: int) -> tuple[int, ...]:
         return self.server.gpus_of(replica) if self.launcher and self.engine.uses_gpu else ()
@@ -97,7 +96,7 @@ class Deployment:
         )
         return self.launcher.place(placement) if self.launcher else placement
 
-    def order(self, placement: Placement) -> Order | None:
+    def launch_spec(self, placement: Placement) -> LaunchSpec | None:
         """None where nothing is started."""
         if not self.launcher:
             return None
@@ -107,10 +106,10 @@ class Deployment:
             for one in self.engine.programs(placement)
         ]
         hidden = find_secrets(self.server.env, placement.key)
-        order = self.launcher.order(programs, self.engine.files(placement), placement)
-        return replace(order, ending=replace(order.ending, folder=placement.folder), secrets=hidden)
+        spec = self.launcher.launch_spec(programs, self.engine.files(placement), placement)
+        return replace(spec, cleanup=replace(spec.cleanup, folder=placement.folder), secrets=hidden)
 
-    def _refuse_open_door(self) -> None:
+    def _refuse_exposure_without_key(self) -> None:
         launcher, engine = self.launcher, self.engine
         if not launcher or engine.takes_key or self.server.trusted_network:
             return

@@ -1,6 +1,7 @@
-"""Our model's stay on a Triton that is not ours: `python -m translation_pipeline.serving.triton_guest VERB FILE`.
+"""Loads our model on a Triton that is not ours: `python -m translation_pipeline.serving.triton_guest VERB FILE`.
 
 `hold` loads the model and waits, `unload` asks for its end, and `remains` prints something until it is gone.
+Stored records name this module and its file, so neither may change.
 """
 
 import json
@@ -13,7 +14,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from urllib.parse import quote
 
-from translation_pipeline.serving.order import Ending, Order, Program
+from translation_pipeline.serving.launch_spec import CleanupSpec, LaunchSpec, Program
 from translation_pipeline.serving.sockets import is_loopback
 
 _FILE = "visit.json"
@@ -21,7 +22,7 @@ _ANSWER_SECONDS = 20
 
 
 @dataclass(frozen=True)
-class Visit:
+class GuestModel:
     url: str
     model: str
     key: str | None = field(repr=False)
@@ -34,46 +35,46 @@ class Visit:
             return bytes(answer.read())
 
 
-def order(visit: Visit, folder: Path, patience: float) -> Order:
-    """Triton cannot give up a load half-way, so `patience` must be as long as one may take."""
+def launch_spec(guest: GuestModel, folder: Path, timeout: float) -> LaunchSpec:
+    """Triton cannot give up a load half-way, so `timeout` must be as long as one may take."""
 
     def command(verb: str) -> list[str]:
         return [sys.executable, "-P", "-m", __name__, verb, str(folder / _FILE)]
 
-    ending = Ending([command("unload")], command("remains"), patience, str(folder))
-    secrets = [visit.key] if visit.key else []
-    return Order([Program(command("hold"))], ending, secrets=secrets, files={_FILE: json.dumps(asdict(visit))})
+    cleanup = CleanupSpec([command("unload")], command("remains"), timeout, str(folder))
+    secrets = [guest.key] if guest.key else []
+    return LaunchSpec([Program(command("hold"))], cleanup, secrets=secrets, files={_FILE: json.dumps(asdict(guest))})
 
 
-def _hold(visit: Visit) -> None:
+def _hold(guest: GuestModel) -> None:
     try:
-        visit.post(f"models/{quote(visit.model, safe='')}/load", timeout=None)
+        guest.post(f"models/{quote(guest.model, safe='')}/load", timeout=None)
     except urllib.error.HTTPError as error:
-        sys.exit(f"Triton did not load {visit.model}: {error.read().decode(errors='replace')}")
+        sys.exit(f"Triton did not load {guest.model}: {error.read().decode(errors='replace')}")
     except OSError as error:
-        sys.exit(f"Triton did not load {visit.model}: {error}")
-    print(f"Triton has loaded {visit.model}.", flush=True)
+        sys.exit(f"Triton did not load {guest.model}: {error}")
+    print(f"Triton has loaded {guest.model}.", flush=True)
     signal.pause()
 
 
-def _unload(visit: Visit) -> None:
+def _unload(guest: GuestModel) -> None:
     with suppress(OSError):  # `remains` tells whether it worked
-        visit.post(f"models/{quote(visit.model, safe='')}/unload")
+        guest.post(f"models/{quote(guest.model, safe='')}/unload")
 
 
-def _remains(visit: Visit) -> None:
+def _remains(guest: GuestModel) -> None:
     try:
-        models = json.loads(visit.post("index"))
+        models = json.loads(guest.post("index"))
     except (OSError, ValueError) as error:
         # A Triton that has gone down has taken the model with it.
         if not isinstance(getattr(error, "reason", None), ConnectionRefusedError):
             print(error)
         return
     for model in models:
-        if model["name"] == visit.model and model.get("state") in ("READY", "LOADING", "UNLOADING"):
+        if model["name"] == guest.model and model.get("state") in ("READY", "LOADING", "UNLOADING"):
             print(model["state"])
 
 
 if __name__ == "__main__":
     verbs = {"hold": _hold, "unload": _unload, "remains": _remains}
-    verbs[sys.argv[1]](Visit(**json.loads(Path(sys.argv[2]).read_bytes())))
+    verbs[sys.argv[1]](GuestModel(**json.loads(Path(sys.argv[2]).read_bytes())))

@@ -5,7 +5,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 
 from translation_pipeline.prompts import Reply
-from translation_pipeline.serving.figures import ServerFigures
+from translation_pipeline.serving.stats import ServerStats
 
 _BUCKET_RATIO = 1.02
 _TIMELINE_POINTS = 400
@@ -21,7 +21,7 @@ class Moment:
 
 @dataclass
 class StageFigures:
-    server: ServerFigures = field(default_factory=ServerFigures)
+    server: ServerStats = field(default_factory=ServerStats)
     server_seconds: float = 0  # with any server up
     restarts: int = 0
     rows_read: int = 0

@@ -66,7 +66,7 @@ class Replica:
                 finally:
                     await self.server.stop()
         finally:
-            self.server.give_back()
+            self.server.release_gpus()
             for ticket in (*self._suspects, *filter(None, [self._accused])):
                 self._tickets.add(ticket, urgent=True)
 
@@ -129,7 +129,7 @@ class Replica:
         if self._restarts >= limit:
             raise ServerError(
                 f"{self.server.title} {fault}, and {limit} restarts (max_restarts) have not helped. "
-                f"What was translated is kept for the next run. {self.server.log_tail()}".strip()
+                f"What was translated is kept for the next run. {self.server.describe_log()}".strip()
             ) from None
         self._restarts += 1
         self._figures.restarts += 1

@@ -13,7 +13,7 @@ from pathlib import Path
 from translation_pipeline.corpus.folder import Folder, storing
 from translation_pipeline.errors import SettingsError, ShardError, UnfinishedError
 from translation_pipeline.locks import Lock
-from translation_pipeline.serving.record import end_abandoned_servers
+from translation_pipeline.serving.supervision.record import end_abandoned_servers
 from translation_pipeline.settings import Settings
 from translation_pipeline.stages.figures import StageFigures
 from translation_pipeline.stages.fill import Assignment, Fill

@@ -8,7 +8,7 @@ import tenacity
 
 from translation_pipeline.errors import OverloadedError, RefusedError, RefusesAllError, TooLongError, TransientError
 from translation_pipeline.prompts import Reply, Request
-from translation_pipeline.serving.client import Client
+from translation_pipeline.serving.clients.client import Client
 from translation_pipeline.serving.server import Server, ServerFault
 from translation_pipeline.stages.figures import StageFigures
 from translation_pipeline.stages.tickets import Ticket, Tickets

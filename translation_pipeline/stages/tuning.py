@@ -14,9 +14,9 @@ from translation_pipeline.corpus.listing import list_input
 from translation_pipeline.corpus.output import output_schema
 from translation_pipeline.errors import RequestError, ServerError, SettingsError, ShardError, TooLongError
 from translation_pipeline.prompts import Request
-from translation_pipeline.serving.client import Client
-from translation_pipeline.serving.figures import ServerFigures
+from translation_pipeline.serving.clients.client import Client
 from translation_pipeline.serving.server import Server
+from translation_pipeline.serving.stats import ServerStats
 from translation_pipeline.stages.memory import Memory
 from translation_pipeline.stages.recall import Recall
 from translation_pipeline.stages.recipe import Recipe
@@ -59,7 +59,7 @@ def sweep(recipe: Recipe, stage: Stage, seconds: float) -> Sweep:
     requests, settings = _sample(recipe, stage), stage.deployment.server
     stage.deployment.check()
     logs = recipe.settings.memory_folder / "logs" / "tune"
-    server = Server(stage.deployment, 0, ServerFigures(), f"tune for {recipe.settings.output}", logs)
+    server = Server(stage.deployment, 0, ServerStats(), f"tune for {recipe.settings.output}", logs)
     most, steps = settings.max_num_seqs, []
 
     async def climb() -> None:
@@ -70,12 +70,12 @@ def sweep(recipe: Recipe, stage: Stage, seconds: float) -> Sweep:
                 steps.append(step := await _measure(client, supply, concurrency, seconds))
                 log.info("%d in flight: %.0f tokens/s.", concurrency, step.generation_tokens_per_second)
         except RequestError as error:
-            raise ServerError(f"{server.title} failed a request: {error}. {server.log_tail()}") from None
+            raise ServerError(f"{server.title} failed a request: {error}. {server.describe_log()}") from None
         finally:
             try:
                 await server.stop()
             finally:
-                server.give_back()
+                server.release_gpus()
 
     run_until_signalled(climb())
     repeated = sum(step.requests for step in steps) > len(requests)

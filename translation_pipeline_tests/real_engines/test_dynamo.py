@@ -9,7 +9,7 @@ import psutil
 import pytest
 from tokenizers import Tokenizer, processors
 
-from translation_pipeline.serving.record import is_live
+from translation_pipeline.serving.supervision.record import is_live
 from translation_pipeline_tests.project import CLI, sentences, wait_for
 from translation_pipeline_tests.real_engines.programs import (
     DYNAMO_PYTHON,

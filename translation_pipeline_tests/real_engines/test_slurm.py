@@ -8,7 +8,7 @@ import psutil
 import pytest
 
 from translation_pipeline.errors import BusyError, ServerError
-from translation_pipeline.serving.record import records_folder
+from translation_pipeline.serving.supervision.record import records_folder
 from translation_pipeline_tests.project import CLI, sentences, wait_for
 from translation_pipeline_tests.real_engines.programs import container_settings
 from translation_pipeline_tests.real_engines.slurm_cluster import jobs, slurm, take_every_node

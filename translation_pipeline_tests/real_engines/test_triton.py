@@ -10,7 +10,7 @@ import urllib.request
 import pytest
 
 from translation_pipeline.errors import ServerError
-from translation_pipeline.serving.record import records_folder
+from translation_pipeline.serving.supervision.record import records_folder
 from translation_pipeline_tests.project import CLI, SCRIPTED, sentences, wait_for
 from translation_pipeline_tests.real_engines.programs import ROOT, TRITON, listening_addresses, running
 from translation_pipeline_tests.scripted.pseudo_japanese import translate

@@ -12,7 +12,7 @@ from pathlib import Path
 from aiohttp import web
 
 from translation_pipeline.serving.launchers.process import Process
-from translation_pipeline.serving.server_log import describe_log
+from translation_pipeline.serving.supervision.server_log import describe_log
 from translation_pipeline_tests.scripted import server
 
 RUNNING = []
@@ -70,19 +70,19 @@ class ServerThread(server.Server):
         return None
 
 
-class ThreadSupervised:
-    """Stands where `Supervised` does."""
+class ThreadHandle:
+    """Stands where `SupervisorHandle` does."""
 
-    def __init__(self, name, order, folder, log_path, leases):
-        (program,), self._log_path, self._folder = order.programs, log_path, Path(order.ending.folder)
+    def __init__(self, name, spec, folder, log_path, leases):
+        (program,), self._log_path, self._folder = spec.programs, log_path, Path(spec.cleanup.folder)
         self._log_start = log_path.stat().st_size if log_path.exists() else 0
         self._folder.mkdir(parents=True)
-        for file, text in order.files.items():
+        for file, text in spec.files.items():
             (self._folder / file).write_text(text)
 
         def say(line):
             with log_path.open("a") as log:
-                print(order.hide_secrets(line), file=log)
+                print(spec.hide_secrets(line), file=log)
 
         self._server = ServerThread(program.argv[2:], program.env, say)
 
@@ -93,7 +93,7 @@ class ThreadSupervised:
     def pids(self):
         return set()
 
-    def log_tail(self):
+    def describe_log(self):
         return describe_log(self._log_path, self._log_start)
 
     async def end(self):
@@ -107,7 +107,7 @@ class InProcess(Process):
     def __init__(self, name, stage):
         super().__init__(name, stage)
         if self.server.command[1:2] == [server.__file__]:
-            self.supervised = ThreadSupervised
+            self.supervisor = ThreadHandle
 
-    def is_ours(self, placement, supervised):
-        return isinstance(supervised, ThreadSupervised) or super().is_ours(placement, supervised)
+    def owns_port(self, placement, supervisor):
+        return isinstance(supervisor, ThreadHandle) or super().owns_port(placement, supervisor)

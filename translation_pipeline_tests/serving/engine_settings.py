@@ -41,4 +41,4 @@ def deployment_of(project):
 
 def launch_spec(project):
     deployment = deployment_of(project)
-    return deployment.order(deployment.placement(0))
+    return deployment.launch_spec(deployment.placement(0))

@@ -10,8 +10,8 @@ import pytest
 
 from translation_pipeline.errors import ServerError
 from translation_pipeline.locks import Lock
-from translation_pipeline.serving.gpus import lease_folder
-from translation_pipeline.serving.record import records_folder
+from translation_pipeline.serving.gpu_lease import lease_folder
+from translation_pipeline.serving.supervision.record import records_folder
 from translation_pipeline_tests.project import CLI, sentences, wait_for
 from translation_pipeline_tests.scripted.pseudo_japanese import translate
 

@@ -3,20 +3,23 @@
 import json
 import os
 import subprocess
+import sys
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import psutil
 import pytest
 
-from translation_pipeline.serving.record import end_abandoned_servers, identity, records_folder
+from translation_pipeline.serving.supervision.record import end_abandoned_servers, identity, records_folder
 from translation_pipeline_tests.project import living, wait_for
 
 MARKED = {"TRANSLATION_SERVER_MARK": "ours"}
 
 
-def leave_record(processes=(), **ending):
+def leave_record(processes=(), **cleanup):
     records_folder().mkdir(parents=True)
     record = {
-        "ending": {"commands": [], "remains": [], "patience": 0, "folder": None} | ending,
+        "ending": {"commands": [], "remains": [], "patience": 0, "folder": None} | cleanup,
         "supervisor": [1 << 23, 0],  # above any process id
         "processes": [identity(psutil.Process(pid)) for pid in processes],
         "mark": "ours",
@@ -91,3 +94,23 @@ def test_the_recorded_commands_are_run_and_the_folder_is_removed(tmp_path):
 
     assert end_abandoned_servers() == ["left"]
     assert not container.exists() and not folder.exists() and not list(records_folder().iterdir())
+
+
+def test_a_model_that_the_release_loaded_on_a_triton_is_unloaded(tmp_path):
+    paths = []
+
+    class Triton(BaseHTTPRequestHandler):
+        def do_POST(self):
+            paths.append(self.path)
+            self.send_response(200)
+            self.end_headers()
+
+    with HTTPServer(("127.0.0.1", 0), Triton) as triton:
+        threading.Thread(target=triton.handle_request, daemon=True).start()
+        file = tmp_path / "visit.json"
+        file.write_text(json.dumps({"url": f"http://127.0.0.1:{triton.server_port}", "model": "ours", "key": None}))
+        command = [sys.executable, "-P", "-m", "translation_pipeline.serving.triton_guest", "unload", str(file)]
+        leave_record(commands=[command])
+
+        assert end_abandoned_servers() == ["left"]
+    assert paths == ["/v2/repository/models/ours/unload"]

@@ -19,7 +19,7 @@ from translation_pipeline_tests.serving.engine_settings import (
 
 @pytest.fixture
 def project(project, monkeypatch):
-    monkeypatch.setattr("translation_pipeline.serving.gpus.gpu_memory", lambda gpu: None)
+    monkeypatch.setattr("translation_pipeline.serving.gpu_lease.gpu_memory", lambda gpu: None)
     monkeypatch.setattr("translation_pipeline.serving.deployment.gpu_memory", lambda gpu: None)
     project.shard("a.parquet", sentences(2))
     return project

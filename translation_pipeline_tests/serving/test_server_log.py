@@ -3,7 +3,7 @@
 import pytest
 
 from translation_pipeline.errors import ServerError
-from translation_pipeline.serving.server_log import describe_log
+from translation_pipeline.serving.supervision.server_log import describe_log
 from translation_pipeline_tests.project import sentences
 from translation_pipeline_tests.real_vllm.environment import ARGS, ENV, MODEL, SERVER
 

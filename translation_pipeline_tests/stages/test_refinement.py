@@ -33,9 +33,9 @@ def test_the_draft_server_and_its_children_are_gone_before_the_refiner_starts(pr
     alive_at_each_start = []
 
     class Watching(LAUNCHERS["process"]):
-        def order(self, *given):
+        def launch_spec(self, *given):
             alive_at_each_start.append(project.server.living())
-            return super().order(*given)
+            return super().launch_spec(*given)
 
     monkeypatch.setitem(LAUNCHERS, "process", Watching)
     project.server.script(child="stubborn")

@@ -9,7 +9,7 @@ from translation_pipeline_tests.scripted.pseudo_japanese import translate
 
 @pytest.fixture
 def project(project, monkeypatch):
-    monkeypatch.setattr("translation_pipeline.serving.gpus.gpu_memory", lambda _: None)
+    monkeypatch.setattr("translation_pipeline.serving.gpu_lease.gpu_memory", lambda _: None)
     monkeypatch.setattr("translation_pipeline.serving.deployment.gpu_memory", lambda _: None)
     project.set_server(replicas=3, max_num_seqs=4)
     return project

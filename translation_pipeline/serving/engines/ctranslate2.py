@@ -4,17 +4,14 @@ import sys
 from importlib.util import find_spec
 
 from translation_pipeline.errors import SettingsError
-from translation_pipeline.serving.client import Client
 from translation_pipeline.serving.engines.engine import Engine
-from translation_pipeline.serving.openai_client import OpenAIClient
-from translation_pipeline.serving.order import Program
-from translation_pipeline.serving.placement import Placement
+from translation_pipeline.serving.launch_spec import Placement, Program
 
 
 class CTranslate2(Engine):
     uses_gpu = False
     takes_key = True
-    cannot_honour = (
+    unsupported = (
         *("lora", "server.prefix_caching", "server.gpu_memory_utilization", "server.gpu_memory_gib"),
         *("sampling.min_p", "sampling.frequency_penalty", "sampling.presence_penalty", "sampling.stop"),
         *("sampling.seed", "sampling.extra", "server.engine_options"),
@@ -33,6 +30,3 @@ class CTranslate2(Engine):
         flags = ["--host", placement.host, "--port", str(placement.port), "--served-model-name", self.served_name]
         flags += ["--max-model-len", str(self.server.max_model_len)]
         return [Program([*command, placement.model, *flags, *self.server.args], {"SERVER_API_KEY": placement.key})]
-
-    def client(self, url: str, key: str | None) -> Client:
-        return OpenAIClient(url, key, self.served_name, self.server)

@@ -6,26 +6,34 @@ from typing import ClassVar, NoReturn
 
 from translation_pipeline.errors import SettingsError
 from translation_pipeline.prompts import Family
-from translation_pipeline.serving.chat_template import ChatTemplate
-from translation_pipeline.serving.client import Client
-from translation_pipeline.serving.order import Program
-from translation_pipeline.serving.placement import Placement
+from translation_pipeline.serving.clients.chat_template import ChatTemplate
+from translation_pipeline.serving.clients.client import Client
+from translation_pipeline.serving.clients.openai_protocol import OpenAIClient
+from translation_pipeline.serving.launch_spec import Placement, Program
+
+COMMON_FLAGS = {
+    "--host": "the launcher chooses the address",
+    "--port": "set server.port",
+    "--served-model-name": "set server.served_model_name",
+}
+CAPACITY_FLAGS = {"--max-num-seqs": "set server.max_num_seqs", "--max-model-len": "set server.max_model_len"}
 
 
 class Engine(ABC):
     uses_gpu: ClassVar[bool] = True
     takes_key: ClassVar[bool] = False  # from a file or its environment, as a command line is public
     takes_template_file: ClassVar[bool] = False
+    has_chat_route: ClassVar[bool] = True
     spans_nodes: ClassVar[bool] = False
     spare_ports: ClassVar[int] = 0  # how many it needs besides its own
-    cannot_honour: ClassVar[tuple[str, ...]] = ()  # keys of the stage's settings, which are then refused
+    unsupported: ClassVar[tuple[str, ...]] = ()  # keys of the stage's settings, which are then refused
     own_flags: ClassVar[dict[str, str]] = {}  # flags that `args` may not repeat, and the setting for each
 
     def __init__(self, family: Family) -> None:
         self.family = family
         self.stage = family.stage
         self.server = family.stage.server
-        for key in self.cannot_honour:
+        for key in self.unsupported:
             *section, leaf = key.split(".")
             owner = getattr(self.stage, *section) if section else self.stage
             if leaf in owner.model_fields_set and getattr(owner, leaf):
@@ -36,6 +44,8 @@ class Engine(ABC):
             raise SettingsError(f"{family.name}.server.slurm.nodes: only dynamo spans nodes; raise replicas instead.")
         if self.stage.chat_template and not (self.renders_chats or self.takes_template_file):
             self.refuse("chat_template", "it with route: chat")
+        if self.stage.route == "chat" and not self.has_chat_route:
+            self.refuse("route")
         self.prepare()
 
     def prepare(self) -> None:  # noqa: B027
@@ -51,8 +61,8 @@ class Engine(ABC):
         """Texts by their paths within `placement.folder`, written before the programs start."""
         return {}
 
-    @abstractmethod
-    def client(self, url: str, key: str | None) -> Client: ...
+    def client(self, url: str, key: str | None) -> Client:
+        return OpenAIClient(url, key, self.served_name, self.server, self.template)
 
     @property
     def binds_every_address(self) -> bool:
@@ -62,6 +72,8 @@ class Engine(ABC):
     @property
     def renders_chats(self) -> bool:
         """Whether chats are made into text here, and not by the server."""
+        if not self.has_chat_route:
+            return True
         if self.stage.route != "auto":
             return self.stage.route == "completions"
         # Most servers take no template file, and drop the fields that a family adds to a message.

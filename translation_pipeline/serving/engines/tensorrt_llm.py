@@ -1,26 +1,18 @@
 """TensorRT-LLM's OpenAI-compatible server, `trtllm-serve`."""
 
-from typing import ClassVar
-
 import yaml
 
 from translation_pipeline.errors import SettingsError
-from translation_pipeline.serving.client import Client
-from translation_pipeline.serving.engines.engine import Engine
-from translation_pipeline.serving.openai_client import OpenAIClient
-from translation_pipeline.serving.order import Program
-from translation_pipeline.serving.placement import Placement
+from translation_pipeline.serving.engines.engine import COMMON_FLAGS, Engine
+from translation_pipeline.serving.launch_spec import Placement, Program
 
 _OPTIONS_FILE = "options.yaml"
 
 
 class TensorRtLlm(Engine):
     # Its own memory fraction is of what the weights leave free, so it cannot keep to a share of the whole.
-    cannot_honour = ("lora", "server.end_loops", "server.gpu_memory_utilization", "server.gpu_memory_gib")
-    own_flags: ClassVar[dict[str, str]] = {
-        "--host": "the launcher chooses the address",
-        "--port": "set server.port",
-        "--served-model-name": "set server.served_model_name",
+    unsupported = ("lora", "server.end_loops", "server.gpu_memory_utilization", "server.gpu_memory_gib")
+    own_flags = COMMON_FLAGS | {
         "--max-batch-size": "set server.max_num_seqs",
         "--max-seq-len": "set server.max_model_len",
         "--extra-llm-api-options": "put that file's keys in server.engine_options",
@@ -49,6 +41,3 @@ class TensorRtLlm(Engine):
 
     def files(self, placement: Placement) -> dict[str, str]:
         return {_OPTIONS_FILE: yaml.safe_dump(self.server.engine_options | {"kv_cache_config": self._cache})}
-
-    def client(self, url: str, key: str | None) -> Client:
-        return OpenAIClient(url, key, self.served_name, self.server, self.template)

@@ -9,13 +9,12 @@ from typing import Any, ClassVar
 
 from translation_pipeline.errors import SettingsError
 from translation_pipeline.prompts import Request
-from translation_pipeline.serving.chat_template import ChatTemplate
-from translation_pipeline.serving.client import Client, Load
-from translation_pipeline.serving.engines.engine import Engine
-from translation_pipeline.serving.openai_client import OpenAIClient
-from translation_pipeline.serving.order import Program
-from translation_pipeline.serving.other_server import LLAMA_CPP, OLLAMA, OtherServer
-from translation_pipeline.serving.placement import Placement
+from translation_pipeline.serving.clients.chat_template import ChatTemplate
+from translation_pipeline.serving.clients.client import Client, Load
+from translation_pipeline.serving.clients.openai_protocol import OpenAIClient
+from translation_pipeline.serving.clients.other_server import LLAMA_CPP, OLLAMA, OtherServer
+from translation_pipeline.serving.engines.engine import CAPACITY_FLAGS, COMMON_FLAGS, Engine
+from translation_pipeline.serving.launch_spec import Placement, Program
 from translation_pipeline.units import some
 
 log = logging.getLogger(__name__)
@@ -34,15 +33,12 @@ _METRIC = re.compile(
 class Vllm(Engine):
     takes_key = True
     takes_template_file = True
-    cannot_honour: ClassVar[tuple[str, ...]] = ("server.engine_options",)
+    unsupported = ("server.engine_options",)
     own_flags: ClassVar[dict[str, str]] = {
-        "--host": "the launcher chooses the address",
-        "--port": "set server.port",
+        **COMMON_FLAGS,
+        **CAPACITY_FLAGS,
         "--api-key": "each start gets a random key",
         "--hf-token": "a command line is public, so set HF_TOKEN in the environment",
-        "--served-model-name": "set server.served_model_name",
-        "--max-num-seqs": "set server.max_num_seqs",
-        "--max-model-len": "set server.max_model_len",
         "--gpu-memory-utilization": "set server.gpu_memory_utilization",
     }
 
@@ -122,14 +118,14 @@ class VllmClient(OpenAIClient):
     def __init__(self, url: str, key: str | None, engine: Vllm) -> None:
         super().__init__(url, key, engine.requested_name, engine.server, engine.template)
         self._engine = engine
-        self._has_met = False
+        self._is_identified = False
 
     async def is_ready(self) -> bool:
         if not await super().is_ready():
             return False
-        if not self._has_met:
-            await self._meet()
-            self._has_met = True
+        if not self._is_identified:
+            await self._identify()
+            self._is_identified = True
         return True
 
     def route(self, request: Request) -> tuple[str, dict[str, Any]]:
@@ -144,8 +140,8 @@ class VllmClient(OpenAIClient):
         tokens = sums["prompt_tokens_total"] + sums["generation_tokens_total"]
         return Load(tokens, sums["num_requests_running"], sums["num_requests_waiting"])
 
-    async def _meet(self) -> None:
-        """Finds out what the server is, and how our prompts reach its model whole."""
+    async def _identify(self) -> None:
+        """Finds out which server this is, and which route leaves our prompts unchanged."""
         family, stage = self._engine.family, self._engine.stage
         found = _VERSION.search(await self.get("/version") or "")
         if stage.server.url and (kind := await self._kind(has_version=bool(found))) != "vllm":

@@ -1,9 +1,8 @@
 """Where an engine runs."""
 
 from translation_pipeline.serving.launchers.apptainer import Apptainer, Singularity
-from translation_pipeline.serving.launchers.docker import Docker
+from translation_pipeline.serving.launchers.container import Docker, Podman
 from translation_pipeline.serving.launchers.launcher import Launcher
-from translation_pipeline.serving.launchers.podman import Podman
 from translation_pipeline.serving.launchers.process import Process
 from translation_pipeline.serving.launchers.slurm.launcher import Slurm
 
@@ -15,5 +14,3 @@ LAUNCHERS: dict[str, type[Launcher]] = {
     "singularity": Singularity,
     "slurm": Slurm,
 }
-
-__all__ = ["LAUNCHERS", "Launcher"]

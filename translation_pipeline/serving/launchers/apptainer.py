@@ -4,10 +4,9 @@ from dataclasses import replace
 from typing import ClassVar
 
 from translation_pipeline.errors import SettingsError
+from translation_pipeline.serving.launch_spec import Placement, Program
 from translation_pipeline.serving.launchers.mounts import HF_HOME, Mounts
 from translation_pipeline.serving.launchers.process import Process
-from translation_pipeline.serving.order import Program
-from translation_pipeline.serving.placement import Placement
 from translation_pipeline.settings import StageSettings
 
 # The home folder is mounted, and the packages in it would shadow the image's.
@@ -18,7 +17,7 @@ _MOUNTED_CACHE = {"HF_HUB_CACHE": f"{HF_HOME}/hub"}
 
 class Apptainer(Process):
     program: ClassVar[str] = "apptainer"
-    cannot_honour = ()
+    unsupported = ()
 
     def __init__(self, name: str, stage: StageSettings) -> None:
         super().__init__(name, stage)
@@ -35,6 +34,7 @@ class Apptainer(Process):
             )
         self._image = str(self._file or image)
         self._mounts = Mounts(name, stage)
+        self.cache_folders = self._mounts.cache_folders
 
     def check(self, programs: list[Program]) -> None:
         self.require(self.program, "launcher")
@@ -44,9 +44,6 @@ class Apptainer(Process):
         if self._file and not self._file.exists():
             raise SettingsError(f"{self.name}.server.image: {self._file} does not exist.")
         self._mounts.check()
-
-    def make_folders(self) -> None:
-        self._mounts.make_folders()
 
     def place(self, placement: Placement) -> Placement:
         return self._mounts.seen(placement)

@@ -1,7 +1,8 @@
-"""What Podman and Docker share. Killing their client ends nothing, so the container is ended by its name."""
+"""Podman and Docker. Killing their client ends nothing, so the container is ended by its name."""
 
 import os
 import re
+import shlex
 import subprocess
 from abc import abstractmethod
 from dataclasses import replace
@@ -10,12 +11,10 @@ from typing import ClassVar
 import platformdirs
 
 from translation_pipeline.errors import SettingsError
+from translation_pipeline.serving.launch_spec import EVERY_ADDRESS, CleanupSpec, LaunchSpec, Placement, Program
 from translation_pipeline.serving.launchers.launcher import Launcher
 from translation_pipeline.serving.launchers.mounts import HF_HOME, Mounts
-from translation_pipeline.serving.launchers.together import together
-from translation_pipeline.serving.order import Ending, Order, Program
-from translation_pipeline.serving.placement import EVERY_ADDRESS, Placement
-from translation_pipeline.serving.record import GRACE_SECONDS
+from translation_pipeline.serving.supervision.record import GRACE_SECONDS
 from translation_pipeline.settings import StageSettings
 
 # These hold no secret, and in the client's own environment some would change how it works.
@@ -35,6 +34,7 @@ class Container(Launcher):
         self._mounts = Mounts(name, stage)
         # Compiling is a fifth of a start, so what vLLM compiles outlives the container.
         self._compiled = platformdirs.user_cache_path("translation-pipeline") / self.program / "vllm"
+        self.cache_folders = [*self._mounts.cache_folders, self._compiled]
 
     @property
     def is_exposed(self) -> bool:
@@ -58,17 +58,13 @@ class Container(Launcher):
                     "Pull or load it, or set pull: missing."
                 )
 
-    def make_folders(self) -> None:
-        self._mounts.make_folders()
-        self._compiled.mkdir(parents=True, exist_ok=True)
-
     def place(self, placement: Placement) -> Placement:
         # Scratch stays inside: what Docker's root wrote on the host, we could not remove.
         return replace(self._mounts.seen(placement), host=EVERY_ADDRESS, scratch=f"/tmp/{placement.name}")
 
-    def order(self, programs: list[Program], files: dict[str, str], placement: Placement) -> Order:
-        program = together(programs, len(placement.gpus))
-        client, name = self.find(self.program) or self.program, placement.name
+    def launch_spec(self, programs: list[Program], files: dict[str, str], placement: Placement) -> LaunchSpec:
+        program = _as_one_program(programs, len(placement.gpus))
+        client, name = self.locate(self.program), placement.name
         inherited = {key: os.environ[key] for key in _INHERITED if key in os.environ}
         env = {"HF_HOME": HF_HOME} | inherited | program.env
         by_name = {key: value for key, value in env.items() if not key.startswith(_GIVEN_BY_VALUE)}
@@ -82,9 +78,38 @@ class Container(Launcher):
         first, *rest = program.argv
         start = [self._image, first] if program.needs_entry_point else ["--entrypoint", first, self._image]
         argv += [*self.server.container_args, *start, *rest]
-        ending = Ending(
+        cleanup = CleanupSpec(
             commands=[[client, "stop", "-t", str(GRACE_SECONDS), name], [client, "rm", "-f", name]],
             remains=[client, "ps", "-a", "-q", "--filter", f"name={name}"],
-            patience=_REMOVAL_SECONDS,
+            timeout=_REMOVAL_SECONDS,
         )
-        return Order([Program(argv, by_name)], ending, ends_strays=False, files=files)
+        return LaunchSpec([Program(argv, by_name)], cleanup, ends_all_descendants=False, files=files)
+
+
+class Podman(Container):
+    program = "podman"
+
+    def gpu_flags(self, gpus: tuple[int, ...]) -> list[str]:
+        return [word for gpu in gpus for word in ("--device", f"nvidia.com/gpu={gpu}")]
+
+
+class Docker(Container):
+    program = "docker"
+
+    def gpu_flags(self, gpus: tuple[int, ...]) -> list[str]:
+        # Docker reads the value as CSV, so a list of devices needs quotes of its own.
+        devices = f"device={','.join(map(str, gpus))}"
+        return ["--gpus", f'"{devices}"' if len(gpus) > 1 else devices] if gpus else []
+
+
+def _as_one_program(programs: list[Program], gpu_count: int) -> Program:
+    """A container runs one command. It exits when any program does. Shared variables, and so secrets, stay out."""
+    if len(programs) == 1:
+        return programs[0]
+    shared = {key: value for key, value in programs[0].env.items() if all(p.env.get(key) == value for p in programs)}
+    gpus = [str(gpu) for gpu in range(gpu_count)]  # a container numbers its own from 0
+    lines = ["trap 'exit 143' TERM"]  # a container's first process ignores what it does not trap
+    for program in programs:
+        own = [f"{key}={value}" for key, value in program.limited_to(gpus).env.items() if shared.get(key) != value]
+        lines.append(f"{shlex.join(['env', *own, *program.argv])} &")
+    return Program(["bash", "-c", "\n".join([*lines, "wait -n"])], shared)

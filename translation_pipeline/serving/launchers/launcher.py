@@ -8,23 +8,23 @@ from pathlib import Path
 from typing import ClassVar
 
 from translation_pipeline.errors import SettingsError
-from translation_pipeline.serving.order import Order, Program
-from translation_pipeline.serving.placement import Placement
-from translation_pipeline.serving.record import records_folder
-from translation_pipeline.serving.supervised import Supervised
+from translation_pipeline.serving.launch_spec import LaunchSpec, Placement, Program
+from translation_pipeline.serving.supervision.handle import SupervisorHandle
+from translation_pipeline.serving.supervision.record import records_folder
 from translation_pipeline.settings import StageSettings
 
 
 class Launcher(ABC):
     on_this_machine: ClassVar[bool] = True  # so its GPUs are leased and watched here
-    cannot_honour: ClassVar[tuple[str, ...]] = ()  # keys of the server's settings, which are then refused
-    supervised: ClassVar[type[Supervised]] = Supervised  # what runs its programs, and ends them
+    unsupported: ClassVar[tuple[str, ...]] = ()  # keys of the server's settings, which are then refused
+    supervisor: ClassVar[type[SupervisorHandle]] = SupervisorHandle  # what runs its programs, and ends them
 
     def __init__(self, name: str, stage: StageSettings) -> None:
         self.name = name  # the stage's
         self.stage = stage
         self.server = stage.server
-        for key in self.cannot_honour:
+        self.cache_folders: list[Path] = []  # made before a start, and not by `check`, which `plan` calls
+        for key in self.unsupported:
             if getattr(self.server, key):
                 raise SettingsError(f"{name}.server.{key}: the {self.server.launcher} launcher has no use for it.")
 
@@ -46,22 +46,19 @@ class Launcher(ABC):
     def check(self, programs: list[Program]) -> None:
         """Refuses if a program or the image is missing."""
 
-    def make_folders(self) -> None:  # noqa: B027
-        """Makes what must exist before a start. `check` makes nothing, as `plan` calls it."""
-
     def place(self, placement: Placement) -> Placement:
         """The placement as the server will see it."""
         return placement
 
     @abstractmethod
-    def order(self, programs: list[Program], files: dict[str, str], placement: Placement) -> Order: ...
+    def launch_spec(self, programs: list[Program], files: dict[str, str], placement: Placement) -> LaunchSpec: ...
 
-    async def address(self, placement: Placement, supervised: Supervised) -> str | None:
+    async def address(self, placement: Placement, supervisor: SupervisorHandle) -> str | None:
         """The server's address, once it has one. None if it ended before that."""
         return f"http://127.0.0.1:{placement.port}"
 
-    def is_ours(self, placement: Placement, supervised: Supervised) -> bool:
-        """False if a stranger has taken the port since it was chosen."""
+    def owns_port(self, placement: Placement, supervisor: SupervisorHandle) -> bool:
+        """False if another program has taken the port since it was chosen."""
         return True
 
     def eviction(self, placement: Placement, was_ready: bool) -> str | None:
@@ -78,6 +75,9 @@ class Launcher(ABC):
         # The server's PATH may be one for inside a container, which leads to no podman or sbatch.
         paths = [self.server.env.get("PATH"), os.environ.get("PATH", os.defpath), str(Path(sys.executable).parent)]
         return shutil.which(program, path=os.pathsep.join(filter(None, paths)))
+
+    def locate(self, program: str) -> str:
+        return self.find(program) or program
 
     def require(self, program: str, key: str) -> str:
         if found := self.find(program):

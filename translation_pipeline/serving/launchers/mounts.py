@@ -8,7 +8,7 @@ from pathlib import Path, PurePosixPath
 import huggingface_hub.constants
 
 from translation_pipeline.errors import SettingsError
-from translation_pipeline.serving.placement import Placement
+from translation_pipeline.serving.launch_spec import Placement
 from translation_pipeline.settings import StageSettings
 
 HF_HOME = "/hf"
@@ -25,19 +25,15 @@ class Mounts:
         self._model = self._inside(stage.weights, _HUB) if stage.weights else stage.model
         self._lora = self._inside(stage.lora, "/lora") if stage.lora else None
         self._chat_template = self._inside(stage.chat_template, "/templates") if stage.chat_template else None
-        self._hub_cache: Path | None = None
+        self.cache_folders: list[Path] = []
         if not stage.weights and not any(spec.split(":")[1] in (HF_HOME, _HUB) for spec in self.specs):
-            self._hub_cache = Path(huggingface_hub.constants.HF_HUB_CACHE)
-            self.specs.append(f"{self._hub_cache}:{_HUB}")
+            self.cache_folders.append(hub_cache := Path(huggingface_hub.constants.HF_HUB_CACHE))
+            self.specs.append(f"{hub_cache}:{_HUB}")
 
     def check(self) -> None:
         for mount in self._given:
             if not Path(host := mount.partition(":")[0]).exists():
                 raise SettingsError(f"{self._name}.server.mounts: {host} does not exist.")
-
-    def make_folders(self) -> None:
-        if self._hub_cache:
-            self._hub_cache.mkdir(parents=True, exist_ok=True)
 
     def seen(self, placement: Placement) -> Placement:
         return replace(placement, model=self._model, lora=self._lora, chat_template=self._chat_template)

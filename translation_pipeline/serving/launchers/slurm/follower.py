@@ -14,7 +14,7 @@ from pathlib import Path
 
 from translation_pipeline.serving.launchers.slurm import job_folder
 from translation_pipeline.serving.launchers.slurm.job_folder import JobFolder
-from translation_pipeline.serving.record import MARK_VARIABLE
+from translation_pipeline.serving.supervision.record import MARK_VARIABLE
 
 _TICK_SECONDS = 0.25
 _LONGEST_POLL_SECONDS = 15  # the controller serves everybody
@@ -31,14 +31,14 @@ class Follower:
         self._over = threading.Event()
 
     def run(self) -> None:
-        # With the mark, a job on this very machine would be killed as a stray before it could end its server.
+        # With the mark, a job on this very machine would be killed as a leftover before it could end its server.
         env = {name: value for name, value in os.environ.items() if name != MARK_VARIABLE}
         submitted = subprocess.run(self._sbatch, stdout=subprocess.PIPE, text=True, env=env)
         if submitted.returncode:
             return
         job = submitted.stdout.split()[-1].partition(";")[0]
         print(f"Submitted the Slurm job {job}.", flush=True)
-        # In a thread, so that a slow controller does not stop the heart.
+        # In a thread, so that a slow controller does not stop the heartbeat.
         threading.Thread(target=self._poll, args=(job,), daemon=True).start()
         for beat in itertools.count():
             if self._over.wait(_TICK_SECONDS) or os.getppid() != self._supervisor:

@@ -2,10 +2,10 @@
 
 import json
 from contextlib import suppress
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 
-SCRIPT, JOB, ORDER, OUTPUT = "job.sh", "job.json", "order.json", "output"
+SCRIPT, JOB, SPEC, OUTPUT = "job.sh", "job.json", "spec.json", "output"
 HEARTBEAT = "heartbeat"  # from the follower: a count, and the first node's address
 WAITING = "waiting"  # from the follower: why the job has not begun
 PROGRESS = "progress"  # from the job: one of the next two
@@ -17,12 +17,9 @@ PORT_TAKEN = 98  # the job's exit status, by which the run knows to try another
 
 @dataclass(frozen=True)
 class Job:
-    head: str  # stands in the order for the first node's address
+    head: str  # stands in the launch spec for the first node's address
     ports: list[int]  # the server's comes first
     heartbeat_timeout: float
-
-    def to_json(self) -> str:
-        return json.dumps(asdict(self))
 
 
 class JobFolder:

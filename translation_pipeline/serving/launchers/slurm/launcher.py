@@ -1,29 +1,29 @@
 """One Slurm job for each start of a server, which runs processes or an Apptainer container."""
 
 import asyncio
+import json
 import logging
 import os
 import shlex
 import sys
 import time
-from dataclasses import replace
+from dataclasses import asdict, replace
 from pathlib import Path
 
 from translation_pipeline.errors import BusyError, SettingsError
+from translation_pipeline.serving.launch_spec import EVERY_ADDRESS, CleanupSpec, LaunchSpec, Placement, Program
 from translation_pipeline.serving.launchers.apptainer import Apptainer, Singularity
 from translation_pipeline.serving.launchers.launcher import Launcher
 from translation_pipeline.serving.launchers.process import Process
 from translation_pipeline.serving.launchers.slurm import job_folder
 from translation_pipeline.serving.launchers.slurm.job_folder import Job, JobFolder
-from translation_pipeline.serving.order import Ending, Order, Program
-from translation_pipeline.serving.placement import EVERY_ADDRESS, Placement
-from translation_pipeline.serving.record import output_of
-from translation_pipeline.serving.supervised import Supervised
+from translation_pipeline.serving.supervision.handle import SupervisorHandle
+from translation_pipeline.serving.supervision.record import output_of
 from translation_pipeline.settings import StageSettings
 
 log = logging.getLogger(__name__)
 _CONTAINERS = {"apptainer": Apptainer, "singularity": Singularity}
-_ENDING_SECONDS = 120  # a site's epilogue runs while the job is completing
+_CLEANUP_SECONDS = 120  # a site's epilogue runs while the job is completing
 
 
 class Slurm(Launcher):
@@ -37,6 +37,7 @@ class Slurm(Launcher):
         if not self.server.image and (self.server.mounts or self.server.container_args):
             raise SettingsError(f"{name}.server.image: mounts and container_args need an image.")
         self._inner = (_CONTAINERS[self._slurm.container] if self.server.image else Process)(name, stage)
+        self.cache_folders = self._inner.cache_folders
 
     @property
     def is_exposed(self) -> bool:
@@ -51,30 +52,27 @@ class Slurm(Launcher):
             self.require(program, "launcher")
         self._inner.check_files()
 
-    def make_folders(self) -> None:
-        self._inner.make_folders()
-
     def place(self, placement: Placement) -> Placement:
         return replace(self._inner.place(placement), host=EVERY_ADDRESS, head=f"first-node-of-{placement.name}")
 
-    def order(self, programs: list[Program], files: dict[str, str], placement: Placement) -> Order:
-        within = [self._on_node(program, placement) for program in programs]
+    def launch_spec(self, programs: list[Program], files: dict[str, str], placement: Placement) -> LaunchSpec:
+        remote_programs = [self._on_node(program, placement) for program in programs]
         job = Job(placement.head, [placement.port, *placement.spare_ports], self._slurm.heartbeat_timeout)
         files = files | dict.fromkeys(job_folder.MESSAGES, "")
         files |= {
             job_folder.SCRIPT: self._script(placement),
-            job_folder.JOB: job.to_json(),
-            job_folder.ORDER: Order(within, secrets=[placement.key]).to_json(),
+            job_folder.JOB: json.dumps(asdict(job)),
+            job_folder.SPEC: LaunchSpec(remote_programs, secrets=[placement.key]).to_json(),
         }
         follower = [sys.executable, "-P", "-m", f"{__package__}.follower", placement.folder, *self._sbatch(placement)]
-        scancel = [self._found("scancel"), *_ours(placement)]
-        ending = Ending([scancel], self._squeue(placement, "--format=%i"), _ENDING_SECONDS)
-        return Order([Program(follower)], ending, files=files, within=within)
+        scancel = [self.locate("scancel"), *_ours(placement)]
+        cleanup = CleanupSpec([scancel], self._squeue(placement, "--format=%i"), _CLEANUP_SECONDS)
+        return LaunchSpec([Program(follower)], cleanup, files=files, remote_programs=remote_programs)
 
-    async def address(self, placement: Placement, supervised: Supervised) -> str | None:
+    async def address(self, placement: Placement, supervisor: SupervisorHandle) -> str | None:
         folder, told = JobFolder(placement.folder), ""
         deadline = time.monotonic() + self._slurm.queue_timeout
-        while not supervised.has_exited:
+        while not supervisor.has_exited:
             if head := folder.head():
                 return f"http://{head}:{placement.port}"
             if (waiting := folder.message(job_folder.WAITING)) and waiting != told:
@@ -87,7 +85,7 @@ class Slurm(Launcher):
             await asyncio.sleep(0.1)
         return None
 
-    def is_ours(self, placement: Placement, supervised: Supervised) -> bool:
+    def owns_port(self, placement: Placement, supervisor: SupervisorHandle) -> bool:
         return JobFolder(placement.folder).message(job_folder.PROGRESS) == job_folder.LISTENING
 
     def eviction(self, placement: Placement, was_ready: bool) -> str | None:
@@ -120,7 +118,7 @@ class Slurm(Launcher):
         chosen = {"partition": slurm.partition, "account": slurm.account, "time": slurm.time_limit, "gres": gres}
         # Ours come last, and so win. Slurm must not requeue: the address and the key belong to one start.
         return [
-            self._found("sbatch"),
+            self.locate("sbatch"),
             *slurm.sbatch_args,
             *(f"--{flag}={value}" for flag, value in chosen.items() if value),
             *("--parsable", "--no-requeue", f"--job-name={placement.name}", f"--nodes={slurm.nodes}"),
@@ -130,10 +128,7 @@ class Slurm(Launcher):
 
     def _squeue(self, placement: Placement, *flags: str) -> list[str]:
         # --all: also in a hidden partition.
-        return [self._found("squeue"), "--all", "--noheader", *_ours(placement), *flags]
-
-    def _found(self, program: str) -> str:
-        return self.find(program) or program
+        return [self.locate("squeue"), "--all", "--noheader", *_ours(placement), *flags]
 
 
 def _ours(placement: Placement) -> list[str]:

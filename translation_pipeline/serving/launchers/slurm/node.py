@@ -11,12 +11,11 @@ from pathlib import Path
 
 import psutil
 
+from translation_pipeline.serving.launch_spec import EVERY_ADDRESS, LaunchSpec
 from translation_pipeline.serving.launchers.slurm import job_folder
 from translation_pipeline.serving.launchers.slurm.job_folder import JobFolder
-from translation_pipeline.serving.order import Order
-from translation_pipeline.serving.placement import EVERY_ADDRESS
 from translation_pipeline.serving.sockets import any_listens, try_port
-from translation_pipeline.serving.supervisor import Supervisor
+from translation_pipeline.serving.supervision.supervisor import Supervisor
 
 _PAUSE_SECONDS = 0.25
 
@@ -33,7 +32,7 @@ class Node:
     def run(self) -> int:
         # After a long wait in the queue the run may be gone, so nothing starts before a fresh beat.
         while not (self._heard and self._head):
-            if not self._run_lives():
+            if not self._run_is_alive():
                 return 1
         for port in self._job.ports if self._rank == 0 else ():
             try:
@@ -44,34 +43,34 @@ class Node:
         # As on the run's machine, a program may lie beside Python.
         os.environ["PATH"] = f"{os.environ.get('PATH', os.defpath)}{os.pathsep}{Path(sys.executable).parent}"
         with open(sys.stdout.fileno(), "wb", buffering=0, closefd=False) as log:
-            Supervisor(self._order(), self._folder.path / f"node-{self._rank}.json", log, self._is_wanted).run()
+            Supervisor(self._spec(), self._folder.path / f"node-{self._rank}.json", log, self._keep_running).run()
         return 1
 
     @property
     def _head(self) -> str:
         return self._beat.partition(" ")[2]
 
-    def _order(self) -> Order:
-        order = Order.from_json(self._folder.read(job_folder.ORDER).replace(self._job.head, self._head))
+    def _spec(self) -> LaunchSpec:
+        spec = LaunchSpec.from_json(self._folder.read(job_folder.SPEC).replace(self._job.head, self._head))
         granted = [gpu for gpu in os.environ.get("CUDA_VISIBLE_DEVICES", "").split(",") if gpu]
         programs = [
             one
             if one.gpus is None
-            else one.seeing(granted or [str(gpu) for gpu in range(max(one.gpus, default=0) + 1)])
-            for one in order.programs
+            else one.limited_to(granted or [str(gpu) for gpu in range(max(one.gpus, default=0) + 1)])
+            for one in spec.programs
             if one.on_every_node or self._rank == 0
         ]
-        return replace(order, programs=programs)
+        return replace(spec, programs=programs)
 
-    def _is_wanted(self) -> bool:
+    def _keep_running(self) -> bool:
         if self._rank == 0 and not self._listening:
             pids = [child.pid for child in psutil.Process().children(recursive=True)]
             self._listening = any_listens(pids, self._job.ports[0])
             if self._listening:
                 self._folder.write(job_folder.PROGRESS, job_folder.LISTENING)
-        return self._run_lives()
+        return self._run_is_alive()
 
-    def _run_lives(self) -> bool:
+    def _run_is_alive(self) -> bool:
         time.sleep(_PAUSE_SECONDS)
         if (beat := self._folder.message(job_folder.HEARTBEAT)) and beat != self._beat:
             self._beat, self._beat_at, self._heard = beat, time.monotonic(), True

@@ -5,8 +5,10 @@ import math
 import re
 from collections import defaultdict
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
+import aiohttp
 import httpx2
 import openai
 from pydantic_core import to_json
@@ -20,16 +22,16 @@ from translation_pipeline.errors import (
     TransientError,
 )
 from translation_pipeline.prompts import Reply, Request
-from translation_pipeline.serving.chat_template import ChatTemplate
-from translation_pipeline.serving.client import Client, key_refusal, known_context
-from translation_pipeline.serving.other_server import OtherServer
-from translation_pipeline.serving.responses import MALFORMED, ErrorResponse, count, reply_of
+from translation_pipeline.serving.clients.chat_template import ChatTemplate
+from translation_pipeline.serving.clients.client import Client, key_refusal, known_context
+from translation_pipeline.serving.clients.other_server import OtherServer
+from translation_pipeline.serving.clients.responses import MALFORMED, ErrorResponse, count, reply_of
 from translation_pipeline.serving.sockets import is_loopback
-from translation_pipeline.serving.transport import Transport
 from translation_pipeline.settings import ServerSettings
 from translation_pipeline.units import some
 
-_PROBE_SECONDS = 5.0
+_PROBE_SECONDS, _CONNECT_SECONDS = 5, 30
+_KEEP_ALIVE_SECONDS = 4  # uvicorn closes an idle connection after 5
 _PER_REQUEST_HEADERS = ("x-stainless-retry-count", "x-stainless-read-timeout")
 _TOO_LONG_PARAMS = ("input_tokens", "input_text", "max_tokens", "max_completion_tokens")
 # Older servers and other engines name no parameter.
@@ -63,7 +65,8 @@ class OpenAIClient(Client):
         self._openai = self._openai.with_options(default_headers=omitted)
 
     async def is_ready(self) -> bool:
-        listing = await self.get("/v1/models") if await self.is_healthy() else None
+        is_healthy = await self.get("/health", if_missing="") is not None
+        listing = await self.get("/v1/models") if is_healthy else None
         try:
             self._served = {str(model["id"]): model for model in json.loads(listing or "")["data"]}
         except MALFORMED:
@@ -72,9 +75,6 @@ class OpenAIClient(Client):
         # An adapter has no length of its own.
         self._context_tokens = limits.get(self.model) or min(limits.values(), default=self._context_tokens)
         return True
-
-    async def is_healthy(self) -> bool:
-        return await self.get("/health", if_missing="") is not None
 
     async def send(self, request: Request) -> Reply:
         path, body = self.route(request)
@@ -93,11 +93,13 @@ class OpenAIClient(Client):
         said = ErrorResponse.read(response.status_code, response.text)
         if self.other_server and not _TOO_LONG_WORDS.search(said.message) and self.other_server.adapt(body, said):
             return await self.send(request)
-        raise self._meaning_of(said)
+        raise self._error_for(said)
 
     def route(self, request: Request) -> tuple[str, dict[str, Any]]:
-        if template := self.template:
-            request = template.rendered_without_start(request) if self.other_server else template.rendered(request)
+        if self.template and not isinstance(request.prompt, str):
+            request = self.template.rendered(request, server_adds_start=self.other_server is not None)
+            if not self.other_server:
+                request = replace(request, fields=request.fields | {"add_special_tokens": False})
         body = {**request.fields, "model": self.model, "max_tokens": request.max_tokens_within(self._context_tokens)}
         if isinstance(request.prompt, str):
             return "/v1/completions", body | {"prompt": request.prompt}
@@ -125,7 +127,7 @@ class OpenAIClient(Client):
     async def close(self) -> None:
         await self._openai.close()
 
-    def _meaning_of(self, response: ErrorResponse) -> Exception:
+    def _error_for(self, response: ErrorResponse) -> Exception:
         status, said = response.status, str(response)
         if status == 401:
             return key_refusal(self._url, said)
@@ -143,6 +145,42 @@ class OpenAIClient(Client):
         if status == 413 or response.param in _TOO_LONG_PARAMS or _TOO_LONG_WORDS.search(response.message):
             return TooLongError(said)
         return TransientError(said) if status < 300 else RefusedError(said)
+
+
+class Transport(httpx2.AsyncClient):
+    """Hands requests straight to aiohttp. httpx's cookies, redirects and header merging cost more than the sending."""
+
+    def __init__(self, use_proxy: bool) -> None:
+        super().__init__(transport=httpx2.AsyncBaseTransport(), trust_env=False)
+        self._use_proxy = use_proxy
+        self._session: aiohttp.ClientSession | None = None
+
+    def build_request(self, method: str, url: httpx2.URL | str, **parts: Any) -> httpx2.Request:
+        content, headers, timeout = parts.get("content"), parts["headers"], parts["timeout"]
+        return httpx2.Request(method, url, content=content, headers=headers, extensions={"seconds": timeout})
+
+    async def send(self, request: httpx2.Request, **_: Any) -> httpx2.Response:
+        self._session = self._session or aiohttp.ClientSession(
+            connector=aiohttp.TCPConnector(limit=0, keepalive_timeout=_KEEP_ALIVE_SECONDS),
+            cookie_jar=aiohttp.DummyCookieJar(),
+            trust_env=self._use_proxy,
+        )
+        try:
+            async with self._session.request(
+                request.method,
+                str(request.url),
+                data=request.content or None,
+                headers=request.headers.multi_items(),
+                timeout=aiohttp.ClientTimeout(request.extensions["seconds"], sock_connect=_CONNECT_SECONDS),
+                allow_redirects=False,
+            ) as response:
+                return httpx2.Response(response.status, content=await response.read(), request=request)
+        except (aiohttp.ClientError, TimeoutError) as error:
+            raise httpx2.TransportError(type(error).__name__, request=request) from None
+
+    async def aclose(self) -> None:
+        if self._session:
+            await self._session.close()
 
 
 def _reply(answer: Any, is_chat: bool) -> Reply:

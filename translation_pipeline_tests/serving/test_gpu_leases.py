@@ -1,4 +1,4 @@
-"""Each test in `TestTurns` runs against a scripted NVML, and under the `gpu` marker against GPU 0."""
+"""Each test in `TestLeases` runs against a scripted NVML, and under the `gpu` marker against GPU 0."""
 
 import sys
 import threading
@@ -36,7 +36,7 @@ def hold_all_but(project, gib):
     return resident
 
 
-class TestTurns:
+class TestLeases:
     @pytest.fixture(autouse=True, params=["scripted", pytest.param("real", marks=pytest.mark.gpu)])
     def _gpu(self, request):
         if request.param == "scripted":
@@ -117,7 +117,7 @@ def test_the_wait_for_a_lease_has_a_limit(project, nvml):
 
 
 def test_memory_that_does_not_come_back_fails_the_run(project, nvml, monkeypatch):
-    monkeypatch.setattr("translation_pipeline.serving.gpus.RETURN_SECONDS", 0.2)
+    monkeypatch.setattr("translation_pipeline.serving.gpu_lease.RETURN_SECONDS", 0.2)
     nvml.leaks = True
 
     with pytest.raises(ServerError, match="still hold memory on GPU 0"):

@@ -5,7 +5,7 @@ from typing import Any
 
 from translation_pipeline.errors import SettingsError
 from translation_pipeline.prompts import Family
-from translation_pipeline.serving.responses import ErrorResponse
+from translation_pipeline.serving.clients.responses import ErrorResponse
 
 log = logging.getLogger(__name__)
 LLAMA_CPP, OLLAMA = "llamacpp", "ollama"

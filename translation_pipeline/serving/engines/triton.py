@@ -6,14 +6,13 @@ from typing import Any, ClassVar
 from translation_pipeline.errors import RequestError, ServerError, TransientError
 from translation_pipeline.prompts import Reply, Request
 from translation_pipeline.serving import triton_guest
-from translation_pipeline.serving.client import Client
+from translation_pipeline.serving.clients.client import Client
+from translation_pipeline.serving.clients.responses import MALFORMED, reply_of
+from translation_pipeline.serving.clients.triton_protocol import TritonProtocolClient
 from translation_pipeline.serving.engines.engine import Engine
-from translation_pipeline.serving.engines.triton.protocol import ProtocolClient
 from translation_pipeline.serving.engines.vllm import ADAPTER_NAME, max_lora_rank
-from translation_pipeline.serving.order import Order, Program
-from translation_pipeline.serving.placement import Placement
-from translation_pipeline.serving.record import records_folder
-from translation_pipeline.serving.responses import MALFORMED, reply_of
+from translation_pipeline.serving.launch_spec import LaunchSpec, Placement, Program
+from translation_pipeline.serving.supervision.record import records_folder
 
 # KIND_MODEL leaves the GPUs to vLLM. The backend fills in the inputs and outputs.
 _CONFIG = 'backend: "vllm"\ninstance_group [{ count: 1, kind: KIND_MODEL }]\n'
@@ -21,7 +20,8 @@ _SWITCHES = ("exclude_input_in_output", "return_finish_reason", "return_num_inpu
 
 
 class Triton(Engine):
-    cannot_honour = ("server.end_loops",)
+    has_chat_route = False
+    unsupported = ("server.end_loops",)
     own_flags: ClassVar[dict[str, str]] = {
         "--http-address": "the launcher chooses the address",
         "--http-port": "set server.port",
@@ -34,14 +34,8 @@ class Triton(Engine):
     def prepare(self) -> None:
         own = ("max_num_seqs", "max_model_len", "gpu_memory_utilization")
         self.refuse_options(enable_prefix_caching="prefix_caching", **{key: key for key in own})
-        if self.stage.route == "chat":
-            self.refuse("route")
         if "/" in self.served_name and not self.server.url:
             self.refuse("server.served_model_name", "a name with a slash")
-
-    @property
-    def renders_chats(self) -> bool:
-        return True
 
     def programs(self, placement: Placement) -> list[Program]:
         flags = [f"--model-repository={placement.folder}/models", "--allow-grpc=false", "--allow-metrics=false"]
@@ -74,9 +68,9 @@ class Triton(Engine):
         return TritonClient(url, key, self)
 
 
-class TritonClient(ProtocolClient):
+class TritonClient(TritonProtocolClient):
     def __init__(self, url: str, key: str | None, engine: Triton) -> None:
-        super().__init__(url, key, engine)
+        super().__init__(url, key, engine.served_name, engine.server, engine.template)
         lora = engine.stage.lora
         self._adapter = {"lora_name": lora.name if engine.server.url else ADAPTER_NAME} if lora else {}
 
@@ -93,7 +87,7 @@ class TritonClient(ProtocolClient):
         except MALFORMED:
             raise TransientError(f"the server's answer is not a completion: {answer}") from None
 
-    async def loading(self, name: str) -> Order | None:
+    async def loading(self, name: str) -> LaunchSpec | None:
         """Only from Triton's own repository: it does not tell when a model that was sent to it is gone."""
         if await self.is_ready():
             return None  # somebody else's, so it stays
@@ -108,5 +102,5 @@ class TritonClient(ProtocolClient):
             )
         if states[self.model] in ("READY", "LOADING"):
             return None
-        visit = triton_guest.Visit(self.url, self.model, self.key)
-        return triton_guest.order(visit, records_folder() / name, self._server.startup_timeout)
+        guest = triton_guest.GuestModel(self.url, self.model, self.key)
+        return triton_guest.launch_spec(guest, records_folder() / name, self._server.startup_timeout)

@@ -22,7 +22,6 @@ _DATE = date(2026, 1, 1)  # pinned, so that a segment is the same prompt every d
 class ChatTemplate:
     def __init__(self, stage: StageSettings, download: bool = True) -> None:
         self._stage, self._download = stage, download
-        self._model = stage.model
         config = _model_json(stage, "tokenizer_config.json", download)
         file = stage.chat_template or _model_file(stage, "chat_template.jinja", download)
         source = file.read_text("utf-8") if file else config.get("chat_template")
@@ -38,8 +37,8 @@ class ChatTemplate:
         except TemplateError as error:
             raise SettingsError(f"The chat template of {stage.model} is not valid Jinja: {error}") from None
 
-    def rendered(self, request: Request) -> Request:
-        """A chat as text to continue. The text holds the start token, so the server must add none."""
+    def rendered(self, request: Request, server_adds_start: bool = False) -> Request:
+        """A chat as text to continue. It keeps the start token, unless the server will add one."""
         if isinstance(request.prompt, str):
             return request
         variables: dict[str, Any] = self._tokens | request.fields.get("chat_template_kwargs", {})
@@ -48,23 +47,10 @@ class ChatTemplate:
         try:
             text = self._template.render(variables, messages=request.prompt, add_generation_prompt=True)
         except TemplateError as error:
-            raise SettingsError(f"The chat template of {self._model} refuses this prompt: {error}") from None
+            raise SettingsError(f"The chat template of {self._stage.model} refuses this prompt: {error}") from None
         fields = {key: value for key, value in request.fields.items() if key not in _TEMPLATE_FIELDS}
-        return replace(request, prompt=text, fields=fields | {"add_special_tokens": False})
-
-    def rendered_with_start(self, request: Request) -> Request:
-        """The same for a server that never adds a start token."""
-        if isinstance(request.prompt, str):
-            return request
-        request = self.rendered(request)
-        return replace(request, fields={k: v for k, v in request.fields.items() if k != "add_special_tokens"})
-
-    def rendered_without_start(self, request: Request) -> Request:
-        """The same for a server that always adds the tokenizer's start token."""
-        if isinstance(request.prompt, str):
-            return request
-        request = self.rendered_with_start(request)
-        return replace(request, prompt=str(request.prompt).removeprefix(self._added_start))
+        prompt = text.removeprefix(self._added_start) if server_adds_start else text
+        return replace(request, prompt=prompt, fields=fields)
 
     @cached_property
     def _added_start(self) -> str:

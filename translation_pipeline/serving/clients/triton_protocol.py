@@ -17,27 +17,30 @@ from translation_pipeline.errors import (
     TransientError,
 )
 from translation_pipeline.prompts import Request
-from translation_pipeline.serving.client import Client, key_refusal, known_context
-from translation_pipeline.serving.engines.engine import Engine
-from translation_pipeline.serving.responses import MALFORMED, ErrorResponse
+from translation_pipeline.serving.clients.chat_template import ChatTemplate
+from translation_pipeline.serving.clients.client import Client, key_refusal, known_context
+from translation_pipeline.serving.clients.responses import MALFORMED, ErrorResponse
 from translation_pipeline.serving.sockets import is_loopback
+from translation_pipeline.settings import ServerSettings
 
 _PROBE = aiohttp.ClientTimeout(total=5)
 _TOO_LONG = re.compile(r"maximum (model|context) length|max_(model|seq|input)_len|max_num_tokens|too long", re.I)
 _NO_MODEL = re.compile(r"unknown model|no available versions|is not ready|not at ready state", re.I)
 
 
-class ProtocolClient(Client):
-    def __init__(self, url: str, key: str | None, engine: Engine) -> None:
+class TritonProtocolClient(Client):
+    def __init__(
+        self, url: str, key: str | None, model: str, server: ServerSettings, template: ChatTemplate | None
+    ) -> None:
         self.url, self.key = url, key
-        self.model = engine.served_name
-        self._server = engine.server
-        self._template = engine.template
-        local = not engine.server.url or is_loopback(url)
+        self.model = model
+        self._server = server
+        self._template = template
+        local = not server.url or is_loopback(url)
         self._session = aiohttp.ClientSession(
             connector=aiohttp.TCPConnector(limit=0),
             headers={"Authorization": f"Bearer {key}"} if key else None,
-            timeout=aiohttp.ClientTimeout(total=engine.server.request_timeout, sock_connect=30),
+            timeout=aiohttp.ClientTimeout(total=server.request_timeout, sock_connect=30),
             trust_env=not local,
         )
 
@@ -54,10 +57,9 @@ class ProtocolClient(Client):
     def as_text(self, request: Request) -> tuple[str, dict[str, Any]]:
         """The prompt, with a chat rendered since Triton does not, and the sampling fields with the token budget."""
         if self._template:
-            request = self._template.rendered_without_start(request)
-        return str(request.prompt), request.fields | {
-            "max_tokens": request.max_tokens_within(known_context(self._server))
-        }
+            request = self._template.rendered(request, server_adds_start=True)
+        max_tokens = request.max_tokens_within(known_context(self._server))
+        return str(request.prompt), request.fields | {"max_tokens": max_tokens}
 
     async def call(self, path: str, body: object = None) -> Any:
         """A POST, or with no body a GET. Raises what `send` may."""
@@ -70,7 +72,7 @@ class ProtocolClient(Client):
             parsed = json.loads(text)
             if answer.status == 200 and not (isinstance(parsed, dict) and parsed.get("error")):
                 return parsed
-        raise self._meaning_of(ErrorResponse.read(answer.status, text))
+        raise self._error_for(ErrorResponse.read(answer.status, text))
 
     async def answers(self, path: str) -> bool:
         try:
@@ -81,7 +83,7 @@ class ProtocolClient(Client):
         except (aiohttp.ClientError, TimeoutError):
             return False
 
-    def _meaning_of(self, response: ErrorResponse) -> Exception:
+    def _error_for(self, response: ErrorResponse) -> Exception:
         status, text, said = response.status, response.message, str(response)
         if status == 401:
             return key_refusal(self.url, said)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from translation_pipeline.errors import ServerError
 from translation_pipeline.prompts import Reply, Request
-from translation_pipeline.serving.order import Order
+from translation_pipeline.serving.launch_spec import LaunchSpec
 from translation_pipeline.settings import ServerSettings
 
 
@@ -33,7 +33,7 @@ class Client(ABC):
         """Whether a server that is not ours answers, though it may lack the model."""
         return await self.is_ready()
 
-    async def loading(self, name: str) -> Order | None:
+    async def loading(self, name: str) -> LaunchSpec | None:
         """What puts the model on a server that is not ours, and takes it off again. `name` is unique."""
         return None
 

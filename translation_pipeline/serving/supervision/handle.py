@@ -12,13 +12,13 @@ import psutil
 
 from translation_pipeline.corpus.folder import storing
 from translation_pipeline.errors import ServerError
-from translation_pipeline.serving.order import Order
-from translation_pipeline.serving.record import Record, records_folder
-from translation_pipeline.serving.server_log import describe_log
+from translation_pipeline.serving.launch_spec import LaunchSpec
+from translation_pipeline.serving.supervision.record import Record, records_folder
+from translation_pipeline.serving.supervision.server_log import describe_log
 
 
-class Supervised:
-    def __init__(self, name: str, order: Order, folder: Path, log_path: Path, leases: Sequence[int]) -> None:
+class SupervisorHandle:
+    def __init__(self, name: str, spec: LaunchSpec, folder: Path, log_path: Path, leases: Sequence[int]) -> None:
         self._name = name
         self._record_path = records_folder() / f"{name}.json"
         self._log_path = log_path
@@ -38,7 +38,7 @@ class Supervised:
             )
         os.close(reading)
         with suppress(BrokenPipeError), open(self._pipe, "w", closefd=False) as pipe:
-            print(order.to_json(), file=pipe)
+            print(spec.to_json(), file=pipe)
 
     @property
     def has_exited(self) -> bool:
@@ -50,7 +50,7 @@ class Supervised:
                 return {child.pid for child in psutil.Process(self._process.pid).children(recursive=True)}
         return set()
 
-    def log_tail(self) -> str:
+    def describe_log(self) -> str:
         return describe_log(self._log_path, self._log_start)
 
     async def end(self) -> None:

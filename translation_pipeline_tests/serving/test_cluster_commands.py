@@ -16,16 +16,16 @@ def test_a_job_asks_for_what_the_settings_say_and_its_script_holds_no_secret(pro
     deployment = deployment_of(project)
 
     placement = deployment.placement(0)
-    order = deployment.order(placement)
+    spec = deployment.launch_spec(placement)
 
-    sbatch, server = (shlex.join(program.argv) for program in order.shown)
+    sbatch, server = (shlex.join(program.argv) for program in spec.all_programs)
     assert "--mem=64G --partition=gpu --account=nlp --time=4:00:00 --gres=gpu:h100:2" in sbatch
     assert server.startswith("singularity exec --no-eval --nv ")
     assert "--host 0.0.0.0" in server and "--tensor-parallel-size 2" in server
-    assert order.within[0].env["SINGULARITYENV_HF_TOKEN"] == "hf_not_real"
-    assert f"--config {placement.folder}/key.yaml" in server and placement.key in order.files["key.yaml"]
-    assert "\nmodule load singularity\nexec " in order.files["job.sh"]
-    public = sbatch + server + order.files["job.sh"] + str(order.ending)
+    assert spec.remote_programs[0].env["SINGULARITYENV_HF_TOKEN"] == "hf_not_real"
+    assert f"--config {placement.folder}/key.yaml" in server and placement.key in spec.files["key.yaml"]
+    assert "\nmodule load singularity\nexec " in spec.files["job.sh"]
+    public = sbatch + server + spec.files["job.sh"] + str(spec.cleanup)
     assert placement.key not in public and "hf_not_real" not in public
     assert not deployment.local_gpus_of(0) and not Path(placement.folder).exists()
 

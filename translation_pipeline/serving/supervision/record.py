@@ -1,4 +1,4 @@
-"""A supervisor's note of what it runs, from which anyone can end it: the supervisor itself or, if it died, a run."""
+"""A supervisor's record of what it runs, from which anyone can end it: the supervisor itself or, if it died, a run."""
 
 import json
 import os
@@ -13,12 +13,13 @@ from pathlib import Path
 import platformdirs
 import psutil
 
-from translation_pipeline.serving.order import Ending
+from translation_pipeline.serving.launch_spec import CleanupSpec
 
 GRACE_SECONDS = 3
 MARK_VARIABLE = "TRANSLATION_SERVER_MARK"
 _KILL_SECONDS = 5
 _COMMAND_SECONDS = 30
+_CLEANUP_KEYS = ("commands", "remains", "patience", "folder")  # as stored, which runs of other releases read too
 
 
 def records_folder() -> Path:
@@ -28,7 +29,7 @@ def records_folder() -> Path:
 
 @dataclass
 class Record:
-    ending: Ending
+    cleanup: CleanupSpec
     supervisor: tuple[int, float]
     processes: list[tuple[int, float]] = field(default_factory=list)  # an id with its start, as ids are reused
     mark: str = ""  # in the environment of all its processes, also of those born after the supervisor's death
@@ -36,11 +37,14 @@ class Record:
     @classmethod
     def read(cls, path: Path) -> "Record":
         values = json.loads(path.read_bytes())
-        return cls(Ending(**values["ending"]), values["supervisor"], values["processes"], values["mark"])
+        cleanup = CleanupSpec(*(values["ending"][key] for key in _CLEANUP_KEYS))
+        return cls(cleanup, values["supervisor"], values["processes"], values["mark"])
 
     def write(self, path: Path) -> None:
         unfinished = path.with_suffix(".tmp")
-        unfinished.write_text(json.dumps(asdict(self)))
+        values = asdict(self)
+        values["ending"] = dict(zip(_CLEANUP_KEYS, values.pop("cleanup").values(), strict=True))
+        unfinished.write_text(json.dumps(values))
         unfinished.replace(path)
 
     def is_abandoned(self) -> bool:
@@ -50,20 +54,20 @@ class Record:
         """Ends all that is recorded, and says whether it is gone."""
         groups: set[int | None] = set()
         self._kill_processes(groups)
-        gone = self._end_the_rest() and not self._processes_left(groups)
-        if gone and self.ending.folder:
-            shutil.rmtree(self.ending.folder, ignore_errors=True)
+        gone = self._run_cleanup() and not self._processes_left(groups)
+        if gone and self.cleanup.folder:
+            shutil.rmtree(self.cleanup.folder, ignore_errors=True)
         return gone
 
-    def _end_the_rest(self) -> bool:
+    def _run_cleanup(self) -> bool:
         began = time.monotonic()
         while True:
-            for command in self.ending.commands:
+            for command in self.cleanup.commands:
                 output_of(command)
-            if not (self.ending.remains and output_of(self.ending.remains)):
+            if not (self.cleanup.remains and output_of(self.cleanup.remains)):
                 return True
             waited = time.monotonic() - began
-            if waited >= self.ending.patience:
+            if waited >= self.cleanup.timeout:
                 return False
             time.sleep(min(0.2 + waited / 10, 2))
 
@@ -86,7 +90,7 @@ class Record:
                     descendants += process.children(recursive=True)
         # Another program can pass the mark on, so a marked process's group is ours only in a session that we began.
         sessions = {self.supervisor[0], *(process.pid for process in (*recorded, *marked))}
-        in_our_sessions = [process for process in marked if _session_of(process.pid) in sessions]
+        in_our_sessions = [process for process in marked if group_of(process.pid, session=True) in sessions]
         groups |= {group_of(process.pid) for process in (*recorded, *in_our_sessions)}
         members = [process for process in psutil.process_iter() if group_of(process.pid) in groups]
         spared = (None, os.getpgrp())
@@ -121,16 +125,9 @@ def is_live(process: psutil.Process) -> bool:
         return False
 
 
-def group_of(pid: int) -> int | None:
+def group_of(pid: int, session: bool = False) -> int | None:
     try:
-        return os.getpgid(pid)
-    except OSError:
-        return None
-
-
-def _session_of(pid: int) -> int | None:
-    try:
-        return os.getsid(pid)
+        return os.getsid(pid) if session else os.getpgid(pid)
     except OSError:
         return None
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 
 @dataclass
-class GpuFigures:
+class GpuStats:
     """The memory in use on one GPU, by anybody."""
 
     total_gib: float
@@ -15,11 +15,11 @@ class GpuFigures:
 
 
 @dataclass
-class ServerFigures:
+class ServerStats:
     starts: int = 0
     queue_seconds: float = 0  # waiting for a lease, for memory or for a scheduler
     startup_seconds: float = 0
     teardown_seconds: float = 0
     gpu_seconds: float = 0  # from start to end, times the GPUs held
-    gpus: dict[int, GpuFigures] = field(default_factory=dict)
+    gpus: dict[int, GpuStats] = field(default_factory=dict)
     logs: list[str] = field(default_factory=list)

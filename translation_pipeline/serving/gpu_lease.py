@@ -1,4 +1,4 @@
-"""One replica's turn on its GPUs: the leases, the wait for memory, and the memory's return."""
+"""One replica's lease on its GPUs: the locks, the wait for free memory, and the check that it is freed again."""
 
 import asyncio
 import logging
@@ -10,9 +10,9 @@ from pathlib import Path
 from translation_pipeline.corpus.folder import storing
 from translation_pipeline.errors import BusyError, ServerError, SettingsError
 from translation_pipeline.locks import Lock
-from translation_pipeline.serving.figures import GpuFigures
 from translation_pipeline.serving.nvml import GIB, GpuMemory, gpu_memory
-from translation_pipeline.serving.record import end_abandoned_servers
+from translation_pipeline.serving.stats import GpuStats
+from translation_pipeline.serving.supervision.record import end_abandoned_servers
 from translation_pipeline.settings import ServerSettings
 
 log = logging.getLogger(__name__)
@@ -41,26 +41,26 @@ def memory_share(server: ServerSettings, gpus: tuple[int, ...]) -> float | None:
     return round(server.gpu_memory_gib / total, 4)
 
 
-class GpuTurn:
-    def __init__(self, gpus: tuple[int, ...], server: ServerSettings, figures: dict[int, GpuFigures]) -> None:
+class GpuLease:
+    def __init__(self, gpus: tuple[int, ...], server: ServerSettings, stats: dict[int, GpuStats]) -> None:
         self._gpus = tuple(sorted(gpus))  # one order for everybody, so that no two runs wait for each other
         self._server = server
-        self._figures = figures
-        self._leases = [Lock(lease_folder() / f"gpu-{gpu}.lock", f"GPU {gpu}") for gpu in self._gpus]
+        self._stats = stats
+        self._locks = [Lock(lease_folder() / f"gpu-{gpu}.lock", f"GPU {gpu}") for gpu in self._gpus]
         self._our_pids: set[int] = set()
 
     @property
     def descriptors(self) -> list[int]:
-        return [lease.descriptor for lease in self._leases if lease.descriptor is not None]
+        return [lock.descriptor for lock in self._locks if lock.descriptor is not None]
 
     async def take(self, holder: str) -> None:
         """Returns when the GPUs are ours and have the memory. A restart keeps its leases."""
-        for lease in self._leases[len(self.descriptors) :]:
-            with storing(lease.path):
+        for lock in self._locks[len(self.descriptors) :]:
+            with storing(lock.path):
                 with suppress(FileExistsError):
-                    lease.path.parent.mkdir(parents=True)
-                    lease.path.parent.chmod(0o1777)
-                for pause in lease.waits(holder, self._server.lease_timeout):
+                    lock.path.parent.mkdir(parents=True)
+                    lock.path.parent.chmod(0o1777)
+                for pause in lock.waits(holder, self._server.lease_timeout):
                     await asyncio.sleep(pause)
         # The run that we waited for may have died together with its supervisor.
         await asyncio.to_thread(end_abandoned_servers)
@@ -69,16 +69,16 @@ class GpuTurn:
     def observe(self, our_pids: set[int]) -> None:
         for gpu, memory in _memories(self._gpus).items():
             self._our_pids |= our_pids & memory.holders.keys()
-            if figures := self._figures.get(gpu):
-                figures.now_gib = memory.used_gib
-                figures.peak_gib = max(figures.peak_gib, memory.used_gib)
+            if stats := self._stats.get(gpu):
+                stats.now_gib = memory.used_gib
+                stats.peak_gib = max(stats.peak_gib, memory.used_gib)
 
-    async def confirm_returned(self) -> None:
+    async def confirm_memory_freed(self) -> None:
         deadline = time.monotonic() + RETURN_SECONDS
         while True:
             memories = _memories(self._gpus)
-            for gpu in memories.keys() & self._figures.keys():
-                self._figures[gpu].now_gib = self._figures[gpu].after_gib = memories[gpu].used_gib
+            for gpu in memories.keys() & self._stats.keys():
+                self._stats[gpu].now_gib = self._stats[gpu].after_gib = memories[gpu].used_gib
             held = [gpu for gpu, memory in memories.items() if self._our_pids & memory.holders.keys()]
             if not held:
                 self._our_pids.clear()
@@ -91,8 +91,8 @@ class GpuTurn:
             await asyncio.sleep(0.1)
 
     def release(self) -> None:
-        for lease in self._leases:
-            lease.release()
+        for lock in self._locks:
+            lock.release()
 
     async def _wait_for_memory(self) -> None:
         share = memory_share(self._server, self._gpus) or 0
@@ -109,7 +109,7 @@ class GpuTurn:
             await asyncio.sleep(0.5)
         for gpu, memory in memories.items():
             used = memory.used_gib
-            self._figures.setdefault(gpu, GpuFigures(round(memory.total / GIB, 2), used, used, used))
+            self._stats.setdefault(gpu, GpuStats(round(memory.total / GIB, 2), used, used, used))
 
 
 def _memories(gpus: tuple[int, ...]) -> dict[int, GpuMemory]:

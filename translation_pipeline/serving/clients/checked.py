@@ -5,16 +5,10 @@ from collections.abc import Awaitable
 from dataclasses import replace
 from typing import TypeVar
 
-from translation_pipeline.errors import (
-    ForbiddenError,
-    RefusedError,
-    RequestError,
-    ServerError,
-    TransientError,
-)
+from translation_pipeline.errors import ForbiddenError, RefusedError, RequestError, ServerError, TransientError
 from translation_pipeline.prompts import Reply, Request
-from translation_pipeline.serving.client import Client, Load, key_refusal
-from translation_pipeline.serving.order import Order
+from translation_pipeline.serving.clients.client import Client, Load, key_refusal
+from translation_pipeline.serving.launch_spec import LaunchSpec
 from translation_pipeline.serving.redaction import hide
 
 T = TypeVar("T")
@@ -52,7 +46,7 @@ class CheckedClient(Client):
     async def is_up(self) -> bool:
         return await self._checked(self._client.is_up())
 
-    async def loading(self, name: str) -> Order | None:
+    async def loading(self, name: str) -> LaunchSpec | None:
         return await self._checked(self._client.loading(name))
 
     async def load(self) -> Load | None:

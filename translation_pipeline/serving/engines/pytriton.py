@@ -1,39 +1,27 @@
 """A PyTriton server of the user's own, whose model takes prompts and returns responses."""
 
-from typing import Any, ClassVar
+from typing import Any
 
 from translation_pipeline.errors import RequestError, ServerError, SettingsError, TransientError
 from translation_pipeline.prompts import Reply, Request
-from translation_pipeline.serving.client import Client
-from translation_pipeline.serving.engines.engine import Engine
-from translation_pipeline.serving.engines.triton.protocol import ProtocolClient
-from translation_pipeline.serving.order import Program
-from translation_pipeline.serving.placement import Placement
-from translation_pipeline.serving.responses import MALFORMED
+from translation_pipeline.serving.clients.client import Client
+from translation_pipeline.serving.clients.responses import MALFORMED
+from translation_pipeline.serving.clients.triton_protocol import TritonProtocolClient
+from translation_pipeline.serving.engines.engine import CAPACITY_FLAGS, COMMON_FLAGS, Engine
+from translation_pipeline.serving.launch_spec import Placement, Program
 
 
 class PyTriton(Engine):
-    cannot_honour = (
+    has_chat_route = False
+    unsupported = (
         *("lora", "server.end_loops", "server.engine_options"),
         *("server.gpu_memory_utilization", "server.gpu_memory_gib"),
     )
-    own_flags: ClassVar[dict[str, str]] = {
-        "--host": "the launcher chooses the address",
-        "--port": "set server.port",
-        "--served-model-name": "set server.served_model_name",
-        "--max-num-seqs": "set server.max_num_seqs",
-        "--max-model-len": "set server.max_model_len",
-    }
+    own_flags = COMMON_FLAGS | CAPACITY_FLAGS
 
     def prepare(self) -> None:
         if not (self.server.command or self.server.url):
             raise SettingsError(f"{self.family.name}.server.command: pytriton needs your server's command, or a url.")
-        if self.stage.route == "chat":
-            self.refuse("route")
-
-    @property
-    def renders_chats(self) -> bool:
-        return True
 
     def programs(self, placement: Placement) -> list[Program]:
         server = self.server
@@ -49,11 +37,11 @@ class PyTriton(Engine):
         return PyTritonClient(url, key, self)
 
 
-class PyTritonClient(ProtocolClient):
+class PyTritonClient(TritonProtocolClient):
     """Sends those of a request's fields for which the model has an input."""
 
     def __init__(self, url: str, key: str | None, engine: PyTriton) -> None:
-        super().__init__(url, key, engine)
+        super().__init__(url, key, engine.served_name, engine.server, engine.template)
         self._stage_name = engine.family.name
         self._names = engine.server.pytriton
         sampling = engine.stage.sampling

@@ -1,1 +1,0 @@
-"""NVIDIA Dynamo: a frontend and its workers as one server, on one node or many."""

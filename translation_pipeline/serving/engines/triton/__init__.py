@@ -1,1 +1,0 @@
-"""Triton Inference Server: with its vLLM backend, or behind PyTriton."""

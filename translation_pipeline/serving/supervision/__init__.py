@@ -1,0 +1,1 @@
+"""The supervisor process, which ends a server however the run dies."""
