@@ -1,7 +1,6 @@
 """File locks that say who holds them. The kernel frees one when the last process that has it open ends."""
 
 import fcntl
-import logging
 import os
 import socket
 import time
@@ -10,8 +9,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from translation_pipeline.errors import BusyError
+from translation_pipeline.log import get_logger
 
-log = logging.getLogger(__name__)
+log = get_logger(__name__)
 
 
 class Lock:

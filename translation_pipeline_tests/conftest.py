@@ -64,7 +64,7 @@ def project(tmp_path, request, monkeypatch):
 
 @pytest.fixture
 def no_back_off(monkeypatch):
-    monkeypatch.setattr("translation_pipeline.stages.shift.BACK_OFF", tenacity.wait_fixed(0.01))
+    monkeypatch.setattr("translation_pipeline.dispatch.session.BACK_OFF", tenacity.wait_fixed(0.01))
 
 
 @pytest.fixture

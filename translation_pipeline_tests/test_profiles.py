@@ -9,9 +9,9 @@ from pathlib import Path
 
 import pytest
 
+from translation_pipeline.pipeline.pipeline import Pipeline
 from translation_pipeline.profiles import profiles
 from translation_pipeline.settings import load_settings
-from translation_pipeline.stages.recipe import Recipe
 from translation_pipeline_tests.real_vllm import environment
 
 PARSE = """
@@ -39,7 +39,7 @@ def deployments(name, folder, overrides=None):
     for weights in re.findall(r"model: (\./\S+)", text):
         (folder / weights).mkdir(parents=True, exist_ok=True)
     (folder / "translation.yaml").write_text(text)
-    return [stage.deployment for stage in Recipe(load_settings(folder / "translation.yaml", overrides)).stages]
+    return [stage.deployment for stage in Pipeline(load_settings(folder / "translation.yaml", overrides)).stages]
 
 
 def command(deployment, replica=0):

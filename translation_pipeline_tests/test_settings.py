@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 
 from translation_pipeline.errors import SettingsError
+from translation_pipeline.pipeline.pipeline import Pipeline
 from translation_pipeline.settings import load_settings
-from translation_pipeline.stages.recipe import Recipe
 
 LEAST = "input: corpus\noutput: out\nsource_lang: en\ntarget_lang: {}\ndraft:\n  model: {}\n"
 
@@ -103,7 +103,7 @@ def test_a_bad_setting_gets_one_clear_message(project, values, message):
     project.set(**values)
 
     with pytest.raises(SettingsError) as refused:
-        Recipe(project.settings())
+        Pipeline(project.settings())
     assert message in str(refused.value) and "abcdefgh" not in str(refused.value)
 
 

@@ -10,12 +10,12 @@ import ctranslate2
 from tokenizers import Tokenizer
 
 from benchmarks.speed.rig import Result
+from translation_pipeline.pipeline.pipeline import Pipeline
+from translation_pipeline.pipeline.repair import Attempt, Repair
 from translation_pipeline.profiles import starter_files
 from translation_pipeline.prompts import Question
 from translation_pipeline.serving.engines.vllm import VllmClient
 from translation_pipeline.serving.t5_server.conversion import converted
-from translation_pipeline.stages.recipe import Recipe
-from translation_pipeline.stages.repair import Attempt, Repair
 from translation_pipeline_tests.project import Project
 from translation_pipeline_tests.public_data import ntrex
 from translation_pipeline_tests.real_vllm.environment import ARGS, BIN, ENV, MODEL, SERVER
@@ -26,9 +26,9 @@ def t5(project: Project) -> list[Result]:
     project.shard("ntrex.parquet", english := ntrex("en"))
     ours = project.run().stages["draft"]
 
-    recipe, folder = Recipe(project.settings()), converted("google-t5/t5-small")
-    stage, segments = recipe.draft, [segment for line in english for segment in recipe.cut(line).segments]
-    prompts = list({stage.family.prompt(stage.question(segment)): None for segment in segments})
+    pipeline, folder = Pipeline(project.settings()), converted("google-t5/t5-small")
+    stage, segments = pipeline.stages[0], [segment for line in english for segment in pipeline.segment(line).segments]
+    prompts = list({stage.family.prompt(Question(segment)): None for segment in segments})
     tokenizer, translator = Tokenizer.from_file(str(folder / "tokenizer.json")), ctranslate2.Translator(str(folder))
     began = time.monotonic()
     sources = [encoding.tokens for encoding in tokenizer.encode_batch(prompts)]

@@ -13,7 +13,7 @@ from benchmarks.speed.rig import Result, different_sentences, peak_memory, run_o
 from translation_pipeline.corpus.formats import Shard
 from translation_pipeline.orchestration.building import build_definitions
 from translation_pipeline.orchestration.corpus import Corpus
-from translation_pipeline.orchestration.session import Session
+from translation_pipeline.orchestration.resource import SettingsResource
 from translation_pipeline_tests.project import Project
 
 
@@ -50,20 +50,20 @@ def finished(project: Project) -> list[Result]:
 
 def million(project: Project) -> list[Result]:
     """Prints each asset's time and peak memory. Each sentence stands in four shards."""
-    supply, step = cycle(different_sentences(250_000)), Session.step
+    supply, step = cycle(different_sentences(250_000)), SettingsResource.step
     for shard in range(20):
         project.shard(f"{shard:02}.parquet", list(islice(supply, 50_000)))
     del supply
 
-    def measured(session: Session, context: dg.AssetExecutionContext, work: object) -> object:
+    def measured(resource: SettingsResource, context: dg.AssetExecutionContext, *work: object) -> object:
         Path("/proc/self/clear_refs").write_text("5")  # resets the peak
-        began, result = time.monotonic(), step(session, context, work)
+        began, result = time.monotonic(), step(resource, context, *work)
         peak = peak_memory(os.getpid())
         print(f"{context.asset_key.to_user_string()}: {time.monotonic() - began:.1f} s, {peak:.0f} MB", flush=True)
         return result
 
     job = build_definitions([Corpus(project.file)]).resolve_job_def("translate")
-    with slot_server(project, 256), patch.object(Session, "step", measured):
+    with slot_server(project, 256), patch.object(SettingsResource, "step", measured):
         job.execute_in_process(run_config={"loggers": {"console": {"config": {"log_level": "ERROR"}}}})
     rows = project.reports()[0]["rows"]
     return [Result("a million rows: rows written", rows["total"], 1_000_000, str(rows))]

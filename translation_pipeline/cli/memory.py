@@ -15,7 +15,7 @@ from translation_pipeline.units import counted, some
 app = typer.Typer(help="Look into the translation memory, or make it smaller.", no_args_is_help=True)
 
 
-class Status(StrEnum):
+class StatusChoice(StrEnum):
     ok = "ok"
     flagged = "flagged"
     failed = "failed"
@@ -26,18 +26,24 @@ class Status(StrEnum):
 @tidy_errors
 def show(
     config: ConfigOption = DEFAULT_CONFIG,
-    status: Annotated[Status | None, typer.Option(help="Also list the newest segments with this status.")] = None,
+    status: Annotated[StatusChoice | None, typer.Option(help="Also list the newest segments with this status.")] = None,
     limit: Annotated[int, typer.Option(min=1, help="How many to list.")] = 10,
     as_json: JsonOption = False,
 ) -> None:
     """Count the stored segments by stage and status. It can be used during a run."""
+    from translation_pipeline.memory import Memory
     from translation_pipeline.settings import load_settings
-    from translation_pipeline.stages.memory import Memory
 
-    with closing(Memory(load_settings(config).memory_folder, writable=False)) as memory:
+    with closing(Memory(load_settings(config))) as memory:
         counts = [{"stage": stage, "status": kind, "segments": count} for stage, kind, count in memory.counts()]
         listed: list[dict[str, Any]] = [
-            {"stage": stage, "source": source, "text": one.text, "reasons": one.reasons, "tries": one.tries}
+            {
+                "stage": stage,
+                "source": source,
+                "text": one.text,
+                "reasons": list(map(str, one.findings)),
+                "tries": one.tries,
+            }
             for stage, source, one in (memory.newest(status, limit) if status else ())
         ]
     size = memory.path.stat().st_size if memory.path.exists() else 0
@@ -57,15 +63,15 @@ def show(
 def prune(
     config: ConfigOption = DEFAULT_CONFIG,
     unused: Annotated[bool, flag("--unused", "Only what this corpus, with these settings, does not need.")] = False,
-    status: Annotated[list[Status] | None, typer.Option(help="Only segments with this status.")] = None,
+    status: Annotated[list[StatusChoice] | None, typer.Option(help="Only segments with this status.")] = None,
     older_than: Annotated[float | None, typer.Option(min=0, metavar="DAYS", help="Only older segments.")] = None,
 ) -> None:
     """Delete the segments that meet every condition given.
 
     The next run asks again for those that the corpus still needs. Until then the output stays as it is.
     """
+    from translation_pipeline.pipeline.pruning import prune_memory
     from translation_pipeline.settings import load_settings
-    from translation_pipeline.stages.pruning import prune_memory
 
     if not (unused or status or older_than is not None):
         raise SettingsError("Say what to delete: --unused, --status or --older-than.")

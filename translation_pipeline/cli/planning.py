@@ -38,8 +38,8 @@ def plan(
     Times come from earlier runs of the same model; `run --limit 500` makes one.
     """
     from translation_pipeline.inspection.plan import make_plan
+    from translation_pipeline.pipeline.pipeline import missing_weights
     from translation_pipeline.settings import load_settings
-    from translation_pipeline.stages.weights import missing_weights
 
     settings = load_settings(config)
     made = make_plan(settings, max_rows)

@@ -10,8 +10,8 @@ from translation_pipeline.cli.terminal import out
 from translation_pipeline.units import counted, shortened
 
 if TYPE_CHECKING:
+    from translation_pipeline.pipeline.samples import Sample
     from translation_pipeline.report.model import Report
-    from translation_pipeline.stages.samples import Sample
 
 _ROWS, _CHARS = 20, 500
 _STYLES = {"flagged": "yellow", "failed": "red"}
@@ -24,7 +24,7 @@ def show_trial(report: "Report") -> None:
     statuses = {(one.shard, one.row): one.status for one in report.samples}
     chosen = set(sorted(statuses, key=lambda row: statuses[row] == "ok")[:_ROWS])
     shown = [one for one in report.samples if (one.shard, one.row) in chosen]
-    out.print(_table(shown, report.stages["refine"].enabled), soft_wrap=False)
+    out.print(_table(shown, len(report.enabled_stages) > 1), soft_wrap=False)
     counts = Counter(statuses.values())
     out.print(
         f"{counted(len(statuses), 'row')} tried: {counts['ok']:,} ok, {counts['flagged']:,} flagged, "

@@ -7,7 +7,7 @@ from translation_pipeline.cli.terminal import DEFAULT_CONFIG, ConfigOption, Json
 from translation_pipeline.units import counted, duration
 
 if TYPE_CHECKING:
-    from translation_pipeline.inspection.status import ShardStatus, Status
+    from translation_pipeline.inspection.status import CorpusStatus, ShardStatus
 
 
 def status(config: ConfigOption = DEFAULT_CONFIG, as_json: JsonOption = False) -> None:
@@ -21,7 +21,7 @@ def status(config: ConfigOption = DEFAULT_CONFIG, as_json: JsonOption = False) -
     (print_json if as_json else _show)(read_status(load_settings(config)))
 
 
-def _show(found: "Status") -> None:
+def _show(found: "CorpusStatus") -> None:
     states, rows = Counter(shard.state for shard in found.shards), found.rows
     out.print(
         f"{counted(len(found.shards), 'shard')}: "

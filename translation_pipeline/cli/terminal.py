@@ -14,6 +14,7 @@ from rich.console import Console
 from rich.text import Text
 
 from translation_pipeline.errors import PipelineError, SettingsError
+from translation_pipeline.log import listening
 from translation_pipeline.report.plain_text import printable
 
 if TYPE_CHECKING:
@@ -50,6 +51,8 @@ PartialOption = Annotated[bool, flag("--partial", "Go on without the shards that
 class _PlainConsole(Console):
     """File names and the corpus's text are shown as they are: neither rich nor the terminal acts on them."""
 
+    shows_bar = False
+
     def __init__(self, stderr: bool) -> None:
         super().__init__(markup=False, highlight=False, emoji=False, soft_wrap=True, stderr=stderr)
 
@@ -76,12 +79,13 @@ def print_some(lines: Sequence[str]) -> None:
         out.print(f"  and {len(lines) - _LINES_SHOWN:,} more; --json lists all", style="dim")
 
 
-class _ToTerminal(logging.Handler):
-    def emit(self, record: logging.LogRecord) -> None:
-        try:
-            err.print(record.getMessage(), style=_LOG_STYLES.get(record.levelno, "dim"))
-        except OSError:  # the terminal has closed, which is no reason to fail a run
-            err.quiet = True
+def _print_record(record: logging.LogRecord) -> None:
+    if record.levelno < logging.INFO or (err.shows_bar and hasattr(record, "progress")):
+        return
+    try:
+        err.print(record.getMessage(), style=_LOG_STYLES.get(record.levelno, "dim"))
+    except OSError:  # the terminal has closed, which is no reason to fail a run
+        err.quiet = True
 
 
 def tidy_errors(command: Callable[P, None]) -> Callable[P, None]:
@@ -89,12 +93,10 @@ def tidy_errors(command: Callable[P, None]) -> Callable[P, None]:
 
     @functools.wraps(command)
     def tidy(*args: P.args, **kwargs: P.kwargs) -> None:
-        log, handler = logging.getLogger("translation_pipeline"), _ToTerminal(logging.INFO)
-        log.setLevel(logging.DEBUG)
-        log.addHandler(handler)
         before = signal.signal(signal.SIGTERM, signal.default_int_handler)
         try:
-            command(*args, **kwargs)
+            with listening(_print_record):
+                command(*args, **kwargs)
         except PipelineError as error:
             err.print(str(error), style="red")
             raise typer.Exit(EXIT_BAD_SETTINGS if isinstance(error, SettingsError) else EXIT_FAILED) from None
@@ -110,6 +112,5 @@ def tidy_errors(command: Callable[P, None]) -> Callable[P, None]:
             raise typer.Exit(EXIT_FAILED) from None
         finally:
             signal.signal(signal.SIGTERM, before)
-            log.removeHandler(handler)
 
     return tidy

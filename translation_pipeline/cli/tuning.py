@@ -1,7 +1,6 @@
 """`tune`."""
 
 import json
-from enum import StrEnum
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -11,19 +10,14 @@ from translation_pipeline.cli.terminal import DEFAULT_CONFIG, ConfigOption, Json
 from translation_pipeline.errors import SettingsError
 
 if TYPE_CHECKING:
-    from translation_pipeline.stages.tuning import Sweep
+    from translation_pipeline.inspection.tuning import Sweep
 
 _WORTH_CACHING = 1.05
 
 
-class StageName(StrEnum):
-    draft = "draft"
-    refine = "refine"
-
-
 def tune(
     config: ConfigOption = DEFAULT_CONFIG,
-    stage: Annotated[StageName, typer.Option(help="Whose server to measure.")] = StageName.draft,
+    stage: Annotated[str, typer.Option(metavar="NAME", help="Whose server to measure: `draft` or `refine`.")] = "draft",
     up_to: Annotated[int, typer.Option(min=1, help="The highest concurrency to try.")] = 256,
     seconds: Annotated[float, typer.Option(min=0, help="How long each step lasts, at least.")] = 20,
     compare_prefix_caching: Annotated[
@@ -35,19 +29,20 @@ def tune(
 
     It takes its turn on the GPU, starts one server and sends it a sample at doubling concurrency. Nothing is stored.
     """
-    from translation_pipeline.settings import load_settings
-    from translation_pipeline.stages.recipe import Recipe
-    from translation_pipeline.stages.tuning import sweep
+    from translation_pipeline.inspection.tuning import sweep
+    from translation_pipeline.pipeline.pipeline import Pipeline
+    from translation_pipeline.pipeline.stages import STAGES
+    from translation_pipeline.settings import choose, load_settings
 
-    own = getattr(load_settings(config), stage)
+    own = choose({kind.name: kind for kind in STAGES}, stage, "--stage").section(load_settings(config))
     if own is None:
-        raise SettingsError(f"--stage refine: {config} has no refine section.")
+        raise SettingsError(f"--stage {stage}: {config} has no {stage} section.")
     if compare_prefix_caching and own.server.url:
         raise SettingsError("--compare-prefix-caching: the server at url cannot be started with other flags.")
     modes = (False, True) if compare_prefix_caching else (own.server.prefix_caching,)
     servers = [{"max_num_seqs": up_to, "concurrency": None, "prefix_caching": mode} for mode in modes]
-    recipes = [Recipe(load_settings(config, {stage: {"server": server}})) for server in servers]
-    sweeps = [sweep(recipe, getattr(recipe, stage), seconds) for recipe in recipes]
+    pipelines = [Pipeline(load_settings(config, {stage: {"server": server}})) for server in servers]
+    sweeps = [sweep(each, one, seconds) for each in pipelines for one in each.stages if one.name == stage]
     fastest = [max(step.speed for step in one.steps) for one in sweeps]
     chosen = sweeps[-1] if fastest[-1] > _WORTH_CACHING * fastest[0] else sweeps[0]
     advice = {"max_num_seqs": chosen.max_num_seqs, "prefix_caching": chosen.prefix_caching}

@@ -1,6 +1,5 @@
 """Gives all output shards one schema. Readers take the first file's for the whole folder."""
 
-import logging
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -23,10 +22,11 @@ from translation_pipeline.corpus.output import (
     write_shard,
 )
 from translation_pipeline.errors import ShardError
+from translation_pipeline.log import get_logger
 from translation_pipeline.settings import Settings
 from translation_pipeline.units import counted
 
-log = logging.getLogger(__name__)
+log = get_logger(__name__)
 
 
 @dataclass(frozen=True)

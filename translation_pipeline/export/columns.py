@@ -15,8 +15,8 @@ from translation_pipeline.corpus.formats.json_lines import JsonLinesShard
 from translation_pipeline.corpus.json_values import array_of, holds_json, is_list, parsed
 from translation_pipeline.corpus.output import NOTES_COLUMN, STATUS_COLUMN, draft_column, translation_column
 from translation_pipeline.errors import ShardError
+from translation_pipeline.pipeline.finished import FinishedShard
 from translation_pipeline.settings import Settings
-from translation_pipeline.stages.finished import FinishedShard
 
 # As one struct, each tool's call and signature would gain every other tool's keys, and a model would learn those.
 _FREE_FORM = ("arguments", "parameters", "input", "input_schema")

@@ -19,9 +19,9 @@ from translation_pipeline.export.card import Summary, dataset_card
 from translation_pipeline.export.columns import Columns
 from translation_pipeline.export.licence import find_licence
 from translation_pipeline.export.splits import splits_of
+from translation_pipeline.pipeline.finished import FinishedShard, finished_shards
+from translation_pipeline.quality import Finding
 from translation_pipeline.settings import Settings
-from translation_pipeline.stages.finished import FinishedShard, finished_shards
-from translation_pipeline.stages.recall import check_name
 
 
 def export(settings: Settings, folder: Path, with_flagged: bool, partial: bool, licence_name: str | None) -> Summary:
@@ -77,7 +77,7 @@ def _which_kept(rows: pa.RecordBatch, statuses: list[str], summary: Summary) -> 
     is_kept = pc.is_in(rows.column(STATUS_COLUMN), pa.array(statuses))
     for row in rows.select([STATUS_COLUMN, NOTES_COLUMN]).filter(pc.invert(is_kept)).to_pylist():
         summary.dropped[row[STATUS_COLUMN]] += 1
-        summary.dropped_by_reason.update(set(map(check_name, row[NOTES_COLUMN])) - {"more"})
+        summary.dropped_by_reason.update({Finding.from_note(note).check for note in row[NOTES_COLUMN]} - {"more"})
     summary.flagged_kept += rows.column(STATUS_COLUMN).filter(is_kept).to_pylist().count("flagged")
     return is_kept
 

@@ -3,8 +3,8 @@
 from pydantic import BaseModel
 
 from translation_pipeline.inspection.workload import Workload
+from translation_pipeline.pipeline.stages import Stage
 from translation_pipeline.report.model import Report, StageReport
-from translation_pipeline.stages.stage import Stage
 
 _PROMPT_BYTES_IN_A_TOKEN = 4
 _SOURCE_BYTES_FOR_A_GENERATED_TOKEN = 3
@@ -46,7 +46,7 @@ def _comparable(stage: Stage, reports: list[Report]) -> list[StageReport]:
     server = stage.deployment.server
     runs = [
         run
-        for run in (report.stages[stage.name] for report in reports)
-        if (run.model, run.engine) == (stage.description, server.engine) and run.source_chars
+        for run in (report.stages[stage.name] for report in reports if stage.name in report.stages)
+        if (run.model, run.engine) == (stage.model, server.engine) and run.source_chars
     ]
     return ([run for run in runs if run.slots == server.slots * server.replicas] or runs)[:_RUNS_USED]

@@ -13,9 +13,9 @@ from translation_pipeline.corpus.fields import cells, map_texts, translated_type
 from translation_pipeline.corpus.folder import cause
 from translation_pipeline.corpus.output import draft_column, translation_column
 from translation_pipeline.errors import SettingsError, TextError
+from translation_pipeline.pipeline.finished import FinishedShard, finished_shards
 from translation_pipeline.quality.scores import Score, score
 from translation_pipeline.settings import Settings, choose, suggestion
-from translation_pipeline.stages.finished import FinishedShard, finished_shards
 from translation_pipeline.units import counted, some
 
 

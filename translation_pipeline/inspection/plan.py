@@ -11,22 +11,20 @@ from translation_pipeline.corpus.folder import Folder
 from translation_pipeline.errors import PipelineError
 from translation_pipeline.inspection.estimate import Estimate, estimate
 from translation_pipeline.inspection.workload import Workload, measure
+from translation_pipeline.memory import Memory
+from translation_pipeline.pipeline.pipeline import Pipeline, missing_weights
+from translation_pipeline.pipeline.scan import scan_shards
+from translation_pipeline.pipeline.stages import Stage
+from translation_pipeline.pipeline.state import active_run
 from translation_pipeline.report.store import earlier_reports
 from translation_pipeline.serving.deployment import Deployment
 from translation_pipeline.serving.nvml import gpu_memory
 from translation_pipeline.settings import Settings
-from translation_pipeline.stages.memory import Memory
-from translation_pipeline.stages.recall import Recall
-from translation_pipeline.stages.recipe import Recipe
-from translation_pipeline.stages.run import run_locks
-from translation_pipeline.stages.stage import Stage
-from translation_pipeline.stages.survey import survey
-from translation_pipeline.stages.weights import missing_weights
 
 _REPORTS_READ = 200
 
 
-class StaleShard(BaseModel):
+class ShardPlan(BaseModel):
     name: str
     rows: int
     reason: str
@@ -47,7 +45,7 @@ class StagePlan(BaseModel):
 class Plan(BaseModel):
     active_run: str | None
     shards_done: int
-    stale_shards: list[StaleShard]
+    stale_shards: list[ShardPlan]
     rows: int
     rows_read: int  # where fewer than `rows`, the stages' counts are scaled up from these
     stages: dict[str, StagePlan] = {}
@@ -56,16 +54,15 @@ class Plan(BaseModel):
 
 
 def make_plan(settings: Settings, most_rows: int) -> Plan:
-    recipe = Recipe(settings, needs_weights=False)
-    found = survey(recipe)
-    with closing(Memory(settings.memory_folder, writable=False)) as memory:
-        rows_read, workloads = measure(Recall(recipe, memory, "plan"), found, most_rows)
+    pipeline = Pipeline(settings, needs_weights=False)
+    found = scan_shards(pipeline)
+    with closing(Memory(settings)) as memory:
+        rows_read, workloads = measure(pipeline, memory, found, most_rows)
     plan = Plan(
-        active_run=run_locks(settings)[-1].holder(),
+        active_run=active_run(settings),
         shards_done=len(found.done),
         stale_shards=[
-            StaleShard(name=name, rows=stale.shard.layout.rows, reason=stale.reason)
-            for name, stale in found.stale.items()
+            ShardPlan(name=name, rows=stale.rows, reason=stale.reason) for name, stale in found.stale.items()
         ],
         rows=found.stale_rows,
         rows_read=rows_read,
@@ -73,7 +70,7 @@ def make_plan(settings: Settings, most_rows: int) -> Plan:
         warnings=found.warnings,
     )
     reports = list(islice(earlier_reports(Folder(settings.output)), _REPORTS_READ))
-    for stage in recipe.stages:
+    for stage in pipeline.stages:
         work = workloads[stage.name]
         plan.stages[stage.name] = _stage_plan(stage, work, estimate(stage, work, reports))
         _look_at_server(stage.deployment, plan, is_needed=work.to_translate > 0)
@@ -86,7 +83,7 @@ def _stage_plan(stage: Stage, work: Workload, expected: Estimate) -> StagePlan:
         kind = "prompt" if isinstance(request.prompt, str) else "messages"
         sample = {kind: request.prompt, "max_tokens": request.max_tokens, **request.fields}
     return StagePlan(
-        model=stage.description["model"],
+        model=stage.model["model"],
         segments=work.in_memory + work.repeated + work.to_translate,
         in_memory=work.in_memory,
         repeated=work.repeated,

@@ -8,12 +8,12 @@ from pydantic import BaseModel
 
 from translation_pipeline.corpus.folder import Folder
 from translation_pipeline.corpus.output import Counts
+from translation_pipeline.pipeline.pipeline import Pipeline
+from translation_pipeline.pipeline.scan import ShardScan, scan_shards
+from translation_pipeline.pipeline.state import active_run
 from translation_pipeline.report.model import RunStatus
 from translation_pipeline.report.store import earlier_reports, report_name
 from translation_pipeline.settings import Settings
-from translation_pipeline.stages.recipe import Recipe
-from translation_pipeline.stages.run import run_locks
-from translation_pipeline.stages.survey import Survey, survey
 
 
 class ShardStatus(BaseModel):
@@ -33,7 +33,7 @@ class LastRun(BaseModel):
     report: str
 
 
-class Status(BaseModel):
+class CorpusStatus(BaseModel):
     output: str
     active_run: str | None
     last_run: LastRun | None
@@ -43,12 +43,12 @@ class Status(BaseModel):
     orphans: list[str]
 
 
-def read_status(settings: Settings) -> Status:
-    found = survey(Recipe(settings, needs_weights=False))
+def read_status(settings: Settings) -> CorpusStatus:
+    found = scan_shards(Pipeline(settings, needs_weights=False))
     footers = found.usable.values()
-    return Status(
+    return CorpusStatus(
         output=settings.output,
-        active_run=run_locks(settings)[-1].holder(),
+        active_run=active_run(settings),
         last_run=_last_run(settings.output),
         rows=sum((footer.rows for footer in footers), Counts()),
         reasons=dict(sum((footer.reasons for footer in footers), Counter[str]()).most_common()),
@@ -57,7 +57,7 @@ def read_status(settings: Settings) -> Status:
     )
 
 
-def _shards(found: Survey) -> list[ShardStatus]:
+def _shards(found: ShardScan) -> list[ShardStatus]:
     rows = {name: footer.rows for name, footer in found.usable.items()}
     return [
         *(ShardStatus(name=name, state="done", rows=rows[name]) for name in found.done),

@@ -1,20 +1,18 @@
 """Counts what each stage would have to ask for."""
 
 import math
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import islice
 
-from translation_pipeline.corpus.formats import Shard
 from translation_pipeline.errors import ShardError
-from translation_pipeline.prompts import Question, Request
-from translation_pipeline.stages.recall import Recall
-from translation_pipeline.stages.stage import Stage
-from translation_pipeline.stages.survey import Survey
-from translation_pipeline.text import Segment
+from translation_pipeline.memory import Memory, Outcome
+from translation_pipeline.pipeline.pipeline import Pipeline
+from translation_pipeline.pipeline.rows import Lookup, read_rows
+from translation_pipeline.pipeline.scan import ShardScan
+from translation_pipeline.prompts import Request
 
 _COUNTS = ("in_memory", "repeated", "to_translate", "source_chars", "source_bytes", "prompt_bytes")
-_DRAFT_TO_COME = "(the draft)"
+_TO_COME = Outcome("ok", "(the draft)")
 
 
 @dataclass
@@ -28,53 +26,45 @@ class Workload:
     first_request: Request | None = None
     _keys: set[bytes] = field(default_factory=set)
 
-    def count(self, recall: Recall, stage: Stage, segment: Segment) -> None:
-        draft = recall.draft(segment)
-        if stage is not recall.recipe.draft and recall.must_ask(draft.outcome):
-            question = stage.question(segment, _DRAFT_TO_COME)
-            self._ask(stage, question, stage.key(question), unseen_bytes=len(segment.text.encode()))
-        elif recalled := draft if stage is recall.recipe.draft else recall.of(stage, segment):
-            if recall.must_ask(recalled.outcome):
-                self._ask(stage, recalled.question, recalled.key)
-            else:
-                self.in_memory += 1
+    def count(self, lookup: Lookup, memory: Memory) -> None:
+        if not memory.must_ask(lookup.outcome):
+            self.in_memory += 1
+            return
+        lookup.outcome = _TO_COME  # so that the later stages count it too
+        if lookup.key in self._keys:
+            self.repeated += 1
+            return
+        self._keys.add(lookup.key)
+        question, request = lookup.question, lookup.stage.family.request(lookup.question)
+        size = len(question.segment.text.encode())
+        self.first_request = self.first_request or request
+        self.to_translate += 1
+        self.source_chars += len(question.segment.text)
+        self.source_bytes += size
+        self.prompt_bytes += request.prompt_bytes() + size * (question.draft == _TO_COME.text)
 
     def scale(self, factor: float) -> None:
         for name in _COUNTS:
             setattr(self, name, round(getattr(self, name) * factor))
 
-    def _ask(self, stage: Stage, question: Question, key: bytes, unseen_bytes: int = 0) -> None:
-        if key in self._keys:
-            self.repeated += 1
-            return
-        self._keys.add(key)
-        request = stage.family.request(question)
-        self.first_request = self.first_request or request
-        self.to_translate += 1
-        self.source_chars += len(question.segment.text)
-        self.source_bytes += len(question.segment.text.encode())
-        self.prompt_bytes += request.prompt_bytes() + unseen_bytes
 
-
-def measure(recall: Recall, found: Survey, most_rows: int) -> tuple[int, dict[str, Workload]]:
+def measure(pipeline: Pipeline, memory: Memory, scan: ShardScan, most_rows: int) -> tuple[int, dict[str, Workload]]:
     """The rows read, and each stage's work. Of a larger corpus it reads the same share of every shard, and scales."""
-    workloads = {stage.name: Workload() for stage in recall.recipe.stages}
-    share, rows_read = min(most_rows / max(found.stale_rows, 1), 1), 0
-    for stale in list(found.stale.values()):
-        rows = math.ceil(stale.shard.layout.rows * share)
+    workloads = {stage.name: Workload() for stage in pipeline.stages}
+    share, rows_read = min(most_rows / max(scan.stale_rows, 1), 1), 0
+    for name, stale in list(scan.stale.items()):
+        rows = math.ceil(stale.rows * share)
         try:
-            for stage in recall.recipe.stages:
-                for segment in _segments(recall, stage, stale.shard, rows):
-                    workloads[stage.name].count(recall, stage, segment)
+            for text in (
+                one for row in islice(read_rows(scan.shards[name], pipeline), rows) for one in row.all_texts()
+            ):
+                for stage in pipeline.stages:
+                    for lookup in text.look_up([stage], memory):
+                        workloads[stage.name].count(lookup, memory)
         except ShardError as error:
-            found.give_up(stale.shard, error)
+            scan.give_up(name, error)
         else:
             rows_read += rows
     for workload in workloads.values():
-        workload.scale(found.stale_rows / max(rows_read, 1))
+        workload.scale(scan.stale_rows / max(rows_read, 1))
     return rows_read, workloads
-
-
-def _segments(recall: Recall, stage: Stage, shard: Shard, rows: int) -> Iterator[Segment]:
-    for segments in islice((row for batch in shard.batches(stage.columns) for row in recall.rows(stage, batch)), rows):
-        yield from segments

@@ -1,1 +1,1 @@
-"""Dagster assets, checks and sensor: a thin layer over `stages`."""
+"""Dagster assets, checks and sensor: a thin layer over `pipeline`."""

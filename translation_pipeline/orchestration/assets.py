@@ -1,16 +1,19 @@
-"""The four assets. They share one `Session`, so they run in one process."""
+"""The assets: the scan, one for each stage, and the output. Each opens the run's stored state."""
 
-import logging
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
+from functools import partial
 
 import dagster as dg
 
+from translation_pipeline.log import get_logger
 from translation_pipeline.orchestration import metadata
 from translation_pipeline.orchestration.corpus import Corpus
-from translation_pipeline.orchestration.session import Session
-from translation_pipeline.report.recording import Recording
+from translation_pipeline.orchestration.resource import SettingsResource
+from translation_pipeline.pipeline.run import Run
+from translation_pipeline.pipeline.stages import STAGES, Stage
+from translation_pipeline.report.recording import report_published
 
-log = logging.getLogger(__name__)
+log = get_logger(__name__)
 Result = dg.MaterializeResult[None]
 _CHECKS = {
     "failed_share": "The share of failed rows is at most max_failed_share.",
@@ -19,74 +22,58 @@ _CHECKS = {
 }
 
 
-def source_shards(recording: Recording) -> Result:
+def source_shards(run: Run) -> Result:
     """The input's shards whose output is missing or out of date."""
-    return Result(metadata=metadata.of_survey(recording.run))
+    return Result(metadata=metadata.of_scan(run))
 
 
-def draft(recording: Recording) -> Result:
-    """The first model's translations, in the translation memory. Its server runs only while there is work."""
-    run = recording.run
-    run.fill(run.recipe.draft)
-    return Result(metadata=metadata.of_stage(run, "draft"))
-
-
-def refined(recording: Recording) -> Result:
-    """The second model's improvements of the drafts. Disabled where the settings have no `refine`."""
-    run = recording.run
-    if not run.recipe.refine:
-        log.info("Refinement is disabled: the settings have no refine section.")
+def run_stage(kind: type[Stage], run: Run) -> Result:
+    stage = run.pipeline.stage(kind.name)
+    if not stage:
+        log.info("%s is disabled: the settings have no %s section.", kind.title.capitalize(), kind.name)
         return Result(metadata={"enabled": False, "state": "disabled"})
-    run.fill(run.recipe.refine)
-    return Result(metadata=metadata.of_stage(run, "refine"))
+    run.run_stage(stage)
+    return Result(metadata=metadata.of_stage(run, kind))
 
 
-def translations(recording: Recording) -> Result:
+def translations(run: Run) -> Result:
     """The output: every source row with its translation and status, and the run's report."""
-    run = recording.run
     run.publish()
-    report = recording.finish()
+    report = report_published(run)
     if report.error:
         log.error("%s", report.error)
     return Result(metadata=metadata.of_output(run, report), check_results=metadata.check_results(run))
 
 
-_STEPS = (source_shards, draft, refined, translations)
-
-
 def build_assets(corpus: Corpus) -> list[dg.AssetsDefinition]:
-    checks = [
-        dg.AssetCheckSpec(name, asset=corpus.key("translations"), description=description, blocking=True)
-        for name, description in _CHECKS.items()
-    ]
-    return [
-        _asset(corpus, source_shards, None, {"parquet", "json"}),
-        _asset(corpus, draft, "source_shards", {"python", "sqlite"}),
-        _asset(corpus, refined, "draft", {"python", "sqlite"}),
-        _asset(corpus, translations, "refined", {"parquet"}, checks),
+    steps: list[tuple[str, str | None, Callable[[Run], Result], set[str]]] = [
+        ("source_shards", source_shards.__doc__, source_shards, {"parquet", "json"}),
+        *((kind.asset, kind.__doc__, partial(run_stage, kind), {"python", "sqlite"}) for kind in STAGES),
+        ("translations", translations.__doc__, translations, {"parquet"}),
     ]
 
+    def asset(position: int) -> dg.AssetsDefinition:
+        (name, description, work, kinds), is_last = steps[position], position == len(steps) - 1
 
-def _asset(
-    corpus: Corpus,
-    work: Callable[[Recording], Result],
-    after: str | None,
-    kinds: set[str],
-    checks: Sequence[dg.AssetCheckSpec] = (),
-) -> dg.AssetsDefinition:
-    @dg.asset(
-        key=corpus.key(work.__name__),
-        description=work.__doc__,
-        deps=[corpus.key(after)] if after else [],
-        kinds=kinds,
-        group_name=corpus.prefix or "translation",
-        required_resource_keys={corpus.name("settings")},
-        check_specs=checks,
-        # Of several corpora in one run, each is written before the next is begun.
-        op_tags={"dagster/priority": _STEPS.index(work)},
-    )
-    def step(context: dg.AssetExecutionContext) -> Iterator:  # type: ignore[type-arg]  # Dagster takes only a bare one
-        session: Session = getattr(context.resources, corpus.name("settings"))
-        yield session.step(context, work)
+        @dg.asset(
+            key=corpus.key(name),
+            description=description,
+            deps=[corpus.key(steps[position - 1][0])] if position else [],
+            kinds=kinds,
+            group_name=corpus.prefix or "translation",
+            required_resource_keys={corpus.name("settings")},
+            check_specs=[
+                dg.AssetCheckSpec(check, asset=corpus.key(name), description=meaning, blocking=True)
+                for check, meaning in _CHECKS.items()
+                if is_last
+            ],
+            # Of several corpora in one run, each is written before the next is begun.
+            op_tags={"dagster/priority": position},
+        )
+        def step(context: dg.AssetExecutionContext) -> Iterator:  # type: ignore[type-arg]  # Dagster wants it bare
+            resource: SettingsResource = getattr(context.resources, corpus.name("settings"))
+            yield resource.step(context, work, is_last)
 
-    return step
+        return step
+
+    return [asset(position) for position in range(len(steps))]

@@ -6,8 +6,8 @@ import dagster as dg
 
 from translation_pipeline.orchestration.assets import build_assets
 from translation_pipeline.orchestration.corpus import Corpus
+from translation_pipeline.orchestration.resource import settings_resource
 from translation_pipeline.orchestration.sensor import build_sensor
-from translation_pipeline.orchestration.session import session_resource
 
 
 def build_definitions(corpora: list[Corpus]) -> dg.Definitions:
@@ -22,5 +22,5 @@ def _definitions_of(corpus: Corpus) -> dg.Definitions:
         assets=assets,
         jobs=[job],
         sensors=[build_sensor(corpus, job)],
-        resources={corpus.name("settings"): session_resource(corpus.path)},
+        resources={corpus.name("settings"): settings_resource(corpus.path)},
     )

@@ -1,6 +1,7 @@
 """Materializes the assets in this process, for the command line."""
 
 import os
+import uuid
 from collections.abc import Mapping
 from contextlib import closing
 from pathlib import Path
@@ -8,32 +9,33 @@ from typing import Any
 
 import dagster as dg
 
+from translation_pipeline.corpus.folder import Folder
 from translation_pipeline.errors import SettingsError
 from translation_pipeline.orchestration.assets import build_assets
 from translation_pipeline.orchestration.corpus import Corpus
-from translation_pipeline.orchestration.session import Session
+from translation_pipeline.orchestration.resource import SettingsResource, StepFailure
 from translation_pipeline.report.model import Report
+from translation_pipeline.report.store import read_report, report_name
 
 
 def materialize(path: Path, overrides: Mapping[str, Any]) -> Report:
     """With `$DAGSTER_HOME` the run shows in the UI. Raises what stopped it; a failed check is in the report."""
-    with _instance() as instance, closing(Session(path, overrides)) as session:
+    run_id = str(uuid.uuid4())
+    with _instance() as instance, closing(SettingsResource(path, overrides)) as resource:
+        assets, quiet = build_assets(Corpus(path)), {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
+        definitions = dg.Definitions(assets, jobs=[dg.define_asset_job("translate")], resources={"settings": resource})
         try:
-            dg.materialize(
-                build_assets(Corpus(path)),
-                instance=instance,
-                resources={"settings": session},
-                run_config={"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}},
+            definitions.resolve_job_def("translate").execute_in_process(
+                run_config=quiet, instance=instance, run_id=run_id
             )
+        except StepFailure as failure:
+            raise failure.error from None
         except dg.DagsterExecutionInterruptedError:
             raise KeyboardInterrupt from None
-        except dg.Failure as failure:
-            raise session.error or failure from None
         except dg.DagsterError:
-            if not (session.recording and session.recording.report and session.recording.report.status == "failed"):
+            if not instance.all_logs(run_id, dg.DagsterEventType.ASSET_CHECK_EVALUATION):
                 raise
-    assert session.recording and session.recording.report
-    return session.recording.report
+    return read_report(Folder(resource.pipeline.settings.output), report_name(run_id, "json"))
 
 
 def _instance() -> dg.DagsterInstance:

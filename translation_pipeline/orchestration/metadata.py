@@ -10,13 +10,14 @@ import pandas as pd
 import pyarrow.parquet as pq
 
 from translation_pipeline.corpus.output import NOTES_COLUMN, STATUS_COLUMN, draft_column, translation_column
-from translation_pipeline.report.build import stage_report
+from translation_pipeline.pipeline.run import Run
+from translation_pipeline.pipeline.samples import Sample
+from translation_pipeline.pipeline.stages import Stage
+from translation_pipeline.report.build import shares, stage_report
 from translation_pipeline.report.model import Report, StageReport
 from translation_pipeline.report.plain_text import markdown_text, printable
 from translation_pipeline.report.store import report_name
 from translation_pipeline.settings import Settings
-from translation_pipeline.stages.run import Run
-from translation_pipeline.stages.samples import Sample
 
 _PREVIEW_CHARS = 200
 _LOG_LINES, _LOG_LINE_CHARS = 40, 300
@@ -24,24 +25,24 @@ _TOTALLED = ("server_starts", "startup_seconds", "gpu_seconds", "requests", "mem
 _RATED = ("prompt_tokens", "generation_tokens")
 
 
-def of_survey(run: Run) -> dict[str, Any]:
-    survey = run.survey
+def of_scan(run: Run) -> dict[str, Any]:
+    scan = run.scan
     return {
         "dagster/uri": run.settings.input,
-        "shards_to_translate": len(survey.stale),
-        "shards_done": len(survey.done),
-        "shards_unusable": len(survey.problems),
-        "rows_to_translate": survey.stale_rows,
-        "why": dg.MetadataValue.json({name: stale.reason for name, stale in list(survey.stale.items())[:100]}),
+        "shards_to_translate": len(scan.stale),
+        "shards_done": len(scan.done),
+        "shards_unusable": len(scan.problems),
+        "rows_to_translate": scan.stale_rows,
+        "why": dg.MetadataValue.json({name: stale.reason for name, stale in list(scan.stale.items())[:100]}),
     }
 
 
-def of_stage(run: Run, name: str) -> dict[str, Any]:
-    stage = stage_report(run, name)
+def of_stage(run: Run, kind: type[Stage]) -> dict[str, Any]:
+    stage = stage_report(run, kind)
     # The UI keeps this order, so the throughput comes first.
     shown: dict[str, Any] = {key: value for key, value in stage if key.endswith("_per_second")}
     shown |= {key: value for key, value in stage if isinstance(value, int | float)}
-    shown |= {"rows": run.figures[name].rows_read, "model": stage.model["model"]}
+    shown |= {"rows": run.state.stats[kind.name].rows_read, "model": stage.model["model"]}
     shown |= {f"segments_{outcome}": count for outcome, count in stage.outcomes.items()}
     for index, gpu in stage.gpu_memory.items():
         moments = {"before": gpu.before_gib, "peak": gpu.peak_gib, "after": gpu.after_gib}
@@ -68,8 +69,8 @@ def of_output(run: Run, report: Report) -> dict[str, Any]:
     }
     if report.samples:
         shown["preview"] = dg.MetadataValue.md(_preview(report.samples))
-    if run.survey.done:
-        with run.output.open(run.survey.shards[next(iter(run.survey.done))].output_name) as stream:
+    if shard := next((run.scan.shards[name] for name in run.scan.done if name in run.scan.shards), None):
+        with run.output.open(shard.output_name) as stream:
             schema, meanings = pq.read_schema(stream), _added_columns(run.settings)
         columns = [dg.TableColumn(field.name, str(field.type), meanings.get(field.name)) for field in schema]
         shown["dagster/column_schema"] = dg.TableSchema(columns)
@@ -77,7 +78,7 @@ def of_output(run: Run, report: Report) -> dict[str, Any]:
 
 
 def check_results(run: Run) -> list[dg.AssetCheckResult]:
-    reasons = dg.MetadataValue.json(dict(run.survey.reasons.most_common()))
+    reasons = dg.MetadataValue.json(dict(run.scan.reasons.most_common()))
     results = [
         dg.AssetCheckResult(
             check_name=f"{share.status}_share",
@@ -85,9 +86,9 @@ def check_results(run: Run) -> list[dg.AssetCheckResult]:
             description=str(share),
             metadata={"share": share.value, "limit": share.limit, "rows": share.rows, "rows_by_reason": reasons},
         )
-        for share in run.shares
+        for share in shares(run)
     ]
-    problems = run.unusable_shards
+    problems = run.scan.problems_message
     return [*results, dg.AssetCheckResult(check_name="shards_usable", passed=not problems, description=problems)]
 
 

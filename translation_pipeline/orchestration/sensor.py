@@ -10,9 +10,9 @@ from translation_pipeline.corpus.folder import File
 from translation_pipeline.corpus.listing import list_input
 from translation_pipeline.errors import PipelineError
 from translation_pipeline.orchestration.corpus import Corpus
-from translation_pipeline.orchestration.session import NEWEST_FILE_TAG
+from translation_pipeline.orchestration.resource import NEWEST_FILE_TAG
+from translation_pipeline.pipeline.state import active_run
 from translation_pipeline.settings import Settings, load_settings
-from translation_pipeline.stages.run import run_locks
 
 _TICK_SECONDS = 5
 _LONGEST_WAIT_SECONDS = 600  # for an input that never rests; then the shards that do are taken
@@ -80,7 +80,7 @@ def _decide(
 
 def _active_run(instance: dg.DagsterInstance, job: str, settings: Settings) -> str | None:
     """A live lock tells. A run's status counts only until it can have taken the lock: a killed run keeps its status."""
-    if holder := run_locks(settings)[-1].holder():
+    if holder := active_run(settings):
         return holder
     for record in instance.get_run_records(dg.RunsFilter(job_name=job, statuses=_UNDER_WAY), limit=20):
         run, age = record.dagster_run, time.time() - record.update_timestamp.timestamp()

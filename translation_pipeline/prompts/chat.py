@@ -18,15 +18,15 @@ class Chat(Family):
     refines = True
 
     def prepare(self) -> None:
-        refining = self.name == "refine"
+        refining = self.refining
         self._template = self.stage.template or (_REFINE if refining else _TRANSLATE)
         self._template_fields = set(_FIELD.findall(self._template))
         if not self._template_fields & {"text", "draft"}:
             raise SettingsError(f"{self.name}.template must hold {'{draft}' if refining else '{text}'}.")
         if "draft" in self._template_fields and not refining:
-            raise SettingsError("draft.template: only the refine stage has a {draft}.")
+            raise SettingsError(f"{self.name}.template: only the refine stage has a {{draft}}.")
         if self.stage.examples and refining:
-            raise SettingsError("refine.examples: examples are translations, so they belong to the draft stage.")
+            raise SettingsError(f"{self.name}.examples: examples are translations, so they belong to the draft stage.")
 
     def prompt(self, question: Question) -> list[Message]:
         messages = [{"role": "system", "content": "\n".join(self._rules(question))}]

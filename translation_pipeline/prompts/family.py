@@ -36,17 +36,20 @@ class Family(ABC):
     vllm_flags: ClassVar[tuple[str, ...]] = ()
     chat_route_since: ClassVar[tuple[int, ...]] = ()  # the first vLLM whose chat route passes its messages on whole
 
-    def __init__(self, name: str, stage: StageSettings, source_lang: str, target_lang: str) -> None:
+    def __init__(
+        self, name: str, stage: StageSettings, source_lang: str, target_lang: str, refining: bool = False
+    ) -> None:
         self.name = name  # the stage's
         self.stage = stage
+        self.refining = refining
         self.source_lang, self.target_lang = source_lang, target_lang
         self.source_name, self.target_name = languages.name(source_lang), languages.name(target_lang)
         self.fields = stage.sampling.request_fields()
         for key in _OPTIONAL_SETTINGS:
             if getattr(stage, key) and key not in self.takes:
                 raise SettingsError(f"{name}.{key}: the {stage.prompt} prompt has no place for it.")
-        if name == "refine" and not self.refines:
-            raise SettingsError(f"refine.prompt: {stage.prompt} follows no instructions, so it cannot refine.")
+        if refining and not self.refines:
+            raise SettingsError(f"{name}.prompt: {stage.prompt} follows no instructions, so it cannot refine.")
         self.prepare()
 
     def prepare(self) -> None:  # noqa: B027

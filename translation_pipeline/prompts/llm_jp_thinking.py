@@ -1,13 +1,13 @@
 """llm-jp-4's thinking models, which reason first and answer in the Harmony format."""
 
-import logging
 import re
 
+from translation_pipeline.log import get_logger
 from translation_pipeline.prompts.chat import Chat
 from translation_pipeline.prompts.exchange import Reply
 from translation_pipeline.text import Segment
 
-log = logging.getLogger(__name__)
+log = get_logger(__name__)
 # The template prints a date. Today's would make the same segment a different prompt each day.
 _DATE = "2026-01-01"
 _REASONING_TOKENS = {"low": 512, "medium": 2048, "high": 6144}

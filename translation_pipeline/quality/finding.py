@@ -16,6 +16,12 @@ class Finding:
     detail: str
     severity: Severity = Severity.FLAG
 
+    @classmethod
+    def from_note(cls, note: str, severity: Severity = Severity.FLAG) -> "Finding":
+        """Reads back what `str` wrote into the memory or the output."""
+        check, _, detail = note.partition(": ")
+        return cls(check, detail, severity)
+
     @property
     def unusable(self) -> bool:
         return self.severity is Severity.FAIL

@@ -1,7 +1,7 @@
 """The report's charts, as SVG to put inside a page. Each is None where there is nothing to draw."""
 
 from collections.abc import Callable, Mapping
-from itertools import pairwise
+from itertools import cycle, pairwise
 from xml.etree import ElementTree
 
 import leather
@@ -10,7 +10,7 @@ from translation_pipeline.report.model import Report, StageReport
 
 Points = list[tuple[float, float]]
 _WIDTH, _HEIGHT, _BAR_HEIGHT = 560, 260, 26
-_COLOURS = {"draft": "#2f6fb5", "refine": "#d07a1e"}
+_COLOURS = ("#2f6fb5", "#d07a1e", "#3a9160", "#8a5bb3")  # by the stage's position
 _NEUTRAL = "#7c8794"
 _MOST_STEPS = 40
 _MARGIN = 24  # of blank space that leather leaves, and we cut off
@@ -26,11 +26,11 @@ def time_spent(report: Report) -> str | None:
     if not bars:
         return None
     rest = max(report.seconds - report.publish_seconds - sum(bars.values()), 0)
-    return _bars(bars | {"writing": report.publish_seconds, "other": rest})
+    return _bars(bars | {"writing": report.publish_seconds, "other": rest}, _colours(report))
 
 
 def rows_by_reason(report: Report) -> str | None:
-    return _bars(report.reasons) if report.reasons else None
+    return _bars(report.reasons, {}) if report.reasons else None
 
 
 def token_rate(report: Report) -> str | None:
@@ -68,7 +68,7 @@ def _lines(report: Report, points_of: Callable[[StageReport], Points]) -> str | 
         return None
     chart = leather.Chart()
     for name, points in lines.items():
-        chart.add_line(points, name=name, stroke_color=_COLOURS[name])
+        chart.add_line(points, name=name, stroke_color=_colours(report)[name])
     chart.add_x_scale(0, max(report.seconds, *(points[-1][0] for points in lines.values())))
     chart.add_y_scale(0, highest * 1.05)
     chart.add_x_axis(name="seconds since the run began", tick_formatter=_tick)
@@ -76,10 +76,14 @@ def _lines(report: Report, points_of: Callable[[StageReport], Points]) -> str | 
     return _svg(chart, _HEIGHT)
 
 
-def _bars(values: Mapping[str, float]) -> str:
+def _colours(report: Report) -> dict[str, str]:
+    return dict(zip(report.stages, cycle(_COLOURS)))
+
+
+def _bars(values: Mapping[str, float], colours: Mapping[str, str]) -> str:
     chart = leather.Chart()
     bars = [(value, label) for label, value in values.items()]
-    chart.add_bars(bars, fill_color=lambda bar: _COLOURS.get(bar.y.partition(":")[0], _NEUTRAL))
+    chart.add_bars(bars, fill_color=lambda bar: colours.get(bar.y.partition(":")[0], _NEUTRAL))
     chart.add_x_scale(0, max(*values.values(), 1))
     chart.add_x_axis(tick_formatter=_tick)
     return _svg(chart, 90 + _BAR_HEIGHT * len(values))

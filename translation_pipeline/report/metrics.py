@@ -5,9 +5,9 @@ from typing import get_args
 
 from prometheus_client.core import Metric
 
+from translation_pipeline.pipeline.progress import expected_segments
+from translation_pipeline.pipeline.run import Run
 from translation_pipeline.report.model import Report, RunStatus
-from translation_pipeline.stages.progress import expected_segments
-from translation_pipeline.stages.run import Run
 
 _GIB = 1 << 30
 _STAGE_COUNTS = {
@@ -40,15 +40,16 @@ class _Metrics:
 def live_metrics(run: Run, report: Report) -> Iterator[Metric]:
     metric = _Metrics("translation_", report)
     stages = report.enabled_stages
+    stats = run.state.stats
     for key, meaning in _STAGE_COUNTS.items():
         yield metric(f"{key}_total", meaning, "stage", {(name,): getattr(one, key) for name, one in stages.items()})
     outcomes: Values = {(name, kind): count for name, one in stages.items() for kind, count in one.outcomes.items()}
     yield metric("segments_total", "Segments that this run has settled.", "stage outcome", outcomes)
-    expected = {name: expected_segments(run.figures[name], run.survey.stale_rows) for name in stages}
-    left: Values = {(name,): total - run.figures[name].outcomes.total() for name, total in expected.items()}
+    expected = {name: expected_segments(stats[name], run.scan.stale_rows) for name in stages}
+    left: Values = {(name,): total - stats[name].outcomes.total() for name, total in expected.items()}
     yield metric("segments_left", "Segments still to ask for; an estimate until all rows are read.", "stage", left)
     yield metric("slots", "Requests that may be in flight.", "stage", {(n,): one.slots for n, one in stages.items()})
-    busy: Values = {(name,): run.figures[name].busy_slot_seconds for name in stages}
+    busy: Values = {(name,): stats[name].busy_slot_seconds for name in stages}
     yield metric("busy_slot_seconds_total", "Time that answered requests were in flight.", "stage", busy)
     latencies: Values = {
         (name, percent / 100): getattr(stage, f"latency_p{percent}_seconds")
@@ -57,7 +58,7 @@ def live_metrics(run: Run, report: Report) -> Iterator[Metric]:
         if stage.requests
     }
     yield metric("latency_seconds", "A request's time, over the stage so far.", "stage quantile", latencies)
-    # Where both stages use a GPU, the later one's reading is the newer.
+    # Where several stages use a GPU, the later one's reading is the newer.
     gpus: Values = {(index,): gpu.now_gib * _GIB for one in stages.values() for index, gpu in one.gpu_memory.items()}
     yield metric("gpu_memory_bytes", "Memory in use on a leased GPU, by anybody.", "gpu", gpus)
 

@@ -6,9 +6,9 @@ from typing import Literal
 from pydantic import BaseModel
 
 from translation_pipeline.corpus.output import Counts
+from translation_pipeline.dispatch.stats import Moment
+from translation_pipeline.pipeline.samples import Sample
 from translation_pipeline.serving.stats import GpuStats
-from translation_pipeline.stages.figures import Moment
-from translation_pipeline.stages.samples import Sample
 
 FORMAT_VERSION = 1
 RunStatus = Literal["running", "succeeded", "incomplete", "failed", "cancelled"]

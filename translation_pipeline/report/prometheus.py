@@ -1,6 +1,5 @@
 """How metrics reach Prometheus: from an endpoint while a run lasts, and from a file afterwards."""
 
-import logging
 from collections.abc import Iterable
 from contextlib import suppress
 from wsgiref.simple_server import WSGIServer
@@ -11,12 +10,13 @@ from prometheus_client.registry import Collector
 
 from translation_pipeline.corpus.folder import Folder, cause
 from translation_pipeline.errors import StorageError
+from translation_pipeline.log import get_logger
+from translation_pipeline.pipeline.run import Run
 from translation_pipeline.report.build import build_report
 from translation_pipeline.report.metrics import last_run_metrics, live_metrics
 from translation_pipeline.report.model import Report
-from translation_pipeline.stages.run import Run
 
-log = logging.getLogger(__name__)
+log = get_logger(__name__)
 
 
 class Endpoint(Collector):

@@ -1,15 +1,15 @@
 """Where reports are kept: `<output>/_runs`."""
 
 import json
-import logging
 from collections.abc import Iterator
 
 from translation_pipeline.corpus.folder import Folder, storing
 from translation_pipeline.errors import FormatVersionError, StorageError
+from translation_pipeline.log import get_logger
 from translation_pipeline.report.html import render_html
 from translation_pipeline.report.model import FORMAT_VERSION, Report
 
-log = logging.getLogger(__name__)
+log = get_logger(__name__)
 _RUNS = "_runs"
 
 

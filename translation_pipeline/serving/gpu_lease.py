@@ -1,7 +1,6 @@
 """One replica's lease on its GPUs: the locks, the wait for free memory, and the check that it is freed again."""
 
 import asyncio
-import logging
 import os
 import time
 from contextlib import suppress
@@ -10,12 +9,13 @@ from pathlib import Path
 from translation_pipeline.corpus.folder import storing
 from translation_pipeline.errors import BusyError, ServerError, SettingsError
 from translation_pipeline.locks import Lock
+from translation_pipeline.log import get_logger
 from translation_pipeline.serving.nvml import GIB, GpuMemory, gpu_memory
 from translation_pipeline.serving.stats import GpuStats
 from translation_pipeline.serving.supervision.record import end_abandoned_servers
 from translation_pipeline.settings import ServerSettings
 
-log = logging.getLogger(__name__)
+log = get_logger(__name__)
 RETURN_SECONDS = 10
 _DEFAULT_SHARE = 0.9
 

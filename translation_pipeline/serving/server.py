@@ -1,7 +1,6 @@
 """One replica's server: lease its GPUs, start it, wait until it is ready, end it."""
 
 import asyncio
-import logging
 import shlex
 import time
 from collections.abc import Awaitable, Callable, Coroutine
@@ -10,6 +9,7 @@ from pathlib import Path
 
 from translation_pipeline.corpus.folder import storing
 from translation_pipeline.errors import ServerError
+from translation_pipeline.log import get_logger
 from translation_pipeline.serving.clients.client import Client
 from translation_pipeline.serving.deployment import Deployment
 from translation_pipeline.serving.gpu_lease import GpuLease
@@ -17,7 +17,7 @@ from translation_pipeline.serving.launch_spec import LaunchSpec, Placement
 from translation_pipeline.serving.stats import ServerStats
 from translation_pipeline.serving.supervision.handle import SupervisorHandle
 
-log = logging.getLogger(__name__)
+log = get_logger(__name__)
 _POLL_SECONDS = 0.05
 _URL_TIMEOUT_SECONDS = 10
 

@@ -1,11 +1,10 @@
 import re
-from contextlib import closing
 
 import pytest
 
-from translation_pipeline.stages.run import Run
 from translation_pipeline_tests.cli.commands import ask, call, snapshot
 from translation_pipeline_tests.project import sentences
+from translation_pipeline_tests.runs import unopened_run
 from translation_pipeline_tests.scripted.nvml import ScriptedNvml
 
 
@@ -147,9 +146,9 @@ def test_no_secret_is_shown(project):
 
 def test_plan_and_status_answer_while_a_run_holds_the_locks(project):
     project.shard("a.parquet", sentences(2))
-    with closing(Run(project.settings(), "busy")) as run:
+    with unopened_run(project, "busy") as run:
         run.open()
-        run.fill(run.recipe.draft)
+        run.run_stage(run.pipeline.stages[0])
 
         plan, status = ask(project, "plan"), ask(project, "status")
 

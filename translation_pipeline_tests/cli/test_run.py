@@ -15,7 +15,7 @@ from translation_pipeline_tests.scripted.pseudo_japanese import polish, translat
 
 
 def test_a_run_logs_plain_progress_lines_and_ends_with_a_summary(project, monkeypatch):
-    monkeypatch.setattr("translation_pipeline.stages.progress.LINE_SECONDS", 1)
+    monkeypatch.setattr("translation_pipeline.pipeline.progress.LINE_SECONDS", 1)
     project.server.script(delay=2.2)
     project.shard("a.parquet", sentences(3))
 

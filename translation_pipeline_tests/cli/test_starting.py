@@ -82,7 +82,7 @@ def test_a_list_of_settings_files_asks_for_a_choice(project):
 
 
 def test_even_a_bug_shows_no_traceback_unless_asked(project, monkeypatch):
-    monkeypatch.setattr("translation_pipeline.inspection.status.survey", lambda _: 1 / 0)
+    monkeypatch.setattr("translation_pipeline.inspection.status.scan_shards", lambda _: 1 / 0)
 
     result = call(project, "status")
     assert result.exit_code == 1 and result.stderr.startswith("Unexpected ZeroDivisionError")

@@ -3,7 +3,6 @@ import gzip
 import json
 import lzma
 import os
-from contextlib import closing
 from datetime import datetime
 
 import pyarrow as pa
@@ -12,9 +11,9 @@ import pytest
 
 from translation_pipeline.corpus.fields import translated_type
 from translation_pipeline.corpus.listing import list_input
-from translation_pipeline.stages.run import Run
 from translation_pipeline_tests.project import sentences
 from translation_pipeline_tests.public_data import public
+from translation_pipeline_tests.runs import unopened_run
 from translation_pipeline_tests.scripted.pseudo_japanese import translate
 
 ONE, TWO = sentences(2)
@@ -185,12 +184,12 @@ def test_a_broken_link_and_a_name_that_is_not_utf8_are_named(project):
 
 def test_a_shard_that_is_replaced_during_the_run_is_not_written(project):
     project.shard("a.parquet", ["1"])
-    with closing(Run(project.settings())) as run:
+    with unopened_run(project) as run:
         run.open()
         project.shard("a.parquet", ["1"], id=[1])
         run.publish()
 
-    assert "replaced during the run" in run.unusable_shards and written(project) == []
+    assert "replaced during the run" in run.scan.problems_message and written(project) == []
 
 
 def test_an_empty_json_lines_file_gives_an_empty_shard(project):

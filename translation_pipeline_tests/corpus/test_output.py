@@ -2,7 +2,6 @@
 
 import json
 import os
-from contextlib import closing
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -13,8 +12,8 @@ from translation_pipeline.corpus.folder import Folder
 from translation_pipeline.corpus.listing import list_input
 from translation_pipeline.corpus.output import write_shard
 from translation_pipeline.errors import ShardError
-from translation_pipeline.stages.run import Run
 from translation_pipeline_tests.cli.commands import ask
+from translation_pipeline_tests.runs import unopened_run
 
 
 def write(project, name, texts):
@@ -30,14 +29,14 @@ def write(project, name, texts):
 def test_a_shard_that_is_rewritten_and_restored_is_never_done_with_other_rows(project, name, meanwhile):
     path = write(project, name, range(10))
     content, dates = path.read_bytes(), (path.stat().st_atime_ns, path.stat().st_mtime_ns)
-    with closing(Run(project.settings())) as run:
+    with unopened_run(project) as run:
         run.open()
         os.utime(write(project, name, meanwhile), ns=dates)
         run.publish()
     path.write_bytes(content)
     os.utime(path, ns=dates)
 
-    assert "replaced during the run" in run.unusable_shards
+    assert "replaced during the run" in run.scan.problems_message
     assert ask(project, "status")["shards"][0]["state"] == "stale"
     assert project.run().status == "succeeded" and project.column() == list(map(str, range(10)))
 
@@ -107,15 +106,15 @@ def test_whatever_has_an_output_name_is_kept(project, make, during_the_run):
     write(project, "b.jsonl", [2])
     path = project.output / "a.parquet"
     project.output.mkdir()
-    with closing(Run(project.settings())) as run:
+    with unopened_run(project) as run:
         for step in (run.open, lambda: make(path))[:: 1 if during_the_run else -1]:
             step()
         before = path.lstat()
         run.publish()
 
-    assert "a.parquet" in run.unusable_shards and "move it away" in run.unusable_shards
+    assert "a.parquet" in run.scan.problems_message and "move it away" in run.scan.problems_message
     assert (path.lstat().st_ino, path.lstat().st_ctime_ns) == (before.st_ino, before.st_ctime_ns)
-    assert run.written == ["b.jsonl"]
+    assert run.scan.written == ["b.jsonl"]
 
 
 def test_output_that_cannot_be_read_for_a_moment_is_not_taken_for_missing(project, monkeypatch):
@@ -179,7 +178,7 @@ def test_settings_that_would_remove_a_finished_column_are_warned_of_first(projec
     project.set(**change)
 
     (warning,) = [warning for warning in ask(project, "plan")["warnings"] if "remove" in warning]
-    with closing(Run(project.settings())) as run:
+    with unopened_run(project) as run:
         run.open()
 
     assert lost in warning and "a.parquet" in warning and warning in caplog.text

@@ -1,5 +1,4 @@
 import os
-from contextlib import closing
 
 import dagster as dg
 import pytest
@@ -7,7 +6,7 @@ import pytest
 from translation_pipeline.orchestration import sensor
 from translation_pipeline.orchestration.building import build_definitions
 from translation_pipeline.orchestration.corpus import Corpus
-from translation_pipeline.stages.run import Run
+from translation_pipeline_tests.runs import unopened_run
 
 
 class Ticks:
@@ -56,8 +55,8 @@ def test_one_run_is_started_once_a_shard_has_stopped_growing(project, tick):
 
 
 def test_shards_that_land_during_a_run_get_the_next_one(project, tick):
-    with closing(Run(project.settings(), "busy")) as run:
-        run.lock()
+    with unopened_run(project, "busy") as run:
+        run.open()
         project.shard("a.parquet", ["1"])
         tick()
         assert tick().startswith("Waiting for run busy writing ")

@@ -10,7 +10,7 @@ RAIN = Question(Segment("It rains."))
 
 def family(prompt, source="en", target="ja", name="draft", **settings):
     stage = StageSettings.model_validate({"model": "a/b", "prompt": prompt, **settings})
-    return FAMILIES[prompt](name, stage, source, target)
+    return FAMILIES[prompt](name, stage, source, target, refining=name == "refine")
 
 
 def test_chat_keeps_all_else_out_of_a_templates_message():

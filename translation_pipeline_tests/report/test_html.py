@@ -4,9 +4,9 @@ from xml.etree import ElementTree
 
 import pytest
 
+from translation_pipeline.dispatch.stats import Moment
 from translation_pipeline.errors import ServerError
 from translation_pipeline.report import charts
-from translation_pipeline.stages.figures import Moment
 from translation_pipeline_tests.cli.commands import FLAGGED, mixed_texts
 from translation_pipeline_tests.project import sentences
 from translation_pipeline_tests.scripted.pseudo_japanese import polish, translate

@@ -1,15 +1,14 @@
 import socket
-from contextlib import closing
 
 import psutil
 import pytest
 import requests
 from prometheus_client.parser import text_string_to_metric_families
 
-from translation_pipeline.report.recording import Recording
-from translation_pipeline.stages.run import Run
+from translation_pipeline.report.recording import recorded
 from translation_pipeline_tests.cli.commands import mixed_texts
 from translation_pipeline_tests.project import sentences
+from translation_pipeline_tests.runs import unopened_run
 
 
 def samples(text, output):
@@ -26,8 +25,8 @@ def test_the_endpoint_serves_a_live_runs_figures_on_loopback_and_ends_with_it(pr
     project.set(monitoring={"port": free_port})
     project.shard("a.parquet", sentences(3))
     before = listening()
-    with closing(Recording(Run(project.settings()))) as recording, recording.step() as run:
-        run.fill(run.recipe.draft)
+    with unopened_run(project) as run, recorded(run):
+        run.run_stage(run.pipeline.stages[0])
         assert listening() - before == {("127.0.0.1", free_port)}
         live = samples(requests.get(f"http://127.0.0.1:{free_port}/metrics", timeout=30).text, project.output)
 
@@ -39,7 +38,7 @@ def test_the_endpoint_serves_a_live_runs_figures_on_loopback_and_ends_with_it(pr
 
 def test_nothing_listens_unless_it_is_set(project):
     before = listening()
-    with closing(Recording(Run(project.settings()))) as recording, recording.step():
+    with unopened_run(project) as run, recorded(run):
         assert listening() == before
 
 

@@ -1,13 +1,13 @@
 """Fits our requests, which are written for vLLM, to another server of the OpenAI protocol."""
 
-import logging
 from typing import Any
 
 from translation_pipeline.errors import SettingsError
+from translation_pipeline.log import get_logger
 from translation_pipeline.prompts import Family
 from translation_pipeline.serving.clients.responses import ErrorResponse
 
-log = logging.getLogger(__name__)
+log = get_logger(__name__)
 LLAMA_CPP, OLLAMA = "llamacpp", "ollama"
 _VLLM_ONLY = {"repetition_detection", "skip_special_tokens", "stop_token_ids", "chat_template_kwargs"}
 _DISPENSABLE = ("temperature", "seed", "reasoning_effort")

@@ -1,13 +1,13 @@
 """vLLM's OpenAI-compatible server."""
 
 import json
-import logging
 import os
 import re
 from pathlib import Path
 from typing import Any, ClassVar
 
 from translation_pipeline.errors import SettingsError
+from translation_pipeline.log import get_logger
 from translation_pipeline.prompts import Request
 from translation_pipeline.serving.clients.chat_template import ChatTemplate
 from translation_pipeline.serving.clients.client import Client, Load
@@ -17,7 +17,7 @@ from translation_pipeline.serving.engines.engine import CAPACITY_FLAGS, COMMON_F
 from translation_pipeline.serving.launch_spec import Placement, Program
 from translation_pipeline.units import some
 
-log = logging.getLogger(__name__)
+log = get_logger(__name__)
 ADAPTER_NAME = "adapter"
 _KEY_FILE = "key.yaml"
 _LORA_RANKS = (8, 16, 32, 64, 128, 256, 320, 512)

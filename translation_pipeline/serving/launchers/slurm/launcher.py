@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-import logging
 import os
 import shlex
 import sys
@@ -11,6 +10,7 @@ from dataclasses import asdict, replace
 from pathlib import Path
 
 from translation_pipeline.errors import BusyError, SettingsError
+from translation_pipeline.log import get_logger
 from translation_pipeline.serving.launch_spec import EVERY_ADDRESS, CleanupSpec, LaunchSpec, Placement, Program
 from translation_pipeline.serving.launchers.apptainer import Apptainer, Singularity
 from translation_pipeline.serving.launchers.launcher import Launcher
@@ -21,7 +21,7 @@ from translation_pipeline.serving.supervision.handle import SupervisorHandle
 from translation_pipeline.serving.supervision.record import output_of
 from translation_pipeline.settings import StageSettings
 
-log = logging.getLogger(__name__)
+log = get_logger(__name__)
 _CONTAINERS = {"apptainer": Apptainer, "singularity": Singularity}
 _CLEANUP_SECONDS = 120  # a site's epilogue runs while the job is completing
 

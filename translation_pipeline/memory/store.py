@@ -1,0 +1,201 @@
+"""The memory's SQLite file."""
+
+import json
+import sqlite3
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+from pydantic import TypeAdapter
+
+from translation_pipeline import quality
+from translation_pipeline.errors import FormatVersionError, StorageError
+from translation_pipeline.log import get_logger
+from translation_pipeline.memory.outcome import MAX_TRIES, NO_RUN, PIECEWISE, Outcome
+from translation_pipeline.quality import Finding, Severity
+from translation_pipeline.settings import Settings
+
+log = get_logger(__name__)
+FORMAT_VERSION = 1
+_FILE = "memory.sqlite"
+_COMMIT_SECONDS = 0.05
+_EXCERPT_CHARS = 300
+_SCHEMA = f"""
+BEGIN;
+CREATE TABLE outcomes (
+    key BLOB NOT NULL UNIQUE, stage TEXT NOT NULL, status TEXT NOT NULL, text TEXT, reasons TEXT NOT NULL,
+    tries INTEGER NOT NULL, checks_version INTEGER NOT NULL, run TEXT NOT NULL, excerpt TEXT, stored_at REAL NOT NULL
+);
+PRAGMA user_version = {FORMAT_VERSION};
+COMMIT;
+"""
+_REASONS = TypeAdapter(tuple[str, ...])
+_OUTCOME = "status, text, reasons, tries, checks_version, run"
+
+
+class Memory:
+    """One writer, who holds the run's lock. A reader sees what has been committed, and its changes are dropped."""
+
+    def __init__(self, settings: Settings, run: str | None = None) -> None:
+        """`run` is the writer's id."""
+        self.path = settings.memory_folder / _FILE
+        self.run = run or "reader"
+        self._writable = writable = run is not None
+        self._retry_failed = settings.retry_failed
+        self._commit_due = 0.0
+        try:
+            self._database = sqlite3.connect(self.path if writable or self.path.exists() else ":memory:", timeout=30)
+            (version,) = self._database.execute("PRAGMA user_version").fetchone()
+            if version > FORMAT_VERSION:
+                raise FormatVersionError(self.path, version, FORMAT_VERSION)
+            if writable:
+                self._database.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;")
+            elif not version:
+                self._database = sqlite3.connect(":memory:")
+            if not version:
+                self._database.executescript(_SCHEMA)
+            self._database.text_factory = bytes  # so that one damaged entry stops no query
+        except sqlite3.Error as error:
+            raise self._failure(error) from None
+
+    def get(self, key: bytes) -> Outcome | None:
+        rows = self._select(f"SELECT {_OUTCOME} FROM outcomes WHERE key = ?", (key,))
+        return _outcome(rows[0]) if rows else None
+
+    def look_up(self, key: bytes, review: Callable[[str], tuple[Finding, ...]]) -> tuple[Outcome | None, bool]:
+        """The outcome, and whether the key is new. A text from before today's checks is reviewed again.
+
+        A new finding counts as no outcome. An old one has been through repair already.
+        """
+        stored = self.get(key)
+        if not stored or stored.text is None or stored.checks_version == quality.VERSION:
+            return stored, stored is None
+        findings, known = review(stored.text), {finding.check for finding in stored.findings}
+        if any(finding.unusable or finding.check not in known for finding in findings):
+            return None, False
+        findings += tuple(finding for finding in stored.findings if finding.check == PIECEWISE)
+        outcome = replace(stored, status="flagged" if findings else "ok", findings=findings)
+        self.update(key, replace(outcome, checks_version=quality.VERSION))
+        return outcome, False
+
+    def must_ask(self, outcome: Outcome | None) -> bool:
+        if outcome is None:
+            return True
+        may_retry = outcome.tries < MAX_TRIES or self._retry_failed
+        return outcome.is_worth_retrying and outcome.run != self.run and may_retry
+
+    def holding(self, stage: str, text: str) -> list[tuple[bytes, Outcome]]:
+        """The keys and outcomes in whose translation `text` stands. It reads the whole memory."""
+        rows = self._select(f"SELECT key, {_OUTCOME} FROM outcomes WHERE stage = ? AND instr(text, ?)", (stage, text))
+        return [(key, outcome) for key, *row in rows if (outcome := _outcome(row))]
+
+    def put(self, key: bytes, stage: str, source: str, outcome: Outcome) -> None:
+        # The source is kept only where somebody may want to look into it.
+        excerpt = None if outcome.status == "ok" else source[:_EXCERPT_CHARS]
+        self._write(
+            f"INSERT OR REPLACE INTO outcomes (key, stage, excerpt, stored_at, {_OUTCOME}) "
+            "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            (key, stage, excerpt, time.time(), *_values(outcome)),
+        )
+
+    def update(self, key: bytes, outcome: Outcome) -> None:
+        self._write(f"UPDATE outcomes SET ({_OUTCOME}) = (?, ?, ?, ?, ?, ?) WHERE key = ?", (*_values(outcome), key))
+
+    def forget_bad(self, stage: str) -> None:
+        """Of this run."""
+        query = "DELETE FROM outcomes WHERE stage = ? AND run IN (?, ?) AND status != 'ok'"
+        self._execute(query, (stage, self.run, NO_RUN))
+
+    def commit(self) -> None:
+        if self._database.in_transaction:
+            self._execute("COMMIT")
+            self._commit_due = time.monotonic() + _COMMIT_SECONDS
+
+    def counts(self) -> list[tuple[str, str, int]]:
+        """Stage, status and how many."""
+        rows = self._select("SELECT stage, status, count(*) FROM outcomes GROUP BY 1, 2 ORDER BY 1, 2")
+        return [(_shown(stage), _shown(status), count) for stage, status, count in rows]
+
+    def newest(self, status: str, limit: int) -> Iterator[tuple[str, str | None, Outcome]]:
+        """Stage, the source's beginning and the outcome."""
+        query = f"SELECT stage, excerpt, {_OUTCOME} FROM outcomes WHERE status = ? ORDER BY stored_at DESC LIMIT ?"
+        for stage, excerpt, *row in self._select(query, (status, limit)):
+            if outcome := _outcome(row):
+                yield _shown(stage), excerpt and _shown(excerpt), outcome
+
+    def mark(self, statuses: Sequence[str], stored_before: float | None) -> None:
+        """Marks for deletion the entries that meet every condition given."""
+        self._execute("CREATE TEMP TABLE marked (key BLOB PRIMARY KEY) WITHOUT ROWID")
+        self._execute(
+            "INSERT INTO marked SELECT key FROM outcomes WHERE (?1 IS NULL OR stored_at < ?1)"
+            " AND (?2 = '[]' OR status IN (SELECT value FROM json_each(?2)))",
+            (stored_before, json.dumps(list(statuses))),
+        )
+
+    def is_marked(self, key: bytes) -> bool:
+        return bool(self._select("SELECT 1 FROM marked WHERE key = ?", (key,)))
+
+    def unmark(self, keys: Iterable[bytes]) -> None:
+        for key in keys:
+            self._execute("DELETE FROM marked WHERE key = ?", (key,))
+
+    def delete_marked(self) -> int:
+        deleted = self._execute("DELETE FROM outcomes WHERE key IN marked").rowcount
+        self.commit()
+        self._execute("DROP TABLE marked")
+        self._execute("VACUUM")
+        return deleted
+
+    def close(self) -> None:
+        with suppress(StorageError):  # whoever needed the commit has asked for it, and heard of the failure
+            self.commit()
+        self._database.close()
+
+    def _write(self, statement: str, values: Sequence[Any]) -> None:
+        if self._writable:
+            self._execute(statement, values)
+            if time.monotonic() >= self._commit_due:
+                self.commit()
+
+    def _execute(self, statement: str, values: Sequence[Any] = ()) -> sqlite3.Cursor:
+        try:
+            return self._database.execute(statement, values)
+        except sqlite3.Error as error:
+            raise self._failure(error) from None
+
+    def _select(self, query: str, values: Sequence[Any] = ()) -> list[Any]:
+        try:
+            return self._database.execute(query, values).fetchall()
+        except sqlite3.Error as error:
+            raise self._failure(error) from None
+
+    def _failure(self, error: sqlite3.Error) -> StorageError:
+        if isinstance(error, sqlite3.OperationalError):
+            advice = "Check that its disk has space and can be written. What was stored before is kept."
+        else:
+            advice = "Move it away to begin a new one; finished shards are not translated again."
+        return StorageError(f"Cannot use the translation memory {self.path}: {error}. {advice}")
+
+
+def _values(outcome: Outcome) -> tuple[Any, ...]:
+    notes = json.dumps([str(finding) for finding in outcome.findings]) if outcome.findings else ""
+    return outcome.status, outcome.text, notes, outcome.tries, outcome.checks_version, outcome.run
+
+
+def _outcome(row: Sequence[Any]) -> Outcome | None:
+    status, text, reasons, tries, checks_version, run = row
+    try:
+        severity = Severity.FAIL if text is None else Severity.FLAG
+        found = tuple(Finding.from_note(note, severity) for note in _REASONS.validate_json(reasons)) if reasons else ()
+        return Outcome(
+            status.decode(), None if text is None else text.decode(), found, tries, checks_version, run.decode()
+        )
+    except ValueError:
+        log.warning("An entry of the translation memory is damaged, and counts as missing.")
+        return None
+
+
+def _shown(value: bytes) -> str:
+    return value.decode(errors="replace")

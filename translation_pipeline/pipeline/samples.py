@@ -1,0 +1,76 @@
+"""A few rows to show people: some of each status, and one for each check."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import Any
+
+from translation_pipeline.corpus.fields import map_texts, role_of
+from translation_pipeline.memory import Outcome
+from translation_pipeline.pipeline.assembly import TranslatedRow
+from translation_pipeline.units import shortened
+
+_CHARS = 1500
+_SEGMENTS = 3
+
+
+@dataclass(frozen=True)
+class SampleSegment:
+    """One that has findings."""
+
+    source: str
+    translation: str | None  # None if no reply was usable
+    reasons: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Sample:
+    shard: str
+    row: int  # from 0
+    column: str
+    status: str
+    notes: list[str]
+    source: str | None
+    draft: str | None
+    final: str | None
+    doubts: list[SampleSegment] = field(default_factory=list)  # in a long text they may lie past what is shown
+
+
+class Samples:
+    def __init__(self, rows_of_each_status: int) -> None:
+        self.taken: list[Sample] = []
+        self._wanted = rows_of_each_status
+        self._counts: Counter[str] = Counter()
+        self._checks: set[str] = set()
+
+    def offer(self, shard: str, number: int, row: TranslatedRow) -> None:
+        if self._counts[row.status] >= self._wanted and self._checks.issuperset(row.checks):
+            return
+        self._counts[row.status] += 1
+        self._checks.update(row.checks)
+        told: set[SampleSegment] = set()  # the sides of a pair share their prompt's
+        for column, cell in row.cells.items():
+            shown = _shown(cell.source), _shown(cell.draft), _shown(cell.final)
+            segments = _varied(cell.with_findings, told)
+            told.update(segments)
+            self.taken.append(Sample(shard, number, column, row.status, row.notes, *shown, segments))
+
+
+def _varied(segments: list[tuple[str, Outcome]], told: set[SampleSegment]) -> list[SampleSegment]:
+    """The first of each kind."""
+    kinds: dict[tuple[str, ...], SampleSegment] = {}
+    for source, outcome in segments:
+        if (segment := SampleSegment(source, outcome.text, tuple(map(str, outcome.findings)))) not in told:
+            kinds.setdefault(tuple(finding.check for finding in outcome.findings), segment)
+    return list(kinds.values())[:_SEGMENTS]
+
+
+def _shown(cell: Any) -> str | None:
+    if cell is None:
+        return None
+    parts = []
+    for item in cell if isinstance(cell, list) else [cell]:
+        texts: list[str] = []
+        map_texts(item, texts.append)
+        if texts:
+            parts.append((f"[{role}] " if (role := role_of(item)) else "") + "\n\n".join(texts))
+    return shortened("\n\n".join(parts), _CHARS)

@@ -1,0 +1,193 @@
+"""Which shards are done, which need work and which cannot be used. A finished shard's rows are not read."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
+
+from pydantic import BaseModel, Field, InstanceOf
+
+from translation_pipeline import quality
+from translation_pipeline.corpus.fields import left_for_trainers
+from translation_pipeline.corpus.folder import Folder
+from translation_pipeline.corpus.formats import Shard
+from translation_pipeline.corpus.formats.parquet import ParquetShard
+from translation_pipeline.corpus.listing import Listing, is_ignored, list_input
+from translation_pipeline.corpus.output import Counts, Footer, added_columns, output_schema, read_footer
+from translation_pipeline.errors import SettingsError, ShardError
+from translation_pipeline.log import get_logger
+from translation_pipeline.pipeline.pipeline import Pipeline
+from translation_pipeline.pipeline.progress import Ticker
+from translation_pipeline.pipeline.reopening import reopened_shards
+from translation_pipeline.settings import Settings, suggestion
+from translation_pipeline.units import counted, some
+
+log = get_logger(__name__)
+_PROBLEMS_SHOWN = 50
+_RETRY = "failed rows to try again"
+
+
+class StaleShard(BaseModel):
+    fingerprint: str
+    rows: int
+    reason: str
+    footer: Footer | None  # of the output that is there now
+
+
+class ShardScan(BaseModel):
+    output: str = ""
+    done: dict[str, Footer] = {}  # by the shard's name, like the next three
+    stale: dict[str, StaleShard] = {}
+    problems: dict[str, str] = {}
+    shards: dict[str, InstanceOf[Shard]] = Field(default_factory=dict, exclude=True)
+    written: list[str] = []  # those that are done by this run
+    unsettled: list[str] = []  # shards that may still be growing
+    orphans: list[str] = []  # output whose source is gone
+    warnings: list[str] = []
+
+    @property
+    def rows(self) -> Counts:
+        """Of the shards that are done."""
+        return sum((footer.rows for footer in self.done.values()), Counts())
+
+    @property
+    def reasons(self) -> Counter[str]:
+        return sum((footer.reasons for footer in self.done.values()), Counter())
+
+    @property
+    def usable(self) -> dict[str, Footer]:
+        """The shards whose output answers today's source and settings, though failed rows may be tried again."""
+        retried = {name: one.footer for name, one in self.stale.items() if one.footer and one.reason == _RETRY}
+        return dict(sorted((self.done | retried).items()))
+
+    @property
+    def left(self) -> int:
+        return len(self.stale) + len(self.unsettled)
+
+    @property
+    def stale_rows(self) -> int:
+        return sum(stale.rows for stale in self.stale.values())
+
+    @property
+    def problems_message(self) -> str | None:
+        listed = "".join(f"\n  {problem}." for problem in list(dict.fromkeys(self.problems.values()))[:_PROBLEMS_SHOWN])
+        return f"{len(self.problems)} of the shards could not be translated:{listed}" if listed else None
+
+    def give_up(self, name: str, error: ShardError) -> None:
+        self.stale.pop(name, None)
+        self.problems[name] = str(error)
+
+    def find_shards(self, settings: Settings) -> None:
+        """For a scan that was stored. A file that has landed since is left to the next run."""
+        self.shards = {shard.name: shard for shard in list_input(settings).shards}
+        for name in self.stale.keys() - self.shards.keys():
+            self.give_up(name, ShardError(f"{name} was removed during the run"))
+
+    def read_layouts(self) -> None:
+        for name in self.stale:
+            with suppress(ShardError):  # it is reported when the rows are read
+                _ = self.shards[name].layout
+
+    def log(self) -> None:
+        for warning in self.warnings:
+            log.warning("%s", warning)
+        for problem in dict.fromkeys(self.problems.values()):
+            log.error("%s.", problem)
+        log.info(
+            "Shards: %d to translate (%s), %d done.", len(self.stale), counted(self.stale_rows, "row"), len(self.done)
+        )
+
+
+def scan_shards(pipeline: Pipeline, newest_file: float = math.inf) -> ShardScan:
+    settings, output = pipeline.settings, Folder(pipeline.settings.output)
+    listing = list_input(settings)
+    found = ShardScan(output=settings.output, shards={one.name: one for one in listing.shards})
+    sources: defaultdict[str, list[str]] = defaultdict(list)
+    for shard in listing.shards:
+        sources[shard.output_name].append(shard.name)
+    written = {file.name for file in output.list() if not is_ignored(file.name)}
+    readable, ticker, reopened = [], Ticker(), reopened_shards(output)
+    for number, shard in enumerate(listing.shards):
+        ticker.count("scanning", number, len(listing.shards), "shards")
+        if shard.file.modified > newest_file:
+            found.unsettled.append(shard.name)
+            continue
+        try:
+            if len(rivals := sources[shard.output_name]) > 1:
+                raise ShardError(f"{' and '.join(rivals)} would each be written to {shard.output_name}; rename one")
+            with shard.reading():
+                fingerprint = pipeline.fingerprints.of_file(shard.folder, shard.file)
+            footer = read_footer(output, shard.output_name)
+            if reason := _why_stale(pipeline, footer, fingerprint, shard.name in reopened):
+                readable += [shard] if shard.layout.schema.names else []
+                output_schema(shard, settings)
+                found.stale[shard.name] = StaleShard(
+                    fingerprint=fingerprint, rows=shard.layout.rows, reason=reason, footer=footer
+                )
+            elif footer:
+                found.done[shard.name] = footer
+        except ShardError as error:
+            found.give_up(shard.name, error)
+    if not listing.shards:
+        found.problems = dict.fromkeys(listing.unread, _no_shard(listing, settings))
+    if not found.done:
+        _refuse_absent_columns(settings.columns, readable)
+    expected = {shard.output_name for shard in (*listing.shards, *listing.left_out)}
+    found.orphans = sorted(name for name in written - expected if ParquetShard.suffix.search(name))
+    found.warnings = list(_warnings(found, listing, settings))
+    return found
+
+
+def _warnings(found: ShardScan, listing: Listing, settings: Settings) -> Iterator[str]:
+    kept = {name for one in settings.columns for name in added_columns(one, settings)}
+    losses = {name: set(one.footer.added_columns) - kept for name, one in found.stale.items() if one.footer}
+    if losing := [name for name, lost in losses.items() if lost]:
+        yield (
+            f"These settings remove {some(sorted(set().union(*losses.values())))} from the finished output of "
+            f"{some(losing)}. To keep it, restore target_lang, columns and refine, or name another output."
+        )
+    if listing.others and listing.shards:
+        yield f"Skipped, as neither Parquet nor JSON Lines (.jsonl): {some(listing.others)}."
+    if found.unsettled:
+        yield f"Still changing, so left to the next run: {some(found.unsettled)}."
+    if found.orphans:
+        yield f"Kept, though their sources are gone: {some(found.orphans)}."
+    if not listing.shards and not listing.unread:
+        yield f"No shard in {settings.input} yet."
+    if left := left_for_trainers((found.shards[name].layout.schema for name in found.stale), settings.columns):
+        yield f"Not in columns, so left untranslated, though trainers read them: {some(left)}."
+
+
+def _no_shard(listing: Listing, settings: Settings) -> str:
+    remedy = (
+        "Change include or exclude, which leave out every shard"
+        if listing.left_out
+        else "Convert them to Parquet or JSON Lines (.jsonl), or set input to the folder of the shards"
+    )
+    return f"No shard in {settings.input}, which holds {some(listing.unread)}. {remedy}"
+
+
+def _why_stale(pipeline: Pipeline, footer: Footer | None, fingerprint: str, is_reopened: bool) -> str | None:
+    if footer is None:
+        return "no output yet"
+    if footer.source_fingerprint != fingerprint:
+        return "the source changed"
+    if footer.signature != pipeline.signature:
+        return "the settings or a model changed"
+    if footer.checks_version != quality.VERSION:
+        return "the checks changed"
+    if is_reopened:
+        return "translations were deleted from the memory"
+    if footer.rows.failed if pipeline.settings.retry_failed else footer.rows_to_retry:
+        return _RETRY
+    return None
+
+
+def _refuse_absent_columns(columns: list[str], shards: list[Shard]) -> None:
+    existing = list({name: None for shard in shards for name in shard.layout.schema.names})
+    for column in columns:
+        if existing and column not in existing:
+            raise SettingsError(
+                f"columns: no shard has a column {column!r}{suggestion(column, existing)}. "
+                f"The shards have: {', '.join(existing)}."
+            )

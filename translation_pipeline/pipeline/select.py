@@ -1,0 +1,15 @@
+"""Chooses among the translations that the stages have made of one segment."""
+
+from collections.abc import Sequence
+
+from translation_pipeline.memory import Outcome
+
+
+def select(candidates: Sequence[Outcome]) -> Outcome:
+    """The usable one with the fewest findings, then the later stage's. With none usable, the first."""
+    usable: dict[str, Outcome] = {}
+    for candidate in candidates:
+        if candidate.text is not None:
+            # A stage that returns a text unchanged has removed none of its findings.
+            usable.setdefault(candidate.text, candidate)
+    return min(reversed(usable.values()), key=lambda candidate: len(candidate.findings), default=candidates[0])

@@ -1,0 +1,9 @@
+"""The stages, in the order in which they run. Assets, `plan`, the report and the metrics follow this table."""
+
+from translation_pipeline.pipeline.stages.draft import Draft
+from translation_pipeline.pipeline.stages.refine import Refine
+from translation_pipeline.pipeline.stages.stage import Stage
+
+STAGES: list[type[Stage]] = [Draft, Refine]
+
+__all__ = ["STAGES", "Stage"]

@@ -1,0 +1,20 @@
+"""The first translation of every segment."""
+
+from translation_pipeline.memory import Outcome
+from translation_pipeline.pipeline.stages.stage import Stage
+from translation_pipeline.prompts import Question
+from translation_pipeline.settings import Settings, StageSettings
+from translation_pipeline.text import Segment
+
+
+class Draft(Stage):
+    """The first model's translations, in the translation memory. Its server runs only while there is work."""
+
+    name = asset = title = "draft"
+
+    @classmethod
+    def section(cls, settings: Settings) -> StageSettings:
+        return settings.draft
+
+    def question(self, segment: Segment, earlier: Outcome | None) -> Question:
+        return Question(segment)

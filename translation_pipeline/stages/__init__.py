@@ -1,1 +1,0 @@
-"""The work of a run: survey, draft, refine, publish."""

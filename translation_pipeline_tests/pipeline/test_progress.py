@@ -1,0 +1,52 @@
+import logging
+from types import SimpleNamespace
+
+import pytest
+
+from translation_pipeline.pipeline import progress
+from translation_pipeline_tests.project import sentences
+
+
+@pytest.fixture
+def clock(monkeypatch, caplog):
+    """The ticker's time, which moves by `step` whenever it is read."""
+    caplog.set_level(logging.INFO, "translation_pipeline")
+    made = SimpleNamespace(now=1e9, step=0)
+
+    def monotonic():
+        made.now += made.step
+        return made.now
+
+    monkeypatch.setattr(progress, "time", SimpleNamespace(monotonic=monotonic))
+    return made
+
+
+def test_a_line_comes_every_five_seconds_and_every_thirty_while_it_only_waits(clock, caplog):
+    counting, waiting = progress.Ticker(), progress.Ticker()
+
+    for second in range(1, 31):
+        clock.now += 1
+        counting.count("writing", second, 60, "rows")
+        waiting.tick(lambda seconds: progress.Progress("draft", 0, None, "", f"{seconds:g}"))
+
+    assert len(caplog.messages) == 7
+    assert caplog.messages[0] == "writing: 5 of 60 rows; 0:00:55 left"
+    assert caplog.messages[-1] == "draft: 30"
+
+
+def test_no_long_phase_of_a_run_is_silent(project, clock, caplog):
+    clock.step = 30
+    project.server.script(start=0.2, delay=0.2)
+    project.shard("a.parquet", [*[""] * 30_000, *sentences(3)])
+
+    project.run()
+
+    said = "\n".join(caplog.messages)
+    for line in (
+        "scanning: 0 of 1 shards",
+        "of 30,003 rows; nothing to ask for so far",
+        "draft: waiting for the server, ",
+        "draft: 0 of 3 segments",
+        "writing: 256 of 30,003 rows; ",
+    ):
+        assert line in said
