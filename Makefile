@@ -6,8 +6,8 @@ PARSERS := .venvs/vllm-parsers/.installed
 LOWEST := .venvs/lowest
 ENGINES := .venvs/dynamo/.installed .venvs/triton/.installed .venvs/programs/.installed
 
-.PHONY: test-integration test-lowest
-.PHONY: install run ui test lint test-vllm test-ntrex test-engines test-browser test-gpu chaos constraints
+.PHONY: install run ui lint chaos constraints
+.PHONY: test test-integration test-lowest test-vllm test-ntrex test-engines test-browser test-gpu
 
 install: $(INSTALLED)
 
@@ -62,12 +62,13 @@ test-engines: $(INSTALLED) $(VLLM) $(PARSERS) $(ENGINES)
 	scripts/install-debian-packages slurmctld slurmd slurm-client munge nats-server iproute2 podman libnuma1
 	$(BIN)/pytest -q -m 'engines or vllm'
 
-# The lowest versions that pyproject.toml allows, with tests that between them use every dependency.
+# The lowest versions that pyproject.toml allows. The t5 tests use the `cpu` extra.
 test-lowest: $(INSTALLED)
 	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(LOWEST)
-	$(BIN)/uv pip install --quiet --python $(LOWEST)/bin/python --resolution lowest-direct --editable '.[cpu]'
-	$(BIN)/uv pip install --quiet --python $(LOWEST)/bin/python pytest pytest-timeout pytest-xdist
+	$(BIN)/uv pip install --quiet --python $(LOWEST)/bin/python --compile-bytecode --resolution lowest-direct --editable '.[cpu]'
+	$(BIN)/uv pip install --quiet --python $(LOWEST)/bin/python gguf pytest pytest-timeout pytest-xdist
 	$(LOWEST)/bin/pytest -q --numprocesses 2 --dist worksteal
+	$(LOWEST)/bin/pytest -q -m integration translation_pipeline_tests/test_real_t5.py
 
 test-ntrex: $(INSTALLED)
 	$(BIN)/pytest -q -s -m ntrex
