@@ -75,6 +75,7 @@ def own_tables(project):
     ],
     ids=range(20),
 )
+@pytest.mark.integration
 def test_an_earlier_shard_is_brought_into_line_and_keeps_its_own_values(project, first, second, expected):
     land(project, "a", first)
     project.run()

@@ -75,6 +75,7 @@ def test_re_executing_a_sensors_run_takes_every_file(project, monkeypatch, tmp_p
     assert len(project.rows()) == 2
 
 
+@pytest.mark.integration
 def test_each_asset_may_run_in_a_process_of_its_own(project, monkeypatch, tmp_path):
     monkeypatch.setenv("TRANSLATION_CONFIG", str(project.file))
     project.shard("a.parquet", sentences(2))

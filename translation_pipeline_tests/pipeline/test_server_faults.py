@@ -190,6 +190,7 @@ def test_the_shares_are_of_the_whole_corpus(project):
     assert (report.status, report.rows.failed, report.rows.total) == ("succeeded", 1, 20)
 
 
+@pytest.mark.integration
 def test_mostly_bad_replies_stop_the_run_early_and_are_not_remembered(project):
     project.server.script({"reply": "{text}"})
     project.shard("a.parquet", texts := sentences(1000))

@@ -41,6 +41,7 @@ def stored(project):
 
 
 @pytest.mark.parametrize("fault", [{"reply": NOTICE}, {"reply": "{text}"}, {"reply": ""}, {"status": 400}], ids=str)
+@pytest.mark.integration
 def test_a_server_that_turns_bad_late_stops_the_run_and_no_row_is_blamed(project, fault):
     project.server.script({"after": 250, **fault})
     project.shard("a.parquet", texts := wordy(400))

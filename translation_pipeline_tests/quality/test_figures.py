@@ -29,6 +29,7 @@ def good(name):
 
 
 @pytest.mark.parametrize("name", GOOD)
+@pytest.mark.integration
 def test_human_translations_are_seldom_flagged_and_never_unusable(name):
     verdicts = [review(candidate) for candidate in good(name)]
     assert sum(map(bool, verdicts)) / len(verdicts) <= MOST_FLAGGED.get(name, 0.02)
@@ -44,6 +45,7 @@ def test_nothing_is_stripped_from_human_translations(name):
     ("name", "language"),
     [(name, language) for name in TRIALS for language in ("ja", "de") if (name, language) != ("kana removed", "de")],
 )
+@pytest.mark.integration
 def test_spoiled_translations_are_caught_by_their_own_check(name, language):
     trial = TRIALS[name]
     replies = spoiled(trial, language, every=5)

@@ -50,6 +50,7 @@ def test_commonmark_examples_keep_their_structure_or_say_so(line_end):
 
 
 @pytest.mark.parametrize("changes", [{}, T5], ids=["paragraphs", "sentences"])
+@pytest.mark.integration
 def test_vite_pages_keep_their_structure_and_lose_their_english(changes):
     pages = [path.read_text(encoding="utf-8") for path in public("vite-docs/en").rglob("*.md")]
     results = [translate(page, katakana, **changes) for page in pages]
@@ -62,6 +63,7 @@ def test_vite_pages_keep_their_structure_and_lose_their_english(changes):
     assert left <= 0.02
 
 
+@pytest.mark.integration
 def test_gsm8k_answers_keep_their_markers_and_lines():
     markers = re.compile(r"<<.*?>>|#### .*|\n")
     for answer in (row["answer"] for row in json_lines("gsm8k/test.jsonl")):
