@@ -1,6 +1,6 @@
 # English to German with t5-small on the CPU: a first run on any machine.
 # Paths are relative to this file. `translation-pipeline settings` describes every key.
-input: corpus                # Parquet and JSON Lines files, searched recursively
+input: corpus                # a folder, searched recursively, or one file
 output: translated
 source_lang: en
 target_lang: de

@@ -11,9 +11,9 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
-def some(names: list[str], most: int = 10) -> str:
+def some(names: list[str], most: int = 10, between: str = ", ") -> str:
     more = len(names) - most
-    return ", ".join(names[:most]) + (f" and {more:,} more" if more > 0 else "")
+    return between.join(names[:most]) + (f" and {more:,} more" if more > 0 else "")
 
 
 def shortened(text: str, most: int) -> str:

@@ -4,11 +4,11 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks.speed import engines, feeding, growth
+from benchmarks.speed import engines, feeding, formats, growth
 from translation_pipeline_tests.project import Project
 
 USUAL = [feeding.uneven, feeding.pairs, feeding.instant, feeding.replicas, engines.vllm, engines.t5]
-USUAL += [growth.wide, growth.finished]
+USUAL += [growth.wide, formats.formats, growth.finished]
 LOADS = {load.__name__: load for load in (*USUAL, growth.million)}
 
 

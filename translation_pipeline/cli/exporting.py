@@ -1,5 +1,6 @@
 """`export`."""
 
+from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
@@ -14,7 +15,12 @@ from translation_pipeline.cli.terminal import (
     out,
     print_json,
 )
-from translation_pipeline.units import counted
+from translation_pipeline.units import counted, some
+
+
+class FileFormat(StrEnum):
+    PARQUET = "parquet"
+    JSONL = "jsonl"
 
 
 def export(
@@ -25,6 +31,9 @@ def export(
         str | None,
         typer.Option("--licence", "--license", metavar="ID", help="The source's licence, if its own card names none."),
     ] = None,
+    file_format: Annotated[
+        FileFormat, typer.Option("--format", case_sensitive=False, help="The format of the data files.")
+    ] = FileFormat.PARQUET,
     partial: PartialOption = False,
     as_json: JsonOption = False,
 ) -> None:
@@ -34,22 +43,27 @@ def export(
     and a dataset card. `datasets.load_dataset(FOLDER)` reads it.
     """
     from translation_pipeline.export import dataset
+    from translation_pipeline.pipeline.untranslated import field_warnings
     from translation_pipeline.settings import load_settings
 
-    summary = dataset.export(load_settings(config), folder, include_flagged, partial, licence)
+    settings = load_settings(config)
+    summary = dataset.export(settings, folder, include_flagged, partial, licence, file_format is FileFormat.JSONL)
     if as_json:
         print_json(summary)
         return
     splits = ", ".join(f"{split} {rows:,}" for split, rows in summary.splits.items())
     out.print(f"Wrote {counted(summary.splits.total(), 'row')} to {summary.folder}: {splits}.", style="bold")
-    out.print(f"Dropped {summary.dropped['failed']:,} failed and {summary.dropped['flagged']:,} flagged.")
-    if summary.shards_left_out:
-        out.print(f"Left out, as not up to date: {counted(len(summary.shards_left_out), 'shard')}.", style="yellow")
+    if summary.configs:
+        out.print(f"Each subset is also a config: {some(list(summary.configs))}.")
+    dropped = summary.dropped
+    skipped = f", besides {dropped['skipped']:,} skipped" if dropped["skipped"] else ""
+    out.print(f"Dropped {dropped['failed']:,} failed and {dropped['flagged']:,} flagged{skipped}.")
+    for name, why in summary.files_left_out.items():
+        out.print(f"Left out: {name} ({why}).", style="yellow")
     if summary.rows_without_text:
         blank = counted(summary.rows_without_text, "row")
         out.print(f"Kept, though a translated column is null or empty in the source: {blank}.", style="yellow")
-    if summary.untranslated_columns:
-        left = ", ".join(summary.untranslated_columns)
-        out.print(f"Not translated, though trainers read them: {left}. Add them to columns.", style="yellow")
+    for warning in field_warnings(settings, summary.fields):
+        out.print(warning, style="yellow")
     if not (summary.licence or summary.licence_files):
         out.print("The card says that the source's licence is not known. --licence names it.", style="yellow")

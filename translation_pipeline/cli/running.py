@@ -68,7 +68,7 @@ def _translate(config: Path, limit: int | None, overrides: dict[str, bool]) -> "
 def _show_rows(report: "Report") -> None:
     rows, shards = report.rows, report.shards
     out.print(
-        f"{counted(rows.total, 'row')}: {rows.ok:,} ok, {rows.flagged:,} flagged, {rows.failed:,} failed. "
+        f"{counted(rows.total, 'row')}: {rows}. "
         f"Wrote {counted(shards.written, 'shard')} in {duration(report.seconds)}"
         + (f"; {shards.left:,} left for the next run." if shards.left else "."),
         style="bold",

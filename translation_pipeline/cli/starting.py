@@ -1,5 +1,6 @@
 """`init`, `profiles` and `settings`."""
 
+import re
 from pathlib import Path
 from typing import Annotated
 
@@ -13,15 +14,27 @@ def init(
     profile: Annotated[
         str | None, typer.Option(metavar="NAME", help="The settings to begin with.", show_default="cpu")
     ] = None,
+    data: Annotated[
+        str | None,
+        typer.Option("--input", metavar="PATH", help="A dataset's folder or file. Its prose fields become `columns`."),
+    ] = None,
+    encoding: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="That of the input's CSV files, such as cp932.", show_default="utf-8"),
+    ] = None,
 ) -> None:
-    """Write settings, Dagster's two files and a sample corpus into this folder.
+    """Write settings, Dagster's two files and, with no --input, a sample corpus into this folder.
 
     Nothing is overwritten. The default profile runs on any machine; `profiles` lists those for a GPU.
     """
     from translation_pipeline import profiles as ready
 
     is_new = not DEFAULT_CONFIG.exists()
-    for name, content in ready.starter_files(profile or ready.DEFAULT).items():
+    files = ready.starter_files(profile or ready.DEFAULT)
+    if data is not None:
+        del files["corpus/sample.jsonl"]
+        files[DEFAULT_CONFIG.name] = _settings_for(data, encoding, files[DEFAULT_CONFIG.name])
+    for name, content in files.items():
         path = Path(name)
         # A sample among the user's own shards would end up in their data.
         if path.exists() or (path.parent.name and any(path.parent.glob("*"))):
@@ -33,9 +46,24 @@ def init(
         except OSError as error:
             raise StorageError(f"Cannot write {path.absolute()}: {error.strerror}.") from None
         out.print(f"wrote  {name}")
-    if profile and not is_new:
-        out.print(f"translation.yaml was there already, so the profile {profile} is not applied.", style="yellow")
+    if (profile or data) and not is_new:
+        what = "the lines above are" if data else f"the profile {profile} is"
+        out.print(f"translation.yaml was there already, so {what} not applied.", style="yellow")
     out.print("Next: read translation.yaml, then `translation-pipeline plan` and `translation-pipeline run`.")
+
+
+def _settings_for(data: str, encoding: str | None, profile: str) -> str:
+    """The profile's text, with the lines that read this dataset."""
+    import yaml
+
+    from translation_pipeline.inspection.discovery import discover
+
+    found = discover(data, yaml.safe_load(profile)["source_lang"], encoding)
+    lines = found.lines(data)
+    out.print(lines)
+    for note in found.notes:
+        out.print(note, style="yellow")
+    return re.sub(r"(?m)^input:.*", lambda _: lines, re.sub(r"(?m)^(columns|include):.*\n", "", profile))
 
 
 def profiles() -> None:

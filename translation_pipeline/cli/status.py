@@ -31,7 +31,7 @@ def _show(found: "CorpusStatus") -> None:
     worst_first = sorted(found.shards, key=lambda shard: ("unusable", "stale", "done").index(shard.state))
     print_some([f"{shard.state:<9}{shard.name}: {trouble}" for shard in worst_first if (trouble := _trouble(shard))])
     out.print(
-        f"{counted(rows.total, 'row')} translated: {rows.ok:,} ok, {rows.flagged:,} flagged, {rows.failed:,} failed.",
+        f"{counted(rows.total, 'row')} translated: {rows}.",
         style="bold",
     )
     print_some([f"{reason}: {counted(count, 'row')}" for reason, count in found.reasons.items()])

@@ -21,6 +21,7 @@ from translation_pipeline.corpus.output import (
     output_schema,
     write_shard,
 )
+from translation_pipeline.corpus.selection import Selection
 from translation_pipeline.errors import ShardError
 from translation_pipeline.log import get_logger
 from translation_pipeline.settings import Settings
@@ -46,8 +47,11 @@ def align(output: Folder, incoming: Sequence[Shard], settings: Settings) -> pa.S
     written = [shard for shard in _written(output) if shard.name not in replaced]
     if not incoming and all(shard.stored_schema == written[0].stored_schema for shard in written):
         return None
-    added = {name: column for column in settings.columns for name in added_columns(column, settings)}
-    members = [_Member(shard, _types(shard.layout.schema), added, output_schema(shard, settings)) for shard in incoming]
+    members = []
+    for shard in incoming:
+        columns = Selection(shard, settings).selectors
+        added = {name: column for column in columns for name in added_columns(column, settings)}
+        members.append(_Member(shard, _types(shard.layout.schema), added, output_schema(shard, settings)))
     for shard in written:
         own, theirs = shard.layout.schema, shard.footer.added_columns
         members.append(_Member(shard, _types(own, STATUS_COLUMN, NOTES_COLUMN, *theirs), theirs, own))
@@ -79,7 +83,7 @@ def _types(schema: pa.Schema, *but: str) -> dict[str, pa.DataType]:
 def _shared_schema(members: list[_Member]) -> pa.Schema:
     if all(member.schema == members[0].schema for member in members):
         return members[0].schema
-    names = dict.fromkeys(name for member in members for name in member.types)
+    names = dict.fromkeys(name for member in members for name in (*member.types, *member.added.values()))
     types = {name: _column_type(name, members, promote=True) for name in names}
     unfit: set[str] = set()
     for member in members:
@@ -87,7 +91,7 @@ def _shared_schema(members: list[_Member]) -> pa.Schema:
     types |= {name: _column_type(name, members, promote=False) for name in unfit}
     for name, column in {name: column for member in members for name, column in member.added.items()}.items():
         translated = translated_type(types.get(column, pa.null()))
-        types[name] = common_type(types.get(name, pa.null()), pa.json_() if translated is None else translated)
+        types[name] = common_type(types.get(name, pa.null()), translated)
     return pa.schema([*types.items(), *(members[0].schema.field(name) for name in (STATUS_COLUMN, NOTES_COLUMN))])
 
 

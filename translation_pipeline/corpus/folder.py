@@ -41,6 +41,20 @@ class Folder:
         with storing(self.location):
             return bool(self._files.get_file_info(self._root).type == fs.FileType.Directory)
 
+    def parent(self) -> tuple["Folder", str]:
+        """The folder that this location is in, and its name there."""
+        address, mark, query = self.location.partition("?") if "://" in self.location else (self.location, "", "")
+        return Folder((address.rpartition("/")[0] or "/") + mark + query), self._root.rpartition("/")[2]
+
+    def find(self, name: str) -> File | None:
+        """As `list` would give it."""
+        with storing(f"{self.location}/{name}"), suppress(FileNotFoundError, NotADirectoryError):
+            if self.is_local:
+                return _local_file(name, Path(self._path(name)).stat())
+            if (info := self._files.get_file_info(self._path(name))).is_file:
+                return _bucket_file(name, info)
+        return None
+
     def list(self, below: str = "") -> list[File]:
         """On a disk, hidden folders are not entered."""
         with storing(self.location):
@@ -55,12 +69,9 @@ class Folder:
 
     def is_unchanged(self, file: File) -> bool:
         """Whether its stamp still holds, and is old enough that any further change would give another."""
-        if not self.is_local:
-            info = self._files.get_file_info(self._path(file.name))
-            return bool(info.is_file and file.stamp == f"{info.size}:{info.mtime_ns}:0")
-        stat = Path(self._path(file.name)).stat()
-        is_fresh = stat.st_ctime.is_integer() and abs(time.time() - stat.st_ctime) < _COARSE_SECONDS
-        return file.stamp == _stamp(stat) and not is_fresh  # some file systems date by the second too
+        changed = int(file.stamp.rpartition(":")[2]) / 1e9  # on a disk, which may date by the second too
+        is_fresh = changed.is_integer() and abs(time.time() - changed) < _COARSE_SECONDS
+        return not is_fresh and self.find(file.name) == file
 
     @contextmanager
     def create(self, name: str) -> Iterator[pa.NativeFile]:
@@ -111,20 +122,25 @@ class Folder:
             with suppress(FileNotFoundError):  # it has just been renamed
                 stat = entry.stat(follow_symlinks=entry.is_file())
                 name = os.fsencode(entry.path[len(self._root) :].lstrip("/")).decode(errors="backslashreplace")
-                yield File(name, stat.st_size, stat.st_mtime, _stamp(stat))
+                yield _local_file(name, stat)
 
     def _in_bucket(self, below: str) -> Iterator[File]:
         for info in self._files.get_file_info(fs.FileSelector(self._path(below), recursive=True, allow_not_found=True)):
             if info.is_file:
-                # A bucket dates by the second, within which the content may change again.
-                is_fresh = abs(time.time() - info.mtime_ns / 1e9) < _COARSE_SECONDS
-                stamp = f"{info.size}:{info.mtime_ns}:{time.time_ns() if is_fresh else 0}"
-                yield File(info.path[len(self._root) :].lstrip("/"), info.size, info.mtime_ns / 1e9, stamp)
+                yield _bucket_file(info.path[len(self._root) :].lstrip("/"), info)
 
 
-def _stamp(stat: os.stat_result) -> str:
+def _local_file(name: str, stat: os.stat_result) -> File:
     """No tool can set ctime back, as one can mtime."""
-    return f"{stat.st_size}:{stat.st_mtime_ns}:{stat.st_ctime_ns}"
+    return File(name, stat.st_size, stat.st_mtime, f"{stat.st_size}:{stat.st_mtime_ns}:{stat.st_ctime_ns}")
+
+
+def _bucket_file(name: str, info: fs.FileInfo) -> File:
+    """A bucket dates by the second, within which the content may change again."""
+    is_fresh = abs(time.time() - info.mtime_ns / 1e9) < _COARSE_SECONDS
+    return File(
+        name, info.size, info.mtime_ns / 1e9, f"{info.size}:{info.mtime_ns}:{time.time_ns() if is_fresh else 0}"
+    )
 
 
 @contextmanager

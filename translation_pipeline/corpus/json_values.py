@@ -1,7 +1,7 @@
 """Values of Arrow's JSON type, which `datasets` uses wherever rows differ in shape, as chats with tool calls do."""
 
 import json
-from collections.abc import Callable, Container
+from collections.abc import Callable
 from typing import Any
 
 import pyarrow as pa
@@ -19,52 +19,55 @@ def holds_json(kind: pa.DataType) -> bool:
     return isinstance(kind, pa.JsonType) or any(holds_json(kind.field(n).type) for n in range(kind.num_fields))
 
 
-def parsed(value: Any, kind: pa.DataType, keys: Container[str] | None = None) -> Any:
-    """The value with each JSON text within it read; with `keys`, only below those fields. Raises TextError."""
-    return _change_json(value, kind, keys, _parse)
+def parsed(value: Any, kind: pa.DataType) -> Any:
+    """The value with each JSON text within it read. Raises TextError."""
+    return _change_json(value, kind, parse_json)
 
 
-def array_of(values: list[Any], kind: pa.DataType, keys: Container[str] | None = None) -> pa.Array:
+def array_of(values: list[Any], kind: pa.DataType) -> pa.Array:
     """The way back from `parsed`."""
     if holds_json(kind):
-        values = [_change_json(value, kind, keys, _write) for value in values]
+        values = [_change_json(value, kind, json_text) for value in values]
     try:
         return pa.array(values, kind)
     except pa.ArrowNotImplementedError:  # pyarrow builds no extension type within another type
         return pa.array(values, _storage(kind)).cast(kind)
 
 
-def _change_json(value: Any, kind: pa.DataType, keys: Container[str] | None, change: Callable[[Any], Any]) -> Any:
+def _change_json(value: Any, kind: pa.DataType, change: Callable[[Any], Any]) -> Any:
     if value is None:
         return None
     if isinstance(kind, pa.JsonType):
         return change(value)
     if is_list(kind):
-        return [_change_json(item, kind.value_type, keys, change) for item in value]
+        return [_change_json(item, kind.value_type, change) for item in value]
     if pa.types.is_struct(kind):
-        return {
-            key: _change_json(item, kind[key].type, keys, change) if keys is None or key in keys else item
-            for key, item in value.items()
-        }
+        return {key: _change_json(item, kind[key].type, change) for key, item in value.items()}
     return value
 
 
-def _parse(text: str) -> Any:
+def parse_json(text: str) -> Any:
     try:
         value = json.loads(text)
     except ValueError as error:
         raise TextError(f"it is not valid JSON: {error}") from None
     except RecursionError:
         raise TextError(f"its JSON is nested more than {MAX_NESTING} deep") from None
+    if is_too_deep(value):
+        raise TextError(f"its JSON is nested more than {MAX_NESTING} deep")
+    return value
+
+
+def is_too_deep(value: Any) -> bool:
     level = [value]
     for _ in range(MAX_NESTING + 1):
         nested = (one.values() if isinstance(one, dict) else one for one in level if isinstance(one, dict | list))
         if not (level := [item for items in nested for item in items]):
-            return value
-    raise TextError(f"its JSON is nested more than {MAX_NESTING} deep")
+            return False
+    return True
 
 
-def _write(value: Any) -> str:
+def json_text(value: Any) -> str:
     # Half a surrogate pair goes back to the escape that it came as.
     return json.dumps(value, ensure_ascii=False, default=_text).encode(errors="backslashreplace").decode()
 

@@ -6,10 +6,12 @@ from pathlib import Path
 
 from wcmatch import glob
 
-from translation_pipeline.corpus.folder import Folder
-from translation_pipeline.corpus.formats import Shard, open_shard
-from translation_pipeline.errors import SettingsError
+from translation_pipeline.corpus.fields import missing_column, top_column
+from translation_pipeline.corpus.folder import File, Folder
+from translation_pipeline.corpus.formats import FORMATS, NoRowsError, ReadOptions, Shard, open_shard
+from translation_pipeline.errors import SettingsError, ShardError
 from translation_pipeline.settings import Settings
+from translation_pipeline.units import some
 
 _IGNORED = re.compile(r"(^|/)[._]|(\.(part|partial|tmp|temp|crdownload|download|crc)|~)$|\.tmp\.[a-z.]+$", re.I)
 _ABOUT_THE_DATA = re.compile(r"(^|/)(readme|licen[cs]e)[^/]*$", re.I)
@@ -19,9 +21,23 @@ _GLOB_RULES = glob.GLOBSTAR | glob.IGNORECASE | glob.MATCHBASE | glob.BRACE
 @dataclass
 class Listing:
     shards: list[Shard] = field(default_factory=list)
-    others: list[str] = field(default_factory=list)  # chosen by the globs, but of no kind that we read
+    others: dict[str, str] = field(default_factory=dict)  # chosen by the globs, but no shards: a sentence on each
     left_out: list[Shard] = field(default_factory=list)  # by the globs
-    unread: list[str] = field(default_factory=list)  # every file that is no shard, but for a README or licence
+    names: list[str] = field(default_factory=list)  # of all files
+
+    @property
+    def unread(self) -> list[str]:
+        """The files that are no shards, but for a README or licence."""
+        shards = {shard.name for shard in self.shards}
+        return [name for name in self.names if name not in shards and not _ABOUT_THE_DATA.search(name)]
+
+    def why_no_shard(self, location: str) -> str:
+        if self.left_out:
+            remedy = "Change include or exclude, which leave out every shard"
+        else:
+            reasons = some([self.others[name] for name in self.unread if name in self.others], 3, "; ")
+            remedy = f"Convert them, or set input to the folder of the shards ({reasons or 'include names none'})"
+        return f"No shard in {location}, which holds {some(self.unread)}. {remedy}"
 
 
 def is_ignored(name: str) -> bool:
@@ -29,28 +45,63 @@ def is_ignored(name: str) -> bool:
     return _IGNORED.search(name) is not None
 
 
-def list_input(settings: Settings) -> Listing:
-    folder = Folder(settings.input)
-    if not folder.exists():
-        raise SettingsError(f"input: {settings.input} is not a folder.")
+def input_files(location: str) -> tuple[Folder, list[File]]:
+    """The files of a folder, or one file with the folder that it is in."""
+    folder = Folder(location)
+    if folder.exists():
+        return folder, [file for file in folder.list() if not is_ignored(file.name)]
+    folder, name = folder.parent()
+    if file := folder.find(name):
+        return folder, [file]
+    raise SettingsError(f"input: {location} is not a folder or a file.")
+
+
+def list_input(settings: Settings, opening: bool = True) -> Listing:
+    """Without `opening`, no file is read, and every file of a known format counts as a shard."""
+    folder, files = input_files(settings.input)
     included, excluded = _matcher(settings.include), _matcher(settings.exclude)
-    ours = _our_folders(settings)
+    ours, options = _our_paths(settings, folder), ReadOptions(settings.columns, settings.csv)
     listing = Listing()
-    for file in folder.list():
-        if is_ignored(file.name) or file.name.startswith(ours):
+    for file in files:
+        if f"{file.name}/".startswith(ours):
             continue
-        shard = open_shard(folder, file)
-        is_chosen = included.match(file.name) and not excluded.match(file.name)
-        if not (shard and is_chosen) and not _ABOUT_THE_DATA.search(file.name):
-            listing.unread.append(file.name)
-        if is_chosen:
-            if shard:
-                listing.shards.append(shard)
-            else:
-                listing.others.append(file.name)
-        elif shard:
-            listing.left_out.append(shard)
+        listing.names.append(file.name)
+        shard = open_shard(folder, file, options)
+        if not included.match(file.name) or excluded.match(file.name):
+            listing.left_out += [shard] if shard else []
+        elif shard is None:
+            listing.others[file.name] = f"{file.name} is not {' or '.join(', '.join(FORMATS).rsplit(', ', 1))}"
+        elif settings.glossary == Path(folder.location, file.name):
+            listing.others[file.name] = f"{file.name} is the glossary"
+        else:
+            listing.shards.append(shard)
+    if opening:
+        _set_aside_other_files(listing, settings.columns)
     return listing
+
+
+def _set_aside_other_files(listing: Listing, columns: list[str]) -> None:
+    """JSON and CSV files beside the data are often metadata. One that may be data stays, to be refused."""
+    taken = {shard.output_name: shard.name for shard in listing.shards if shard.is_always_data}
+    others: dict[str, str] = {}
+    tables: dict[str, str] = {}  # with other columns
+    for shard in (shard for shard in listing.shards if not shard.is_always_data):
+        if shard.output_name in taken:
+            others[shard.name] = f"{shard.name} would be written to the same file as {taken[shard.output_name]}"
+            continue
+        try:
+            names = shard.first_names()
+        except ShardError as error:
+            if taken or isinstance(error, NoRowsError):
+                others[shard.name] = str(error)
+            continue
+        missing = [path for path in columns if not top_column(path, names)]
+        if missing and (taken or missing == columns):
+            tables[shard.name] = missing_column(shard.name, missing[0], names)
+    if len(others) + len(tables) < len(listing.shards):  # otherwise it is `columns` that is wrong
+        others |= tables
+    listing.others = dict(sorted((listing.others | others).items()))
+    listing.shards = [shard for shard in listing.shards if shard.name not in others]
 
 
 def _matcher(patterns: list[str]) -> glob.WcMatcher[str]:
@@ -59,8 +110,8 @@ def _matcher(patterns: list[str]) -> glob.WcMatcher[str]:
     return glob.compile([*plain, *(f"{pattern}/**" for pattern in plain)], flags=_GLOB_RULES)
 
 
-def _our_folders(settings: Settings) -> tuple[str, ...]:
+def _our_paths(settings: Settings, folder: Folder) -> tuple[str, ...]:
     """The output and the memory, where they lie inside the input."""
-    source = Path(settings.input).resolve()
+    source = Path(folder.location).resolve()
     places = (Path(settings.output).resolve(), settings.memory_folder.resolve())
     return tuple(f"{place.relative_to(source)}/" for place in places if place.is_relative_to(source))

@@ -5,13 +5,13 @@ import json
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import astuple, dataclass
+from dataclasses import asdict, astuple, dataclass
 from functools import cached_property
 from typing import Literal
 
 import pyarrow as pa
 import pyarrow.parquet as pq
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, model_serializer
 
 from translation_pipeline.corpus.casting import cast_batch
 from translation_pipeline.corpus.fields import translated_type
@@ -19,13 +19,15 @@ from translation_pipeline.corpus.folder import Folder, cause
 from translation_pipeline.corpus.formats.parquet import ParquetShard
 from translation_pipeline.corpus.formats.shard import Batch, Shard, ShardLayout
 from translation_pipeline.corpus.listing import is_ignored
+from translation_pipeline.corpus.prose import FieldKind
+from translation_pipeline.corpus.selection import Selection
 from translation_pipeline.errors import FormatVersionError, ShardError
-from translation_pipeline.settings import Settings, suggestion
+from translation_pipeline.settings import Settings
 
 FORMAT_VERSION = 1
 STATUS_COLUMN = "translation_status"
 NOTES_COLUMN = "translation_notes"
-RowStatus = Literal["ok", "flagged", "failed"]
+RowStatus = Literal["ok", "flagged", "failed", "skipped"]
 
 _FOOTER_KEY = b"translation_pipeline"
 _OWN_SCHEMA_KEY = b"translation_pipeline.own_schema"
@@ -39,10 +41,20 @@ class Counts:
     ok: int = 0
     flagged: int = 0
     failed: int = 0
+    skipped: int = 0
 
     def add(self, status: RowStatus) -> None:
         self.total += 1
         setattr(self, status, getattr(self, status) + 1)
+
+    @model_serializer
+    def _as_json(self) -> dict[str, int]:
+        """Without skipped rows it has exactly the keys of the first release."""
+        return {key: count for key, count in asdict(self).items() if count or key != "skipped"}
+
+    def __str__(self) -> str:
+        skipped = f", {self.skipped:,} skipped" if self.skipped else ""
+        return f"{self.ok:,} ok, {self.flagged:,} flagged, {self.failed:,} failed{skipped}"
 
     def __add__(self, other: "Counts") -> "Counts":
         return Counts(*map(sum, zip(astuple(self), astuple(other), strict=True)))
@@ -59,6 +71,7 @@ class Footer(BaseModel):
     rows: Counts = Field(default_factory=Counts)
     rows_to_retry: int = 0
     reasons: Counter[str] = Field(default_factory=Counter)  # rows, by the first word of their notes
+    untranslated: dict[str, FieldKind] | None = None  # by path; None if the release that wrote it did not look
 
     @property
     def added_columns(self) -> dict[str, str]:
@@ -81,21 +94,12 @@ def added_columns(column: str, settings: Settings) -> list[str]:
 
 def output_schema(shard: Shard, settings: Settings) -> pa.Schema:
     """The source's columns and ours. Raises ShardError if the shard does not suit the settings."""
-    source = shard.layout.schema
+    source, columns = shard.layout.schema, Selection(shard, settings).selectors
     if not source.names:  # an empty JSON Lines file
-        source = pa.schema([(column, pa.string()) for column in settings.columns])
-    added = []
-    for column in settings.columns:
-        if (count := source.names.count(column)) != 1:
-            raise ShardError(
-                f"{shard.name} has {count or 'no'} column{'s' * bool(count)} {column!r}"
-                f"{suggestion(column, set(source.names) - {column})}; it has {', '.join(source.names)}"
-            )
-        kind = translated_type(source.field(column).type)
-        if kind is None:
-            held = source.field(column).type
-            raise ShardError(f"{shard.name}: column {column!r} holds {held}, not strings, lists of them or chats")
-        added += [(name, kind) for name in added_columns(column, settings)]
+        source = pa.schema([(column, pa.null()) for column in columns])
+    added = [
+        (name, translated_type(source.field(one).type)) for one in columns for name in added_columns(one, settings)
+    ]
     added += [(STATUS_COLUMN, pa.string()), (NOTES_COLUMN, pa.list_(pa.string()))]
     if taken := [name for name, _ in added if name in source.names]:
         raise ShardError(f"{shard.name} already has {', '.join(taken)}, which the output would overwrite; rename it")

@@ -1,13 +1,20 @@
 """The dataset card. `datasets` finds the splits by its front matter."""
 
 from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
 
 import yaml
 from pydantic import BaseModel, Field
 
 from translation_pipeline import languages
 from translation_pipeline.corpus.output import Footer
+from translation_pipeline.corpus.prose import FieldKind
 from translation_pipeline.export.licence import Licence
+from translation_pipeline.export.splits import Split
+from translation_pipeline.pipeline.untranslated import columns_line
 from translation_pipeline.report.plain_text import markdown_code
 from translation_pipeline.settings import Settings
 from translation_pipeline.units import counted
@@ -24,30 +31,50 @@ class Summary(BaseModel):
     rows_without_text: int = 0  # kept, though a translated column is null or empty, as in the source
     dropped: Counter[str] = Field(default_factory=Counter)  # rows by status
     dropped_by_reason: Counter[str] = Field(default_factory=Counter)
-    untranslated_columns: list[str] = []  # of those that trainers read
-    shards_left_out: list[str]
+    configs: dict[str, Counter[str]] = {}  # rows by subset and split
+    untranslated_columns: list[str] = []  # the paths of prose in the source language
+    offset_fields: list[str] = []
+    shards_left_out: list[str]  # as not up to date
+    files_left_out: dict[str, str] = {}  # every such input file, and why
     licence: str | None
     licence_files: list[str]
 
+    @property
+    def fields(self) -> dict[str, FieldKind]:
+        return {**dict.fromkeys(self.untranslated_columns, "prose"), **dict.fromkeys(self.offset_fields, "offsets")}
 
-def dataset_card(settings: Settings, footer: Footer, licence: Licence, summary: Summary, digest: str) -> str:
-    """`footer` is any shard's: they share their signature. `digest` is that of the data."""
+
+@dataclass(frozen=True)
+class DataFiles:
+    files: dict[str, Split]  # by path
+    digest: str
+    features: list[dict[str, Any]] | None  # where the files hold no types
+
+
+def dataset_card(settings: Settings, footer: Footer, licence: Licence, summary: Summary, data: DataFiles) -> str:
+    """`footer` is any shard's: they share their signature."""
     source, target = languages.name(settings.source_lang), languages.name(settings.target_lang)
-    files = [{"split": split, "path": f"data/{split}-*.parquet"} for split, rows in summary.splits.items() if rows]
+    configs = _configs(data, summary)
     front = {
         "language": [languages.base(settings.target_lang)],
         "language_creators": ["machine-generated"],
         **licence.fields,
-        # `datasets` caches by a folder's name and these keys. Without the digest it serves an earlier export's rows.
-        "configs": [{"config_name": "default", "description": f"data {digest}", "data_files": files}],
+        "configs": configs,
     }
+    if data.features:
+        front["dataset_info"] = [{"config_name": one["config_name"], "features": data.features} for one in configs]
     parts = [
         f"---\n{yaml.safe_dump(front, sort_keys=False)}---",
         f"# {target}, machine-translated from {source}",
-        f"These columns hold translations: {', '.join(map(markdown_code, footer.columns))}. "
+        f"These columns hold translations: {', '.join(map(markdown_code, settings.columns))}. "
         "The others are the source's. The translations were checked by programs, not by people.",
-        *(f"**{markdown_code(name)} is still in {source}.**" for name in summary.untranslated_columns),
+        *_untranslated(settings, summary),
         _table("split", dict(summary.splits)),
+        *(
+            [_table("config", {name: rows.total() for name, rows in summary.configs.items()})]
+            if summary.configs
+            else []
+        ),
         "## Models",
         "\n".join(f"- {stage}: {_model(model)}" for stage, model in footer.models.items()),
         f"The settings' signature is `{footer.signature}`.",
@@ -60,6 +87,34 @@ def dataset_card(settings: Settings, footer: Footer, licence: Licence, summary: 
     return "\n\n".join(parts) + "\n"
 
 
+def _configs(data: DataFiles, summary: Summary) -> list[dict[str, Any]]:
+    """All subsets merged, then each alone."""
+    merged = {split.name: f"data/{split.name}-*{Path(path).suffix}" for path, split in data.files.items()}
+    subsets: dict[str, dict[str, list[str]]] = {name: {} for name in summary.configs}
+    for path, split in data.files.items():
+        subsets.get(split.subset, {}).setdefault(split.name, []).append(path)
+    configs: dict[str, Mapping[str, object]] = {"default": merged, **subsets}
+    return [
+        {
+            "config_name": name,
+            # `datasets` caches by a folder's name and these keys. Without the digest it serves an earlier export.
+            "description": f"data {data.digest}",
+            "data_files": [{"split": split, "path": paths} for split, paths in splits.items()],
+        }
+        for name, splits in configs.items()
+    ]
+
+
+def _untranslated(settings: Settings, summary: Summary) -> list[str]:
+    source, paths = languages.name(settings.source_lang), summary.untranslated_columns
+    said = [f"**{markdown_code(path)} is still in {source}.**" for path in paths]
+    if paths:
+        said += [f"These settings would translate it all: {markdown_code(columns_line([*settings.columns, *paths]))}"]
+    if kept := [*settings.keep.roles, *settings.keep.fields]:
+        said += [f"These roles and fields were kept as they are: {', '.join(map(markdown_code, kept))}."]
+    return said + [f"**{markdown_code(path)} holds offsets into the {source} text.**" for path in summary.offset_fields]
+
+
 def _model(model: dict[str, str]) -> str:
     details = ", ".join(f"{key}: {markdown_code(model[key])}" for key in _MODEL_DETAILS if key in model)
     return f"{markdown_code(model['model'])} ({details})"
@@ -69,7 +124,7 @@ def _dropped(summary: Summary) -> list[str]:
     dropped, total = summary.dropped, summary.dropped.total() + summary.splits.total()
     said = [
         f"{dropped.total():,} of {counted(total, 'row')} were dropped: {dropped['failed']:,} whose translation failed, "
-        f"and {dropped['flagged']:,} that a check flagged."
+        f"{dropped['flagged']:,} that a check flagged, and {dropped['skipped']:,} that were skipped."
     ]
     if summary.dropped_by_reason:
         said += [_table("reason (a row may have several)", dict(summary.dropped_by_reason.most_common()))]
@@ -77,6 +132,11 @@ def _dropped(summary: Summary) -> list[str]:
         said += [f"Flagged, but kept on request: {counted(summary.flagged_kept, 'row')}."]
     if summary.shards_left_out:
         said += [f"Left out, as not translated or out of date: {counted(len(summary.shards_left_out), 'shard')}."]
+    if left := summary.files_left_out:
+        said += [
+            "These input files were left out:",
+            "\n".join(f"- {markdown_code(name)}: {left[name]}" for name in left),
+        ]
     return said
 
 

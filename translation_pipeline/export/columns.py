@@ -9,14 +9,13 @@ from typing import Any
 
 import pyarrow as pa
 
-from translation_pipeline.corpus.casting import common_type
-from translation_pipeline.corpus.fields import TEXT_KEYS
+from translation_pipeline.corpus.casting import cast, common_type
+from translation_pipeline.corpus.fields import embedded_json, translated_type
 from translation_pipeline.corpus.formats.json_lines import JsonLinesShard
 from translation_pipeline.corpus.json_values import array_of, holds_json, is_list, parsed
-from translation_pipeline.corpus.output import NOTES_COLUMN, STATUS_COLUMN, draft_column, translation_column
+from translation_pipeline.corpus.output import NOTES_COLUMN, STATUS_COLUMN
 from translation_pipeline.errors import ShardError
 from translation_pipeline.pipeline.finished import FinishedShard
-from translation_pipeline.settings import Settings
 
 # As one struct, each tool's call and signature would gain every other tool's keys, and a model would learn those.
 _FREE_FORM = ("arguments", "parameters", "input", "input_schema")
@@ -27,15 +26,16 @@ _Keys = tuple[str, ...]  # from a column's name down, passing through lists
 class Columns:
     """One schema for all shards, or `datasets` refuses the folder. JSON Lines shards often differ in their types."""
 
-    def __init__(self, settings: Settings, shards: list[FinishedShard]) -> None:
-        self._translations = {column: translation_column(column, settings) for column in settings.columns}
-        drafts = [draft_column(column, settings) for column in settings.columns] if settings.refine else []
-        added = {STATUS_COLUMN, NOTES_COLUMN, *self._translations.values(), *drafts}
+    def __init__(self, shards: list[FinishedShard]) -> None:
         types: dict[str, pa.DataType] = {}
         for one in shards:
+            added = {STATUS_COLUMN, NOTES_COLUMN, *one.footer.added_columns}
             for name in (name for name in one.shard.layout.schema.names if name not in added):
-                kind = _loadable(self._stored(one, name), (name,), partial(_is_free_form, one))
+                kind = _loadable(one.shard.layout.schema.field(name).type, (name,), partial(_is_free_form, one))
                 types[name] = common_type(types.get(name, pa.null()), kind)
+        types |= {
+            name: translated_type(types[name]) for name in {name for one in shards for name in one.footer.columns}
+        }
         self.schema = pa.schema(types.items(), metadata=_features_metadata(shards))
 
     def batches(self, one: FinishedShard, which: Callable[[pa.RecordBatch], pa.Array]) -> Iterator[pa.RecordBatch]:
@@ -44,50 +44,52 @@ class Columns:
         rebuilt = {
             field.name
             for field in self.schema
-            if field.name in names and holds_json(field.type) and field.type != self._stored(one, field.name)
+            if field.name in names and holds_json(field.type) and field.type != _stored(one, field.name)
         }
         # Only the source's lines still know which keys an object had.
-        lines = one.source.objects() if rebuilt and isinstance(one.source, JsonLinesShard) else repeat(None)
+        lines: Iterator[dict[str, Any] | None] = repeat(None)
+        if rebuilt and isinstance(one.source, JsonLinesShard):
+            lines = one.source.verified(one.footer.source_fingerprint).objects()
         for batch in one.shard.batches():
             rows = batch.rows.filter(is_kept := which(batch.rows))
             sources = list(compress(islice(lines, batch.rows.num_rows), is_kept.to_pylist()))
             arrays = []
             for field in self.schema:
-                name = self._translations.get(field.name, field.name)
+                name = one.footer.columns.get(field.name, field.name)
                 column = rows.column(name) if field.name in names else pa.nulls(rows.num_rows, field.type)
-                arrays.append(
-                    self._rebuilt(column, field, sources) if field.name in rebuilt else column.cast(field.type)
-                )
+                arrays.append(_rebuilt(column, field, sources) if field.name in rebuilt else cast(column, field.type))
             yield pa.RecordBatch.from_arrays(arrays, schema=self.schema)
 
-    def _stored(self, one: FinishedShard, name: str) -> pa.DataType:
-        return one.shard.layout.schema.field(self._translations.get(name, name)).type
 
-    def _rebuilt(self, column: pa.Array, field: pa.Field, sources: list[dict[str, Any] | None]) -> pa.Array:
-        is_translated = field.name in self._translations
-        values = (parsed(value, column.type) for value in column.to_pylist(maps_as_pydicts="lossy"))
-        exact = [
-            value if source is None else _as_written(value, source.get(field.name), field.type, is_translated)
-            for value, source in zip(values, sources, strict=True)
-        ]
-        return array_of(exact, field.type)
+def _stored(one: FinishedShard, name: str) -> pa.DataType:
+    return one.shard.layout.schema.field(one.footer.columns.get(name, name)).type
+
+
+def _rebuilt(column: pa.Array, field: pa.Field, sources: list[dict[str, Any] | None]) -> pa.Array:
+    values = (parsed(value, column.type) for value in column.to_pylist(maps_as_pydicts="lossy"))
+    exact = [
+        value if source is None else _as_written(value, source.get(field.name), field.type)
+        for value, source in zip(values, sources, strict=True)
+    ]
+    return array_of(exact, field.type)
 
 
 def _is_free_form(one: FinishedShard, keys: _Keys) -> bool:
     return keys[-1] in _FREE_FORM and isinstance(one.source, JsonLinesShard) and one.source.has_objects_at(keys)
 
 
-def _as_written(value: Any, source: Any, kind: pa.DataType, is_translated: bool) -> Any:
-    """The value, with the source's own wherever it is to be JSON and holds no translation."""
-    if isinstance(kind, pa.JsonType):
-        return value if is_translated else source
+def _as_written(value: Any, source: Any, kind: pa.DataType) -> Any:
+    """Wherever the value is to be JSON, it gets the source's keys and types back, and keeps its translations."""
+    if is_json := isinstance(kind, pa.JsonType):
+        if isinstance(value, str) and isinstance(source, dict | list):  # it was stored as text
+            value = embedded_json(value)
+        if not isinstance(source, str | dict | list):
+            return source
     if isinstance(value, list) and isinstance(source, list):
-        return [_as_written(*pair, kind.value_type, is_translated) for pair in zip(value, source, strict=True)]
+        return [_as_written(*pair, kind if is_json else kind.value_type) for pair in zip(value, source, strict=True)]
     if isinstance(value, dict) and isinstance(source, dict):
-        return {
-            key: _as_written(item, source.get(key), kind[key].type, is_translated and key in TEXT_KEYS)
-            for key, item in value.items()
-        }
+        keys = source if is_json else value
+        return {key: _as_written(value[key], source.get(key), kind if is_json else kind[key].type) for key in keys}
     return value
 
 

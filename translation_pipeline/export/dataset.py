@@ -3,74 +3,110 @@
 import hashlib
 import shutil
 import uuid
-from collections import defaultdict
-from collections.abc import Iterator
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from translation_pipeline.corpus.fields import left_for_trainers
 from translation_pipeline.corpus.folder import Folder, storing
+from translation_pipeline.corpus.listing import list_input
 from translation_pipeline.corpus.output import NOTES_COLUMN, STATUS_COLUMN, write_shard
 from translation_pipeline.errors import QualityError, SettingsError, ShardError, TextError
-from translation_pipeline.export.card import Summary, dataset_card
+from translation_pipeline.export.card import DataFiles, Summary, dataset_card
 from translation_pipeline.export.columns import Columns
+from translation_pipeline.export.json_lines import card_features, write_lines
 from translation_pipeline.export.licence import find_licence
-from translation_pipeline.export.splits import splits_of
+from translation_pipeline.export.splits import Split, splits_of
 from translation_pipeline.pipeline.finished import FinishedShard, finished_shards
+from translation_pipeline.pipeline.untranslated import paths_of, untranslated_fields
 from translation_pipeline.quality import Finding
 from translation_pipeline.settings import Settings
 
 
-def export(settings: Settings, folder: Path, with_flagged: bool, partial: bool, licence_name: str | None) -> Summary:
+def export(
+    settings: Settings, folder: Path, with_flagged: bool, partial: bool, licence_name: str | None, as_lines: bool
+) -> Summary:
     folder = folder.expanduser().resolve()
     _refuse_unless_free(folder, settings)
-    shards, left_out = finished_shards(settings, partial)
-    licence = find_licence(settings.input, licence_name)
+    shards, stale = finished_shards(settings, partial)
+    licence, listing = find_licence(settings.input, licence_name), list_input(settings)
+    unsurveyed = [one.source for one in shards if one.footer.untranslated is None]
+    fields = untranslated_fields(settings, (one.footer for one in shards), unsurveyed)
     summary = Summary(
-        folder=str(folder), shards_left_out=left_out, licence=licence.name, licence_files=list(licence.files)
+        folder=str(folder),
+        untranslated_columns=paths_of("prose", fields),
+        offset_fields=paths_of("offsets", fields),
+        shards_left_out=stale,
+        files_left_out={
+            **{name: "not a shard" if name in listing.others else "not included" for name in listing.unread},
+            **dict.fromkeys(stale, "not up to date"),
+        },
+        licence=licence.name,
+        licence_files=list(licence.files),
     )
     statuses = ["ok", "flagged"] if with_flagged else ["ok"]
+    split_of = splits_of([shard.name for shard in listing.shards] + [one.source.name for one in shards])
+    splits = _by_split(shards, split_of, statuses, summary)
+    columns = Columns([one for members in splits.values() for one in members])
+    files: dict[str, Split] = {}
+    with _appearing_whole(folder) as unfinished:
+        target = Folder(str(unfinished))
+        for members in splits.values():
+            for number, one in enumerate(members):
+                split = split_of[one.source.name]
+                name = f"data/{split.name}-{number:05}-of-{len(members):05}.{'jsonl' if as_lines else 'parquet'}"
+                files[name] = split
+                with (
+                    write_lines(target, name) if as_lines else write_shard(target, name, columns.schema, None) as writer
+                ):
+                    rows = _write_rows(one, columns, statuses, writer.write, summary)
+                summary.splits[split.name] += rows
+                if split.subset:
+                    summary.configs.setdefault(split.subset, Counter())[split.name] += rows
+        if len({split.subset for split in files.values()}) == 1:
+            summary.configs = {}
+        for name, content in licence.files.items():
+            (unfinished / name).write_bytes(content)
+        data = DataFiles(files, _digest(unfinished / "data"), card_features(columns.schema) if as_lines else None)
+        (unfinished / "README.md").write_text(dataset_card(settings, shards[0].footer, licence, summary, data), "utf-8")
+    return summary
+
+
+def _by_split(
+    shards: list[FinishedShard], split_of: dict[str, Split], statuses: list[str], summary: Summary
+) -> dict[str, list[FinishedShard]]:
+    """Those that have a row to export: `datasets` stumbles over a file without."""
     splits: defaultdict[str, list[FinishedShard]] = defaultdict(list)
-    split_of = splits_of([one.source.name for one in shards])
     for one in shards:
-        summary.splits[split_of[one.source.name]] += 0
+        split = split_of[one.source.name].name
+        summary.splits[split] += 0
         if any(getattr(one.footer.rows, status) for status in statuses):
-            splits[split_of[one.source.name]].append(one)
-        else:  # `datasets` stumbles over a file without rows
+            splits[split].append(one)
+        else:
+            summary.files_left_out[one.source.name] = f"no row is {' or '.join(statuses)}"
             for batch in one.shard.batches([STATUS_COLUMN, NOTES_COLUMN]):
                 _which_kept(batch.rows, statuses, summary)
     if not splits:
         raise QualityError(f"No row is {' or '.join(statuses)}, so there is nothing to export.")
-    columns = Columns(settings, [one for members in splits.values() for one in members])
-    summary.untranslated_columns = left_for_trainers([columns.schema], settings.columns)
-
-    with _appearing_whole(folder) as unfinished:
-        for split, members in splits.items():
-            for number, one in enumerate(members):
-                name = f"data/{split}-{number:05}-of-{len(members):05}.parquet"
-                with write_shard(Folder(str(unfinished)), name, columns.schema, footer=None) as writer:
-                    for rows in _exported_rows(one, columns, statuses, summary):
-                        summary.splits[split] += rows.num_rows
-                        summary.rows_without_text += _count_blank(rows, settings.columns)
-                        writer.write(rows)
-        for name, content in licence.files.items():
-            (unfinished / name).write_bytes(content)
-        card = dataset_card(settings, shards[0].footer, licence, summary, _digest(unfinished / "data"))
-        (unfinished / "README.md").write_text(card, "utf-8")
-    return summary
+    return splits
 
 
-def _exported_rows(
-    one: FinishedShard, columns: Columns, statuses: list[str], summary: Summary
-) -> Iterator[pa.RecordBatch]:
+def _write_rows(
+    one: FinishedShard, columns: Columns, statuses: list[str], write: Callable[[pa.RecordBatch], None], summary: Summary
+) -> int:
+    written = 0
     try:
-        batches = columns.batches(one, lambda rows: _which_kept(rows, statuses, summary))
-        yield from (rows for rows in batches if rows.num_rows)
+        for rows in columns.batches(one, lambda rows: _which_kept(rows, statuses, summary)):
+            if rows.num_rows:
+                write(rows)
+                written += rows.num_rows
+                summary.rows_without_text += _count_blank(rows, list(one.footer.columns))
     except (pa.ArrowException, TextError) as error:
         raise ShardError(f"{one.source.name} cannot be exported with the other shards: {error}.") from None
+    return written
 
 
 def _which_kept(rows: pa.RecordBatch, statuses: list[str], summary: Summary) -> pa.Array:

@@ -8,6 +8,7 @@ from typing import Any
 import yaml
 
 from translation_pipeline.corpus.folder import Folder, storing
+from translation_pipeline.corpus.listing import input_files
 
 _FRONT_MATTER = re.compile(r"---\s*\n(.*?)\n---\s*$", re.S | re.M)
 _KEYS = ("license", "license_name", "license_link")
@@ -27,14 +28,14 @@ class Licence:
 
 def find_licence(location: str, stated: str | None) -> Licence:
     """`stated` is the user's word, which wins over the source's card."""
-    source = Folder(location)
+    source, listed = input_files(location)
     with storing(location):
-        files = {file.name: _read(source, file.name) for file in source.list() if _LICENCE_FILE.fullmatch(file.name)}
+        files = {file.name: _read(source, file.name) for file in listed if _LICENCE_FILE.fullmatch(file.name)}
     if stated:
         return Licence({"license": stated}, files)
-    parent, _, name = location.rpartition("/")
+    parent, name = source.parent()
     # On the Hub, the shards lie in `data` and the card beside it.
-    return Licence(_card_fields(source) or (_card_fields(Folder(parent)) if name == "data" else {}), files)
+    return Licence(_card_fields(source) or (_card_fields(parent) if name == "data" else {}), files)
 
 
 def _card_fields(folder: Folder) -> dict[str, Any]:

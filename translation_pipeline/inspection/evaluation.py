@@ -9,9 +9,9 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from translation_pipeline.corpus.fields import cells, map_texts, translated_type
+from translation_pipeline.corpus.fields import FieldSelector, cells, has_text, top_column
 from translation_pipeline.corpus.folder import cause
-from translation_pipeline.corpus.output import draft_column, translation_column
+from translation_pipeline.corpus.output import STATUS_COLUMN, draft_column, translation_column
 from translation_pipeline.errors import SettingsError, TextError
 from translation_pipeline.pipeline.finished import FinishedShard, finished_shards
 from translation_pipeline.quality.scores import Score, score
@@ -41,23 +41,28 @@ class Evaluation(BaseModel):
 
 
 def evaluate(settings: Settings, exam: Exam) -> Evaluation:
-    column = choose({name: name for name in settings.columns}, exam.column or settings.columns[0], "--column")
+    path = choose({name: name for name in settings.columns}, exam.column or settings.columns[0], "--column")
     shards, left_out = finished_shards(settings, exam.partial)
+    column = top_column(path, shards[0].footer.columns) or path
+    selector = FieldSelector(column, [path], settings.keep)
     rows = sum(one.footer.rows.total for one in shards)
     systems = {"draft": draft_column(column, settings)} if settings.refine else {}
     systems["refined" if settings.refine else "translation"] = translation_column(column, settings)
     given = exam.references
-    all_references = _lines(given, rows, left_out) if isinstance(given, Path) else _texts(shards, given)
-    columns = [_texts(shards, name) for name in (column, *systems.values())]
+    all_references = (
+        _lines(given, rows, left_out) if isinstance(given, Path) else _texts(shards, given, FieldSelector(given))
+    )
+    columns = [_texts(shards, name, selector) for name in (column, *systems.values())]
 
     counts: Counter[str] = Counter()
     references: list[str] = []
     texts: dict[str, list[str]] = {system: [] for system in systems}
-    for reference, source, *translations in zip(all_references, *columns, strict=True):
+    statuses = _texts(shards, STATUS_COLUMN, FieldSelector(STATUS_COLUMN))
+    for reference, status, source, *translations in zip(all_references, statuses, *columns, strict=True):
         if len(references) == exam.most_rows:
             break
         counts["read"] += 1
-        if not reference or source == "":
+        if not reference or source == "" or status == "skipped":
             counts["blank"] += 1
             continue
         has_failed = not translations[-1]
@@ -69,7 +74,7 @@ def evaluate(settings: Settings, exam: Exam) -> Evaluation:
     if not references:
         raise SettingsError("No row has both a translation and a reference.")
     return Evaluation(
-        column=column,
+        column=path,
         rows=rows,
         rows_read=counts["read"],
         rows_scored=len(references),
@@ -81,7 +86,7 @@ def evaluate(settings: Settings, exam: Exam) -> Evaluation:
     )
 
 
-def _texts(shards: list[FinishedShard], column: str) -> Iterator[str | None]:
+def _texts(shards: list[FinishedShard], column: str, selector: FieldSelector) -> Iterator[str | None]:
     """Blanks for a shard without the column: often only a test split has references."""
     existing = list({name: None for one in shards for name in one.shard.layout.schema.names})
     if column not in existing:
@@ -92,21 +97,20 @@ def _texts(shards: list[FinishedShard], column: str) -> Iterator[str | None]:
         schema = one.shard.layout.schema
         if column not in schema.names:
             yield from repeat("", one.footer.rows.total)
-        elif translated_type(schema.field(column).type) is None:
+        elif not any(has_text(schema.field(column).type, rest, selector.column) for rest in selector.rests):
             raise SettingsError(f"{one.footer.source}: the column {column!r} holds no text.")
         else:
             for batch in one.shard.batches([column]):
-                yield from map(_joined, cells(batch.rows.column(column)))
+                yield from (_joined(cell, selector) for cell in cells(batch.rows.column(column)))
 
 
-def _joined(cell: Any) -> str | None:
+def _joined(cell: Any, selector: FieldSelector) -> str | None:
     """A list's items or a chat's turns as one line. None if they are not UTF-8."""
-    texts: list[str] = []
     try:
-        map_texts(cell, texts.append)
+        texts = selector.texts(cell)
     except TextError:
         return None
-    return " ".join(word for text in texts for word in text.split())
+    return " ".join(word for text in texts for word in text.value.split())
 
 
 def _lines(path: Path, rows: int, left_out: list[str]) -> Iterator[str | None]:

@@ -9,7 +9,7 @@ import dagster as dg
 import pandas as pd
 import pyarrow.parquet as pq
 
-from translation_pipeline.corpus.output import NOTES_COLUMN, STATUS_COLUMN, draft_column, translation_column
+from translation_pipeline.corpus.output import NOTES_COLUMN, STATUS_COLUMN, Footer
 from translation_pipeline.pipeline.run import Run
 from translation_pipeline.pipeline.samples import Sample
 from translation_pipeline.pipeline.stages import Stage
@@ -17,7 +17,6 @@ from translation_pipeline.report.build import shares, stage_report
 from translation_pipeline.report.model import Report, StageReport
 from translation_pipeline.report.plain_text import markdown_text, printable
 from translation_pipeline.report.store import report_name
-from translation_pipeline.settings import Settings
 
 _PREVIEW_CHARS = 200
 _LOG_LINES, _LOG_LINE_CHARS = 40, 300
@@ -58,7 +57,9 @@ def of_output(run: Run, report: Report) -> dict[str, Any]:
     shown: dict[str, Any] = {
         "dagster/uri": report.output,
         "dagster/row_count": report.rows.total,
-        **{f"rows_{status}": getattr(report.rows, status) for status in ("total", "ok", "flagged", "failed")},
+        **{
+            f"rows_{status}": getattr(report.rows, status) for status in ("total", "ok", "flagged", "failed", "skipped")
+        },
         "rows_written": report.rows_written,
         "shards_written": report.shards.written,
         "shards_left": report.shards.left,
@@ -71,7 +72,7 @@ def of_output(run: Run, report: Report) -> dict[str, Any]:
         shown["preview"] = dg.MetadataValue.md(_preview(report.samples))
     if shard := next((run.scan.shards[name] for name in run.scan.done if name in run.scan.shards), None):
         with run.output.open(shard.output_name) as stream:
-            schema, meanings = pq.read_schema(stream), _added_columns(run.settings)
+            schema, meanings = pq.read_schema(stream), _added_columns(run.scan.done[shard.name])
         columns = [dg.TableColumn(field.name, str(field.type), meanings.get(field.name)) for field in schema]
         shown["dagster/column_schema"] = dg.TableSchema(columns)
     return shown
@@ -98,11 +99,13 @@ def _totals(stages: list[StageReport]) -> dict[str, float]:
     return totals | {f"{key}_per_second": round(totals[key] / seconds, 3) if seconds else 0.0 for key in _RATED}
 
 
-def _added_columns(settings: Settings) -> dict[str, str]:
-    meanings = {STATUS_COLUMN: "ok, flagged (usable, but a check doubts it) or failed.", NOTES_COLUMN: "The reasons."}
-    for column in settings.columns:
-        meanings[translation_column(column, settings)] = "The translation. Null where it failed."
-        meanings[draft_column(column, settings)] = "The first stage's translation."
+def _added_columns(footer: Footer) -> dict[str, str]:
+    meanings = {
+        STATUS_COLUMN: "ok, flagged (usable, but a check objects), failed or skipped.",
+        NOTES_COLUMN: "The reasons.",
+    }
+    meanings |= dict.fromkeys(footer.added_columns, "The first stage's translation.")
+    meanings |= dict.fromkeys(footer.columns.values(), "The translation. Null where it failed.")
     return meanings
 
 

@@ -39,7 +39,7 @@ def build_sensor(corpus: Corpus, job: dg.JobDefinition) -> dg.SensorDefinition:
     def new_shards(context: dg.SensorEvaluationContext) -> dg.RunRequest | dg.SkipReason:
         try:
             settings = load_settings(corpus.path)
-            files = [shard.file for shard in list_input(settings).shards]
+            files = [shard.file for shard in list_input(settings, opening=False).shards]
         except PipelineError as error:
             return dg.SkipReason(str(error))
         cursor = _Cursor.model_validate_json(context.cursor or "{}")

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from translation_pipeline.corpus.fields import map_texts
+from translation_pipeline.corpus.fields import FieldSelector
 from translation_pipeline.corpus.output import RowStatus
 from translation_pipeline.memory import MAX_TRIES, Memory, Outcome
 from translation_pipeline.pipeline.pipeline import Pipeline
@@ -21,6 +21,7 @@ class NotTranslatedYet(Exception):
 
 @dataclass(slots=True)
 class Cell:
+    selector: FieldSelector
     source: Any = None
     final: Any = None
     draft: Any = None  # the first stage's, where there are several
@@ -41,6 +42,9 @@ class TranslatedRow:
             if "chosen" in column and (other := self.cells.get(column.replace("chosen", "rejected"))):
                 self._compare_sides(cell, other)
         self.status = _STATUSES[max((finding.severity for _, finding in self._findings), default=Severity.NOTE)]
+        if row.skipped:
+            self._note("", row.skipped)
+            self.status = "skipped"
         self.checks = {finding.check for _, finding in self._findings}
 
     @property
@@ -52,17 +56,17 @@ class TranslatedRow:
         return [*notes[:_MOST_NOTES], f"more: {more} further notes"] if more > 0 else notes
 
     def _cell(self, row: Row, column: str) -> Cell:
+        source = row.cells[column]
         if column in row.errors:
             self._note(column, Finding("bad_input", row.errors[column], Severity.FAIL))
         if column not in row.texts:
-            return Cell()
-        cell = Cell(row.cells[column])
+            return Cell(source.selector)
+        cell = Cell(source.selector, source.value)
         texts = [self._text(text, cell) for text in row.texts[column]]
         whole = [pair for pair in texts if pair]
         if len(whole) == len(texts):  # a chat with a turn missing would be worse than none
-            finals, drafts = (final for final, _ in whole), (draft for _, draft in whole)
-            cell.final = map_texts(cell.source, lambda _: next(finals))
-            cell.draft = map_texts(cell.source, lambda _: next(drafts)) if len(self._pipeline.stages) > 1 else None
+            cell.final = source.replace([final for final, _ in whole])
+            cell.draft = source.replace([draft for _, draft in whole]) if len(self._pipeline.stages) > 1 else None
         return cell
 
     def _text(self, text: Text, cell: Cell) -> tuple[str, str] | None:

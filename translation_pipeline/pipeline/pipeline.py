@@ -50,6 +50,8 @@ class Pipeline:
             [[stage.identity.hex(), stage.context_chars, stage.columns] for stage in self.stages],
             [options.budget, options.glossary and options.glossary.digest],
         ]
+        if chosen := settings.model_dump(include={"csv", "keep", "skip"}, exclude_defaults=True):
+            shaping.append([chosen])
         parts = [f"{settings.source_lang}>{settings.target_lang}", f"format:{settings.format}.{text.VERSION}"]
         parts += [f"{stage.name}:{stage.family.stage.prompt}.{stage.family.version}" for stage in self.stages]
         return "|".join([*parts, f"settings:{hashlib.sha256(json.dumps(shaping).encode()).hexdigest()[:16]}"])

@@ -6,11 +6,12 @@ import pyarrow as pa
 
 from translation_pipeline import quality
 from translation_pipeline.corpus.alignment import align
-from translation_pipeline.corpus.fields import TEXT_KEYS
 from translation_pipeline.corpus.folder import Folder
 from translation_pipeline.corpus.formats import Batch
 from translation_pipeline.corpus.json_values import array_of
 from translation_pipeline.corpus.output import Footer, output_schema, translation_column, write_shard
+from translation_pipeline.corpus.prose import ProseFinder
+from translation_pipeline.corpus.selection import Selection
 from translation_pipeline.errors import ShardError
 from translation_pipeline.log import get_logger
 from translation_pipeline.memory import Memory
@@ -21,6 +22,7 @@ from translation_pipeline.pipeline.reopening import close_shards
 from translation_pipeline.pipeline.rows import rows_of
 from translation_pipeline.pipeline.samples import Samples
 from translation_pipeline.pipeline.scan import ShardScan
+from translation_pipeline.pipeline.untranslated import field_warnings, found_fields, untranslated_fields
 from translation_pipeline.settings import Settings
 
 log = get_logger(__name__)
@@ -51,6 +53,11 @@ def publish(pipeline: Pipeline, memory: Memory, scan: ShardScan, samples: Sample
             scan.written.append(name)
     memory.commit()
     close_shards(Folder(scan.output), scan.written)
+    # The scan saw only a sample of the rows.
+    for warning in field_warnings(pipeline.settings, untranslated_fields(pipeline.settings, scan.done.values(), [])):
+        if scan.written and warning not in scan.warnings:
+            scan.warnings.append(warning)
+            log.warning("%s", warning)
     if scan.stale or scan.problems:  # their older output stays
         _align(scan, [], pipeline.settings)
 
@@ -79,25 +86,28 @@ def _write(
     except ShardError:
         pipeline.fingerprints.forget(shard.folder, shard.file)
         raise
-    schema = output_schema(shard, settings)
+    schema, selection = output_schema(shard, settings), Selection(shard, settings)
+    finder = ProseFinder(selection.selectors, settings.keep)
     footer = Footer(
         source=name,
         source_fingerprint=fingerprint,
         signature=pipeline.signature,
         checks_version=quality.VERSION,
         models={stage.name: stage.model for stage in pipeline.stages},
-        columns={column: translation_column(column, settings) for column in settings.columns},
+        columns={column: translation_column(column, settings) for column in selection.selectors},
     )
     try:
         with write_shard(Folder(scan.output), shard.output_name, schema, footer, shared) as writer:
             for batch in shard.batches():
-                rows = [TranslatedRow(row, pipeline, memory) for row in rows_of(batch, pipeline, settings.columns)]
+                rows = [TranslatedRow(row, pipeline, memory) for row in rows_of(batch, selection, pipeline)]
+                finder.add(batch.rows)
                 on_rows(name, footer.rows.total, rows)
                 for row in rows:
                     footer.rows.add(row.status)
                     footer.rows_to_retry += row.can_retry
                     footer.reasons.update(row.checks)
                 writer.write(_with_translations(batch, rows, schema, has_drafts=settings.refine is not None))
+            footer.untranslated = found_fields(finder, settings.source_lang)
     except pa.ArrowException as error:
         raise ShardError(f"{name} cannot be written as Parquet: {error}") from None
     return footer
@@ -110,7 +120,5 @@ def _with_translations(batch: Batch, rows: list[TranslatedRow], schema: pa.Schem
         if has_drafts:
             added.append([row.cells[column].draft for row in rows])
     added += [[row.status for row in rows], [row.notes for row in rows]]
-    arrays = [
-        array_of(values, kind, TEXT_KEYS) for values, kind in zip(added, schema.types[-len(added) :], strict=True)
-    ]
+    arrays = [array_of(values, kind) for values, kind in zip(added, schema.types[-len(added) :], strict=True)]
     return pa.RecordBatch.from_arrays([*batch.rows.columns, *arrays], schema=schema)

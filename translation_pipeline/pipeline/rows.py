@@ -3,16 +3,17 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any
 
-from translation_pipeline.corpus.fields import cells, map_texts
+from translation_pipeline.corpus.fields import SourceText
 from translation_pipeline.corpus.formats import Batch, Shard
+from translation_pipeline.corpus.selection import Selection, SourceCell
 from translation_pipeline.errors import TextError
 from translation_pipeline.memory import Memory, Outcome
 from translation_pipeline.pipeline.pipeline import Pipeline
 from translation_pipeline.pipeline.select import select
 from translation_pipeline.pipeline.stages import Stage
 from translation_pipeline.prompts import Question
+from translation_pipeline.quality import Finding, Severity
 from translation_pipeline.text import Document
 
 
@@ -30,9 +31,10 @@ class Lookup:
 class Text:
     """One string of a row, such as a chat's turn."""
 
-    def __init__(self, column: str, source: str, document: Document) -> None:
-        self.column = column
-        self.source = source
+    def __init__(self, origin: SourceText, document: Document) -> None:
+        self.origin = origin  # with its path and role
+        self.column = origin.column
+        self.source = origin.value
         self.document = document
         self.lookups: list[list[Lookup]] = [[] for _ in document.segments]  # each segment's, in the stages' order
         self.lacks_earlier_stage = False
@@ -41,7 +43,7 @@ class Text:
         """Goes through these stages, and returns what the last of them wants."""
         wanted: list[Lookup] = []
         for stage in stages:
-            wanted = self._look_up(stage, memory) if self.column in stage.columns else []
+            wanted = self._look_up(stage, memory) if self.origin.is_under(stage.columns) else []
         return wanted
 
     def _look_up(self, stage: Stage, memory: Memory) -> list[Lookup]:
@@ -60,26 +62,28 @@ class Text:
 
 @dataclass(slots=True)
 class Row:
-    cells: dict[str, Any]  # by column, like the next two
+    cells: dict[str, SourceCell]  # by column, like the next two
     texts: dict[str, list[Text]] = field(default_factory=dict)
     errors: dict[str, str] = field(default_factory=dict)  # under "" if the whole row could not be read
+    skipped: Finding | None = None  # why; such a row has no texts
 
     def all_texts(self) -> list[Text]:
         return [text for texts in self.texts.values() for text in texts]
 
 
-def rows_of(batch: Batch, pipeline: Pipeline, columns: Sequence[str]) -> Iterator[Row]:
+def rows_of(batch: Batch, selection: Selection, pipeline: Pipeline) -> Iterator[Row]:
     """A cell that cannot be segmented has no texts, and fails its row when that is written."""
-    values = [cells(batch.rows.column(column)) for column in columns]
-    for index, own in enumerate(zip(*values, strict=True)):
-        row = Row(dict(zip(columns, own, strict=True)))
-        if index in batch.damaged:
-            row.errors[""] = batch.damaged[index]
-        for column, cell in () if row.errors else row.cells.items():
-            sources: list[str] = []
+    for source in selection.rows_of(batch):
+        row = Row(source.cells)
+        if source.skipped:
+            row.skipped = Finding("skip", source.skipped, Severity.NOTE)
+        elif source.damage:
+            row.errors[""] = source.damage
+        for column, cell in () if row.errors or row.skipped else row.cells.items():
             try:
-                map_texts(cell, sources.append)
-                row.texts[column] = [Text(column, source, pipeline.segment(source)) for source in sources]
+                if cell.error:
+                    raise cell.error
+                row.texts[column] = [Text(text, pipeline.segment(text.value)) for text in cell.texts]
             except TextError as error:
                 row.errors[column] = str(error)
         yield row
@@ -87,8 +91,8 @@ def rows_of(batch: Batch, pipeline: Pipeline, columns: Sequence[str]) -> Iterato
 
 def read_rows(shard: Shard, pipeline: Pipeline) -> Iterator[Row]:
     """With those of the chosen columns that the shard has."""
-    columns = [column for column in pipeline.settings.columns if column in shard.layout.schema.names]
-    return (row for batch in shard.batches(columns) for row in rows_of(batch, pipeline, columns))
+    selection = Selection(shard, pipeline.settings, strict=False)
+    return (row for batch in selection.batches() for row in rows_of(batch, selection, pipeline))
 
 
 def keys_of(shard: Shard, pipeline: Pipeline, memory: Memory) -> Iterator[bytes]:

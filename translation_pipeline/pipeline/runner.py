@@ -10,6 +10,7 @@ from typing import NoReturn
 
 from translation_pipeline import quality
 from translation_pipeline.corpus.formats import Shard
+from translation_pipeline.corpus.selection import Selection
 from translation_pipeline.dispatch.dispatcher import Dispatcher
 from translation_pipeline.dispatch.stats import StageStats
 from translation_pipeline.dispatch.tasks import task_group
@@ -108,10 +109,11 @@ class StageRunner:
             await asyncio.wait(self._pending.values())
 
     async def _read(self, shard: Shard) -> None:
-        batches, stats, limit = shard.batches(self._stage.columns), self._stats, self._context.row_limit
+        selection = Selection(shard, self._context.pipeline.settings)
+        batches, stats, limit = selection.batches(), self._stats, self._context.row_limit
         while stats.rows_read != limit and (batch := await asyncio.to_thread(next, batches, None)):
             paused = time.monotonic()
-            for row in rows_of(batch, self._context.pipeline, self._stage.columns):
+            for row in rows_of(batch, selection, self._context.pipeline):
                 if stats.rows_read == limit:
                     return
                 stats.rows_read += 1

@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any
 
-from translation_pipeline.corpus.fields import map_texts, role_of
+from translation_pipeline.corpus.fields import FieldSelector
 from translation_pipeline.memory import Outcome
 from translation_pipeline.pipeline.assembly import TranslatedRow
 from translation_pipeline.units import shortened
@@ -49,10 +49,10 @@ class Samples:
         self._checks.update(row.checks)
         told: set[SampleSegment] = set()  # the sides of a pair share their prompt's
         for column, cell in row.cells.items():
-            shown = _shown(cell.source), _shown(cell.draft), _shown(cell.final)
+            source, draft, final = (_shown(value, cell.selector) for value in (cell.source, cell.draft, cell.final))
             segments = _varied(cell.with_findings, told)
             told.update(segments)
-            self.taken.append(Sample(shard, number, column, row.status, row.notes, *shown, segments))
+            self.taken.append(Sample(shard, number, column, row.status, row.notes, source, draft, final, segments))
 
 
 def _varied(segments: list[tuple[str, Outcome]], told: set[SampleSegment]) -> list[SampleSegment]:
@@ -64,13 +64,11 @@ def _varied(segments: list[tuple[str, Outcome]], told: set[SampleSegment]) -> li
     return list(kinds.values())[:_SEGMENTS]
 
 
-def _shown(cell: Any) -> str | None:
+def _shown(cell: Any, selector: FieldSelector) -> str | None:
     if cell is None:
         return None
     parts = []
     for item in cell if isinstance(cell, list) else [cell]:
-        texts: list[str] = []
-        map_texts(item, texts.append)
-        if texts:
-            parts.append((f"[{role}] " if (role := role_of(item)) else "") + "\n\n".join(texts))
+        if texts := selector.texts(item):
+            parts.append((f"[{role}] " if (role := texts[0].role) else "") + "\n\n".join(text.value for text in texts))
     return shortened("\n\n".join(parts), _CHARS)

@@ -8,17 +8,19 @@ from contextlib import suppress
 from pydantic import BaseModel, Field, InstanceOf
 
 from translation_pipeline import quality
-from translation_pipeline.corpus.fields import left_for_trainers
+from translation_pipeline.corpus.fields import listed, top_column
 from translation_pipeline.corpus.folder import Folder
 from translation_pipeline.corpus.formats import Shard
 from translation_pipeline.corpus.formats.parquet import ParquetShard
 from translation_pipeline.corpus.listing import Listing, is_ignored, list_input
-from translation_pipeline.corpus.output import Counts, Footer, added_columns, output_schema, read_footer
+from translation_pipeline.corpus.output import Counts, Footer, output_schema, read_footer
+from translation_pipeline.corpus.upgrade import lacks_texts
 from translation_pipeline.errors import SettingsError, ShardError
 from translation_pipeline.log import get_logger
 from translation_pipeline.pipeline.pipeline import Pipeline
 from translation_pipeline.pipeline.progress import Ticker
 from translation_pipeline.pipeline.reopening import reopened_shards
+from translation_pipeline.pipeline.untranslated import field_warnings, untranslated_fields
 from translation_pipeline.settings import Settings, suggestion
 from translation_pipeline.units import counted, some
 
@@ -79,7 +81,7 @@ class ShardScan(BaseModel):
 
     def find_shards(self, settings: Settings) -> None:
         """For a scan that was stored. A file that has landed since is left to the next run."""
-        self.shards = {shard.name: shard for shard in list_input(settings).shards}
+        self.shards = {shard.name: shard for shard in list_input(settings, opening=False).shards}
         for name in self.stale.keys() - self.shards.keys():
             self.give_up(name, ShardError(f"{name} was removed during the run"))
 
@@ -118,7 +120,9 @@ def scan_shards(pipeline: Pipeline, newest_file: float = math.inf) -> ShardScan:
             with shard.reading():
                 fingerprint = pipeline.fingerprints.of_file(shard.folder, shard.file)
             footer = read_footer(output, shard.output_name)
-            if reason := _why_stale(pipeline, footer, fingerprint, shard.name in reopened):
+            if reason := _why_stale(pipeline, footer, fingerprint, shard.name in reopened) or (
+                footer and lacks_texts(output, shard.output_name, footer) and "more of its fields are translated now"
+            ):
                 readable += [shard] if shard.layout.schema.names else []
                 output_schema(shard, settings)
                 found.stale[shard.name] = StaleShard(
@@ -129,9 +133,9 @@ def scan_shards(pipeline: Pipeline, newest_file: float = math.inf) -> ShardScan:
         except ShardError as error:
             found.give_up(shard.name, error)
     if not listing.shards:
-        found.problems = dict.fromkeys(listing.unread, _no_shard(listing, settings))
+        found.problems = dict.fromkeys(listing.unread, listing.why_no_shard(settings.input))
     if not found.done:
-        _refuse_absent_columns(settings.columns, readable)
+        _refuse_absent_columns(settings, readable)
     expected = {shard.output_name for shard in (*listing.shards, *listing.left_out)}
     found.orphans = sorted(name for name in written - expected if ParquetShard.suffix.search(name))
     found.warnings = list(_warnings(found, listing, settings))
@@ -139,32 +143,31 @@ def scan_shards(pipeline: Pipeline, newest_file: float = math.inf) -> ShardScan:
 
 
 def _warnings(found: ShardScan, listing: Listing, settings: Settings) -> Iterator[str]:
-    kept = {name for one in settings.columns for name in added_columns(one, settings)}
-    losses = {name: set(one.footer.added_columns) - kept for name, one in found.stale.items() if one.footer}
+    stale = [found.shards[name] for name in found.stale]
+    losses = {
+        name: set(one.footer.added_columns) - set(output_schema(found.shards[name], settings).names)
+        for name, one in found.stale.items()
+        if one.footer
+    }
     if losing := [name for name, lost in losses.items() if lost]:
         yield (
             f"These settings remove {some(sorted(set().union(*losses.values())))} from the finished output of "
             f"{some(losing)}. To keep it, restore target_lang, columns and refine, or name another output."
         )
     if listing.others and listing.shards:
-        yield f"Skipped, as neither Parquet nor JSON Lines (.jsonl): {some(listing.others)}."
+        yield f"Skipped {counted(len(listing.others), 'file')}: {some(list(listing.others.values()), between='; ')}."
     if found.unsettled:
         yield f"Still changing, so left to the next run: {some(found.unsettled)}."
     if found.orphans:
         yield f"Kept, though their sources are gone: {some(found.orphans)}."
     if not listing.shards and not listing.unread:
         yield f"No shard in {settings.input} yet."
-    if left := left_for_trainers((found.shards[name].layout.schema for name in found.stale), settings.columns):
-        yield f"Not in columns, so left untranslated, though trainers read them: {some(left)}."
-
-
-def _no_shard(listing: Listing, settings: Settings) -> str:
-    remedy = (
-        "Change include or exclude, which leave out every shard"
-        if listing.left_out
-        else "Convert them to Parquet or JSON Lines (.jsonl), or set input to the folder of the shards"
-    )
-    return f"No shard in {settings.input}, which holds {some(listing.unread)}. {remedy}"
+    for rule in settings.skip:
+        if lacking := [
+            one.name for one in stale if one.layout.rows and not top_column(rule.column, one.layout.schema.names)
+        ]:
+            yield f"skip: there is no column {rule.column!r} in {some(lacking)}, so that rule skips nothing there."
+    yield from field_warnings(settings, untranslated_fields(settings, found.done.values(), stale))
 
 
 def _why_stale(pipeline: Pipeline, footer: Footer | None, fingerprint: str, is_reopened: bool) -> str | None:
@@ -183,11 +186,13 @@ def _why_stale(pipeline: Pipeline, footer: Footer | None, fingerprint: str, is_r
     return None
 
 
-def _refuse_absent_columns(columns: list[str], shards: list[Shard]) -> None:
+def _refuse_absent_columns(settings: Settings, shards: list[Shard]) -> None:
     existing = list({name: None for shard in shards for name in shard.layout.schema.names})
-    for column in columns:
-        if existing and column not in existing:
-            raise SettingsError(
-                f"columns: no shard has a column {column!r}{suggestion(column, existing)}. "
-                f"The shards have: {', '.join(existing)}."
-            )
+    for key, paths in (("columns", settings.columns), ("skip", [rule.column for rule in settings.skip])):
+        for path in paths:
+            if existing and not top_column(path, existing):
+                hints = {f" {shard.missing_column_hint}." for shard in shards if shard.missing_column_hint}
+                raise SettingsError(
+                    f"{key}: no shard has a column {path!r}{suggestion(path, existing)}. "
+                    f"The shards have: {listed(existing)}.{''.join(hints)}"
+                )

@@ -33,7 +33,7 @@ def shares(run: Run) -> list[Share]:
         ("failed", rows.failed, settings.max_failed_share),
         ("flagged", rows.flagged, settings.max_flagged_share),
     )
-    return [Share(status, count, count / max(rows.total, 1), limit) for status, count, limit in limited]
+    return [Share(status, count, count / max(rows.total - rows.skipped, 1), limit) for status, count, limit in limited]
 
 
 def build_report(run: Run, status: RunStatus, error: str | None = None) -> Report:

@@ -69,7 +69,7 @@ def last_run_metrics(report: Report) -> Iterator[Metric]:
     yield metric("status", "1 for the way that the run ended.", "status", statuses)
     yield metric("end_timestamp_seconds", "When it ended.", "", {(): report.started_at.timestamp() + report.seconds})
     yield metric("duration_seconds", "How long it took.", "", {(): report.seconds})
-    rows: Values = {(status,): getattr(report.rows, status) for status in ("ok", "flagged", "failed")}
+    rows: Values = {(status,): getattr(report.rows, status) for status in ("ok", "flagged", "failed", "skipped")}
     yield metric("rows", "Rows of the shards that are done.", "status", rows)
     yield metric("noted_rows", "Rows with a note.", "reason", {(why,): count for why, count in report.reasons.items()})
     states: Values = {("done",): shards.done, ("left",): shards.left, ("unusable",): len(shards.problems)}

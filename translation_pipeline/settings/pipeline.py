@@ -5,6 +5,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, model_validator
 
+from translation_pipeline.settings.source import CsvSettings, KeepSettings, SkipRule
 from translation_pipeline.settings.stage import StageSettings
 from translation_pipeline.settings.values import AnyCase, Language, LocalPath, Location, OneOrMore, Section
 
@@ -27,7 +28,7 @@ class MonitoringSettings(Section):
 
 class Settings(Section):
     input: Location = Field(min_length=1)
-    """The folder of source shards, searched recursively."""
+    """The folder of source shards, searched recursively, or one file."""
     include: Annotated[list[str], OneOrMore] = Field(["**/*"], min_length=1)
     """Globs that choose files within the input."""
     exclude: Annotated[list[str], OneOrMore] = Field(default_factory=list)
@@ -41,7 +42,7 @@ class Settings(Section):
     target_lang: Language
     """The language to write, such as `ja`."""
     columns: Annotated[list[str], OneOrMore] = Field(["text"], min_length=1)
-    """The columns to translate: strings, lists of strings, or chats."""
+    """The columns to translate: strings, lists of them, chats or tools; or dotted paths such as `choices.text`."""
     format: Annotated[Literal["markdown", "text"], AnyCase] = "markdown"
     """`text` parses no markup."""
     glossary: LocalPath | None = None
@@ -56,6 +57,9 @@ class Settings(Section):
     """How long one run may keep servers up, over both stages. The rest is left to the next run."""
     lock_timeout: NonNegativeFloat = 86400
     """Seconds to wait for another run on the same output or memory."""
+    csv: CsvSettings = Field(default_factory=CsvSettings)
+    keep: KeepSettings = Field(default_factory=KeepSettings)
+    skip: list[SkipRule] = Field(default_factory=list)
     sensor: SensorSettings = Field(default_factory=SensorSettings)
     monitoring: MonitoringSettings = Field(default_factory=MonitoringSettings)
     draft: StageSettings

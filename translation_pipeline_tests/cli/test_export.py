@@ -1,5 +1,6 @@
 import json
 import shutil
+from datetime import date
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -121,17 +122,72 @@ def test_shards_of_differing_types_share_one_schema_or_leave_nothing_behind(proj
     ],
 )
 def test_a_shards_name_tells_its_split(shard, split):
-    assert splits_of([shard]) == {shard: split}
+    assert splits_of([shard])[shard].name == split
 
 
 def test_any_numbered_name_is_a_split_only_beside_the_hubs_usual_ones():
     names = ["a/train", "a/unsupervised", "b/part"]
 
-    assert list(splits_of([f"{name}-00000-of-00001.parquet" for name in names]).values()) == [
+    assert [one.name for one in splits_of([f"{name}-00000-of-00001.parquet" for name in names]).values()] == [
         "train",
         "unsupervised",
         "train",
     ]
+
+
+@pytest.mark.parametrize(
+    "expected",
+    [
+        {"dev/law_dev.csv": "law/dev", "val/law_val.csv": "law/validation", "auxiliary_train/race.csv": "/train"},
+        {"train/a.csv": "/train", "auxiliary_train/race.csv": "/auxiliary_train"},
+        {"test.jsonl": "/test", "eval.jsonl": "/eval"},
+        {"dev_matched.tsv": "/dev_matched", "dev_mismatched.tsv": "/dev_mismatched"},
+        {"train-1.jsonl": "/train", "train_part2.jsonl": "/train", "train_b.jsonl": "/train"},
+        {"train.jsonl": "/train", "challenge.jsonl": "/challenge", "all.jsonl": "/all_"},
+        {"train/data-00000-of-00001.arrow": "/train", "extra/data-00000-of-00001.arrow": "/extra"},
+        {"data/en/train.parquet": "en/train", "data/a b/test.parquet": "a_b/test", "law_test.csv": "law/test"},
+    ],
+)
+def test_two_splits_of_the_source_are_never_merged(expected):
+    assert {shard: f"{one.subset}/{one.name}" for shard, one in splits_of(expected).items()} == expected
+
+
+def test_subsets_are_configs_and_every_file_that_is_left_out_is_named(project, folder):
+    mixed_texts(project)
+    project.set(exclude="old")
+    for name in ("law/train", "law/test", "art/train", "old/train"):
+        project.shard(f"{name}.parquet", sentences(1))
+    project.shard("art/test.parquet", [FAILED])
+    (project.input / "scores.xlsx").touch()
+    project.run()
+    project.shard("new/train.parquet", sentences(1))
+
+    summary = ask(project, "export", folder, "--partial")
+
+    assert summary["configs"] == {"art": {"train": 1}, "law": {"test": 1, "train": 1}}
+    assert summary["files_left_out"] == {
+        "old/train.parquet": "not included",
+        "scores.xlsx": "not a shard",
+        "new/train.parquet": "not up to date",
+        "art/test.parquet": "no row is ok",
+    }
+    front, page = card(folder)
+    assert all(name in page for name in summary["files_left_out"])
+    assert [config["config_name"] for config in front["configs"]] == ["default", "art", "law"]
+    assert front["configs"][1]["data_files"] == [{"split": "train", "path": ["data/train-00000-of-00002.parquet"]}]
+
+
+def test_json_lines_are_valid_json_or_refused(project, folder):
+    project.shard("a.parquet", sentences(1), score=[float("nan")], day=[date(2026, 1, 2)])
+    project.run()
+
+    ask(project, "export", folder, "--format", "jsonl")
+
+    line = (folder / "data/train-00000-of-00001.jsonl").read_text()
+    assert line == f'{{"text": "{translate(sentences(1)[0])}", "score": null, "day": "2026-01-02"}}\n'
+    project.shard("a.parquet", sentences(1), image=[b"\xff"])
+    project.run()
+    assert "export it as Parquet" in call(project, "export", project.folder / "other", "--format", "jsonl").stderr
 
 
 def test_a_column_that_trainers_read_is_never_left_untranslated_in_silence(project, folder):
@@ -141,7 +197,7 @@ def test_a_column_that_trainers_read_is_never_left_untranslated_in_silence(proje
 
     printed = call(project, "export", folder).stdout
 
-    assert "Not translated, though trainers read them: prompt." in printed
+    assert "Not translated, though in English: prompt." in printed
     assert "<code>prompt</code> is still in English" in card(folder)[1]
 
 

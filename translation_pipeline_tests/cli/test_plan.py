@@ -114,7 +114,8 @@ def test_what_a_run_would_pass_over_is_a_warning(project):
 
     skipped, untranslated, *_ = ask(project, "plan")["warnings"]
 
-    assert skipped.endswith(": more.csv.") and untranslated.endswith("trainers read them: prompt.")
+    assert skipped.endswith(": more.csv has no column 'chosen'; it has prompt.")
+    assert untranslated.startswith("Not translated, though in English: prompt.")
 
 
 @pytest.mark.parametrize(

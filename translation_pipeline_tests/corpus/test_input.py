@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from translation_pipeline.corpus.fields import translated_type
+from translation_pipeline.corpus.fields import has_text
 from translation_pipeline.corpus.listing import list_input
 from translation_pipeline_tests.project import sentences
 from translation_pipeline_tests.public_data import public
@@ -28,7 +28,7 @@ def written(project):
 def test_parquet_from_other_writers_passes_through_unchanged(project, resident):
     project.set(max_failed_share=1, max_flagged_share=1, format="text", draft={"server": {"url": resident()}})
     tables = {file: pq.read_table(file) for file in sorted(public("parquet-testing").glob("*.parquet"))}
-    texts = {file: [one.name for one in table.schema if translated_type(one.type)] for file, table in tables.items()}
+    texts = {file: [one.name for one in table.schema if has_text(one.type)] for file, table in tables.items()}
     assert sum(map(bool, texts.values())) >= 15
     for file, source in tables.items():
         (project.input / file.name).symlink_to(file)

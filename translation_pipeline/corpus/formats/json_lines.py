@@ -1,43 +1,37 @@
 """JSON Lines shards. A first pass finds the columns' types; a line that does not fit them spoils only its own row."""
 
-import io
 import json
-import lzma
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass
-from itertools import chain
-from typing import IO, Any
+from typing import Any
 
 import pyarrow as pa
 
-from translation_pipeline.corpus.formats.json_types import MAX_KEYS, JsonField, TypeMismatch
-from translation_pipeline.corpus.formats.shard import BATCH_BYTES, BATCH_ROWS, Batch, Shard, ShardLayout
-from translation_pipeline.errors import ShardError
-
-MAX_LINE_BYTES = 64 << 20
-_CODECS = {"gz": "gzip", "bz2": "bz2", "zst": "zstd", "zstd": "zstd", "lz4": "lz4"}
-
-
-@dataclass(frozen=True, slots=True)
-class _Line:
-    number: int
-    values: dict[str, Any]
-    damage: str | None = None
+from translation_pipeline.corpus.formats.json_types import MAX_KEYS, JsonField, TypeMismatch, is_whole
+from translation_pipeline.corpus.formats.shard import (
+    BATCH_BYTES,
+    COMPRESSED,
+    MAX_ROW_BYTES,
+    Batch,
+    Shard,
+    ShardLayout,
+    TextRow,
+    in_batches,
+)
+from translation_pipeline.corpus.json_values import array_of
 
 
 class JsonLinesShard(Shard):
-    suffix = re.compile(r"\.(jsonl|ndjson|json(?=\.))(\.(gz|bz2|zstd?|lz4|xz))?$", re.I)
+    suffix = re.compile(rf"\.(jsonl|ndjson){COMPRESSED}", re.I)
 
     @property
-    def output_name(self) -> str:
-        return self.suffix.sub(".parquet", self.name)
+    def is_always_data(self) -> bool:
+        return True
 
     def objects(self) -> Iterator[dict[str, Any]]:
-        """Each row as its line has it."""
+        """Each row as the file has it."""
         with self.reading():
-            yield from (line.values for line in chain.from_iterable(self._chunks()))
+            yield from (record.values for record in self._records())
 
     def has_objects_at(self, keys: Sequence[str]) -> bool:
         column, *below = keys
@@ -46,75 +40,60 @@ class JsonLinesShard(Shard):
     def _read_layout(self) -> ShardLayout:
         self._fields: dict[str, JsonField] = {}
         rows, damage = 0, None
-        for line in chain.from_iterable(self._chunks()):
+        for record in self._records():
             rows += 1
-            damage = damage or (line.damage and f"line {line.number} {line.damage}")
-            for key, value in line.values.items():
+            damage = damage or (record.damage and f"{record.place} {record.damage}")
+            for key, value in record.values.items():
                 if key not in self._fields:
                     self._fields[key] = JsonField()
                 self._fields[key].observe(value)
             if len(self._fields) > MAX_KEYS:
-                raise ShardError(f"{self.name} cannot be read: it has more than {MAX_KEYS} different keys")
+                raise self._unreadable(f"it has more than {MAX_KEYS} different keys")
         if rows and not self._fields:
-            raise ShardError(f"{self.name} cannot be read: it holds no JSON object in UTF-8; {damage or 'all are {}'}")
-        return ShardLayout(pa.schema([(key, place.type) for key, place in self._fields.items()]), rows)
+            raise self._unreadable(f"it holds no JSON object in UTF-8; {damage or 'all are {}'}")
+        return ShardLayout(pa.schema([(key, field.type) for key, field in self._fields.items()]), rows)
 
     def _read_batches(self, columns: Sequence[str] | None) -> Iterator[Batch]:
         schema = self.layout.schema
-        for lines in self._chunks():
-            damaged = {row: f"line {line.number} {line.damage}" for row, line in enumerate(lines) if line.damage}
+        for records, damaged in in_batches(self._records()):
             arrays = []
             for column in schema:
                 values = []
-                for row, line in enumerate(lines):
+                for row, record in enumerate(records):
                     try:
-                        values.append(self._fields[column.name].convert(line.values.get(column.name)))
-                    except TypeMismatch as why:
-                        values.append(None)
-                        damaged.setdefault(row, f"line {line.number}, key {column.name!r}: {why}")
-                arrays.append(pa.array(values, column.type))
+                        values.append(self._fields[column.name].convert(record.values.get(column.name)))
+                    except TypeMismatch as mismatch:
+                        values.append(mismatch.stored)
+                        damaged.setdefault(row, f"{record.place}, key {column.name!r}: {mismatch}")
+                arrays.append(array_of(values, column.type))
             batch = pa.RecordBatch.from_arrays(arrays, schema=schema)
             yield Batch(batch.select(columns) if columns else batch, damaged)
 
-    def _chunks(self) -> Iterator[list[_Line]]:
-        lines: list[_Line] = []
-        size = 0
+    def _records(self) -> Iterator[TextRow]:
         with self._decompressed() as stream:
-            for number, raw in enumerate(iter(lambda: stream.readline(MAX_LINE_BYTES), b""), start=1):
-                if len(raw) == MAX_LINE_BYTES and not raw.endswith(b"\n"):
+            for number, raw in enumerate(iter(lambda: stream.readline(MAX_ROW_BYTES), b""), start=1):
+                if len(raw) == MAX_ROW_BYTES and not raw.endswith(b"\n"):
                     while (rest := stream.readline(BATCH_BYTES)) and not rest.endswith(b"\n"):
                         pass
-                    lines.append(_Line(number, {}, f"is longer than {MAX_LINE_BYTES >> 20} MiB"))
+                    yield TextRow(f"line {number}", {}, damage=f"is longer than {MAX_ROW_BYTES >> 20} MiB")
                 elif raw.strip(b" \t\r\n\xef\xbb\xbf"):
-                    lines.append(self._parse(number, raw))
-                    size += len(raw)
-                if len(lines) == BATCH_ROWS or size > BATCH_BYTES:
-                    yield lines
-                    lines, size = [], 0
-        if lines:
-            yield lines
+                    yield self._parse(f"line {number}", raw)
 
-    def _parse(self, number: int, raw: bytes) -> _Line:
+    def _parse(self, place: str, raw: bytes) -> TextRow:
         try:
-            values = json.loads(raw.decode("utf-8-sig"))
-            if not isinstance(values, dict):
-                return _Line(number, {}, "is not a JSON object")
-            "".join(values).encode()  # a key with half a surrogate pair could name no column
+            return record_of(place, json.loads(raw.decode("utf-8-sig")), len(raw))
         except RecursionError:
-            return _Line(number, {}, "is nested too deeply")
+            return TextRow(place, {}, damage="is nested too deeply")
         except ValueError as error:
             if raw.lstrip().startswith(b"{") and not raw.rstrip(b" \t\r").endswith((b"\n", b"}")):
-                raise ShardError(f"{self.name} cannot be read: it is cut off in line {number}") from None
+                raise self._unreadable(f"it is cut off in {place}") from None
             why = f"{error.msg} (column {error.pos + 1})" if isinstance(error, json.JSONDecodeError) else error
-            return _Line(number, {}, f"is not valid JSON in UTF-8: {why}")
-        return _Line(number, values)
+            return TextRow(place, {}, damage=f"is not valid JSON in UTF-8: {why}")
 
-    @contextmanager
-    def _decompressed(self) -> Iterator[IO[bytes]]:
-        extension = self.name.rpartition(".")[2].lower()
-        with self.open() as file:
-            if extension == "xz":
-                with lzma.open(file) as stream:
-                    yield stream
-            else:
-                yield io.BufferedReader(pa.input_stream(file, compression=_CODECS.get(extension)), 1 << 18)
+
+def record_of(place: str, value: object, size: int) -> TextRow:
+    if not isinstance(value, dict):
+        return TextRow(place, {}, damage="is not a JSON object")
+    if not is_whole("".join(value)):
+        return TextRow(place, {}, damage="has a key with half a surrogate pair")
+    return TextRow(place, value, size)

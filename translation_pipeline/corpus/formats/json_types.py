@@ -1,4 +1,4 @@
-"""Arrow types for JSON values. Where types disagree the values become text, or the odd ones out are named."""
+"""Arrow types for JSON values. Where types disagree, `JsonField._kind` has the rule."""
 
 import json
 from collections import Counter
@@ -8,16 +8,20 @@ from typing import Any
 
 import pyarrow as pa
 
-from translation_pipeline.corpus.fields import TEXT_KEYS
-from translation_pipeline.corpus.json_values import MAX_NESTING
+from translation_pipeline.corpus.fields import REASONING_KEYS, TEXT_KEYS
+from translation_pipeline.corpus.json_values import MAX_NESTING, is_too_deep, json_text
 
 MAX_KEYS = 1000
-_SCALARS = {"str": pa.string(), "bool": pa.bool_(), "int": pa.int64(), "float": pa.float64(), "uint": pa.uint64()}
+_SCALARS = {"json": pa.json_(), "bool": pa.bool_(), "int": pa.int64(), "float": pa.float64(), "uint": pa.uint64()}
 _EXACT_IN_A_FLOAT = 1 << 53
 
 
 class TypeMismatch(Exception):
-    """A value cannot be stored among the others."""
+    """A value cannot be stored among the others, so its row fails."""
+
+    def __init__(self, why: str, stored: str | None = None) -> None:
+        super().__init__(why)
+        self.stored = stored
 
 
 class JsonField:
@@ -37,7 +41,7 @@ class JsonField:
         self._kinds[type(value).__name__] += 1
         if isinstance(value, dict):
             for key in value if len(self._fields) <= MAX_KEYS else ():
-                if key not in self._fields and _is_whole(key):
+                if key not in self._fields and is_whole(key):
                     self._fields[key] = JsonField(self._depth + 1, key)
                 if key in self._fields:
                     self._fields[key].observe(value[key])
@@ -70,22 +74,30 @@ class JsonField:
         if self._depth > MAX_NESTING:
             raise TypeMismatch(f"is nested more than {MAX_NESTING} deep")
         found = type(value).__name__
+        if self._kind == "json":
+            if not is_whole(json.dumps(value, ensure_ascii=False)):
+                raise TypeMismatch("holds half a surrogate pair")
+            if is_too_deep(value):
+                raise TypeMismatch(f"is nested more than {MAX_NESTING} deep")
+            return value
         if self._kind == "text" and found != "str":
             value = json.dumps(value, ensure_ascii=False)
         elif found != self._kind and self._kind != "text" and not (found == "int" and self._kind in ("float", "uint")):
-            raise TypeMismatch(f"{json.dumps(value)[:80]} does not fit the other lines' type, {str(self.type)[:80]}")
+            why = f"{json.dumps(value)[:80]} does not fit the other lines' type, {str(self.type)[:80]}"
+            raise TypeMismatch(why, json_text(value) if self._kind == "str" else None)
         if isinstance(value, dict):
             if not value.keys() <= self._fields.keys():
                 raise TypeMismatch("holds half a surrogate pair")
             return {key: self._fields[key].convert(item) for key, item in value.items()}
         if isinstance(value, list) and self._item:
             return [self._item.convert(item) for item in value]
-        if isinstance(value, str) and not _is_whole(value):
+        if isinstance(value, str) and not is_whole(value):
             raise TypeMismatch("holds half a surrogate pair")
         return value
 
     @cached_property
     def _kind(self) -> str:
+        """Scalars that differ become text, and shapes JSON. A stray, one in 1,000 rows, changes no column's type."""
         kinds = self._kinds.copy()
         if "float" in kinds and max(self._most, -self._least) <= _EXACT_IN_A_FLOAT:
             kinds["float"] += kinds.pop("int", 0)
@@ -93,19 +105,19 @@ class JsonField:
             return "null"
         ((commonest, count),) = kinds.most_common(1)
         odd_ones = kinds.total() - count
-        if self._depth and self._key not in (None, *TEXT_KEYS):
-            as_text = odd_ones > 0
-        else:  # it may be translated, and a message turned into text would pass for translated
-            is_stray = not self._depth and odd_ones <= max(1, count // 1000)
-            as_text = odd_ones > 0 and not is_stray and not kinds.keys() & {"dict", "list"}
-        if as_text or len(self._fields) > MAX_KEYS:
+        is_stray = not self._depth and odd_ones <= max(1, count // 1000)
+        if len(self._fields) > MAX_KEYS or (odd_ones and self._key not in (None, *TEXT_KEYS, *REASONING_KEYS)):
+            return "text"
+        if odd_ones and kinds.keys() & {"dict", "list"}:  # as text, a message would pass for translated
+            return "str" if is_stray and commonest == "str" and count > odd_ones else "json"
+        if odd_ones and not is_stray:
             return "text"
         if commonest == "int" and not -(1 << 63) <= self._least <= self._most < 1 << 63:
             return "uint" if self._least >= 0 and self._most < 1 << 64 else "text"
         return commonest
 
 
-def _is_whole(text: str) -> bool:
+def is_whole(text: str) -> bool:
     try:
         return text.isascii() or bool(text.encode())
     except UnicodeEncodeError:

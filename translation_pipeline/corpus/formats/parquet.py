@@ -13,16 +13,24 @@ from translation_pipeline.corpus.formats.shard import BATCH_BYTES, BATCH_ROWS, B
 class ParquetShard(Shard):
     suffix = re.compile(r"\.(parquet|parq|pq)$", re.I)
 
+    @property
+    def output_name(self) -> str:
+        return self.name
+
+    @property
+    def is_always_data(self) -> bool:
+        return True
+
     def _read_layout(self) -> ShardLayout:
-        with self.open() as stream:
+        with self._open() as stream:
             self._old_timestamps = "ns" if _fits_nanoseconds(stream) else "us"
-            file = _open(stream, self._old_timestamps)
+            file = _parquet(stream, self._old_timestamps)
             return ShardLayout(file.schema_arrow, file.metadata.num_rows)
 
     def _read_batches(self, columns: Sequence[str] | None) -> Iterator[Batch]:
         schema = self.layout.schema
-        with self.open() as stream:
-            file = _open(stream, self._old_timestamps)
+        with self._open() as stream:
+            file = _parquet(stream, self._old_timestamps)
             if file.schema_arrow != schema:
                 raise OSError(REPLACED)
             # Each read copies a categorical column's whole dictionary.
@@ -34,7 +42,7 @@ class ParquetShard(Shard):
                     yield from (Batch(batch.slice(row, BATCH_ROWS)) for row in range(0, batch.num_rows, BATCH_ROWS))
 
 
-def _open(stream: pa.NativeFile, old_timestamps: str) -> pq.ParquetFile:
+def _parquet(stream: pa.NativeFile, old_timestamps: str) -> pq.ParquetFile:
     return pq.ParquetFile(
         stream,
         buffer_size=1 << 18,  # without it pyarrow reads a whole row group, which is often the whole file
@@ -46,9 +54,9 @@ def _open(stream: pa.NativeFile, old_timestamps: str) -> pq.ParquetFile:
 
 def _fits_nanoseconds(stream: pa.NativeFile) -> bool:
     """pyarrow reads Spark's INT96 timestamps as nanoseconds, and turns 9999-12-31 into 1816 without a word."""
-    file = _open(stream, "ns")
+    file = _parquet(stream, "ns")
     old = [column.path for column in file.schema if column.physical_type == "INT96"]
     if not old:
         return True
-    readings = zip(file.iter_batches(columns=old), _open(stream, "us").iter_batches(columns=old), strict=True)
+    readings = zip(file.iter_batches(columns=old), _parquet(stream, "us").iter_batches(columns=old), strict=True)
     return all(fine.cast(coarse.schema, safe=False).equals(coarse) for fine, coarse in readings)

@@ -1,22 +1,27 @@
 """One source file, read as a stream of small batches."""
 
+import io
+import lzma
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
-from lzma import LZMAError
-from typing import ClassVar, Self
+from typing import IO, ClassVar, Self
 
 import pyarrow as pa
 
 from translation_pipeline.corpus.fingerprints import REPLACED, Checksums, VerifiedFile
 from translation_pipeline.corpus.folder import File, Folder, cause
 from translation_pipeline.errors import ShardError
+from translation_pipeline.settings.source import CsvSettings
 
 BATCH_ROWS = 256
 BATCH_BYTES = 2 << 20
+MAX_ROW_BYTES = 64 << 20
+COMPRESSED = r"(\.(gz|bz2|zstd?|lz4|xz))?$"
+_CODECS = {"gz": "gzip", "bz2": "bz2", "zst": "zstd", "zstd": "zstd", "lz4": "lz4"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,49 +36,108 @@ class Batch:
     damaged: dict[int, str] = field(default_factory=dict)  # the rows that could not be read whole, and why
 
 
+@dataclass(frozen=True, slots=True)
+class ReadOptions:
+    columns: Sequence[str] = ()  # the paths to translate, by which a header is told from a title
+    csv: CsvSettings = field(default_factory=CsvSettings)
+
+
+class NoRowsError(ShardError):
+    """The file holds no table, as a JSON file of metadata."""
+
+
 class Shard(ABC):
     suffix: ClassVar[re.Pattern[str]]
+    missing_column_hint: ClassVar[str] = ""
 
-    def __init__(self, folder: Folder, file: File, checksums: Checksums | None = None) -> None:
+    def __init__(self, folder: Folder, file: File, options: ReadOptions | None = None) -> None:
         self.folder = folder
         self.file = file
         self.name = file.name
-        self._checksums = checksums
-
-    def verified(self, fingerprint: str) -> Self:
-        """The same shard, whose every read either gives bytes with this fingerprint or raises ShardError."""
-        with self.reading(), self.folder.open(self.name) as stream:
-            checksums = Checksums(stream)
-            if checksums.fingerprint != fingerprint:
-                raise OSError(REPLACED)
-        return type(self)(self.folder, self.file, checksums)
-
-    def open(self) -> pa.NativeFile:
-        stream = self.folder.open(self.name)
-        return pa.PythonFile(VerifiedFile(stream, self._checksums), "r") if self._checksums else stream
+        self.options = options or ReadOptions()
+        self._checksums: Checksums | None = None
 
     @property
     def output_name(self) -> str:
-        return self.name
+        return self.suffix.sub(".parquet", self.name)
+
+    @property
+    def is_always_data(self) -> bool:
+        """Otherwise the format also serves for metadata and glossaries, and the file's columns must tell."""
+        return False
 
     @cached_property
     def layout(self) -> ShardLayout:
         with self.reading():
             return self._read_layout()
 
+    def first_names(self) -> list[str]:
+        """The columns that the file's beginning shows."""
+        return list(self.layout.schema.names)
+
     def batches(self, columns: Sequence[str] | None = None) -> Iterator[Batch]:
         with self.reading():
             yield from self._read_batches(columns)
+
+    def verified(self, fingerprint: str) -> Self:
+        """The same shard, whose every read either gives bytes with this fingerprint or raises ShardError."""
+        shard = type(self)(self.folder, self.file, self.options)
+        with self.reading(), self.folder.open(self.name) as stream:
+            shard._checksums = Checksums(stream)
+            if shard._checksums.fingerprint != fingerprint:
+                raise OSError(REPLACED)
+        return shard
 
     @contextmanager
     def reading(self) -> Iterator[None]:
         try:
             yield
-        except (OSError, EOFError, LZMAError, UnicodeError, pa.ArrowException) as error:
-            raise ShardError(f"{self.name} cannot be read: {cause(error)}") from None
+        except (OSError, EOFError, lzma.LZMAError, UnicodeError, pa.ArrowException) as error:
+            raise self._unreadable(cause(error)) from None
+
+    def _unreadable(self, why: str) -> ShardError:
+        return ShardError(f"{self.name} cannot be read: {why}")
+
+    def _open(self) -> pa.NativeFile:
+        stream = self.folder.open(self.name)
+        return pa.PythonFile(VerifiedFile(stream, self._checksums), "r") if self._checksums else stream
+
+    @contextmanager
+    def _decompressed(self) -> Iterator[IO[bytes]]:
+        extension = self.name.rpartition(".")[2].lower()
+        with self._open() as file:
+            if extension == "xz":
+                with lzma.open(file) as stream:
+                    yield stream
+            else:
+                yield io.BufferedReader(pa.input_stream(file, compression=_CODECS.get(extension)), 1 << 18)
 
     @abstractmethod
     def _read_layout(self) -> ShardLayout: ...
 
     @abstractmethod
     def _read_batches(self, columns: Sequence[str] | None) -> Iterator[Batch]: ...
+
+
+@dataclass(frozen=True, slots=True)
+class TextRow:
+    """A row of a text format."""
+
+    place: str  # such as `line 7`
+    values: dict[str, object]
+    size: int = 0
+    damage: str | None = None
+
+
+def in_batches(records: Iterator[TextRow]) -> Iterator[tuple[list[TextRow], dict[int, str]]]:
+    """Each batch's records, and `Batch.damaged`."""
+    while True:
+        batch, size = [], 0
+        for record in records:
+            batch.append(record)
+            size += record.size
+            if len(batch) == BATCH_ROWS or size > BATCH_BYTES:
+                break
+        if not batch:
+            return
+        yield batch, {row: f"{one.place} {one.damage}" for row, one in enumerate(batch) if one.damage}

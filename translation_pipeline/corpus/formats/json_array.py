@@ -1,0 +1,129 @@
+"""`.json` shards: an array of objects, decoded one at a time, or JSON Lines under that name."""
+
+import io
+import json
+import re
+from collections.abc import Iterator
+from itertools import count, islice
+from typing import IO
+
+from translation_pipeline.corpus.fields import top_column
+from translation_pipeline.corpus.formats.json_lines import JsonLinesShard, record_of
+from translation_pipeline.corpus.formats.json_types import is_whole
+from translation_pipeline.corpus.formats.shard import COMPRESSED, MAX_ROW_BYTES, NoRowsError, TextRow
+
+_FIRST_ROWS = 10_000
+_READ_CHARS = 1 << 18
+_NOT_SPACE = re.compile(r"[^ \t\r\n\ufeff]")
+
+
+class JsonArrayShard(JsonLinesShard):
+    suffix = re.compile(rf"\.json{COMPRESSED}", re.I)
+
+    @property
+    def is_always_data(self) -> bool:
+        return not self.name.lower().endswith(".json")
+
+    def first_names(self) -> list[str]:
+        names: dict[str, object] = {}
+        with self.reading():
+            for record in islice(self._records(), _FIRST_ROWS):
+                names |= record.values
+                if (wanted := self.options.columns) and all(top_column(path, names) for path in wanted):
+                    break
+        if not names:
+            raise NoRowsError(f"{self.name} is neither an array of JSON objects in UTF-8 nor JSON Lines")
+        return list(names)
+
+    def _records(self) -> Iterator[TextRow]:
+        with self._decompressed() as stream:
+            text = _Text(io.TextIOWrapper(stream, "utf-8", "surrogateescape"))
+            if text.take("["):
+                yield from self._elements(text)
+                return
+        yield from super()._records()
+
+    def _elements(self, text: "_Text") -> Iterator[TextRow]:
+        for number in () if text.take("]") else count(1):
+            try:
+                value, source = text.value()
+            except (ValueError, RecursionError) as error:
+                raise self._unreadable(f"row {number} {_describe(error, text)}") from None
+            if is_whole(source):
+                yield record_of(f"row {number}", value, len(source))
+            else:
+                yield TextRow(f"row {number}", {}, damage="is not UTF-8")
+            if text.take("]"):
+                break
+            if not text.take(","):
+                raise self._unreadable(f"{'a comma is missing' if text.peek() else 'it is cut off'} after row {number}")
+        if text.peek():
+            raise self._unreadable(f"there is more text after the array, in line {text.line}")
+
+
+class _Text:
+    """A window on a stream for the standard decoder.
+
+    In ijson and json-stream one bad byte ends the file, and ijson turns half a surrogate pair into `?`.
+    """
+
+    def __init__(self, stream: IO[str]) -> None:
+        self._stream, self._window, self._position = stream, "", 0
+        self._decode = json.JSONDecoder().raw_decode
+        self.lines_before = 0
+
+    @property
+    def line(self) -> int:
+        return self.lines_before + self._window.count("\n", 0, self._position) + 1
+
+    def peek(self) -> str:
+        """The next character that is not a space; empty at the end."""
+        while not (found := _NOT_SPACE.search(self._window, self._position)):
+            self._position = len(self._window)
+            if not self._extend():
+                return ""
+        self._position = found.start()
+        return found[0]
+
+    def take(self, mark: str) -> bool:
+        is_next = self.peek() == mark
+        self._position += is_next
+        return is_next
+
+    def value(self) -> tuple[object, str]:
+        """The next value, and its text."""
+        self.peek()
+        while True:
+            try:
+                value, end = self._decode(self._window, self._position)
+            except json.JSONDecodeError as error:
+                if not _is_at_end(error):
+                    raise
+                if not self._extend():
+                    raise ValueError("is cut off") from None
+            else:
+                start = self._position
+                if end + 8 < len(self._window) or not self._extend():  # a number may go on
+                    self._position = end
+                    return value, self._window[start:end]
+
+    def _extend(self) -> bool:
+        pending = len(self._window) - self._position
+        if pending >= MAX_ROW_BYTES:
+            raise ValueError(f"is longer than {MAX_ROW_BYTES >> 20} MiB")
+        if more := self._stream.read(max(_READ_CHARS, pending)):
+            self.lines_before = self.line - 1
+            self._window, self._position = self._window[self._position :] + more, 0
+        return bool(more)
+
+
+def _is_at_end(error: json.JSONDecodeError) -> bool:
+    """Whether more text may mend it."""
+    rest = error.doc[error.pos : error.pos + 10]
+    return error.msg.startswith("Unterminated string") or (len(rest) < 10 and "]" not in rest)
+
+
+def _describe(error: Exception, text: _Text) -> str:
+    if isinstance(error, json.JSONDecodeError):
+        return f"is not valid JSON: {error.msg.removesuffix(' at')} in line {text.lines_before + error.lineno}"
+    return "is nested too deeply" if isinstance(error, RecursionError) else str(error)
