@@ -3,6 +3,7 @@
 from translation_pipeline.text.assembly import Assembled, AssemblyFinding
 from translation_pipeline.text.document import Document, segment
 from translation_pipeline.text.glossary import Glossary, Term
+from translation_pipeline.text.packing import Pack
 from translation_pipeline.text.segments import Segment, SegmentOptions
 from translation_pipeline.text.splitting import between_spans, join, split
 
@@ -15,6 +16,7 @@ __all__ = [
     "AssemblyFinding",
     "Document",
     "Glossary",
+    "Pack",
     "Segment",
     "SegmentOptions",
     "Term",

@@ -1,34 +1,43 @@
 """Splits a text into segments, and assembles its translation."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import cached_property
+from itertools import islice
 from typing import Protocol
 
 from translation_pipeline.errors import TextError
 from translation_pipeline.text.assembly import Assembled, AssemblyFinding, Template
+from translation_pipeline.text.code import may_be_code
 from translation_pipeline.text.glossary import Term
+from translation_pipeline.text.hiding import HiddenText
+from translation_pipeline.text.markdown.anchors import linked_headings, slug
 from translation_pipeline.text.markdown.blocks import read_markdown
-from translation_pipeline.text.markdown.front_matter import read_front_matter
 from translation_pipeline.text.markdown.inline import passage_spans
 from translation_pipeline.text.markdown.structure import block_difference
+from translation_pipeline.text.markdown.unsent import unsent_parts
 from translation_pipeline.text.masking import mask
+from translation_pipeline.text.packing import Gap, Location, Pack, gaps, runs
 from translation_pipeline.text.passage import MAX_CHARACTERS, BlockType, read_plain
+from translation_pipeline.text.prose import first_prose
 from translation_pipeline.text.protected import look_alike
 from translation_pipeline.text.segmenting import Context, chunks, has_words
 from translation_pipeline.text.segments import Segment, SegmentOptions
 from translation_pipeline.text.sentences import sentence_starts
 from translation_pipeline.text.skeleton import NOTHING, Skeleton
 from translation_pipeline.text.spans import Kind
-from translation_pipeline.text.tool_data import ToolData
 
-_PROSE_AS_CODE = AssemblyFinding(
-    "untranslated", "Markdown takes prose that is indented, or in an unclosed fence, for code; try format: text"
-)
 _SURROGATE = re.compile("[\ud800-\udfff]")
 # One line that starts no Markdown block and holds no character that could start a span.
 _PLAIN = re.compile(
     r"""(?=[^\W\d]|["“「]|\d++[^.)])(?:[^\\`*_~\[\]<${}%&/@.:\ufff9-\ufffc]++|[.:](?![a-zA-Z+-])|%(?![\w(.]))++(?<! )"""
 )
+# What a plain line needs in order to be code, a turn or an option: one of these starts, or one of these signs.
+_START_TO_INSPECT = re.compile(
+    r"[a-z](?!.*[a-z][.?]$)|[A-Za-z][.)]|[A-Z]{3}|[\w ]{1,20}+:|(?:Select|Insert|Update|Delete|Create|Dim|End) "
+)
+_SIGN_TO_INSPECT = re.compile(r"[=#←.):(;](?:(?<=[=#←])|(?<=A[.)])|(?<=[TR]:)|(?<=[^ ]\()|(?<=;)$)")
 
 
 class Document(Protocol):
@@ -40,6 +49,15 @@ class Document(Protocol):
 
         Call it even when there are no segments: a text may consist of masked terms alone.
         """
+
+    def packs(self, budget: int) -> list[range]:
+        """Runs of segments that may share a request of at most `budget` characters. Each segment is in one run."""
+        return [range(index, index + 1) for index in range(len(self.segments))]
+
+    def pack(self, indices: range) -> Pack:
+        """Takes a run, or a part of one."""
+        (index,) = indices
+        return Pack([self.segments[index]], [], "")
 
 
 def segment(text: str, options: SegmentOptions) -> Document:
@@ -56,6 +74,10 @@ def _is_one_plain_segment(text: str, options: SegmentOptions) -> bool:
         return False
     if look_alike(options.placeholder).search(text) or (options.mask_terms and _terms(text, options)):
         return False
+    if options.patterns or _START_TO_INSPECT.match(text) or _SIGN_TO_INSPECT.search(text):
+        hidden = HiddenText(text, options)
+        if hidden.spans or hidden.text != text:
+            return False
     return not options.single_sentences or not sentence_starts(text, options.source_lang)
 
 
@@ -67,8 +89,10 @@ def _terms(prose: str, options: SegmentOptions) -> tuple[Term, ...]:
     return tuple(dict.fromkeys(found.term for found in options.find_terms(prose))) if options.glossary else ()
 
 
-class _PlainLine:
+class _PlainLine(Document):
     """A shortcut for the commonest text, with the same results as _SegmentedText."""
+
+    segments: tuple[Segment, ...] = ()
 
     def __init__(self, text: str, options: SegmentOptions) -> None:
         self._options = options
@@ -81,49 +105,110 @@ class _PlainLine:
         return _SegmentedText(self.segments[0].text, self._options).assemble(translations)
 
 
-class _SegmentedText:
+class _SegmentedText(Document):
+    """The segments of the passages come first, and then those of the embedded phrases."""
+
+    segments: tuple[Segment, ...] = ()
+
     def __init__(self, text: str, options: SegmentOptions) -> None:
-        self._tool_data = ToolData(text, read_front_matter(text).end if options.format == "markdown" else 0)
-        self._text = text = self._tool_data.text
+        self._source = text
+        self._hidden = HiddenText(text, options)
+        self._text = text = self._hidden.text
         self._options = options
-        self._parsed = read_markdown(text) if options.format == "markdown" else read_plain(text, BlockType.TEXT)
+        self._is_markdown = options.format == "markdown"
+        self._parsed = read_markdown(text) if self._is_markdown else read_plain(text, BlockType.TEXT)
+        self._skeletons: list[Skeleton] = []
         self._templates: list[Template] = []
         self._has_masked_terms = False
-        segments = []
-        context = Context(options)
+        self.segments = self._in_passages = tuple(self._segment_passages())
+        self._phrases = [
+            _SegmentedText(
+                each.source, replace(options, format="text", patterns=options.patterns + each.embedded.patterns)
+            )
+            for each in self._hidden.phrases
+        ]
+        self._has_masked_terms |= any(phrase._has_masked_terms for phrase in self._phrases)
+        self.segments += tuple(each for phrase in self._phrases for each in phrase.segments)
+
+    def _segment_passages(self) -> Iterator[Segment]:
+        options, context = self._options, Context(self._options)
         for passage in self._parsed.passages:
-            markup = passage_spans(passage, self._parsed.references) if options.format == "markdown" else []
-            skeleton = Skeleton(passage, markup, options)
+            markup = passage_spans(passage, self._parsed.references) if self._is_markdown else []
+            skeleton = Skeleton(passage, markup, self._hidden.spans, options)
+            self._skeletons.append(skeleton)
             slots = []
             for chunk in chunks(skeleton, options):
                 masked, masks = mask(skeleton, chunk, options.placeholder)
                 names = tuple(each.placeholder for each in masks)
                 prose = skeleton.text[chunk.start : chunk.stop].replace(NOTHING, "")
                 terms = () if options.mask_terms else _terms(prose, options)
-                segments.append(Segment(masked, names, terms, context.advance(skeleton, chunk)))
+                yield Segment(masked, names, terms, context.advance(skeleton, chunk))
                 slots.append((chunk, masks))
             has_terms = options.mask_terms and any(span.kind is Kind.TERM for span in skeleton.spans.values())
             self._has_masked_terms |= has_terms
             if slots or has_terms:
                 self._templates.append(Template(skeleton, slots))
-        self.segments = tuple(segments)
+
+    def packs(self, budget: int) -> list[range]:
+        joined = runs(self._in_passages, self._gaps, budget, self._options.placeholder)
+        return [*joined, *super().packs(budget)[len(self._in_passages) :]]
+
+    def pack(self, indices: range) -> Pack:
+        if len(indices) == 1:
+            return super().pack(indices)
+        if not indices or indices.stop > len(self._in_passages):
+            raise ValueError("these segments cannot share a request")
+        first, stop = indices.start, indices.stop
+        return Pack(self.segments[first:stop], self._gaps[first : stop + 1], self._options.placeholder)
+
+    @cached_property
+    def _gaps(self) -> list[Gap]:
+        locations = []
+        for template in self._templates:
+            offset, is_cell = template.skeleton.offset, template.skeleton.passage.block_type is BlockType.CELL
+            locations += [Location(offset(chunk.start), offset(chunk.stop), is_cell) for chunk, _ in template.slots]
+        return gaps(self._text, locations)
 
     def assemble(self, translations: Sequence[str]) -> Assembled:
         unchanged = [each.text == reply for each, reply in zip(self.segments, translations, strict=True)]
-        passed_over = (_PROSE_AS_CODE,) if self._parsed.has_prose_as_code else ()
         if all(unchanged) and not self._has_masked_terms:
-            return Assembled(self._tool_data.restore(self._text), passed_over)
+            return Assembled(self._source, self._untranslated)
         replies = iter(translations)
+        text, differences = self._fill(replies)
+        if self._is_markdown and self._templates:
+            differences.append(block_difference(self._parsed.outline, text))
+        phrases = {}
+        for phrase, document in zip(self._hidden.phrases, self._phrases, strict=True):
+            own = islice(replies, len(document.segments))
+            escaped = [" ".join(reply.split()).translate(phrase.embedded.escapes) for reply in own]
+            phrases[phrase.stand_in] = document.assemble(escaped).text
+        if may_be_code(self._text, (each.text for each in self._in_passages)):
+            differences.append("lines that may be code with no fence were translated")
+        broken = (AssemblyFinding("broken_structure", each) for each in dict.fromkeys(differences) if each)
+        return Assembled(self._hidden.restore(text, phrases), (*broken, *self._untranslated))
+
+    def _fill(self, replies: Iterator[str]) -> tuple[str, list[str]]:
+        """The text with its passages translated, and what differs in the structure of each."""
+        anchors = linked_headings(self._text, self._parsed) if self._is_markdown else {}
         parts: list[str] = []
         differences = []
         position = 0
         for template in self._templates:
+            passage = template.skeleton.passage
             filled, difference = template.fill(replies, self._parsed.references, self._options.target_lang)
-            parts += self._text[position : template.skeleton.passage.start], filled
+            if passage.start in anchors and slug(filled) != slug(passage.source):
+                filled += f" {{#{anchors[passage.start]}}}"
+            parts += self._text[position : passage.start], filled
             differences.append(difference)
-            position = template.skeleton.passage.end
-        text = "".join(parts) + self._text[position:]
-        if self._options.format == "markdown":
-            differences.append(block_difference(self._parsed.outline, text))
-        broken = (AssemblyFinding("broken_structure", each) for each in dict.fromkeys(differences) if each)
-        return Assembled(self._tool_data.restore(text), (*broken, *passed_over))
+            position = passage.end
+        return "".join(parts) + self._text[position:], differences
+
+    @cached_property
+    def _untranslated(self) -> tuple[AssemblyFinding, ...]:
+        """The last check: whatever no segment covers is copied to the output, so it must hold no prose."""
+        if not self._is_markdown:
+            return ()
+        parts = unsent_parts(self._text, self._parsed, self._skeletons, self._hidden.spans)
+        prose = first_prose(parts, self._options.source_lang)
+        detail = f'"{prose[:60]}" was parsed as code or markup and was not translated; try format: text'
+        return (AssemblyFinding("untranslated", detail),) if prose else ()

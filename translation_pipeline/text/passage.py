@@ -24,6 +24,8 @@ class BlockType(Enum):
     PARAGRAPH = auto()  # at the top level
     NESTED_PARAGRAPH = auto()
     HEADING = auto()
+    UNDERLINED = auto()  # a heading
+    INDENTED = auto()  # prose that Markdown parses as code
     CELL = auto()
     HTML = auto()
     TITLE = auto()  # of an admonition
@@ -53,7 +55,7 @@ class ParsedText:
     passages: list[Passage]
     outline: list[str]
     references: frozenset[str] = frozenset()  # the labels of link definitions
-    has_prose_as_code: bool = False
+    literal: tuple[range, ...] = ()  # the blocks that the author marked as not prose
 
 
 def read_plain(text: str, block_type: BlockType) -> ParsedText:

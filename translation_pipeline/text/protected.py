@@ -6,6 +6,7 @@ from functools import cache
 
 from translation_pipeline.text.passage import UNSPACED
 from translation_pipeline.text.spans import Kind, Role, Span
+from translation_pipeline.text.stand_ins import NUMBER
 
 CONTROL_TOKEN = r"""(?:
     <[|｜][^<>\s]{1,80}> | <[^<>\s|｜]{1,40}[|｜](?:LLM-jp)?> | <[|｜][^<>\r\n|｜]{1,80}[|｜]> | <</?SYS>>
@@ -33,11 +34,12 @@ _UNPRINTABLE = r"\x00-\x08\x0e-\x1b\x7f\ufeff\ufff9-\ufffc"
 _LINE_SEPARATORS = r"\x0b\x0c\x1c-\x1e\x85\u2028\u2029"
 _HINT = re.compile(rf"[<\[@{_UNPRINTABLE}{_LINE_SEPARATORS}]|[:.][/a-z]|www")
 _PROTECTED = re.compile(
-    rf"""(?P<mark>{CONTROL_TOKEN}|[{_UNPRINTABLE}]+) | (?P<address>{ADDRESS}) | {CALCULATION}
-       | (?P<separator>[{_LINE_SEPARATORS}]+)""",
+    rf"""[\x05\x0e]{NUMBER} | (?P<block>[\x06\x07]{NUMBER})
+       | (?P<mark>{CONTROL_TOKEN}|(?:(?![\x05-\x07\x0e]{NUMBER})[{_UNPRINTABLE}])+)
+       | (?P<address>{ADDRESS}) | {CALCULATION} | (?P<separator>[{_LINE_SEPARATORS}]+)""",
     re.VERBOSE,
 )
-_ROLES: dict[str | None, Role] = {"mark": Role.MARK, "separator": Role.BREAK}
+_ROLES: dict[str | None, Role] = {"mark": Role.MARK, "separator": Role.BREAK, "block": Role.BREAK}
 
 
 def protected_spans(text: str, start: int, end: int) -> Iterator[Span]:
@@ -52,8 +54,8 @@ def look_alike(placeholder: str) -> re.Pattern[str]:
     """Matches the placeholders of one style, also as a model may respell them: `[ 1 ]`, `［１］`, `x1x`."""
     before, _, after = placeholder.format("\0").partition("\0")
     space = "" if before[-1:].isalnum() else " ?"
-    return re.compile(rf"{_either_width(before)}{space}\d{{1,9}}{space}{_either_width(after)}", re.IGNORECASE)
+    return re.compile(rf"{either_width(before)}{space}\d{{1,9}}{space}{either_width(after)}", re.IGNORECASE)
 
 
-def _either_width(text: str) -> str:
+def either_width(text: str) -> str:
     return "".join(f"[{re.escape(each)}{chr(ord(each) + 0xFEE0)}]" if "!" <= each <= "~" else each for each in text)

@@ -97,8 +97,11 @@ class Context:
 
 
 def _prose(skeleton: Skeleton, chunk: range) -> str:
-    characters = list(skeleton.text[chunk.start : chunk.stop])
-    for place, span in ((place, skeleton.spans[place]) for place in chunk if place in skeleton.spans):
-        if span.kind is Kind.TERM:
+    prose = skeleton.text[chunk.start : chunk.stop]
+    if not (places := skeleton.span_places(chunk.start, chunk.stop)):
+        return prose
+    characters = list(prose)
+    for place in places:
+        if (span := skeleton.spans[place]).kind is Kind.TERM:
             characters[place - chunk.start] = skeleton.passage.view[span.start : span.end]
     return "".join(characters).translate(_WITHOUT_SPANS)

@@ -32,6 +32,7 @@ class SegmentOptions:
     context_chars: int = 0  # how much of the preceding prose goes into Segment.context
     glossary: Glossary | None = None
     mask_terms: bool = False  # terms become placeholders that come back as their translations
+    patterns: tuple[str, ...] = ()  # regular expressions whose matches in the text are masked
 
     def find_terms(self, prose: str) -> Iterable[Occurrence]:
         return self.glossary.find(prose, plurals=languages.base(self.source_lang) == "en") if self.glossary else ()

@@ -1,6 +1,7 @@
 """Ranges of a text that a model must not see."""
 
-from collections.abc import Callable, Iterable
+from bisect import bisect_right
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from enum import Enum, auto
 
@@ -28,10 +29,12 @@ class Kind(Enum):
     ADDRESS = "addresses"
     TERM = "terms"
     LINE_END = "line ends"
+    COMMAND = "LaTeX commands"
+    KEPT = "kept text"  # matched by one of the user's patterns
     OTHER = "other"
 
 
-MARKUP = frozenset({Kind.CODE, Kind.MATH, Kind.LINK, Kind.EMPHASIS, Kind.TAG, Kind.ALT})
+MARKUP = frozenset({Kind.CODE, Kind.MATH, Kind.LINK, Kind.EMPHASIS, Kind.TAG, Kind.ALT, Kind.COMMAND})
 
 
 @dataclass(slots=True, eq=False)
@@ -61,3 +64,12 @@ def fill_gaps(spans: list[Span], length: int, find: Callable[[int, int], Iterabl
         position = span.end
     filled += find(position, length)
     return filled
+
+
+def clip(spans: list[Span], start: int, end: int, offset: int = 0) -> Iterator[Span]:
+    """The parts of the spans that lie between two positions. `offset` is the spans' position of 0."""
+    for index in range(bisect_right(spans, start + offset, key=lambda span: span.end), len(spans)):
+        span = spans[index]
+        if span.start >= end + offset or start >= end:
+            return
+        yield Span(max(span.start - offset, start), min(span.end - offset, end), span.role, span.kind)

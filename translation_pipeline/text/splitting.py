@@ -47,7 +47,9 @@ def between_spans(segment: Segment, target_lang: str) -> Document:
     return _Runs(segment, target_lang)
 
 
-class _Runs:
+class _Runs(Document):
+    segments: tuple[Segment, ...] = ()
+
     def __init__(self, segment: Segment, target_lang: str) -> None:
         self._text = segment.text
         self._gap = languages.sentence_gap(target_lang)

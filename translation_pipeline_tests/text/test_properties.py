@@ -70,6 +70,13 @@ SCRAPS = [
     ],
     *["|-|\n", "---\n", "title: ", '"', "'", ":::tip ", "!!! note\n", "[a]: b\n", "[a]", "[^a]: ", "<eos>", "a.io/b"],
 ]
+# What is found before Markdown is parsed.
+MORE_SCRAPS = [
+    *["Human: ", "\nAssistant: ", "<think>", "</think>", "A. ", "B) ", "(A) ", "\nB. ", "f(x);", "x = ", "{", "}"],
+    *["\\textbf{", "\\text{ some words}", "\\section{", "\\item ", "\\N", "\n$$a$$\n", "[[", "]]", "[[a b|", "pip "],
+    *["{n, plural, one {# cat}}", '<Box title="a b">', "go(a=1)", "SELECT a FROM b", '"""', "Go on.", "# a"],
+    *["\x05", "\x07\x02\x04", "\x0e"],
+]
 INLINE = ["{}", "{}", "{},", "**{}**", "*{}*", "_{}_", "~~{}~~", "[{}](a_b.md#c)", "<b>{}</b>", "({})", '"{}"']
 BLOCKS = ["{}", "# {}", "- {}\n  - {}", "1. {}\n\n   ```\n   a b\n   ```", "> {}", "| {} | {} |\n|-|-|", "<p>{}</p>"]
 
@@ -140,7 +147,7 @@ def test_a_changed_structure_is_always_reported(seed):
 
 def test_the_shortcut_for_plain_lines_changes_nothing():
     rng = random.Random(0)
-    scraps = [*SCRAPS, *["word ", "Two", "%", ":", "s", "www", "1", ")", "!", "-"] * 12]
+    scraps = [*SCRAPS, *MORE_SCRAPS, *["word ", "Two", "%", ":", "s", "www", "1", ")", "!", "-"] * 12]
     for _ in range(1500):
         source, translation = ("".join(rng.choices(scraps, k=rng.randint(1, 5))) for _ in range(2))
         how = options(**settings(rng))
@@ -148,3 +155,33 @@ def test_the_shortcut_for_plain_lines_changes_nothing():
         assert quick.segments == full.segments
         if len(full.segments) == 1 and not full.segments[0].placeholders:
             assert quick.assemble([translation]) == full.assemble([translation])
+
+
+def mixture(rng):
+    return "".join(rng.choices([*SCRAPS, *MORE_SCRAPS, *["word ", "\n"] * 10], k=rng.randint(1, 25)))
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_hidden_parts_come_back_and_reach_no_model(seed):
+    rng = random.Random(seed)
+    added = re.compile(r'[\s\\>"]|\[a\]|\[|\]')
+    for _ in range(400):
+        source, changes = mixture(rng), {**settings(rng), "patterns": rng.choice([(), ("word",), (r"(?s)T.*?\.",)])}
+        assert added.sub("", reassemble(source, **changes)) == added.sub("", source)
+        assert not any(
+            re.search(r"[\x00-\x08\x0e]", each.text) for each in segment(source, options(**changes)).segments
+        )
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_an_unchanged_pack_unpacks_to_its_segments(seed):
+    rng = random.Random(seed)
+    for _ in range(300):
+        document = segment(rng.choice([mixture, page])(rng), options(budget=rng.choice([60, 1000])))
+        runs = document.packs(budget := rng.choice([40, 1000]))
+        assert [index for run in runs for index in run] == list(range(len(document.segments)))
+        for run in (part for whole in runs for part in (whole, whole[1:], whole[:-1]) if len(part) > 1):
+            pack = document.pack(run)
+            assert len(pack.segment.text) <= budget
+            assert re.findall(r"\[\d+\]", pack.segment.text) == list(pack.segment.placeholders)
+            assert pack.unpack(pack.segment.text) == [document.segments[index].text for index in run]

@@ -5,6 +5,7 @@ from itertools import groupby
 
 import pytest
 
+from translation_pipeline.text import Assembled
 from translation_pipeline_tests.public_data import ntrex, public
 from translation_pipeline_tests.text.translators import (
     SITE_PARSER,
@@ -92,3 +93,15 @@ def test_hard_wrapped_news_is_split_as_if_it_were_not(width):
     same = sum(texts(one) == texts(other) for one, other in zip(wrapped, paragraphs, strict=True))
     print(f"{same} of {len(paragraphs)} paragraphs at {width} columns")
     assert same >= 0.95 * len(paragraphs)
+
+
+def test_indented_news_is_split_as_if_it_were_not():
+    for lines in news_documents():
+        assert texts("\n\n".join(f"\t{line}" for line in lines)) == texts("\n\n".join(lines))
+
+
+def test_python_programs_with_no_fence_are_kept():
+    outputs = [row["output"] for row in json.loads(public("code-alpaca/train.json").read_text(encoding="utf-8"))]
+    programs = [each for each in outputs if each.startswith(("def ", "import ", "class "))]
+    assert len(programs) == 276
+    assert sum(translate(each, katakana) == Assembled(each) for each in programs) >= 0.97 * len(programs)

@@ -14,14 +14,13 @@ from translation_pipeline.text.markdown.closers import Closers
 from translation_pipeline.text.markdown.dialects import INTERRUPTS, dialects_plugin
 from translation_pipeline.text.markdown.front_matter import read_front_matter
 from translation_pipeline.text.passage import MAX_NESTING, NEWLINE, BlockType, ParsedText, Passage, read_plain
+from translation_pipeline.text.prose import is_prose
+from translation_pipeline.text.stand_ins import Sign
 
 _NEWLINE = re.compile(NEWLINE)
 _BLOCK_START = r"""(?:[^\w\r\n"'“‘「(]|_|\d++[.)]|import |export )"""
 _FIRST_LINE_IS_MARKUP, _LATER_LINE_IS_MARKUP = re.compile(_BLOCK_START), re.compile(rf"[\r\n]{_BLOCK_START}")
-# Words and everyday punctuation, ending as a sentence does.
-_SENTENCES = re.compile(
-    r"""(?:[^\W_]|[\s.,;:!?'"()%$&‘’“”–—…。、！？「」-]){40,}+(?:(?<=[.!?。！？…])|(?<=[.!?。]["”’」]))"""
-)
+_PARAGRAPH = re.compile(r"^[ \t]*+\S.*(?:\n[ \t]*+\S.*)*", re.MULTILINE)
 # Ordinary Markdown takes a few steps a line.
 _STEPS, _STEPS_A_LINE, _TOKENS_A_CHARACTER = 100_000, 20, 4
 
@@ -34,20 +33,26 @@ def read_markdown(text: str) -> ParsedText:
     env: EnvType = {"closers": Closers(body), "references": {}, "steps_left": _STEPS + _STEPS_A_LINE * body.count("\n")}
     tokens: list[Token] = []
     _PARSER.block.parse(body, _PARSER, env, tokens)
-    passages = [*front.passages, *_Locator(text, front.end).passages(tokens)]
+    locator = _Locator(text, front.end)
+    passages = [*front.passages, *locator.passages(tokens)]
     outline = [*front.outline, *filter(None, map(_outline_entry, tokens))]
-    return ParsedText(passages, outline, frozenset(env["references"]), any(map(_is_prose_as_code, tokens)))
+    literal = (range(front.end), *locator.literal(tokens))
+    return ParsedText(passages, outline, frozenset(env["references"]), literal)
 
 
-def _is_prose_as_code(token: Token) -> bool:
-    if token.type == "fence" and token.map:
-        is_closed = token.map[1] - token.map[0] == len(token.content.splitlines()) + 2
-        return not is_closed and _SENTENCES.fullmatch(token.content.strip().rpartition("\n\n")[2]) is not None
-    return token.type == "code_block" and _SENTENCES.fullmatch(token.content.strip()) is not None
+def _is_indented_prose(tokens: list[Token], index: int) -> bool:
+    """Indentation alone does not make code. A block that a colon introduces is an example, though."""
+    content = tokens[index].content
+    if Sign.BLOCK in content or (
+        index > 1 and tokens[index - 2].type == "inline" and tokens[index - 2].content[-1:] == ":"
+    ):
+        return False
+    prose = (each for each in _PARAGRAPH.findall(content) if is_prose(each, needs_full_stop=len(tokens) > 1))
+    return 2 * sum(len(each.split()) for each in prose) > len(content.split())
 
 
 def _outline_entry(token: Token) -> str:
-    if token.type in ("inline", "paragraph_close"):
+    if token.type in ("inline", "paragraph_close", "definition"):
         return ""
     return token.type.removesuffix("_open").replace("_", " ") + (token.tag[1:] if token.type == "heading_open" else "")
 
@@ -69,6 +74,11 @@ class _Locator:
             line, parent = token.map[0], tokens[index - 1]
             if token.type == "html_block":
                 yield self._lines(token.content, line, BlockType.HTML)
+            elif token.type == "code_block" and _is_indented_prose(tokens, index):
+                position = 0
+                for found in _PARAGRAPH.finditer(token.content):
+                    line, position = line + token.content.count("\n", position, found.start()), found.start()
+                    yield self._lines(found[0], line, BlockType.INDENTED)
             elif token.type in ("directive", "admonition_open"):
                 is_quoted = token.info == "quoted"
                 yield self._lines(token.content, line, BlockType.QUOTED_TITLE if is_quoted else BlockType.TITLE)
@@ -76,11 +86,28 @@ class _Locator:
                 continue
             elif parent.type in ("th_open", "td_open"):
                 yield self._cell(token.content.replace("|", r"\|"), line)
-            elif parent.markup.startswith("#"):
-                yield self._lines(token.content, line, BlockType.HEADING)
+            elif parent.type == "heading_open":
+                yield self._lines(
+                    token.content, line, BlockType.HEADING if "#" in parent.markup else BlockType.UNDERLINED
+                )
             else:
                 is_top = parent.level == 0 and parent.type == "paragraph_open"
                 yield self._lines(token.content, line, BlockType.PARAGRAPH if is_top else BlockType.NESTED_PARAGRAPH)
+
+    def literal(self, tokens: list[Token]) -> Iterator[range]:
+        for token in tokens:
+            if token.map and token.type in ("fence", "verbatim", "definition"):
+                first, stop = token.map
+                where = range(self._starts[first], self._ends[stop - 1])
+                if token.type == "fence":
+                    is_closed = stop - first == len(token.content.splitlines()) + 2
+                    # reStructuredText underlines its titles with tildes.
+                    has_title = first > 0 and any(map(str.isalpha, self._text[self._starts[first - 1] : where.start]))
+                    if not is_closed or (has_title and token.markup.startswith("~~~~") and not token.info):
+                        continue
+                elif self._text[where.start : where.stop].lstrip(" \t>").startswith(("$$", "\\")):
+                    continue
+                yield where
 
     def _lines(self, content: str, first: int, block_type: BlockType) -> Passage:
         view: list[str] = []
@@ -110,6 +137,6 @@ def _enforce_limits(state: StateBlock, line: int, end: int, silent: bool) -> boo
     return False
 
 
-_PARSER = MarkdownIt("commonmark", {"maxNesting": 2 * MAX_NESTING}).enable("table")
+_PARSER = MarkdownIt("commonmark", {"maxNesting": 2 * MAX_NESTING, "inline_definitions": True}).enable("table")
 _PARSER.use(footnote_plugin, inline=False, move_to_end=False).use(dialects_plugin)
 _PARSER.block.ruler.before("_component", "limits", _enforce_limits, {"alt": INTERRUPTS})

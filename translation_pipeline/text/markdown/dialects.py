@@ -5,11 +5,12 @@ from bisect import bisect_left
 from typing import Literal
 
 from markdown_it import MarkdownIt
-from markdown_it.rules_block import StateBlock, html_block
+from markdown_it.common.utils import normalizeReference
+from markdown_it.rules_block import StateBlock, html_block, reference
 
 from translation_pipeline.text.markdown.closers import Closers
-from translation_pipeline.text.markdown.inline_patterns import is_formula
-from translation_pipeline.text.markdown.tags import CODE_ELEMENTS, TAG
+from translation_pipeline.text.markdown.inline_patterns import PROSE_ENVIRONMENT, is_formula
+from translation_pipeline.text.markdown.tags import CODE_ELEMENTS, PHRASE_IN_BRACKETS, TAG
 
 _CONTAINER = re.compile(
     r"(?::{3,}+|/{3,}+)[ \t]*+(?:\{[^{}]*+\}|[\w.-]*+)(?:\[(?P<label>.*)\].*|[ \t|]*+(?P<title>.*))"
@@ -27,9 +28,9 @@ _MODULE_CODE = re.compile(
                   |default[ ](?:[{(]|\w+;?$)|[{*])""",
     re.VERBOSE,
 )
-_ENCLOSURE = re.compile(
-    r"""\$\$ | \\\[ | \{/\* | \\begin(?P<environment>\{[A-Za-z]+\*?\})
-      | \{%-?\s*(?P<liquid>highlight|comment|raw|mermaid)\b
+ENCLOSURE = re.compile(
+    rf"""\\begin(?!{PROSE_ENVIRONMENT})(?P<environment>\{{[A-Za-z]+\*?\}})"""
+    r"""| \$\$ | \\\[ | \{/\* | \{%-?\s*(?P<liquid>highlight|comment|raw|mermaid)\b
       | \{\{(?P<sign>[<%])\s*(?P<hugo>highlight|mermaid|code|code-toggle|katex|math)\s""",
     re.VERBOSE,
 )
@@ -37,6 +38,8 @@ _COMPONENT = re.compile(rf"(?=<[A-Z][a-z]){TAG.pattern}")
 _FENCE = re.compile(r"```|~~~")
 _RAW_HTML = re.compile(r"<(?:[!?]|(?:script|pre|style|textarea)\b)", re.IGNORECASE)
 _CODE_ELEMENT = re.compile(rf"<({'|'.join(CODE_ELEMENTS)})[\s>]", re.IGNORECASE)
+SPEECH = re.compile(r"\[([^\[\]]++)\]:[ ]*+(?=\W{0,2}[^\W\d_])(?:[^/#<.\s]|\.(?!\w))++(?!\S)")
+_USED_LABEL = re.compile(r"\[([^\[\]]++)\](?!:)")
 INTERRUPTS = ["paragraph", "reference", "blockquote", "list"]
 
 
@@ -45,6 +48,7 @@ def dialects_plugin(parser: MarkdownIt) -> None:
     for rule in (_container, _admonition, _verbatim):
         parser.block.ruler.before("table", rule.__name__, rule, {"alt": INTERRUPTS})
     parser.block.ruler.before("_container", "_component", _component)
+    parser.block.ruler.at("reference", _reference)
     parser.block.ruler.at("html_block", _html, {"alt": ["paragraph", "reference", "blockquote"]})
 
 
@@ -107,8 +111,8 @@ def _last_enclosed_line(state: StateBlock, line: int) -> int | None:
     if state.src[start : start + 1] == "<":
         tag = _COMPONENT.match(state.src, start)
         return _line_ending_at(state, tag.end()) if tag and tag.end() > line_end else None
-    opener = _ENCLOSURE.match(state.src, start, line_end)
-    closer = opener and state.env["closers"].after(opener.end(), _closer_of(opener))
+    opener = ENCLOSURE.match(state.src, start, line_end)
+    closer = opener and state.env["closers"].after(opener.end(), closer_of(opener))
     if not opener or not closer:
         return None
     body = state.src[opener.end() : min(closer[0], opener.end() + 2000)]
@@ -120,14 +124,14 @@ def _last_enclosed_line(state: StateBlock, line: int) -> int | None:
     return _line_ending_at(state, closer[1])
 
 
-def _closer_of(opener: re.Match[str]) -> str:
+def closer_of(opener: re.Match[str]) -> str:
     if opener["environment"]:
         return r"\end" + opener["environment"].lower()
     if opener["liquid"]:
         return "{%end" + opener["liquid"] + "%}"
     if opener["hugo"]:
         return "{{" + opener["sign"] + "/" + opener["hugo"] + opener["sign"].replace("<", ">") + "}}"
-    return {"$$": "$$", r"\[": r"\]", "{/*": "*/}"}[opener[0]]
+    return {"$$": "$$", r"\[": r"\]", "{/*": "*/}"}[opener[0].lstrip()]
 
 
 def _line_ending_at(state: StateBlock, position: int) -> int | None:
@@ -149,8 +153,20 @@ def _last_module_line(state: StateBlock, line: int, end: int) -> int:
     return line
 
 
+def _reference(state: StateBlock, line: int, end: int, silent: bool) -> bool:
+    """`[Alice]: Hello` is speech, not a link definition, if no link uses it."""
+    if speech := SPEECH.match(state.src, *_bounds(state, line)):
+        if "used_labels" not in state.env:
+            state.env["used_labels"] = set(map(normalizeReference, _USED_LABEL.findall(state.src)))
+        if normalizeReference(speech[1]) not in state.env["used_labels"]:
+            return False
+    return reference(state, line, end, silent)
+
+
 def _html(state: StateBlock, line: int, end: int, silent: bool) -> bool:
     """CommonMark's HTML block, except that a fence ends it and a blank line within `<pre>` does not."""
+    if PHRASE_IN_BRACKETS.match(state.src, *_bounds(state, line)):
+        return False
     if silent or not (html_block(state, line, end, True) or _match(TAG, state, line)):
         return html_block(state, line, end, silent)
     if _RAW_HTML.match(state.src, _bounds(state, line)[0]):

@@ -24,7 +24,7 @@ from translation_pipeline.text.markdown.inline_patterns import (
     dollar_math_end,
     is_formula,
 )
-from translation_pipeline.text.markdown.tags import TagReader
+from translation_pipeline.text.markdown.tags import BRACES, TagReader
 from translation_pipeline.text.passage import BlockType, Passage
 from translation_pipeline.text.spans import Kind, Role, Span, fill_gaps, pair
 
@@ -37,6 +37,7 @@ _FIXED = {
 }
 _CLOSERS = {"$$": "$$", r"\(": r"\)", r"\[": r"\]", "<!--": "-->", "<?": "?>", "<![CDATA[": "]]>", "{/*": "*/}"}
 _LONGEST_LABEL = 999
+_BRACES = re.compile(BRACES)
 
 
 def passage_spans(passage: Passage, references: Container[str]) -> list[Span]:
@@ -71,10 +72,14 @@ class _Scanner:
         self._brackets: list[_Bracket] = []
         self._delimiters: list[Delimiter] = []
         self._last_link = -1
+        self._awaited: dict[int, Span] = {}  # the openers of commands and wikilinks, by the start of their closers
 
     def scan(self) -> list[Span]:
         position = 0
         while token := TOKEN.search(self._text, position):
+            if token["page"] and normalizeReference(token["page"]) in self._references:
+                position = token.start("page") - 1  # a reference link in brackets
+                continue
             spans = self._read(token)
             self._spans += spans
             position = spans[-1].end if spans else token.end()
@@ -84,11 +89,11 @@ class _Scanner:
         start, end = token.span()
         match token.lastgroup:
             case "code":
-                closer = self._closers.after(end, token[0])
-                return [Span(start, closer[1], kind=Kind.CODE)] if closer else []
+                found = self._closers.after(end, token[0])
+                return [Span(start, found[1], kind=Kind.CODE)] if found else []
             case "comment":
-                closer = self._closers.after(start + 2, _CLOSERS[token[0]])
-                return [Span(start, closer[1], Role.MARK, Kind.TAG)] if closer else []
+                found = self._closers.after(start + 2, _CLOSERS[token[0]])
+                return [Span(start, found[1], Role.MARK, Kind.TAG)] if found else []
             case "formula":
                 return self._formula(token)
             case "dollar":
@@ -99,11 +104,32 @@ class _Scanner:
                 self._delimiters += delimiters(self._text, start, end)
             case "bracket":
                 self._brackets.append(_Bracket(Span(start, end, kind=Kind.LINK), len(self._delimiters)))
+            case "title" | "style":
+                argument = _BRACES.match(self._text, end - 1)
+                assert argument
+                role = Role.BREAK if token.lastgroup == "title" else Role.MARK
+                return self._await(Span(start, end, role, Kind.COMMAND), argument.end() - 1)
+            case "wikilink":
+                return self._wikilink(token)
+            case "brace_end" | "bracket_end" if opener := self._awaited.pop(start, None):
+                closer = Span(start, end + (opener.kind is Kind.LINK), opener.role, opener.kind)
+                if opener.role is not Role.BREAK:
+                    pair(opener, closer)
+                return [closer]
             case "bracket_end" if self._brackets:
                 return self._link(self._brackets.pop(), start)
             case name if name in _FIXED:
                 return [Span(start, end, *_FIXED[name])]
         return []
+
+    def _await(self, opener: Span, closer_start: int) -> list[Span]:
+        self._awaited[closer_start] = opener
+        return [opener]
+
+    def _wikilink(self, token: re.Match[str]) -> list[Span]:
+        """`[[Page]]` is kept whole. Of `[[Page|label]]`, the label is prose."""
+        span = Span(*token.span(), kind=Kind.LINK)
+        return self._await(span, self._text.index("]]", span.end)) if token[0].endswith("|") else [span]
 
     def _formula(self, token: re.Match[str]) -> list[Span]:
         start, end = token.span()

@@ -22,10 +22,29 @@ _LINE_MARKER = r"""
     (?:[-+*•:]|\#{1,6}|\d{1,2}[.)]|\[[ xX]\])(?=[ \t]) | \[![A-Za-z]++\][+-]?(?![(\[]) | \*\[[^\]\r\n]{1,80}\]:"""
 _PRODUCT = r"(?:(?<=[\d)])|(?<=(?<![\w*])[A-Za-z]))\*(?=[A-Za-z0-9($]|\.\d) | (?<=[A-Za-z])\*(?=\$?\.?\d)"
 
+PROSE_ENVIRONMENT = r"""\{(?:document|abstract|itemize|enumerate|description|quote|quotation|verse|center|flushleft
+    |flushright|figure|table|frame|proof|theorem|lemma|corollary|proposition|definition|remark|example|exercise|problem
+    |question|solution|answer|claim|conjecture|note|acknowledge?ments?)\*?\}"""
+_LATEX_BOUNDARY = rf"""\\(?:begin|end){PROSE_ENVIRONMENT}(?:\[(?:[!htbpH]++|[^\[\]=\r\n]*+=[^\[\]\r\n]*+)\])?
+    | \\item(?![A-Za-z])"""
+_LATEX_TITLE = r"""\\(?:part|chapter|(?:sub){0,2}section|(?:sub)?paragraph|(?:frame|sub)?title|caption)\*?
+    (?:\[[^\[\]]*+\])?"""
+_LATEX_STYLE = r"""\\(?:text(?:bf|it|sl|sc|sf|up)|emph|underline|footnote(?:text)?|thanks|enquote
+    |(?:href|textcolor)\{[^{}]*+\})"""
+# `\N` and `\n` are line breaks in subtitles and strings, and the word after them is prose.
+_ESCAPE = r"""(?<!\b[A-Z]:)\\(?:[Nnrt](?![a-z{]) | [Nn](?=[a-z]++(?![{\[_^]))
+    (?!(?:e|eq|eg|i|u|ot|otin|abla|atural|ull|[lg]eq|mid|exists|ew(?:line|page)|o(?:indent|number|break|limits)
+         |ormal(?:size|font)|s(?:ub|up)seteq|parallel)(?![a-z])))"""
+_COMMAND = rf"(?:\\[A-Za-z]++(?=\\(?![Nnrt]\b)[Nn]))*+\\[A-Za-z]++(?:\*?\[[^\[\]\r\n]*+\](?=\{{))?(?:{BRACES})*+"
+_WIKILINK = r"!?\[\[(?=[^\[\]|\r\n]*?[^\W\d_])(?P<page>[^\[\]|\r\n]++)(?:\]\]|\|(?=[^\[\]\r\n]++\]\]))(?![(\[])"
+
 HINT = re.compile(r"[\\`*_~\[<${%&:/@•#+\r\n]|\.[a-z]|^[-\d]|www")
 TOKEN = re.compile(
     rf"""
-    (?P<boundary>(?<![^\r\n])[ \t]*+(?:{_LINE_MARKER}) | \\(?=[\r\n]) | (?<=[ ])(?:{_ATTRIBUTE_LIST})[ ]*+(?![^\r\n]))
+    (?P<boundary>(?<![^\r\n])[ \t]*+(?:{_LINE_MARKER}) | \\(?=[\r\n]) | (?<=[ ])(?:{_ATTRIBUTE_LIST})[ ]*+(?![^\r\n])
+      | {_LATEX_BOUNDARY})
+  | (?P<title>{_LATEX_TITLE}(?={BRACES})\{{) | (?P<style>{_LATEX_STYLE}(?={BRACES})\{{) | (?P<brace_end>\}})
+  | (?P<wikilink>{_WIKILINK})
   | (?P<code>`+)
   | (?P<formula>\$\$ | \\[(\[] | \\begin\{{[A-Za-z]+\*?\}})
   | (?P<comment><!-- | <\? | <!\[CDATA\[ | \{{/\*)
@@ -33,7 +52,7 @@ TOKEN = re.compile(
   | (?P<mark>{CONTROL_TOKEN}(?<!\](?=\()) | <![A-Za-z][^<>]*+> | \[\^[^\s\[\]]++\] | {_ATTRIBUTE_LIST}
       | {_STATEMENT} | {_SHORTCODE})
   | (?P<address>{ADDRESS} | {_FILE_PATH})
-  | (?P<atom>\\[!-/:-@\[-`{{-~] | \\[A-Za-z]++(?:{BRACES})*+
+  | (?P<atom>\\[!-/:-@\[-`{{-~] | {_ESCAPE} | {_COMMAND}
       | &(?:\#[xX]?[0-9a-fA-F]{{1,7}}|[A-Za-z][A-Za-z0-9]{{1,31}});
       | {CALCULATION} | {_VARIABLE})
   | (?P<dollar>\$)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Container, Iterator
 
 from translation_pipeline.text.lines import LINE_END
+from translation_pipeline.text.markdown.dialects import SPEECH
 from translation_pipeline.text.markdown.front_matter import is_plain_string
 from translation_pipeline.text.markdown.spacing import adjust_spacing
 from translation_pipeline.text.markdown.structure import inline_difference
@@ -27,7 +28,7 @@ _ESCAPES = {
     BlockType.QUOTED_TITLE: str.maketrans({'"': "&quot;"}),
 }
 _ENTITIES = {'"': "&quot;", "'": "&#39;"}
-_PARAGRAPHS = (BlockType.PARAGRAPH, BlockType.NESTED_PARAGRAPH)
+_PARAGRAPHS = (BlockType.PARAGRAPH, BlockType.NESTED_PARAGRAPH, BlockType.UNDERLINED)
 _TAKES_BACKSLASHES = (*_PARAGRAPHS, BlockType.HEADING, BlockType.CELL, BlockType.TITLE)
 _UNQUOTED = (BlockType.PLAIN_VALUE, BlockType.FLOW_VALUE)
 
@@ -77,6 +78,8 @@ def _fit_to_block(pieces: list[Piece], passage: Passage, target_lang: str) -> No
         if quote:
             piece.text = piece.text.replace(quote, _ENTITIES[quote])
         if block_type in _PARAGRAPHS and _is_line_edge(pieces, index - 1):
+            if SPEECH.match(piece.text) and SPEECH.match(passage.source):
+                continue
             piece.text = _escape_block_marker(piece.text, ends_line=_is_line_edge(pieces, index + 1))
         elif block_type is BlockType.CELL:
             piece.text = _BARE_PIPE.sub(r"\\|", piece.text)

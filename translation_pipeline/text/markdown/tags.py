@@ -5,13 +5,21 @@ import re
 from markdown_it.common.html_blocks import block_names
 
 from translation_pipeline.text.markdown.closers import Closers
+from translation_pipeline.text.prose import FUNCTION_WORD
 from translation_pipeline.text.spans import Kind, Role, Span, pair
 
 BRACES = r"\{(?:[^{}]++|\{(?:[^{}]++|\{(?:[^{}]++|\{[^{}]*+\})*+\})*+\})*+\}"
 _VALUE = rf"""(?:"[^"]*+"|'[^']*+'|{BRACES}|[^\s"'=<>`]++)"""
-_ATTRIBUTE = rf"\s++(?:([A-Za-z_:@#][\w.:@#-]*+)(?:\s*+=\s*+({_VALUE}))?|{BRACES})"
+_ATTRIBUTE = rf"\s++(?:([A-Za-z_:@\#][\w.:@\#-]*+)(?:\s*+=\s*+({_VALUE}))?|{BRACES})"
 TAG = re.compile(rf"<(?P<closing>/)?(?P<name>[A-Za-z][A-Za-z0-9.-]*+)(?:{_ATTRIBUTE}){{0,100}}+\s*+(?P<empty>/)?>")
-_ATTRIBUTES = re.compile(_ATTRIBUTE)
+ATTRIBUTES = re.compile(_ATTRIBUTE)
+# `<Enter your name here>` and `a<b and c>d` have the syntax of a tag.
+PHRASE_IN_BRACKETS = re.compile(
+    rf"""<(?<=<<)[A-Za-z][^<>=\s]*+[ ][^<>=]++>>
+      | <(?=[A-Za-z]\w*+(?:[ ]\w++)++>(?!.{{0,200}}</))
+        (?: (?:\w++[ ])*?{FUNCTION_WORD}(?:[ ](?<!<[Aa][ ])|>) | (?:[A-Z]\w*+[ ]){{3}} )""",
+    re.VERBOSE,
+)
 _NOT_FOR_TRANSLATION = re.compile(r"""\stranslate=["']?no\b|\bnotranslate\b""")
 
 CODE_ELEMENTS = ("code", "pre", "kbd", "samp", "var", "tt", "script", "style", "textarea", "svg", "math")
@@ -29,6 +37,8 @@ class TagReader:
         self._open: list[tuple[str, Span]] = []
 
     def read(self, start: int) -> list[Span]:
+        if PHRASE_IN_BRACKETS.match(self._text, start):
+            return []
         tag = TAG.match(self._text, start)
         if not tag:
             sloppy = _SLOPPY_TAG.match(self._text, start)
@@ -58,7 +68,7 @@ class TagReader:
                 return
 
     def _around_alt_text(self, tag: re.Match[str]) -> list[Span]:
-        for attribute in _ATTRIBUTES.finditer(self._text, tag.end("name"), tag.end()):
+        for attribute in ATTRIBUTES.finditer(self._text, tag.end("name"), tag.end()):
             if attribute[1] == "alt" and attribute[2] and attribute[2][0] in "\"'":
                 opener = Span(tag.start(), attribute.start(2) + 1, kind=Kind.ALT)
                 closer = Span(attribute.end(2) - 1, tag.end(), kind=Kind.ALT)

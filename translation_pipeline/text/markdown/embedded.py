@@ -1,0 +1,54 @@
+"""Prose inside syntax that is masked as a whole: formulas, component tags and ICU messages."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from translation_pipeline.text.markdown.tags import ATTRIBUTES, BRACES, TAG
+
+_MATH_TEXT = re.compile(r"\\(?:text|textrm|textnormal|mbox)\{( *+)([^\W\d_][\w ,.:'’()-]*+)\}")
+_LONG_WORD = re.compile(r"[A-Za-z]{4}|[^\W\x00-\x7f]{2}")
+_COMPONENT = re.compile(rf"(?=<[A-Z][a-z]){TAG.pattern}")
+_PROSE_ATTRIBUTES = frozenset({"title", "subtitle", "label", "caption", "description", "summary", "header", "heading"})
+_BRANCH = rf"\s*+[=\w-]++\s*+(?P<branch>{BRACES})"
+_MESSAGE = re.compile(
+    rf"\{{\s*+\w++\s*+,\s*+(?:plural|select|selectordinal)\s*+,(?:\s*+offset:\d+)?(?:{_BRANCH})++\s*+\}}"
+)
+_BRANCHES = re.compile(_BRANCH)
+_TEX_ESCAPES = str.maketrans({"\\": r"\backslash ", **{each: "\\" + each for each in "{}$%&#_"}})
+_ICU_ESCAPES = str.maketrans("{}#", "｛｝＃")
+
+
+@dataclass(frozen=True, slots=True)
+class Embedded:
+    where: range
+    escapes: dict[int, str] | dict[int, int]  # for the characters that would end it
+    patterns: tuple[str, ...] = ()  # of what must be masked in it
+
+
+def formula_words(text: str) -> Iterator[Embedded]:
+    r"""A single word with no space beside it, as in `\text{rank}`, is a symbol."""
+    for found in _MATH_TEXT.finditer(text) if "\\" in text else ():
+        if " " in found[0] and _LONG_WORD.search(found[2]):
+            yield Embedded(range(found.start(2), found.start(2) + len(found[2].rstrip())), _TEX_ESCAPES)
+
+
+def component_titles(text: str) -> Iterator[Embedded]:
+    for tag in _COMPONENT.finditer(text) if '="' in text or "='" in text else ():
+        if " href=" in tag[0] and text[tag.end() : tag.end() + 1].isalnum():
+            continue  # a link, whose title is kept as in Markdown
+        for attribute in ATTRIBUTES.finditer(text, tag.end("name"), tag.end()):
+            if attribute[1] in _PROSE_ATTRIBUTES and attribute[2] and (quote := attribute[2][0]) in "\"'":
+                where = range(attribute.start(2) + 1, attribute.end(2) - 1)
+                yield Embedded(where, {ord(quote): "&quot;" if quote == '"' else "&#39;"}, (r"&#?\w+;|\{[^{}]*\}+",))
+
+
+def icu_messages(text: str) -> list[range]:
+    return [range(*found.span()) for found in _MESSAGE.finditer(text)] if "{" in text else []
+
+
+def icu_branches(text: str) -> Iterator[Embedded]:
+    for message in icu_messages(text):
+        for found in _BRANCHES.finditer(text, message.start + 1, message.stop):
+            where = range(found.start("branch") + 1, found.end("branch") - 1)
+            yield Embedded(where, _ICU_ESCAPES, (r"#(?![^{}]*\}\s*(?:\}|[=\w]+\s*\{))|\{\s*\w+\s*(?:,[^{}]*)?\}",))
