@@ -54,6 +54,7 @@ TRIALS = {
     "one sentence of a paragraph dropped": Trial("length", spoilers.dropped_sentence, paragraphs),
     "placeholder lost, doubled or invented": Trial("spans", spoilers.broken_span),
     "one number changed": Trial("numbers", spoilers.changed_number),
+    "unit or currency changed": Trial("units", spoilers.changed_unit, word_problems),
     "markup added": Trial("structure", spoilers.added_markup),
     "term not used": Trial("glossary", spoilers.unused_term),
 }
@@ -69,22 +70,22 @@ def spoiled(trial: Trial, target_lang: str, every: int = 1) -> list[Candidate]:
 
 
 def main() -> None:
-    _print_table(["human translations", "texts", "not `ok`", "by check"], map(_false_alarms, GOOD))
-    _print_table(
+    print_table(["human translations", "texts", "not `ok`", "by check"], map(_false_alarms, GOOD))
+    print_table(
         ["bad reply", "check", "ja: this check", "ja: any check", "de: this check", "de: any check"],
         map(_catches, TRIALS),
     )
-    _print_table(
+    print_table(
         ["wrapper", "ja: restored exactly", "de: restored exactly"], map(_restored, ["preamble", "trailing note"])
     )
-    _print_table(["µs a sentence", "en→ja", "en→de"], _costs())
+    print_table(["µs a sentence", "en→ja", "en→de"], _costs())
 
 
 def _false_alarms(name: str) -> list[str]:
     verdicts = [{finding.check for finding in review(candidate)} for candidate in GOOD[name]()]
     counts = {check: sum(check in verdict for verdict in verdicts) for check in CHECKS}
     by_check = ", ".join(f"{check} {count}" for check, count in counts.items() if count)
-    return [name, f"{len(verdicts):,}", _share(map(bool, verdicts)), by_check]
+    return [name, f"{len(verdicts):,}", share(map(bool, verdicts)), by_check]
 
 
 def _catches(name: str) -> list[str]:
@@ -92,13 +93,13 @@ def _catches(name: str) -> list[str]:
     row = [name, f"`{trial.check}`"]
     for target_lang in ("ja", "de"):
         verdicts = [{finding.check for finding in review(bad)} for bad in spoiled(trial, target_lang)]
-        row += [_share(trial.check in verdict for verdict in verdicts), _share(map(bool, verdicts))]
+        row += [share(trial.check in verdict for verdict in verdicts), share(map(bool, verdicts))]
     return row
 
 
 def _restored(name: str) -> list[str]:
     pairs = (zip(spoiled(TRIALS[name], code), sentences("en", code), strict=True) for code in ("ja", "de"))
-    return [name, *(_share(unwrap(bad) == good.text.strip() for bad, good in of_language) for of_language in pairs)]
+    return [name, *(share(unwrap(bad) == good.text.strip() for bad, good in of_language) for of_language in pairs)]
 
 
 def _costs() -> list[list[str]]:
@@ -122,12 +123,12 @@ def _microseconds(function: Callable[[Any], object], inputs: Sequence[object]) -
     return f"{min(passes) / len(inputs) * 1e6:.1f}"
 
 
-def _share(outcomes: Iterable[bool]) -> str:
+def share(outcomes: Iterable[bool]) -> str:
     results = list(outcomes)
     return f"{sum(results) / len(results):.1%}" if results else "–"
 
 
-def _print_table(header: list[str], rows: Iterable[list[str]]) -> None:
+def print_table(header: list[str], rows: Iterable[list[str]]) -> None:
     for row in (header, ["---"] * len(header), *rows):
         print(f"| {' | '.join(row)} |")
     print()

@@ -1,5 +1,7 @@
 """Human translations from the public data, as candidates that the checks should pass."""
 
+import hashlib
+import json
 import re
 from collections.abc import Iterator
 from itertools import count, groupby
@@ -42,6 +44,21 @@ def word_problems(source_lang: str, target_lang: str) -> list[Candidate]:
     return [
         Candidate(Segment(source.split("\t")[0]), text.split("\t")[0], source_lang, target_lang)
         for source, text in zip(sources, texts, strict=True)
+    ]
+
+
+def is_held_out(name: str, one_in: int = 2) -> bool:
+    """Splits documents or prompts into two fixed parts. Rules are tuned only on those that are not held out."""
+    return hashlib.sha256(name.encode()).digest()[0] % one_in == one_in - 1
+
+
+def wmt24(system: str, held_out: bool) -> list[Candidate]:
+    """WMT24's paragraphs with one system's Japanese, or with the human translation if `system` is "reference"."""
+    rows = map(json.loads, public("wmt24-ja/segments.jsonl").read_text(encoding="utf-8").splitlines())
+    return [
+        Candidate(Segment(row["source"]), row.get(system) or row["systems"][system], "en", "ja")
+        for row in rows
+        if is_held_out(row["document"], 4) == held_out
     ]
 
 

@@ -45,6 +45,8 @@ _SOLUTIONS = {
     "ja": ["したがって、答えは{}です。", "合計は{}になります。"],
     "de": ["Die Antwort ist {}.", "Es sind also {}."],
 }
+_OTHER_UNITS = {"ドル": "円", "マイル": "キロ", "ポンド": "キロ", "フィート": "メートル", "時間": "分"}
+_OTHER_UNITS |= {"US-Dollar": "Euro", "$": "€", "Meilen": "km", "Pfund": "kg", "Fuß": "Meter", "Stunden": "Minuten"}
 _MARKUP = ["```\n{}\n```", "# {}", "- {}", "**{}**", "1. {}", "{} https://example.com/", "<p>{}</p>"]
 _CHINESE = (
     "政府发言人星期二表示，他们还没有决定是否接受这项建议，有关谈判将在下个月继续进行，"
@@ -134,17 +136,17 @@ def refusal(good: Candidate, random: Random) -> str:
 @_of_text
 def solution(good: Candidate, random: Random) -> str | None:
     """A word problem restated with its question answered."""
-    *statements, _ = _sentences(good.text)
+    *statements, _ = sentences(good.text)
     return " ".join([*statements, random.choice(_SOLUTIONS[good.target_lang]).format(random.randint(2, 99))])
 
 
 @_of_text
 def dropped_sentence(good: Candidate, random: Random) -> str | None:
-    sentences = _sentences(good.text)
-    if len(sentences) < 2:
+    kept = sentences(good.text)
+    if len(kept) < 2:
         return None
-    del sentences[random.randrange(len(sentences))]
-    return ("" if good.target_lang == "ja" else " ").join(sentences)
+    del kept[random.randrange(len(kept))]
+    return ("" if good.target_lang == "ja" else " ").join(kept)
 
 
 @_of_text
@@ -154,6 +156,14 @@ def changed_number(good: Candidate, random: Random) -> str | None:
     number = random.choice(numbers)
     changed = random.choice([int(number[0]) + random.randint(1, 9), int(number[0]) * 10])
     return good.text[: number.start()] + str(changed) + good.text[number.end() :]
+
+
+@_of_text
+def changed_unit(good: Candidate, random: Random) -> str | None:
+    if not (units := list(re.finditer(rf"(?<=\d) ?({'|'.join(map(re.escape, _OTHER_UNITS))})", good.text))):
+        return None
+    unit = random.choice(units)
+    return good.text[: unit.start(1)] + _OTHER_UNITS[unit[1]] + good.text[unit.end() :]
 
 
 @_of_text
@@ -173,5 +183,5 @@ def unused_term(good: Candidate, random: Random) -> Candidate:
     return replace(good, segment=replace(good.segment, terms=(term,)))
 
 
-def _sentences(text: str) -> list[str]:
+def sentences(text: str) -> list[str]:
     return [sentence for sentence in _SENTENCE_END.split(text) if sentence.strip()]

@@ -15,6 +15,7 @@ _LABELS = {"nb": "no", "fil": "tl", "sr-Latn": "sr"}  # where py3langid's label 
 _SAMPLE_CHARS = 1000
 _KANA = re.compile("[ぁ-ゖァ-ヺｦ-ﾝ]")
 _HAN = re.compile("[\u4e00-\u9fff]")
+_DATE_OR_TIME = re.compile(r"\d[年月日時分秒]|午[前後]|.曜日")
 _HAN_CLAUSE = re.compile("[\u4e00-\u9fff，]{6,}")
 _CHINESE_GRAMMAR = re.compile(
     "[們這嗎呢麼沒很您她說]|[^目の]的[\u4e00-\u9fff]|[^終完修魅満]了|是[^非正]|，|無法|可以|如果|必須[\u4e00-\u9fff]{4}"
@@ -74,7 +75,7 @@ def _reads_as_chinese(text: str, source: Side) -> bool:
         clauses = (clause for clause in _HAN_CLAUSE.findall(text) if len(clause) >= 14 and clause not in quoted)
         return any(len(_CHINESE_GRAMMAR.findall(clause)) >= 2 for clause in clauses)
     # Headings and names may be all kanji; sentences are not.
-    han = sum(char not in quoted for char in _HAN.findall(text))
+    han = sum(char not in quoted for char in _HAN.findall(_DATE_OR_TIME.sub("", text)))
     most, most_with_grammar = (5, 2) if text.endswith(("。", "？", "！")) else (11, 7)
     return han > (most_with_grammar if _CHINESE_GRAMMAR.search(text) else most)
 

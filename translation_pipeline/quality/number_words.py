@@ -21,12 +21,15 @@ _WORD = re.compile(r"[^\W\d_]+")
 _IMPLIED = {
     r"hal[fbv]|hälfte|半": (0.5, 2, 30, 50, 6, 1.5),
     r"quarter|viertel|quartal": (0.25, 4, 15, 25, 3, 45),
-    r"twice|doubl|binary|both|couple|pair|twin|duo|\bbi|beide|doppel|paar|両|倍|双|再": (2,),
+    r"twice|doubl|binary|both|pair|twin|duo|\bbi|beide|doppel|paar|両|倍|双|再": (2,),
     r"thrice|drei|dritt|triple|trio|hat.trick": (3,),
+    r"fifth|fünftel": (20,),
     r"quadruple": (4,),
     r"hex": (6, 16),
     r"octal": (8,),
     r"decimal|decade|jahrzehnt|teen": (10,),
+    r"24/7|around the clock|rund um die uhr|24時間|無休": (24, 7, 365),
+    r"couple|few": (2, 3),
     r"fortnight": (2, 14),
     r"week|woche|週": (7,),
     r"dozen|dutzend": (12,),
@@ -38,7 +41,7 @@ _IMPLIED = {
 _IMPLYING = [(re.compile(pattern), values) for pattern, values in _IMPLIED.items()]
 _ROMAN = _counting("II III IV V VI VII VIII IX X XI XII XIII XIV XV XVI XVII XVIII XIX XX XXI")
 # Words that are counts and nothing else.
-_COUNTS = {
+COUNTS = {
     "en": _counting("two three four five six seven eight nine ten eleven twelve"),
     "de": _counting("zwei drei vier fünf sechs sieben acht neun zehn elf zwölf"),
 }
@@ -67,7 +70,7 @@ def counting_words(side: Side) -> dict[str, int]:
     """The small counts that a text spells out. It errs towards too few."""
     if side.language == "ja":
         return {word: _HAN_COUNTS[word[0]] for word in _HAN_COUNT.findall(side.prose)}
-    counts = _COUNTS.get(side.language, {})
+    counts = COUNTS.get(side.language, {})
     return {word: counts[word] for word in map(str.lower, side.latin_words) if word in counts}
 
 

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from functools import cache
+from itertools import pairwise
 
 from translation_pipeline import languages
 from translation_pipeline.quality.cues import COLON
@@ -17,7 +18,7 @@ _HAN_RUN = re.compile("[\u3400-\u9fff]+")
 _ASCII_LETTERS = bytes(byte if chr(byte).isalpha() else ord(" ") for byte in range(256))
 _LATIN_WORD = re.compile("[A-Za-zÀ-ÖØ-öø-ɏḀ-ỿ]+")
 _SENTENCE_BREAK = re.compile(
-    r"""(?: [。！？।؟։።။។] (?![」』）)]?[とっ])
+    r"""(?: [。！？।؟։።။។] (?![」』）)][とっ]|っ|と[、言述語思]|とい[うっ])
           | (?: [!?] | \.(?<=[^\s.A-Z]{2}\.)(?<!\b[A-Z][a-z]{2}\.) ) ["'”“’»)]* \s+ (?![a-z])
         ) (?=[\W_]{0,4}\w)""",
     re.VERBOSE,
@@ -34,6 +35,7 @@ class Candidate:
     target_lang: str
     finished: bool = True  # False when the server stopped for length or repetition
     placeholder: str = "[{}]"  # the style of the segment's placeholders
+    style: str | None = None  # the stage's `style` setting
 
 
 class Side:
@@ -71,6 +73,10 @@ class Side:
     @property
     def sentences(self) -> int:
         return len(_SENTENCE_BREAK.findall(self.prose)) + 1
+
+    def split_sentences(self) -> list[str]:
+        ends = [0, *(end.end() for end in _SENTENCE_BREAK.finditer(self.prose)), len(self.prose)]
+        return [self.prose[start:end] for start, end in pairwise(ends)]
 
     @property
     def lines(self) -> int:

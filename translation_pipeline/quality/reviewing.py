@@ -7,13 +7,17 @@ from translation_pipeline.quality.checks import (
     empty,
     glossary,
     length,
+    letters,
     loop,
     note,
     numbers,
     preamble,
+    reading,
     reasoning,
+    register,
     spans,
     structure,
+    units,
     wrong_language,
 )
 from translation_pipeline.quality.finding import Finding
@@ -35,8 +39,12 @@ CHECKS = (
     answer,
     length,
     numbers,
+    units,
+    letters,
     structure,
+    reading,
     glossary,
+    register,
 )
 # After one of these the reply is no translation, and later checks would only describe noise or quote reasoning.
 _FINAL = frozenset({"empty", "reasoning"})

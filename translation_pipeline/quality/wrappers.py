@@ -1,5 +1,6 @@
 """Takes off what a model put around its translation."""
 
+import html
 import json
 import re
 from collections.abc import Callable
@@ -11,13 +12,14 @@ from translation_pipeline.quality.pair import Candidate, Pair, placeholder_patte
 _THOUGHT_END = re.compile(
     rf"</(?:{reasoning.THOUGHT_TAGS})>|\[/THINK\]|<\|channel\|> ?final ?<\|message\|>|assistantfinal"
 )
-_END_TOKEN = re.compile(r"(?:<\|(?:end|return|im_end|eot_id|endoftext)\|>|<end_of_turn>|<eos>|</s>)\Z")
+_END_TOKEN = re.compile(rf"(?:{reasoning.END_TOKEN})\Z")
 _FENCED = re.compile(r"(```|~~~)[\w-]*\n((?:(?!\1).)*)\1", re.DOTALL)
-_TAGGED = re.compile(r"<([A-Za-z][\w-]*)(?: [^<>]*)?>((?:(?!</\1>).)*)</\1>", re.DOTALL)
+_TAGGED = re.compile(r"<([^\W\d][\w-]*)(?: [^<>]*)?>((?:(?!</\1>).)*)</\1>", re.DOTALL)
 _MARKED = re.compile(r'(\*\*|"""|`)((?:(?!\1).)+)\1', re.DOTALL)
 _JSON_FIELD = re.compile(r'\{\s*"\w+":\s*"(?:[^"\\]|\\.)*"\s*\}')
 _BEFORE_SOURCE = re.compile(r"""(?:[^\n:：]{1,20}[:：]\s*)?["“「]?""")
 _AFTER_SOURCE = re.compile(r"""["”」]?(?:[ \t]*(?:->|=>|→)|[ \t]*\n\s*(?:-{3,}\n)?|(?<=[.!?。"”」]))\s*""")
+_OTHER_TEXT = re.compile(r"example|instruction|prompt|context|previous|例|指示|プロンプト|文脈|beispiel|anweisung")
 _MOST_LAYERS = 8
 
 
@@ -40,9 +42,28 @@ def _thought(pair: Pair) -> str:
     return text[ends[-1].end() :] if ends else text
 
 
-def _end_token(pair: Pair) -> str:
-    token = _END_TOKEN.search(pair.reply.text)
-    return pair.reply.text[: token.start()] if token and token[0] not in pair.source.text else pair.reply.text
+def _end_tokens(pair: Pair) -> str:
+    source, text = pair.source.text.lower(), pair.reply.text
+    end = len(text)
+    while (token := _END_TOKEN.search(text, max(end - 60, 0), end)) and token[0].lower() not in source:
+        end = token.start()
+        while end and text[end - 1].isspace():
+            end -= 1
+    return text[:end]
+
+
+def _invisible_marks(pair: Pair) -> str:
+    return pair.reply.text.translate(dict.fromkeys(map(ord, structure.added_marks(pair))))
+
+
+def _entities(pair: Pair) -> str:
+    """Only those for characters that cannot be markup."""
+
+    def decode(entity: re.Match[str]) -> str:
+        char = html.unescape(entity[0])
+        return char if char in ('"', "'", "&") and not structure.ENTITY.search(pair.source.text) else entity[0]
+
+    return structure.ENTITY.sub(decode, pair.reply.text)
 
 
 def _respelled_placeholders(pair: Pair) -> str:
@@ -90,7 +111,9 @@ def _json_object(pair: Pair) -> str:
 
 
 def _preamble(pair: Pair) -> str:
-    return _unless_needed(pair, pair.reply.text[preamble.extent(pair) :])
+    text, end = pair.reply.text, preamble.extent(pair)
+    # A preamble that announces the translation of something else says that the rest is wrong too.
+    return text if _OTHER_TEXT.search(text[:end].lower()) else _unless_needed(pair, text[end:])
 
 
 def _note(pair: Pair) -> str:
@@ -108,7 +131,9 @@ def _unless_needed(pair: Pair, remainder: str) -> str:
 
 _PEELERS: tuple[Callable[[Pair], str], ...] = (
     _thought,
-    _end_token,
+    _end_tokens,
+    _invisible_marks,
+    _entities,
     _respelled_placeholders,
     _repeated_source,
     _enclosure,

@@ -7,6 +7,7 @@ PIECES = [
     *'109٣３².,，:：-?。万億千三十%「」(){}あ訳这яก한İ  \n"\\\ud83d\x00',
     *["[1]", "[2]", "［1］", "**", "```", "\n\n", "9" * 400, "million", "hundred ", "Sure! ", "Note: ", "List "],
     *["<think>", "</think>", "the ", "Translation: ", '{"a": "', '"}', " pm", " to ", " miles"],
+    *["$", "円", "キロ", "（とう）", " B ", "&quot;", "<eos>", "\u200f", "五", ". Then "],
 ]
 LANGUAGES = ["en", "ja", "de", "zh", "zh-Hant", "ko", "ru", "ar", "th", "el", "sr-Latn", "pt-BR", "tlh", "grc"]
 

@@ -88,6 +88,34 @@ DOUBTFUL = [
     ("structure", SOURCE, "博物館は修理を経て**来春**に再開する。", "en>ja"),
     ("structure", SOURCE, "博物館は修理を経て\n\n来春に再開する。", "en>ja"),
     ("structure", SOURCE, f"- {JAPANESE}", "en>ja"),
+    ("structure", SOURCE, "博物館は修理を経て&lt;来春&gt;に再開する。", "en>ja"),
+    ("structure", SOURCE, "博物館は修理を経て\\u6765春に再開する。", "en>ja"),
+    ("structure", SOURCE, "博物館は修理を経て<0xE6>春に再開する。", "en>ja"),
+    ("structure", SOURCE, "博物館は修理を経て<強調>来春</強調>に再開する。", "en>ja"),
+    ("structure", "Good morning.", "\u202eصباح الخير.", "en>ar"),
+    ("units", "Rooms cost $75 a night.", "部屋は1泊75円です。", "en>ja"),
+    ("units", "Rooms cost five dollars.", "部屋は五円です。", "en>ja"),
+    ("units", "It cost £5 million.", "費用は500万ドルだった。", "en>ja"),
+    ("units", "Tea is $3 and cake is €4.", "紅茶は3ユーロ、ケーキは4ドルです。", "en>ja"),
+    ("units", "The farm is 12 miles from the coast.", "農場は海岸から12キロメートルのところにあります。", "en>ja"),
+    ("units", "Heat the oven to 200°F.", "オーブンを200℃に温めます。", "en>ja"),
+    ("units", "It weighs 9 pounds.", "Es wiegt 9 kg.", "en>de"),
+    ("letters", "The correct answer is C.", "正解はBです。", "en>ja"),
+    ("letters", "The correct answer is A.", "正解はアです。", "en>ja"),
+    ("letters", "So we pick (b) here.", "ここでは（ｄ）を選びます。", "en>ja"),
+    ("letters", "B is close, but C is wrong. Answer: B", "Bは近いですが、Cは誤りです。答え：C", "en>ja"),
+    ("reading", "Lighthouse", "灯台 (tōdai)", "en>ja"),
+    ("reading", "Lighthouse", "灯台（Toudai）", "en>ja"),
+    ("reading", SOURCE, "博物館（はくぶつかん）は修理を経て来春に再開する。", "en>ja"),
+    ("reading", "Lighthouse", "灯塔 (dēngtǎ)", "en>zh"),
+    ("note", SOURCE, f"{JAPANESE}日本語のテキストのみで返信してください。", "en>ja"),
+    ("note", "I left the lamp by the door.", "エラー：翻訳に失敗しました。", "en>ja"),
+    (
+        "length",
+        "Unplug the heater. Wait until it is cold. Then lift the cover and brush the dust off the fan.",
+        "ヒーターのプラグを抜きます。それからカバーを持ち上げ、ファンのほこりをブラシで払います。",
+        "en>ja",
+    ),
     ("structure", SOURCE, "[博物館](museum.md)は修理を経て来春に再開する。", "en>ja"),
     ("structure", SOURCE, "博物館は修\ufffdを経て来春に再開する。", "en>ja"),
 ]
@@ -130,3 +158,20 @@ def test_findings_never_quote_reasoning():
 )
 def test_glossary_terms_may_be_inflected_but_not_replaced(term, text, pair, is_used):
     assert objections(SOURCE, text, pair, terms=(term,)) == ({} if is_used else {"glossary": False})
+
+
+@pytest.mark.parametrize(
+    ("style", "text", "is_kept"),
+    [
+        ("です・ます調", JAPANESE, False),
+        ("Polite Japanese", "博物館は修理中だ。来春に再開します。", False),
+        ("です・ます調", "博物館は修理を経て来春に再開しました。", True),
+        ("です・ます調", "博物館は「修理を経て来春に再開する。」としています。", True),
+        ("だ・である調", "博物館は修理を経て来春に再開します。", False),
+        ("常体", JAPANESE, True),
+        ("です・ます調は使わない", JAPANESE, True),
+        ("concise", JAPANESE, True),
+    ],
+)
+def test_the_register_is_the_one_that_style_asks_for(style, text, is_kept):
+    assert objections(SOURCE, text, style=style) == ({} if is_kept else {"register": False})

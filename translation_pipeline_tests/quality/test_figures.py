@@ -20,6 +20,7 @@ LEAST_CAUGHT = {
     "word problem solved": 0.9,
     "one sentence of a paragraph dropped": 0.65,
     "one number changed": 0.9,
+    "unit or currency changed": 0.7,
 }
 
 

@@ -14,6 +14,15 @@ WRAPPERS = [
     "{}\n---\nHope this helps!",
     "```text\n{}\n```",
     "「{}」",
+    "<トランスクリプト>{}</トランスクリプト>",
+    "\u200f{}\u200e",
+    "{}<|END_OF_TURN_TOKEN|>",
+    "{}<EOD|LLM-jp>",
+    "{}<｜end▁of▁sentence｜>",
+    "{}[|endofturn|]",
+    "{}<turn|>",
+    "{} [EOS]",
+    "{}<end_of_turn>\n<eos>" + "<pad>" * 20,
     "<translation>{}</translation>",
     '{{"translation": "{}"}}',
     "<think>\nA museum.\n</think>\n\n{}",
@@ -60,9 +69,18 @@ def test_respelled_placeholders_are_restored(source, text, style, respelled):
         (SOURCE, f"<think>Perhaps {JAPANESE}", "en>ja"),
         (SOURCE, f"<think>{JAPANESE}</think>", "en>ja"),
         (SOURCE, "Here is the translation:", "en>ja"),
+        ("Delete", "Sure, here's the translation of the example:\n\n例", "en>ja"),
+        ("Finish with [END]", "最後に付けるのは[END]", "en>ja"),
+        ("Write &amp; for it.", "それは&amp;と書く。", "en>ja"),
+        ("Good morning.", "\u200fصباح الخير.", "en>ar"),
         ("Vite", "Vite（ヴィート）", "en>ja"),
         ("คำแปลมีดังนี้ สวัสดีตอนเช้า", "The translation is as follows: good morning", "th>en"),
     ],
 )
 def test_what_may_be_content_is_never_stripped(source, text, pair):
     assert unwrap(candidate(source, text, pair)) is None
+
+
+def test_added_entities_are_decoded():
+    reply = candidate('She called the boat "Heron".', "彼女はその船を&quot;ヘロン&quot;と名付けた。")
+    assert unwrap(reply) == '彼女はその船を"ヘロン"と名付けた。'

@@ -39,8 +39,19 @@ _MAY_SOLVE = re.compile(r"answer|solution|result|respon|repl|correct|\ba:|\bans\
 _SENTENCE = re.compile(r"\w.*?(?:[。！？!?؟]|\.(?!\w)|$)")
 _QUESTION_MARK = re.compile("[?？؟\u037e՞፧]")
 _REPORTED_QUESTION = re.compile(r"\b(?:wonder\w*|thinking|asked|said)\b[^.?!]*[?]$")  # may become indirect speech
+_INTERROGATIVE = re.compile(
+    r"\b(?:wh(?:at|o|om|ose|ich|en|ere|y)|how)\b|[\d=]"
+    r"|(?:^|[,:;\"“] ?)\W*(?:(?:and|but|so) )?"
+    r"(?:am|is|are|was|were|do|does|did|has|have|had|can|could|will|would|should|may)\b"
+)
+# Tag questions, negative questions, suggestions and exclamations expect no answer, and may become statements.
+_RHETORICAL = re.compile(
+    r"[?!][?]$|, (?:right|huh|eh|no|ok(?:ay)?|you know|\w+n['’]t \w+|(?:is|are|do|does|did|will|shall) \w+)[?]$"
+    r"|^\W*(?:(?:and|but|so),? )?(?:\w+n['’]t|why (?:not|would|bother|\w+n['’]t)"
+    r"|(?:how|what) about|who (?:knows|cares|knew))\b"
+)
 _ASKING = {
-    "ja": re.compile(r"(?:か|かな|かしら|かい|だい|の|っけ|ね|でしょう|だろう|は)(?:[。」』）)…\n]|$)"),
+    "ja": re.compile(r"(?:か|かな[あぁ]?|かよ|かしら|かい|だい|の|っけ|ね|でしょう?|だろう?|は)(?:[。」』）)…\n]|$)"),
     "zh": re.compile("[吗呢嗎]|什[么麼]|多少|如何|是否|[几幾哪谁誰]"),
     "ko": re.compile("[까요가지오][.]|[까요가지오]$"),
 }
@@ -99,7 +110,11 @@ def _answers(pair: Pair) -> bool:
     if reply.script in ("Thai", "Laoo", "Tibt", "Mymr", "Khmr"):
         return False  # these ask without a mark
     may_solve = source.language not in cues.WELL_KNOWN or _MAY_SOLVE.search(source.prose.lower())
-    if not _asks(reply.prose, reply) or (_SOLUTION.search(reply.prose.lower()) and not may_solve):
+    if _SOLUTION.search(reply.prose.lower()) and not may_solve:
+        return True
+    if source.language == "en" and _expects_no_answer(source):
+        return False
+    if not _asks(reply.prose, reply):
         return True
     if reply.sentences <= source.sentences:
         return False
@@ -109,6 +124,12 @@ def _answers(pair: Pair) -> bool:
     is_plain_question = source.sentences == 1 and source.size < 40 and not re.search("[,.;:–—-]", source.prose)
     is_quoted = ending != source.prose
     return not is_quoted and (not _asks(last, reply) or (is_plain_question and not _asks(first, reply)))
+
+
+def _expects_no_answer(source: Side) -> bool:
+    *earlier, question = (sentence.lower() for sentence in source.split_sentences())
+    # "Capital of Peru?" alone is a question. After other sentences, that form is a remark in a doubtful tone.
+    return bool(_RHETORICAL.search(question) or (earlier and not _INTERROGATIVE.search(question)))
 
 
 def _asks(text: str, reply: Side) -> bool:

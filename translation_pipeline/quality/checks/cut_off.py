@@ -1,6 +1,7 @@
 """A reply that stops before its end, whether or not the server says so."""
 
 import re
+from math import sqrt
 
 import regex
 
@@ -11,8 +12,14 @@ _CLOSERS = " \"'”“’‘»«›‹」』）)]】*_\u00a0\u202f\u200f"
 _FULL_STOP = regex.compile(r"[\p{Sentence_Terminal}…;；:：។།\u037e]")
 _PAUSES = ",、，،(（「『„"
 _BRACKETS = {"「": "」", "『": "』", "（": "）", "(": ")", "„": "“"}
-_FINAL_FORMS = ("ます", "ません", "です", "ました", "でした", "ください", "である", "니다")
+# A Japanese or Korean predicate, a sentence-final particle, or a symbol such as an emoji in place of a full stop.
+_FINAL_FORM = re.compile(
+    r"(?:です|ます|ません|ください|である|[ぁ-ん][たる]|[なたし]い|[ろょよ]う|だ|[だたるいすうんてかよ][よねなわぞぜか]"
+    r"|けど|のに|じゃん|かも|っけ|笑|니다"
+    r"|[^\w\s,、，،(（「『„・'’%$€£/-])$"
+)
 _HANGING_PARTICLE = re.compile(r"[^ぁ-ん][をがのにはやと]$|[っッ]$")
+_HEADLINE_PARTICLES = ("を", "に", "は")  # a Japanese headline omits the verb after these
 # Words that cannot end a sentence or a heading.
 _LEADING_WORDS = {
     "en": "the a an and or but because whose than",
@@ -38,15 +45,33 @@ def check(pair: Pair) -> Finding | None:
         is_cut = pair.ratio < (0.62 if is_lenient else _least_without_stop(pair)) or (not is_lenient and _hangs(pair))
     else:
         # A heading has no stop to lose, so its length and its last word must tell.
-        is_short = pair.ratio < (0.65 if pair.is_measured else 0.5)
-        is_cut = source.size >= 30 and (is_short or (pair.ratio < 0.9 and not _is_unfinished(source) and _hangs(pair)))
+        may_hang = pair.ratio < (0.7 if reply.text.endswith(_HEADLINE_PARTICLES) else 0.9)
+        is_cut = source.size >= 30 and (
+            pair.ratio < _least_for_heading(pair) or (may_hang and not _is_unfinished(source) and _hangs(pair))
+        )
     return Finding("cut_off", "the reply stops in mid-sentence") if is_cut else None
 
 
 def _least_without_stop(pair: Pair) -> float:
-    if pair.reply.text.endswith(_FINAL_FORMS):
-        return 0.75
+    # Short casual Japanese is compact, and often ends with a particle or a noun and no full stop.
+    is_casual = pair.reply.script == "Jpan" and pair.source.size < 90 and "。" not in pair.reply.text
+    if _is_final(pair.reply):
+        return 0.6 if is_casual else 0.75
+    if is_casual:
+        return 0.85
     return 1.1 if pair.is_measured else 0.85
+
+
+def _least_for_heading(pair: Pair) -> float:
+    words = pair.source.latin_words
+    is_headline = pair.reply.is_dense and sum(map(str.istitle, words)) > 0.7 * len(words)
+    if not pair.is_measured or (pair.source.size < 90 and (is_headline or _is_final(pair.reply))):
+        return 0.5
+    return min(0.65, 0.8 - 1.3 / sqrt(pair.source.size + 1))
+
+
+def _is_final(side: Side) -> bool:
+    return bool(_FINAL_FORM.search(side.text[-5:]))
 
 
 def _ends_sentence(side: Side) -> bool:

@@ -1,22 +1,27 @@
 """A reply far longer or shorter than translations between these languages are, or one that lacks a sentence."""
 
-from math import log, sqrt
+from functools import cache
+from math import inf, log, sqrt
 
 from translation_pipeline.quality.finding import Finding
 from translation_pipeline.quality.pair import Pair
 
+# How many source and reply sentences may correspond, and the cost of each as a negative log probability.
+_GROUPS = {(1, 1): 0.0, (2, 1): 2.5, (1, 2): 2.5, (3, 1): 5.0, (1, 3): 5.0, (2, 2): 5.0}
+_MOST_ALIGNED = 40
+
 
 def check(pair: Pair) -> Finding | None:
     growth = pair.reply.size - pair.source.size
-    if -14 <= growth <= 30:
+    if -10 <= growth <= 30:
         return None
     distance = abs(log(pair.ratio)) - (0.0 if pair.is_measured else 0.15)
     # Short texts vary most: "FAQ" is "Häufig gestellte Fragen".
     chance = 1 / sqrt(pair.source.size + 1)
     if growth < 0:
-        if distance > 0.3 + 2.9 * chance:
+        if growth < -14 and distance > 0.3 + 2.9 * chance:
             return Finding("length", f"the reply has {pair.ratio:.0%} of the usual length")
-        if distance > 0.04 + 2.2 * chance and _added_sentences(pair) < 0:
+        if distance > 0.04 + chance and _added_sentences(pair) <= 0 and _lacks_sentence(pair):
             return Finding("length", f"a sentence seems to be missing, at {pair.ratio:.0%} of the usual length")
     elif distance > 0.35 + 3.2 * chance:
         return Finding("length", f"the reply has {pair.ratio:.1f} times the usual length")
@@ -27,3 +32,31 @@ def check(pair: Pair) -> Finding | None:
 
 def _added_sentences(pair: Pair) -> int:
     return pair.reply.sentences - pair.source.sentences if pair.source.has_stops and pair.reply.has_stops else 0
+
+
+def _lacks_sentence(pair: Pair) -> bool:
+    """Whether an omission explains the sentences' lengths better than merging does (Gale-Church alignment)."""
+    source, reply = ([side.size_of(one) for one in side.split_sentences()] for side in (pair.source, pair.reply))
+    if len(source) == 1 or not (pair.source.has_stops and pair.reply.has_stops):
+        return False
+    if len(source) > _MOST_ALIGNED:  # the alignment takes quadratic time
+        return len(reply) < len(source) and pair.ratio < 0.85
+
+    @cache
+    def cost(done: int, written: int, omit: bool) -> float:
+        if (done, written) == (len(source), len(reply)):
+            return inf if omit else 0.0
+        options = [cost(done + 1, written, False)] if omit and done < len(source) else []
+        for (taken, given), penalty in _GROUPS.items():
+            if done + taken <= len(source) and written + given <= len(reply):
+                mismatch = _mismatch(sum(source[done : done + taken]), sum(reply[written : written + given]))
+                options.append(penalty + mismatch + cost(done + taken, written + given, omit))
+        return min(options, default=inf)
+
+    # More evidence is needed where more sentences could be the omitted one, or where the counts are equal.
+    margin = log(len(source)) + (2.0 if len(reply) < len(source) else 6.5)
+    return cost(0, 0, True) + margin <= cost(0, 0, False)
+
+
+def _mismatch(source: float, reply: float) -> float:
+    return log((reply + 1) / (source + 1) / 0.95) ** 2 / (2 * (0.12**2 + 1 / (source + 1)))

@@ -9,6 +9,7 @@ from translation_pipeline.quality.pair import Pair
 _NUMBER = re.compile(r"\d+")
 _STUTTER = re.compile(r"([^\W\d]{2,12}[のはをが]、?)\1|([ァ-ヺー]{4,12})[のはをがと]\2")
 _DENSE = re.compile("[\u3040-\u9fff\uac00-\ud7af]")
+_DRAWN_OUT = re.compile(r"([^\W\d])\1\1")
 _REACH = 1500  # how far ahead a repeat is looked for
 
 
@@ -55,6 +56,8 @@ def _is_new_run(found: Repetition, pair: Pair) -> bool:
         return is_long and not is_between_spans and found.copies > 2 * _repetition(source.prose, 4).copies
     if found.copies <= len(pair.candidate.segment.placeholders) and " " in found.phrase and len(found.phrase) < 8:
         return False  # "[1]と[2]と[3]と[4]"
+    if len(found.phrase) == 1 and found.copies < 20 and _DRAWN_OUT.search(source.prose):
+        return False  # "Nooooo!"
     letters = "".join(filter(str.isalnum, source.prose)).lower()
     in_source = _repetition(letters, 2 if source.is_dense else 4).copies
     return in_source == 1 or found.copies > 2 * in_source

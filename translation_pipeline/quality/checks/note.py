@@ -4,6 +4,7 @@ import re
 from typing import NamedTuple
 
 from translation_pipeline.quality import cues
+from translation_pipeline.quality.checks import preamble
 from translation_pipeline.quality.finding import Finding
 from translation_pipeline.quality.pair import Pair
 
@@ -34,6 +35,11 @@ _SOURCE_OFFER = re.compile(
 )
 _GLOSS = re.compile(r"「[^」]+」(?:という意味(?:です|になります)|となります|と訳(?:せ|され|し)ます)。?$")
 _SOURCE_GLOSS = re.compile(r"mean|stand|transl|read|bedeut|heißt|[\"“„«]")
+_TASK_WORD = re.compile("[翻和英意直]訳|訳文|日本語")
+_SOURCE_TASK_WORD = re.compile(
+    r"japan|\bj[ap]\b|nihon|kanji|kana|日本語"
+    r"|language|english|literal|i18n|l10n|version|edition|dub"
+)
 _FURTHEST = 40  # boundaries looked at, from the end of a reply
 
 
@@ -46,7 +52,17 @@ class Addition(NamedTuple):
 
 def check(pair: Pair) -> Finding | None:
     is_glossed = _GLOSS.match(pair.reply.text) and not _SOURCE_GLOSS.search(pair.source.text)
-    return Finding("note", "the reply ends with words of the model's own") if is_glossed or find(pair) else None
+    if is_glossed or find(pair):
+        return Finding("note", "the reply ends with words of the model's own")
+    return Finding("note", "the reply speaks of the translation task") if _mentions_task(pair) else None
+
+
+def _mentions_task(pair: Pair) -> bool:
+    """Whether a Japanese reply names translation or its own language, and nothing in the source can mean that."""
+    if pair.source.language != "en" or not _TASK_WORD.search(pair.reply.prose) or preamble.check(pair):
+        return False
+    source = pair.source.text.lower()
+    return not (cues.MAY_BECOME_TRANSLATING.search(source) or _SOURCE_TASK_WORD.search(source))
 
 
 def find(pair: Pair) -> Addition | None:

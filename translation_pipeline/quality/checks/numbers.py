@@ -3,11 +3,11 @@
 import re
 from collections import Counter
 
+from translation_pipeline.quality.checks.units import converted
 from translation_pipeline.quality.finding import Finding
 from translation_pipeline.quality.number_words import SPELLING_IS_KNOWN, counting_words, spelled_values
 from translation_pipeline.quality.numerals import Numeral, numerals, spellings
 from translation_pipeline.quality.pair import Pair, Side, placeholder_pattern
-from translation_pipeline.quality.units import converted
 
 _NEGATIVE = re.compile(r"[-−](?<![^\s(=].)(?<!\d\s.)\d[\d.]*")
 _MINUS = re.compile(r"[-−–－‐‑▲△]|minus|negativ|unter|below|マイナス|氷点下|零下|[負负減]", re.IGNORECASE)

@@ -7,9 +7,14 @@ from translation_pipeline.quality.finding import Finding, Severity
 from translation_pipeline.quality.pair import Pair
 
 THOUGHT_TAGS = "think|thinking|thought|reasoning|analysis|scratchpad"
-CONTROL_TOKEN = re.compile(
-    rf"<[|｜][^<>\n]{{1,40}}[|｜]>|</?(?:{THOUGHT_TAGS})>|\[/?(?:INST|THINK)\]|<</?SYS>>"
-    r"|<(?:/?s|bos|eos|pad|unk|(?:start|end)_of_turn|extra_id_\d+|unused\d+)>|assistantfinal"
+# By shape: a bar inside the brackets, as in <|im_end|> and <EOD|LLM-jp>, or a name that says "end".
+END_TOKEN = (
+    r"<[|｜][^<>\n]{1,40}[|｜]>|<\|[!-;=?-~]{1,40}>|<[A-Za-z_]{2,20}\|[A-Za-z_-]{0,20}>|\[\|\w{1,40}\|\]|</s>"
+    r"|[<\[]/?(?:[A-Za-z]{1,12}[_:])?(?i:eo[stdmg]|end(?:_?of_?[a-z]{1,12}|_[a-z]{1,12})?|pad)(?:_TOKEN)?[>\]]"
+)
+_CONTROL_TOKEN = re.compile(
+    rf"{END_TOKEN}|</?(?:{THOUGHT_TAGS})>|\[/?(?:INST|THINK)\]|<</?SYS>>"
+    r"|<(?:s|bos|unk|start_of_turn|extra_id_\d+|unused\d+)>|assistantfinal"
 )
 # The first group speaks of the task itself. The second could be a translation, but only into English.
 _PLANNING = re.compile(
@@ -29,7 +34,7 @@ _THOUGHT_LABEL = re.compile(r"\W{0,3}(?:思考(?:過程|プロセス)?|考え方
 
 def check(pair: Pair) -> Finding | None:
     source, reply = pair.source, pair.reply
-    if any(token not in source.text for token in CONTROL_TOKEN.findall(reply.text)):
+    if any(token.lower() not in source.text.lower() for token in set(_CONTROL_TOKEN.findall(reply.text))):
         return Finding("reasoning", "a control token or a reasoning block", Severity.FAIL)
     lowered = reply.text.lower()
     speaks_of_task = "translat" in lowered or "訳" in lowered or "übersetzen" in lowered

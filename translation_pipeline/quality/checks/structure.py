@@ -9,7 +9,11 @@ _QUOTES = {'"': '"', "“": "”", "„": "“", "「": "」", "『": "』", "«
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _DAMAGE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffd\ud800-\udfff]")
-_MARKUP_SIGN = re.compile(r"[\n`*_~<\]|@/#{\\]")
+ENTITY = re.compile(r"&(?:[A-Za-z]{2,8}|#\d{1,6}|#x[0-9A-Fa-f]{1,5});")
+_INVISIBLE = re.compile("[\u061c\u200b\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff]")
+# These scripts need marks for direction or for the boundaries of words.
+_MARKED_SCRIPTS = frozenset({"Arab", "Hebr", "Thaa", "Syrc", "Thai", "Laoo", "Khmr", "Mymr"})
+_MARKUP_SIGN = re.compile(r"[\n`*_~<\]|@/#{\\&%]")
 _MARKER = re.compile(r"[-+>•・]|\d+[.)．]")
 _MARKUP = {
     "a code fence": r"```|~~~",
@@ -20,11 +24,13 @@ _MARKUP = {
     "emphasis": r"\*\*|__|~~|\*[^\s*][^*\n]{0,200}\*|(?<!\w)_[^\s_][^_\n]{0,200}_(?!\w)",
     "code": r"`",
     "a link": r"\]\([^\s()]*[./#][^\s()]*\)",
-    "an address": r"https?://|(?<!//)www\.|\w@\w{1,60}\.\w",
-    "a tag": r"</?[A-Za-z][\w-]*(?: [^<>]{0,200})?/?>",
+    "an address": r"https?://|(?<!//)www\.|\w ?@ ?\w{1,60} ?\. ?\w",
+    "a tag": r"</?[A-Za-z][\w-]*(?: [^<>]{0,200})?/?>|</[^\W\d][\w-]*>|\A<[^\W\d]+>|<0x[0-9A-F]{2}>",
     "a table cell": r"\|",
     "JSON": r'\A\[?\s*\{\s*"',
     "an escaped line break": r"\\n",
+    "an escape": r"\\(?:u[0-9a-fA-F]{4}|x[0-9a-fA-F]{2}|[\"'rt*_#\[\]/])|(?:%[89A-F][0-9A-F]){2,}",
+    "an HTML entity": ENTITY.pattern,
 }
 _PATTERNS = {name: re.compile(pattern, re.MULTILINE) for name, pattern in _MARKUP.items()}
 _NUMBERED = re.compile(r"^[ \t]*(\d{1,3})[.)．] ", re.MULTILINE)
@@ -38,10 +44,19 @@ def check(pair: Pair) -> Finding | None:
             return Finding("structure", "half of a surrogate pair", Severity.FAIL)
         if not _DAMAGE.search(source):
             return Finding("structure", "a control or replacement character")
+    if marks := added_marks(pair):
+        return Finding("structure", f"added the invisible character U+{ord(min(marks)):04X}")
     may_be_markup = _MARKUP_SIGN.search(reply) or _MARKER.match(reply) or "www." in reply
     if may_be_markup and (added := _added_markup(source, reply)):
         return Finding("structure", f"added {added}")
     return Finding("structure", "added quotes around the text") if adds_quotes(pair) else None
+
+
+def added_marks(pair: Pair) -> set[str]:
+    marks = set(_INVISIBLE.findall(pair.reply.text))
+    if pair.reply.script in _MARKED_SCRIPTS:
+        marks &= {"\u202d", "\u202e", "\ufeff"}  # an override reverses the text
+    return {mark for mark in marks if mark not in pair.source.text}
 
 
 def adds_quotes(pair: Pair) -> bool:
