@@ -11,7 +11,8 @@ from tokenizers import Tokenizer
 
 from benchmarks.speed.rig import Result
 from translation_pipeline.pipeline.pipeline import Pipeline
-from translation_pipeline.pipeline.repair import Attempt, Repair
+from translation_pipeline.pipeline.repair import Repair
+from translation_pipeline.pipeline.worker import Attempt
 from translation_pipeline.profiles import starter_files
 from translation_pipeline.prompts import Question
 from translation_pipeline.serving.engines.vllm import VllmClient
@@ -50,7 +51,7 @@ def vllm(project: Project) -> list[Result]:
     project.set(draft=draft, max_failed_share=1, max_flagged_share=1)
     project.shard("short.parquet", [line for line in ntrex("en") if len(line) < 50][:96])
     spy = patch.object(VllmClient, "route", autospec=True, side_effect=VllmClient.route)
-    with spy as route, patch.object(Repair, "settle", _ask_once):
+    with spy as route, patch.object(Repair, "answer", _ask_once):
         ours = project.run().stages["draft"]
     routes = [VllmClient.route(*call.args) for call in route.call_args_list]
     lines = [{"custom_id": str(n), "method": "POST", "url": url, "body": body} for n, (url, body) in enumerate(routes)]
@@ -71,6 +72,6 @@ def vllm(project: Project) -> list[Result]:
     return [Result("real vLLM on the CPU: tokens/s over `vllm run-batch`'s", rate / direct, 0.95, detail)]
 
 
-async def _ask_once(repair: Repair, question: Question) -> Attempt:
+async def _ask_once(repair: Repair, question: Question, urgent: bool = False) -> Attempt:
     """This model cannot translate. Repairing every reply would make chains of requests, which a batch cannot have."""
     return repair._judged(question, await repair._send(repair._stage.family.request(question), False))

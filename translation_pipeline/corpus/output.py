@@ -72,6 +72,7 @@ class Footer(BaseModel):
     rows_to_retry: int = 0
     reasons: Counter[str] = Field(default_factory=Counter)  # rows, by the first word of their notes
     untranslated: dict[str, FieldKind] | None = None  # by path; None if the release that wrote it did not look
+    is_carried: bool = False  # its rows come from earlier output, and are not in the memory
 
     @property
     def added_columns(self) -> dict[str, str]:

@@ -9,7 +9,7 @@ from pydantic import BaseModel
 from translation_pipeline.corpus.folder import Folder
 from translation_pipeline.corpus.output import Counts
 from translation_pipeline.pipeline.pipeline import Pipeline
-from translation_pipeline.pipeline.scan import ShardScan, scan_shards
+from translation_pipeline.pipeline.scan import EARLIER_RELEASE, ShardScan, scan_shards
 from translation_pipeline.pipeline.state import active_run
 from translation_pipeline.report.model import RunStatus
 from translation_pipeline.report.store import earlier_reports, report_name
@@ -61,7 +61,15 @@ def _shards(found: ShardScan) -> list[ShardStatus]:
     rows = {name: footer.rows for name, footer in found.usable.items()}
     return [
         *(ShardStatus(name=name, state="done", rows=rows[name]) for name in found.done),
-        *(ShardStatus(name=n, state="stale", reason=one.reason, rows=rows.get(n)) for n, one in found.stale.items()),
+        *(
+            ShardStatus(
+                name=name,
+                state="done" if one.reason == EARLIER_RELEASE else "stale",
+                reason=one.reason,
+                rows=rows.get(name),
+            )
+            for name, one in found.stale.items()
+        ),
         *(ShardStatus(name=name, state="unusable", reason=why) for name, why in found.problems.items()),
     ]
 

@@ -16,7 +16,7 @@ from translation_pipeline.errors import RequestError, ServerError, SettingsError
 from translation_pipeline.log import get_logger
 from translation_pipeline.memory import Memory
 from translation_pipeline.pipeline.pipeline import Pipeline
-from translation_pipeline.pipeline.rows import read_rows
+from translation_pipeline.pipeline.reading import look_up, read_rows
 from translation_pipeline.pipeline.stages import Stage
 from translation_pipeline.prompts import Request
 from translation_pipeline.serving.clients.client import Client
@@ -91,14 +91,14 @@ def _sample(pipeline: Pipeline, stage: Stage) -> list[Request]:
         for shard in shards:
             try:
                 output_schema(shard, pipeline.settings)
-                texts = (text for row in read_rows(shard, pipeline) for text in row.all_texts())
-                wanted = (lookup for text in texts for lookup in text.look_up(pipeline.up_to(stage), memory))
+                rows = read_rows(shard, pipeline)
+                wanted = (lookup for row in rows for lookup in look_up(row, pipeline.up_to(stage), memory))
                 for lookup in itertools.islice(wanted, _SAMPLE_SEGMENTS // len(shards)):
                     requests[lookup.key] = stage.family.request(lookup.question)
             except ShardError as error:
                 log.warning("%s.", error)
     if not requests:
-        advice = "; the refiner needs drafts, so try `run --limit 500` first" if stage.refines else ""
+        advice = "; the refiner needs drafts, so try `run --limit 500` first" if stage is not pipeline.stages[0] else ""
         raise SettingsError(f"{pipeline.settings.input} has no text for the {stage.name} stage{advice}.")
     return chance.sample(list(requests.values()), len(requests))
 

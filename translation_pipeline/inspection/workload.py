@@ -7,12 +7,16 @@ from itertools import islice
 from translation_pipeline.errors import ShardError
 from translation_pipeline.memory import Memory, Outcome
 from translation_pipeline.pipeline.pipeline import Pipeline
-from translation_pipeline.pipeline.rows import Lookup, read_rows
+from translation_pipeline.pipeline.reading import look_up, read_rows
+from translation_pipeline.pipeline.row import Lookup
 from translation_pipeline.pipeline.scan import ShardScan
+from translation_pipeline.pipeline.stages import Stage
 from translation_pipeline.prompts import Request
+from translation_pipeline.quality import Finding
 
 _COUNTS = ("in_memory", "repeated", "to_translate", "source_chars", "source_bytes", "prompt_bytes")
-_TO_COME = Outcome("ok", "(the draft)")
+# It may turn out to be doubted, so the counts of `only: doubted` are an upper bound.
+_TO_COME = Outcome("ok", "(the draft)", (Finding("plan", "not asked yet"),))
 
 
 @dataclass
@@ -26,7 +30,7 @@ class Workload:
     first_request: Request | None = None
     _keys: set[bytes] = field(default_factory=set)
 
-    def count(self, lookup: Lookup, memory: Memory) -> None:
+    def count(self, stage: Stage, lookup: Lookup, memory: Memory) -> None:
         if not memory.must_ask(lookup.outcome):
             self.in_memory += 1
             return
@@ -35,7 +39,7 @@ class Workload:
             self.repeated += 1
             return
         self._keys.add(lookup.key)
-        question, request = lookup.question, lookup.stage.family.request(lookup.question)
+        question, request = lookup.question, stage.family.request(lookup.question)
         size = len(question.segment.text.encode())
         self.first_request = self.first_request or request
         self.to_translate += 1
@@ -55,12 +59,10 @@ def measure(pipeline: Pipeline, memory: Memory, scan: ShardScan, most_rows: int)
     for name, stale in list(scan.stale.items()):
         rows = math.ceil(stale.rows * share)
         try:
-            for text in (
-                one for row in islice(read_rows(scan.shards[name], pipeline), rows) for one in row.all_texts()
-            ):
+            for row in islice(read_rows(scan.shards[name], pipeline, stale.is_carried), rows):
                 for stage in pipeline.stages:
-                    for lookup in text.look_up([stage], memory):
-                        workloads[stage.name].count(lookup, memory)
+                    for lookup in look_up(row, [stage], memory):
+                        workloads[stage.name].count(stage, lookup, memory)
         except ShardError as error:
             scan.give_up(name, error)
         else:

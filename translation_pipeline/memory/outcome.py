@@ -19,6 +19,7 @@ class Outcome:
     tries: int = 1  # the runs that have asked for it
     checks_version: int = 0
     run: str = NO_RUN  # the last of them
+    score: float | None = None  # not stored: a score stage adds it
 
     @property
     def is_worth_retrying(self) -> bool:

@@ -113,6 +113,11 @@ class Memory:
             self._execute("COMMIT")
             self._commit_due = time.monotonic() + _COMMIT_SECONDS
 
+    def begun_at(self) -> float | None:
+        """When its first entry was stored."""
+        rows = self._select("SELECT stored_at FROM outcomes ORDER BY rowid LIMIT 1")
+        return float(rows[0][0]) if rows else None
+
     def counts(self) -> list[tuple[str, str, int]]:
         """Stage, status and how many."""
         rows = self._select("SELECT stage, status, count(*) FROM outcomes GROUP BY 1, 2 ORDER BY 1, 2")

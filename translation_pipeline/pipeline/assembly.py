@@ -1,15 +1,15 @@
-"""Assembles one row's translation from the memory, and gives the row its status."""
+"""Assembles one row's translation from its candidates, and gives the row its status."""
 
 from dataclasses import dataclass, field
 from typing import Any
 
 from translation_pipeline.corpus.fields import FieldSelector
 from translation_pipeline.corpus.output import RowStatus
-from translation_pipeline.memory import MAX_TRIES, Memory, Outcome
-from translation_pipeline.pipeline.pipeline import Pipeline
-from translation_pipeline.pipeline.rows import Lookup, Row, Text
+from translation_pipeline.memory import MAX_TRIES, Outcome
+from translation_pipeline.pipeline.row import Lookup, Row, Text
 from translation_pipeline.pipeline.select import select
 from translation_pipeline.quality import Finding, Severity
+from translation_pipeline.text import Assembled
 
 _MOST_NOTES = 20
 _STATUSES: dict[Severity, RowStatus] = {Severity.NOTE: "ok", Severity.FLAG: "flagged", Severity.FAIL: "failed"}
@@ -30,12 +30,20 @@ class Cell:
 
 
 class TranslatedRow:
-    def __init__(self, row: Row, pipeline: Pipeline, memory: Memory) -> None:
-        self._pipeline = pipeline
-        self._memory = memory
+    def __init__(self, row: Row, has_drafts: bool = False) -> None:
+        """Takes a row that has been through the stages' look-ups."""
+        if not row.is_complete:
+            raise NotTranslatedYet
+        self._has_drafts = has_drafts
+        self.values = dict(row.values)
         self._findings: dict[tuple[str, Finding], None] = {}  # in order, each with its column
         self.can_retry = False
+        self.scores: list[float] = []  # of the selected translations
+        self._translations: set[bytes] = set()  # the keys of the segments' candidates
         self.cells = {column: self._cell(row, column) for column in row.cells}
+        self.can_retry |= any(_can_retry(one.outcome) for one in row.lookups if one.key not in self._translations)
+        for column, finding in row.findings:
+            self._note(column, finding)
         if "" in row.errors:
             self._note("", Finding("bad_input", row.errors[""], Severity.FAIL))
         for column, cell in self.cells.items():
@@ -66,42 +74,44 @@ class TranslatedRow:
         whole = [pair for pair in texts if pair]
         if len(whole) == len(texts):  # a chat with a turn missing would be worse than none
             cell.final = source.replace([final for final, _ in whole])
-            cell.draft = source.replace([draft for _, draft in whole]) if len(self._pipeline.stages) > 1 else None
+            drafts = [draft for _, draft in whole if draft is not None]
+            cell.draft = source.replace(drafts) if self._has_drafts and len(drafts) == len(texts) else None
         return cell
 
-    def _text(self, text: Text, cell: Cell) -> tuple[str, str] | None:
+    def _text(self, text: Text, cell: Cell) -> tuple[str, str | None] | None:
         """The final text and the first stage's, or None if a segment failed."""
-        text.look_up(self._pipeline.stages, self._memory)
-        candidates = [self._candidates(text.column, lookups, cell) for lookups in text.lookups]
-        selected, first = [select(own) for own in candidates], [own[0] for own in candidates]
-        segments = zip(text.document.segments, selected, strict=True)
-        cell.with_findings += [(segment.text, outcome) for segment, outcome in segments if outcome.findings]
-        if any(outcome.text is None for outcome in selected):
+        if text.given:
+            return text.given.final, text.given.draft
+        selected, first = [], []
+        for segment, lookups in zip(text.document.segments, text.candidates, strict=True):
+            selected.append(outcome := self._selected(text.column, lookups, cell))
+            first.append(lookups[0].outcome or outcome)
+            cell.with_findings += [(segment.text, outcome)] if outcome.findings else []
+        if (final := _assembled(text, selected)) is None:
             return None
-        final = text.document.assemble([outcome.text or "" for outcome in selected])
-        draft = final if first == selected else text.document.assemble([outcome.text or "" for outcome in first])
+        draft = final if first == selected else _assembled(text, first)
         whole_text = [Finding(finding.check, finding.detail, Severity.FLAG) for finding in final.findings]
-        if whole_text and not draft.findings:
+        if whole_text and draft and not draft.findings:
             self._note(text.column, _reverted(*whole_text[:1]))
             cell.reverted[text.source.encode()] = True
             final, selected, whole_text = draft, first, []
         self._note(text.column, *whole_text, *(finding for outcome in selected for finding in outcome.findings))
-        return final.text, draft.text
+        self.scores += [outcome.score for outcome in selected if outcome.score is not None]
+        return final.text, draft.text if draft else None
 
-    def _candidates(self, column: str, lookups: list[Lookup], cell: Cell) -> list[Outcome]:
-        outcomes: list[Outcome] = []
-        for lookup in lookups:
-            if (outcome := lookup.outcome) is None:
-                raise NotTranslatedYet
-            self.can_retry |= outcome.is_worth_retrying and outcome.tries < MAX_TRIES
-            if outcome.status == "failed":
-                self._note(column, *outcome.findings)
-            if outcome.status == "reverted":
-                self._note(column, _reverted(*outcome.findings))
-            if outcomes:
-                cell.reverted[lookup.key] = outcome.status == "reverted"
-            outcomes.append(outcome)
-        return outcomes
+    def _selected(self, column: str, lookups: list[Lookup], cell: Cell) -> Outcome:
+        outcomes = [lookup.outcome for lookup in lookups if lookup.outcome]
+        selected = select(outcomes)
+        self._translations.update(lookup.key for lookup in lookups)
+        self.can_retry |= any(map(_can_retry, outcomes if selected.text is None else outcomes[1:]))
+        if selected.text is None:
+            self._note(column, *selected.findings)
+            return selected
+        for lookup, later in zip(lookups[1:], outcomes[1:], strict=True):
+            cell.reverted[lookup.key] = is_reverted = bool(later.findings) and later.text != selected.text
+            if is_reverted:
+                self._note(column, _reverted(*later.findings))
+        return selected
 
     def _compare_sides(self, chosen: Cell, rejected: Cell) -> None:
         """A preference model learns whatever tells the sides apart, so translating must not shift that."""
@@ -122,6 +132,15 @@ class TranslatedRow:
     def _note(self, column: str, *findings: Finding) -> None:
         for finding in findings:
             self._findings[column, finding] = None
+
+
+def _assembled(text: Text, outcomes: list[Outcome]) -> Assembled | None:
+    translations = [outcome.text for outcome in outcomes if outcome.text is not None]
+    return text.document.assemble(translations) if len(translations) == len(outcomes) else None
+
+
+def _can_retry(outcome: Outcome | None) -> bool:
+    return outcome is not None and outcome.is_worth_retrying and outcome.tries < MAX_TRIES
 
 
 def _reverted(*findings: Finding) -> Finding:

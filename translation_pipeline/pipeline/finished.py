@@ -6,9 +6,13 @@ from translation_pipeline.corpus.folder import Folder
 from translation_pipeline.corpus.formats import Shard
 from translation_pipeline.corpus.output import Footer, OutputShard
 from translation_pipeline.errors import ShardError
+from translation_pipeline.log import get_logger
 from translation_pipeline.pipeline.pipeline import Pipeline
-from translation_pipeline.pipeline.scan import scan_shards
+from translation_pipeline.pipeline.scan import EARLIER_RELEASE, scan_shards
 from translation_pipeline.settings import Settings
+from translation_pipeline.units import some
+
+log = get_logger(__name__)
 
 
 @dataclass(frozen=True)
@@ -31,6 +35,8 @@ def finished_shards(settings: Settings, partial: bool) -> tuple[list[FinishedSha
             f"Not up to date: {len(left):,} of the shards, such as {name} ({reason}). "
             "Use `run` first, or go on without them with --partial."
         )
+    if earlier := [name for name, stale in found.stale.items() if stale.reason == EARLIER_RELEASE]:
+        log.warning("Written by an earlier release: %s. `run` applies today's checks to them.", some(earlier))
     files = {file.name: file for file in output.list()}
     sources = [found.shards[name] for name in usable]
     shards = [FinishedShard(one, OutputShard(output, files[one.output_name]), usable[one.name]) for one in sources]

@@ -2,13 +2,16 @@
 
 import hashlib
 import json
+import re
 
 from translation_pipeline import text
 from translation_pipeline.corpus.fingerprints import Fingerprints
 from translation_pipeline.corpus.glossary_file import read_glossary
 from translation_pipeline.errors import SettingsError
-from translation_pipeline.pipeline.stages import STAGES, Stage
+from translation_pipeline.pipeline.stages import STAGES, Stage, TranslationStage
 from translation_pipeline.settings import Settings
+
+_TEXT_VERSION = re.compile(r"(\|format:\w+)\.\d+")
 
 
 class Pipeline:
@@ -20,15 +23,16 @@ class Pipeline:
         self.fingerprints = Fingerprints(settings.memory_folder)
         sections = ((kind, kind.section(settings)) for kind in STAGES)
         self.stages = [kind(own, settings, self.fingerprints) for kind, own in sections if own]
-        family = self.stages[0].family
+        translating = [stage for stage in self.stages if isinstance(stage, TranslationStage)]
+        family = translating[0].family
         self._options = text.SegmentOptions(
             source_lang=settings.source_lang,
             target_lang=settings.target_lang,
             format=settings.format,
-            budget=settings.draft.segment_chars or family.segment_chars,
+            budget=translating[0].segment_chars,
             single_sentences=family.single_sentences,
             placeholder=family.placeholder,
-            context_chars=max(stage.context_chars for stage in self.stages),
+            context_chars=max(stage.context_chars for stage in translating),
             glossary=_glossary(settings),
             mask_terms=not family.takes_terms,
         )
@@ -43,11 +47,15 @@ class Pipeline:
     def segment(self, source: str) -> text.Document:
         return text.segment(source, self._options)
 
+    def has_same_settings(self, signature: str) -> bool:
+        """Whether a signature differs from today's, if at all, only by the release that made it."""
+        return _TEXT_VERSION.sub(r"\1", signature) == _TEXT_VERSION.sub(r"\1", self.signature)
+
     def _signature(self) -> str:
         """One line that changes whenever the output would."""
         settings, options = self.settings, self._options
         shaping = [
-            [[stage.identity.hex(), stage.context_chars, stage.columns] for stage in self.stages],
+            [stage.shapes_output() for stage in self.stages],
             [options.budget, options.glossary and options.glossary.digest],
         ]
         if chosen := settings.model_dump(include={"csv", "keep", "skip"}, exclude_defaults=True):

@@ -9,17 +9,16 @@ from translation_pipeline.corpus.alignment import align
 from translation_pipeline.corpus.folder import Folder
 from translation_pipeline.corpus.formats import Batch
 from translation_pipeline.corpus.json_values import array_of
-from translation_pipeline.corpus.output import Footer, output_schema, translation_column, write_shard
+from translation_pipeline.corpus.output import NOTES_COLUMN, Footer, output_schema, translation_column, write_shard
 from translation_pipeline.corpus.prose import ProseFinder
-from translation_pipeline.corpus.selection import Selection
 from translation_pipeline.errors import ShardError
 from translation_pipeline.log import get_logger
 from translation_pipeline.memory import Memory
 from translation_pipeline.pipeline.assembly import NotTranslatedYet, TranslatedRow
 from translation_pipeline.pipeline.pipeline import Pipeline
 from translation_pipeline.pipeline.progress import Ticker
+from translation_pipeline.pipeline.reading import RowReader, look_up
 from translation_pipeline.pipeline.reopening import close_shards
-from translation_pipeline.pipeline.rows import rows_of
 from translation_pipeline.pipeline.samples import Samples
 from translation_pipeline.pipeline.scan import ShardScan
 from translation_pipeline.pipeline.untranslated import field_warnings, found_fields, untranslated_fields
@@ -80,17 +79,19 @@ def _write(
     shared: pa.Schema | None,
     on_rows: Callable[[str, int, list[TranslatedRow]], None],
 ) -> Footer:
-    settings, shard, fingerprint = pipeline.settings, scan.shards[name], scan.stale[name].fingerprint
+    settings, shard, stale = pipeline.settings, scan.shards[name], scan.stale[name]
     try:
-        shard = shard.verified(fingerprint)
+        shard = shard.verified(stale.fingerprint)
     except ShardError:
         pipeline.fingerprints.forget(shard.folder, shard.file)
         raise
-    schema, selection = output_schema(shard, settings), Selection(shard, settings)
+    schema, reader = output_schema(shard, settings), RowReader(shard, pipeline, stale.is_carried)
+    selection, has_drafts = reader.selection, settings.refine is not None
     finder = ProseFinder(selection.selectors, settings.keep)
     footer = Footer(
         source=name,
-        source_fingerprint=fingerprint,
+        source_fingerprint=stale.fingerprint,
+        is_carried=stale.is_carried,
         signature=pipeline.signature,
         checks_version=quality.VERSION,
         models={stage.name: stage.model for stage in pipeline.stages},
@@ -99,14 +100,17 @@ def _write(
     try:
         with write_shard(Folder(scan.output), shard.output_name, schema, footer, shared) as writer:
             for batch in shard.batches():
-                rows = [TranslatedRow(row, pipeline, memory) for row in rows_of(batch, selection, pipeline)]
+                rows = []
+                for source in reader.rows_of(batch):
+                    look_up(source, pipeline.stages, memory)
+                    rows.append(TranslatedRow(source, has_drafts))
                 finder.add(batch.rows)
                 on_rows(name, footer.rows.total, rows)
                 for row in rows:
                     footer.rows.add(row.status)
                     footer.rows_to_retry += row.can_retry
                     footer.reasons.update(row.checks)
-                writer.write(_with_translations(batch, rows, schema, has_drafts=settings.refine is not None))
+                writer.write(_with_translations(batch, rows, schema, has_drafts))
             footer.untranslated = found_fields(finder, settings.source_lang)
     except pa.ArrowException as error:
         raise ShardError(f"{name} cannot be written as Parquet: {error}") from None
@@ -120,5 +124,6 @@ def _with_translations(batch: Batch, rows: list[TranslatedRow], schema: pa.Schem
         if has_drafts:
             added.append([row.cells[column].draft for row in rows])
     added += [[row.status for row in rows], [row.notes for row in rows]]
+    added += [[row.values.get(name) for row in rows] for name in schema.names[schema.names.index(NOTES_COLUMN) + 1 :]]
     arrays = [array_of(values, kind) for values, kind in zip(added, schema.types[-len(added) :], strict=True)]
     return pa.RecordBatch.from_arrays([*batch.rows.columns, *arrays], schema=schema)

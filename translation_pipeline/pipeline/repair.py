@@ -1,16 +1,19 @@
 """Asks for one segment, checks the reply and climbs a short ladder of repairs."""
 
 import re
-from collections.abc import Awaitable, Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from translation_pipeline import quality, text
 from translation_pipeline.errors import RefusedError, TooLongError
 from translation_pipeline.memory import PIECEWISE
-from translation_pipeline.pipeline.stages import Stage
-from translation_pipeline.prompts import Question, Reply, Request
+from translation_pipeline.pipeline.worker import Ask, Attempt, Worker
+from translation_pipeline.prompts import Question, Reply
 from translation_pipeline.quality import Finding, Severity
 from translation_pipeline.text import Segment
+
+if TYPE_CHECKING:
+    from translation_pipeline.pipeline.stages.translation import TranslationStage
 
 _MORE_ROOM = 4
 _SPLIT_DEPTH = 3
@@ -18,32 +21,15 @@ _MOST_RUNS_BETWEEN_SPANS = 40
 _SENTENCE_END = re.compile(r"[.!?:。！？।؟][\"'”’)」』）\]]*$")
 
 
-@dataclass(frozen=True, slots=True)
-class Attempt:
-    text: str
-    findings: tuple[Finding, ...]
-
-    @property
-    def unusable(self) -> bool:
-        return any(finding.unusable for finding in self.findings)
-
-    def has(self, check: str) -> bool:
-        return any(finding.check == check for finding in self.findings)
-
-    def or_better(self, other: "Attempt | None") -> "Attempt":
-        better = other and (other.unusable, len(other.findings)) < (self.unusable, len(self.findings))
-        return other if other and better else self
-
-
-class Repair:
-    def __init__(self, stage: Stage, ask: Callable[[Request, bool], Awaitable[Reply]]) -> None:
+class Repair(Worker):
+    def __init__(self, stage: "TranslationStage", ask: Ask) -> None:
         self._stage = stage
         self._send = ask
         self._source_lang, self._target_lang = stage.family.source_lang, stage.family.target_lang
 
-    async def settle(self, question: Question, urgent: bool = False) -> Attempt:
+    async def answer(self, question: Question, urgent: bool = False) -> Attempt:
         """The best attempt. A refinement gets no ladder, as its draft stands ready."""
-        best = await self.ask(question, urgent)
+        best = await self._ask(question, urgent)
         if question.draft is not None or best.has("server"):
             return best
         for rung in (self._again, self._in_halves, self._between_spans):
@@ -52,7 +38,7 @@ class Repair:
         return best
 
     async def _again(self, segment: Segment, _: Attempt) -> Attempt:
-        return await self.ask(Question(replace(segment, context=""), again=True))
+        return await self._ask(Question(replace(segment, context=""), again=True))
 
     async def _in_halves(self, segment: Segment, whole: Attempt, depth: int = 1) -> Attempt | None:
         halves = text.split(segment, self._source_lang)
@@ -62,7 +48,7 @@ class Repair:
             return None
         parts = []
         for half in halves:
-            part = await self.ask(Question(half))
+            part = await self._ask(Question(half))
             if part.unusable and depth < _SPLIT_DEPTH and not part.has("server"):
                 part = part.or_better(await self._in_halves(half, part, depth + 1))
             if part.has("spans"):
@@ -81,14 +67,14 @@ class Repair:
             return None
         parts = []
         for run in document.segments:
-            parts.append(await self.ask(Question(run)))
+            parts.append(await self._ask(Question(run)))
             if parts[-1].unusable:
                 return None
         finding = Finding(PIECEWISE, "the prose between protected spans was translated piece by piece", Severity.FLAG)
         joined = document.assemble([part.text for part in parts]).text
         return self._joined(segment, joined, parts, [finding] if len(parts) > 1 else [])
 
-    async def ask(self, question: Question, urgent: bool = True) -> Attempt:
+    async def _ask(self, question: Question, urgent: bool = True) -> Attempt:
         """One question, with the repairs that changes no words: more room, less context, a wrapper taken off."""
         family = self._stage.family
         try:
@@ -100,13 +86,16 @@ class Repair:
                 roomier = family.request(replace(question, room=_MORE_ROOM))
                 attempt = self._judged(question, await self._send(roomier, True))
         except TooLongError as error:
-            return await self._shortened(question) or _refused(error)
+            return await self._shortened(question) or Attempt.refused(error)
         except RefusedError as error:
-            return _refused(error)
+            return Attempt.refused(error)
         return attempt
 
     def _judged(self, question: Question, reply: Reply) -> Attempt:
         candidate = self._stage.candidate(question.segment, self._stage.family.translation(reply), reply.finished)
+        return self.reviewed(question, candidate)
+
+    def reviewed(self, question: Question, candidate: quality.Candidate) -> Attempt:
         attempt = Attempt(candidate.text, self._stage.review(question, candidate))
         if attempt.findings and (bare := quality.unwrap(candidate)):
             return attempt.or_better(Attempt(bare, self._stage.review(question, replace(candidate, text=bare))))
@@ -114,11 +103,11 @@ class Repair:
 
     async def _shortened(self, question: Question) -> Attempt | None:
         segment = question.segment
-        if segment.context:
-            return await self.ask(replace(question, segment=replace(segment, context="")))
+        if segment.context or question.row:
+            return await self._ask(replace(question, segment=replace(segment, context=""), row=None))
         parts = []
         for half in text.split(segment, self._source_lang) if question.draft is None else ():
-            parts.append(await self.ask(replace(question, segment=half)))
+            parts.append(await self._ask(replace(question, segment=half)))
             if parts[-1].unusable:
                 return parts[-1]
         joined = text.join([part.text for part in parts], self._target_lang)
@@ -128,7 +117,3 @@ class Repair:
         found = [*(finding for part in parts for finding in part.findings), *findings]
         found += quality.review(self._stage.candidate(segment, joined))
         return Attempt(joined, tuple({finding.check: finding for finding in found}.values()))
-
-
-def _refused(error: RefusedError) -> Attempt:
-    return Attempt("", (Finding("server", str(error), Severity.FAIL),))

@@ -23,7 +23,7 @@ from translation_pipeline.memory import Memory
 from translation_pipeline.pipeline.assembly import NotTranslatedYet, TranslatedRow
 from translation_pipeline.pipeline.pipeline import Pipeline
 from translation_pipeline.pipeline.publish import publish
-from translation_pipeline.pipeline.rows import read_rows
+from translation_pipeline.pipeline.reading import look_up, read_rows
 from translation_pipeline.pipeline.runner import StageContext, StageRunner
 from translation_pipeline.pipeline.samples import Samples
 from translation_pipeline.pipeline.scan import ShardScan, scan_shards
@@ -98,11 +98,15 @@ class Run:
 
     def preview(self) -> None:
         """In the place of `publish`: the rows within `row_limit` become the samples, and are written nowhere."""
-        shards = (self.scan.shards[name] for name in self.scan.stale)
-        rows = ((one.name, *numbered) for one in shards for numbered in enumerate(read_rows(one, self.pipeline)))
+        shards = {
+            name: read_rows(self.scan.shards[name], self.pipeline, one.is_carried)
+            for name, one in self.scan.stale.items()
+        }
+        rows = ((name, *numbered) for name, own in shards.items() for numbered in enumerate(own))
         try:
             for name, number, row in islice(rows, self.row_limit):
-                self.samples.offer(name, number, TranslatedRow(row, self.pipeline, self.memory))
+                look_up(row, self.pipeline.stages, self.memory)
+                self.samples.offer(name, number, TranslatedRow(row, self.settings.refine is not None))
         except NotTranslatedYet:
             log.warning("The other rows were not translated in time.")
 

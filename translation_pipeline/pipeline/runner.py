@@ -9,8 +9,6 @@ from pathlib import Path
 from typing import NoReturn
 
 from translation_pipeline import quality
-from translation_pipeline.corpus.formats import Shard
-from translation_pipeline.corpus.selection import Selection
 from translation_pipeline.dispatch.dispatcher import Dispatcher
 from translation_pipeline.dispatch.stats import StageStats
 from translation_pipeline.dispatch.tasks import task_group
@@ -19,9 +17,9 @@ from translation_pipeline.log import get_logger
 from translation_pipeline.memory import Memory, Outcome
 from translation_pipeline.pipeline.pipeline import Pipeline
 from translation_pipeline.pipeline.progress import Ticker, stage_progress
+from translation_pipeline.pipeline.reading import RowReader, look_up
 from translation_pipeline.pipeline.reopening import reopen_users
-from translation_pipeline.pipeline.repair import Repair
-from translation_pipeline.pipeline.rows import Lookup, Text, rows_of
+from translation_pipeline.pipeline.row import Lookup, Row
 from translation_pipeline.pipeline.scan import ShardScan
 from translation_pipeline.pipeline.stages import Stage
 from translation_pipeline.pipeline.watch import PROBE, Watch
@@ -29,7 +27,7 @@ from translation_pipeline.prompts import Question
 from translation_pipeline.serving.server import Server
 
 log = get_logger(__name__)
-_LOOK_AHEAD = 2048  # segments, beyond those in flight
+_LOOK_AHEAD = 2048  # requests, beyond those in flight
 _TICK_SECONDS = 0.05
 
 
@@ -72,8 +70,8 @@ class StageRunner:
             async with task_group() as self._group:
                 probe = stage.family.request(Question(PROBE))
                 self._dispatcher = Dispatcher(self._group, self._server, self._server_for, probe, self._stats)
-                self._repair = Repair(stage, self._dispatcher.ask)
-                self._watch = Watch(stage, pipeline.settings, self._memory, self._repair)
+                self._worker = stage.worker(self._dispatcher.ask)
+                self._watch = Watch(stage, pipeline.settings, self._memory, self._worker)
                 clock = self._group.create_task(self._keep_time())
                 await self._read_shards()
                 if self._watch.has_taken_back and not self._watch.in_spell:
@@ -97,7 +95,7 @@ class StageRunner:
         scan = self._context.scan
         for name in list(scan.stale):
             try:
-                await self._read(scan.shards[name])
+                await self._read(RowReader(scan.shards[name], self._context.pipeline, scan.stale[name].is_carried))
             except ShardError as error:
                 log.error("%s.", error)
                 scan.give_up(name, error)
@@ -108,49 +106,50 @@ class StageRunner:
         if self._pending:
             await asyncio.wait(self._pending.values())
 
-    async def _read(self, shard: Shard) -> None:
-        selection = Selection(shard, self._context.pipeline.settings)
-        batches, stats, limit = selection.batches(), self._stats, self._context.row_limit
+    async def _read(self, reader: RowReader) -> None:
+        batches, stats, limit = reader.selection.batches(), self._stats, self._context.row_limit
         while stats.rows_read != limit and (batch := await asyncio.to_thread(next, batches, None)):
             paused = time.monotonic()
-            for row in rows_of(batch, selection, self._context.pipeline):
+            for row in reader.rows_of(batch):
                 if stats.rows_read == limit:
                     return
                 stats.rows_read += 1
-                for text in row.all_texts():
-                    await self._take(text)
-                    # Reading shares the thread with the slots, and comes first only while they are short of work.
-                    if time.monotonic() - paused > (0.001 if len(self._dispatcher.queue) > self._slots else 0.02):
-                        await asyncio.sleep(0)
-                        paused = time.monotonic()
+                await self._take(row)
+                # Reading shares the thread with the slots, and comes first only while they are short of work.
+                if time.monotonic() - paused > (0.001 if len(self._dispatcher.queue) > self._slots else 0.02):
+                    await asyncio.sleep(0)
+                    paused = time.monotonic()
 
-    async def _take(self, text: Text) -> None:
-        wanted = text.look_up(self._stages, self._memory)
-        self.lacks_earlier_stage |= text.lacks_earlier_stage
+    async def _take(self, row: Row) -> None:
+        wanted = look_up(row, self._stages, self._memory)
+        self.lacks_earlier_stage |= row.lacks_earlier_stage
         self._stats.segments += len(wanted)
-        missing = {
-            one.key: one for one in wanted if self._memory.must_ask(one.outcome) and one.key not in self._pending
-        }
-        for lookup in missing.values():
+        missing: dict[bytes, Lookup] = {}
+        for lookup in wanted:
+            if self._memory.must_ask(lookup.outcome) and lookup.key not in self._pending:
+                missing.setdefault(lookup.key, lookup)
+        for batch in self._worker.batches(list(missing.values())):
             if not self._stats.asked:
                 if self._context.server_seconds <= 0:
                     raise _TimeIsUp
                 self._context.before_first_server()
-            self._stats.asked += 1
+            self._stats.asked += len(batch)
             await self._room.acquire()
-            self._pending[lookup.key] = self._group.create_task(self._settle(lookup))
+            task = self._group.create_task(self._settle(batch))
+            self._pending |= {lookup.key: task for lookup in batch}
 
-    async def _settle(self, lookup: Lookup) -> None:
-        stage, question = self._stage, lookup.question
-        attempt = self._watch.reviewed(await self._repair.settle(question))
-        status, tries = stage.status(attempt.findings), lookup.outcome.tries + 1 if lookup.outcome else 1
-        text = attempt.text if status in ("ok", "flagged") else None
-        outcome = Outcome(status, text, attempt.findings, tries, quality.VERSION, self._memory.run)
-        self._memory.put(lookup.key, stage.name, question.segment.text, outcome)
-        self._stats.outcomes[stage.counted_as(question, outcome)] += 1
-        self._stats.source_chars += len(question.segment.text)
-        await self._watch.count(lookup, attempt, outcome)
-        del self._pending[lookup.key]
+    async def _settle(self, batch: list[Lookup]) -> None:
+        stage, attempts = self._stage, await self._worker.answer_batch(batch)
+        for lookup, attempt in zip(batch, map(self._watch.reviewed, attempts), strict=True):
+            question, tries = lookup.question, lookup.outcome.tries + 1 if lookup.outcome else 1
+            status = stage.status(question, attempt.findings)
+            text = attempt.text if status in ("ok", "flagged") else None
+            outcome = Outcome(status, text, attempt.findings, tries, quality.VERSION, self._memory.run)
+            self._memory.put(lookup.key, stage.name, question.segment.text, outcome)
+            self._stats.outcomes[stage.counted_as(question, outcome)] += 1
+            self._stats.source_chars += len(question.segment.text)
+            await self._watch.count(lookup, attempt, outcome)
+            del self._pending[lookup.key]
         self._room.release()
 
     async def _keep_time(self) -> NoReturn:

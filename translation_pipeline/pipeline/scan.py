@@ -3,20 +3,21 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import closing, suppress
 
 from pydantic import BaseModel, Field, InstanceOf
 
 from translation_pipeline import quality
 from translation_pipeline.corpus.fields import listed, top_column
-from translation_pipeline.corpus.folder import Folder
+from translation_pipeline.corpus.folder import File, Folder
 from translation_pipeline.corpus.formats import Shard
 from translation_pipeline.corpus.formats.parquet import ParquetShard
 from translation_pipeline.corpus.listing import Listing, is_ignored, list_input
 from translation_pipeline.corpus.output import Counts, Footer, output_schema, read_footer
 from translation_pipeline.corpus.upgrade import lacks_texts
-from translation_pipeline.errors import SettingsError, ShardError
+from translation_pipeline.errors import SettingsError, ShardError, StorageError
 from translation_pipeline.log import get_logger
+from translation_pipeline.memory import Memory
 from translation_pipeline.pipeline.pipeline import Pipeline
 from translation_pipeline.pipeline.progress import Ticker
 from translation_pipeline.pipeline.reopening import reopened_shards
@@ -26,7 +27,9 @@ from translation_pipeline.units import counted, some
 
 log = get_logger(__name__)
 _PROBLEMS_SHOWN = 50
+_CLOCK_SECONDS = 1  # a bucket dates by the second
 _RETRY = "failed rows to try again"
+EARLIER_RELEASE = "an earlier release wrote it; a run checks it again"
 
 
 class StaleShard(BaseModel):
@@ -34,6 +37,7 @@ class StaleShard(BaseModel):
     rows: int
     reason: str
     footer: Footer | None  # of the output that is there now
+    is_carried: bool = False  # the memory is newer than that output, whose rows are therefore kept
 
 
 class ShardScan(BaseModel):
@@ -58,9 +62,13 @@ class ShardScan(BaseModel):
 
     @property
     def usable(self) -> dict[str, Footer]:
-        """The shards whose output answers today's source and settings, though failed rows may be tried again."""
-        retried = {name: one.footer for name, one in self.stale.items() if one.footer and one.reason == _RETRY}
-        return dict(sorted((self.done | retried).items()))
+        """The shards whose output answers today's source and settings, though a run may still improve it."""
+        improvable = {
+            name: one.footer
+            for name, one in self.stale.items()
+            if one.footer and one.reason in (_RETRY, EARLIER_RELEASE)
+        }
+        return dict(sorted((self.done | improvable).items()))
 
     @property
     def left(self) -> int:
@@ -120,14 +128,14 @@ def scan_shards(pipeline: Pipeline, newest_file: float = math.inf) -> ShardScan:
             with shard.reading():
                 fingerprint = pipeline.fingerprints.of_file(shard.folder, shard.file)
             footer = read_footer(output, shard.output_name)
-            if reason := _why_stale(pipeline, footer, fingerprint, shard.name in reopened) or (
-                footer and lacks_texts(output, shard.output_name, footer) and "more of its fields are translated now"
-            ):
+            if reason := _why_stale(pipeline, shard, footer, fingerprint, shard.name in reopened):
                 readable += [shard] if shard.layout.schema.names else []
                 output_schema(shard, settings)
                 found.stale[shard.name] = StaleShard(
                     fingerprint=fingerprint, rows=shard.layout.rows, reason=reason, footer=footer
                 )
+                if footer and footer.source_fingerprint == fingerprint and shard.name not in reopened:
+                    found.stale[shard.name].is_carried = _must_carry(pipeline, footer, output.find(shard.output_name))
             elif footer:
                 found.done[shard.name] = footer
         except ShardError as error:
@@ -156,6 +164,8 @@ def _warnings(found: ShardScan, listing: Listing, settings: Settings) -> Iterato
         )
     if listing.others and listing.shards:
         yield f"Skipped {counted(len(listing.others), 'file')}: {some(list(listing.others.values()), between='; ')}."
+    if carried := [name for name, one in found.stale.items() if one.is_carried]:
+        yield f"The memory lacks the translations of {some(carried)}, so the written rows are kept without new checks."
     if found.unsettled:
         yield f"Still changing, so left to the next run: {some(found.unsettled)}."
     if found.orphans:
@@ -170,20 +180,32 @@ def _warnings(found: ShardScan, listing: Listing, settings: Settings) -> Iterato
     yield from field_warnings(settings, untranslated_fields(settings, found.done.values(), stale))
 
 
-def _why_stale(pipeline: Pipeline, footer: Footer | None, fingerprint: str, is_reopened: bool) -> str | None:
+def _why_stale(
+    pipeline: Pipeline, shard: Shard, footer: Footer | None, fingerprint: str, is_reopened: bool
+) -> str | None:
     if footer is None:
         return "no output yet"
     if footer.source_fingerprint != fingerprint:
         return "the source changed"
-    if footer.signature != pipeline.signature:
+    if not pipeline.has_same_settings(footer.signature):
         return "the settings or a model changed"
-    if footer.checks_version != quality.VERSION:
-        return "the checks changed"
+    if lacks_texts(Folder(pipeline.settings.output), shard.output_name, footer):
+        return "more of its fields are translated now"
     if is_reopened:
         return "translations were deleted from the memory"
     if footer.rows.failed if pipeline.settings.retry_failed else footer.rows_to_retry:
         return _RETRY
+    if (footer.signature, footer.checks_version) != (pipeline.signature, quality.VERSION):
+        return EARLIER_RELEASE
     return None
+
+
+def _must_carry(pipeline: Pipeline, footer: Footer, written: File | None) -> bool:
+    if not (written and pipeline.has_same_settings(footer.signature)):
+        return False
+    with suppress(StorageError), closing(Memory(pipeline.settings)) as memory:  # a run reports a memory that is broken
+        return footer.is_carried or (memory.begun_at() or math.inf) > written.modified + _CLOCK_SECONDS
+    return False
 
 
 def _refuse_absent_columns(settings: Settings, shards: list[Shard]) -> None:

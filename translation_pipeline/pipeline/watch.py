@@ -7,10 +7,10 @@ from translation_pipeline import quality
 from translation_pipeline.errors import QualityError
 from translation_pipeline.log import get_logger
 from translation_pipeline.memory import NO_RUN, Memory, Outcome
-from translation_pipeline.pipeline.repair import Attempt, Repair
 from translation_pipeline.pipeline.repeats import RepeatedReplies, are_unlike, has_unlike_sources
-from translation_pipeline.pipeline.rows import Lookup
+from translation_pipeline.pipeline.row import Lookup
 from translation_pipeline.pipeline.stages import Stage
+from translation_pipeline.pipeline.worker import Attempt, Worker
 from translation_pipeline.prompts import Question
 from translation_pipeline.quality import Finding, Severity
 from translation_pipeline.settings import Settings
@@ -33,11 +33,11 @@ Settled = tuple[Lookup, Attempt]
 class Watch:
     """What the server is to blame for is taken back from the memory, so that it is asked for again."""
 
-    def __init__(self, stage: Stage, settings: Settings, memory: Memory, repair: Repair) -> None:
+    def __init__(self, stage: Stage, settings: Settings, memory: Memory, worker: Worker) -> None:
         self._stage = stage
         self._memory = memory
         self._settings = settings
-        self._repair = repair
+        self._worker = worker
         self._first: Counter[str] = Counter()
         self._first_bad: list[Settled] = []
         self._recent: deque[Settled] = deque(maxlen=_RECENT)
@@ -68,7 +68,7 @@ class Watch:
             self._suspects.append((lookup, attempt))
         elif self._known_good and len(bad := [one for one in self._recent if one[1].findings]) >= _BAD_IN_A_SPELL:
             await self._look_into_spell(bad)
-        if not attempt.unusable and self._repeats.add(lookup.question, attempt.text):
+        if self._stage.translates and not attempt.unusable and self._repeats.add(lookup.question, attempt.text):
             await self._look_into_reply(lookup.question, attempt.text)
 
     def _count_first(self, lookup: Lookup, attempt: Attempt, outcome: Outcome) -> None:
@@ -118,16 +118,16 @@ class Watch:
         long_ones = self._repeats.long_questions(reply)
         if has_unlike_sources(long_ones):
             return True
-        probe = replace(question, segment=PROBE, draft=question.draft and PROBE.text)
-        if (await self._repair.ask(probe)).text == reply:
+        probe = replace(question, segment=PROBE, row=None, draft=question.draft and PROBE.text)
+        if (await self._worker.answer(probe, urgent=True)).text == reply:
             return True
         # It may have passed by now. A translation would come again, in these words or like ones.
-        again = [await self._repair.ask(one) for one in long_ones[-2:]]
+        again = [await self._worker.answer(one, urgent=True) for one in long_ones[-2:]]
         return len(again) == 2 and all(not one.findings and are_unlike(one.text, reply) for one in again)
 
     async def _answers_one_of(self, questions: list[Question]) -> bool:
         for question in questions:
-            if not self.reviewed(await self._repair.settle(question, urgent=True)).findings:
+            if not self.reviewed(await self._worker.answer(question, urgent=True)).findings:
                 return True
         return False
 
@@ -136,7 +136,8 @@ class Watch:
         self.has_taken_back = True
         for key in keys:
             self._memory.update(
-                key, Outcome(self._stage.status([finding]), None, (finding,), 0, quality.VERSION, NO_RUN)
+                key,
+                Outcome(self._stage.status(Question(PROBE), [finding]), None, (finding,), 0, quality.VERSION, NO_RUN),
             )
 
 

@@ -9,6 +9,8 @@ columns: [text]
 draft:
   model: ./weights/llm-jp-4-32b-a3b-base-NVFP4   # your folder; it is mounted read-only below /hf/hub
   prompt: few-shot           # a base model continues examples; use `chat` if your checkpoint has a chat template
+  pack: true                 # adjacent blocks share a request
+  row_context: true          # the model sees the earlier turns or columns
   server:
     engine: vllm
     launcher: podman

@@ -9,6 +9,8 @@ columns: [text]
 draft:
   model: ./weights/llm-jp-4-32b-a3b-thinking     # your folder
   prompt: llm-jp-thinking
+  pack: true                 # adjacent blocks share a request
+  row_context: true          # the model sees the earlier turns or columns
   reasoning_effort: low      # or medium, high
   sampling: {temperature: 0.7, top_p: 0.9}       # the publisher's values
   style: です・ます調

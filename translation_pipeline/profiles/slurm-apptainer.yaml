@@ -9,6 +9,7 @@ columns: [text]
 draft:
   model: ./weights/translategemma-4b-it          # your folder
   prompt: translategemma
+  pack: true                 # adjacent blocks share a request
   server:
     engine: vllm
     launcher: slurm

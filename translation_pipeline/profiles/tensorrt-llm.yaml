@@ -9,6 +9,8 @@ columns: [text]
 draft:
   model: ./weights/your-instruct-model           # your folder, of a kind that TensorRT-LLM supports
   prompt: chat
+  pack: true                 # adjacent blocks share a request
+  row_context: true          # the model sees the earlier turns or columns
   server:
     engine: tensorrt-llm
     launcher: podman

@@ -9,6 +9,7 @@ columns: [text]
 draft:
   model: ./weights/translategemma-4b-it          # your folder; its chat template is rendered here
   prompt: translategemma
+  pack: true                 # adjacent blocks share a request
   server:
     engine: triton
     launcher: podman

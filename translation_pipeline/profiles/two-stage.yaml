@@ -9,6 +9,7 @@ columns: [text]
 draft:
   model: ./weights/translategemma-4b-it          # your folder; Gemma's terms reach models trained on its output
   prompt: translategemma
+  pack: true                 # adjacent blocks share a request
   server:
     engine: vllm
     launcher: podman
@@ -22,6 +23,8 @@ draft:
 refine:
   model: ./weights/llm-jp-4-32b-a3b-thinking     # your folder
   prompt: llm-jp-thinking
+  pack: true                 # adjacent blocks share a request
+  row_context: true          # the model sees the earlier turns or columns
   reasoning_effort: low      # or medium, high
   sampling: {temperature: 0.7, top_p: 0.9}       # the publisher's values
   style: です・ます調

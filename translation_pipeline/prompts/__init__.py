@@ -2,7 +2,7 @@
 
 from translation_pipeline.prompts.chat import Chat
 from translation_pipeline.prompts.exchange import Reply, Request
-from translation_pipeline.prompts.family import Family, Question
+from translation_pipeline.prompts.family import Family, Question, RowContext
 from translation_pipeline.prompts.few_shot import FewShot
 from translation_pipeline.prompts.llm_jp_thinking import LlmJpThinking
 from translation_pipeline.prompts.t5 import T5
@@ -16,4 +16,4 @@ FAMILIES: dict[str, type[Family]] = {
     "translategemma": TranslateGemma,
 }
 
-__all__ = ["FAMILIES", "Family", "Question", "Reply", "Request"]
+__all__ = ["FAMILIES", "Family", "Question", "Reply", "Request", "RowContext"]

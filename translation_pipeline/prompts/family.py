@@ -11,8 +11,25 @@ from translation_pipeline.quality import repeats_itself
 from translation_pipeline.settings import StageSettings
 from translation_pipeline.text import Segment
 
-_OPTIONAL_SETTINGS = ("template", "style", "instructions", "examples", "context_chars", "chat_template")
+_OPTIONAL_SETTINGS = (
+    "template",
+    "style",
+    "instructions",
+    "examples",
+    "context_chars",
+    "chat_template",
+    "pack",
+    "row_context",
+)
 _RETRY_TEMPERATURE = 0.4
+
+
+@dataclass(frozen=True, slots=True)
+class RowContext:
+    role: str | None = None  # of the text: its speaker, or its column
+    earlier: tuple[tuple[str, str], ...] = ()  # the role and one line of prose for each text before it
+    draft_before: str = ""  # for a refiner, like the next
+    draft_after: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,6 +38,7 @@ class Question:
     draft: str | None = None  # given to a refiner
     room: int = 1  # multiplies the token budget
     again: bool = False  # the first reply was bad, so ask differently
+    row: RowContext | None = None
 
 
 class Family(ABC):
@@ -28,6 +46,7 @@ class Family(ABC):
     segment_chars: ClassVar[int] = 1200
     single_sentences: ClassVar[bool] = False
     context_chars: ClassVar[int] = 0
+    row_context_chars: ClassVar[int] = 300  # the same, with `row_context`
     placeholder: ClassVar[str] = "[{}]"
     takes: ClassVar[frozenset[str]] = frozenset()  # the optional settings that it has a place for
     takes_terms: ClassVar[bool] = False  # otherwise the glossary's terms are masked
@@ -65,6 +84,10 @@ class Family(ABC):
             fields["seed"] = fields.get("seed", 0) + 1
         budget = self.stage.sampling.max_tokens or self.token_budget(question.segment)
         return Request(self.prompt(question), budget * question.room, fields, repeats_itself(question.segment.text))
+
+    def can_send(self, pack: Segment) -> bool:
+        """Only a pack has line breaks, after which its text might pass for a part of the prompt."""
+        return True
 
     def token_budget(self, segment: Segment) -> int:
         # A token for each byte: four times what llm-jp needs, and about enough for a tokenizer with no Japanese.

@@ -4,9 +4,11 @@ from dataclasses import replace
 
 from translation_pipeline import languages
 from translation_pipeline.prompts.exchange import Request
-from translation_pipeline.prompts.family import Family, Question
+from translation_pipeline.prompts.family import Family, Question, RowContext
+from translation_pipeline.text import Segment
 
-_STOP = "\n"  # a segment never holds a line break
+_STOP = "\n"  # only a pack holds a line break
+_CONTEXT = "Context of the next text, not translated:"
 # Between them they show a request that is translated and not obeyed, placeholders, numbers and a heading.
 _ENGLISH_JAPANESE = (
     (
@@ -21,31 +23,52 @@ _ENGLISH_JAPANESE = (
         "なぜパンが膨らまなかったのでしょうか。おそらくイーストが古すぎたのです。新しいものを買って、もう一度試してください。",
     ),
 )
+_LIST = (
+    "## Before you leave\n\n- Close the windows.\n- Turn off [1].",
+    "## 出かける前に\n\n- 窓を閉めてください。\n- [1]を切ってください。",
+)
+_BUILT_IN_PACK = {("en", "ja"): [_LIST], ("ja", "en"): [_LIST[::-1]]}
 _BUILT_IN = {("en", "ja"): _ENGLISH_JAPANESE, ("ja", "en"): tuple((ja, en) for en, ja in _ENGLISH_JAPANESE)}
 
 
 class FewShot(Family):
     segment_chars = 800
-    takes = frozenset({"style", "instructions", "examples"})
+    takes = frozenset({"style", "instructions", "examples", "pack", "row_context"})
     takes_terms = True
     chats = False
 
     def prepare(self) -> None:
         pair = languages.base(self.source_lang), languages.base(self.target_lang)
         self._examples = [(one.source, one.target) for one in self.stage.examples] or list(_BUILT_IN.get(pair, ()))
+        self._pack_examples = _BUILT_IN_PACK.get(pair, [])
         style = self.stage.style and f"Style: {self.stage.style}"
         heading = f"{self.source_name} texts, each with its faithful {self.target_name} translation."
         self._heading = "\n".join(line for line in (heading, style, self.stage.instructions) if line)
 
     def prompt(self, question: Question) -> str:
         examples = self._examples[::-1] if question.again else self._examples
+        examples = [*examples, *self._pack_examples] if "\n" in question.segment.text else examples
         pairs = [*examples, *((term.source, term.target) for term in question.segment.terms)]
         shown = [f"{self._opening(source)} {target}" for source, target in pairs]
-        return "\n\n".join([self._heading, *shown, self._opening(question.segment.text)])
+        return "\n\n".join([self._heading, *shown, *self._context(question), self._opening(question.segment.text)])
 
     def request(self, question: Question) -> Request:
         request = super().request(question)
-        return replace(request, fields=request.fields | {"stop": [_STOP, *request.fields.get("stop", ())]})
+        stop = [f"\n{self.source_name}:", f"\n{_CONTEXT}"] if "\n" in question.segment.text else [_STOP]
+        return replace(request, fields=request.fields | {"stop": [*stop, *request.fields.get("stop", ())]})
+
+    def can_send(self, pack: Segment) -> bool:
+        return not any(
+            f"\n{start}" in pack.text for start in (f"{self.source_name}:", f"{self.target_name}:", _CONTEXT)
+        )
+
+    def _context(self, question: Question) -> list[str]:
+        """One line, so that nothing in it can pass for a pair."""
+        row = question.row or RowContext()
+        parts = [f"({role}) {prose}" for role, prose in row.earlier]
+        parts += [f"({row.role})"] if row.role else []
+        parts += question.segment.context.split()
+        return [f"{_CONTEXT} {' '.join(parts)}"] if parts else []
 
     def _opening(self, source: str) -> str:
         return f"{self.source_name}: {source}\n{self.target_name}:"

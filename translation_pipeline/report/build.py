@@ -62,7 +62,9 @@ def build_report(run: Run, status: RunStatus, error: str | None = None) -> Repor
             problems=scan.problems,
             orphans=scan.orphans,
         ),
-        stages={kind.name: stage_report(run, kind) for kind in STAGES},
+        stages={
+            kind.name: stage_report(run, kind) for kind in STAGES if kind.always_listed or kind.section(run.settings)
+        },
         samples=run.samples.taken,
     )
 

@@ -77,6 +77,8 @@ class Settings(Section):
             raise ValueError("columns names a column twice")
         if self.draft.columns:
             raise ValueError("draft.columns: every column is drafted; set columns at the top level")
+        if self.draft.only != "all":
+            raise ValueError("draft.only: every segment is drafted; set refine.only")
         if self.refine and self.refine.segment_chars:
             raise ValueError("refine.segment_chars: the refiner works on the draft's segments; set draft.segment_chars")
         if self.refine and (strays := set(self.refine.columns or ()) - set(self.columns)):

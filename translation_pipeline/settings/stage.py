@@ -77,6 +77,12 @@ class StageSettings(Section):
     """The most characters in a segment; draft only. Default: the family's."""
     context_chars: int | None = Field(None, ge=0, le=2000)
     """How much of the preceding source text the model sees. Default: the family's."""
+    pack: bool = False
+    """Send the adjacent blocks of a text as one request. Not for `t5`."""
+    row_context: bool = False
+    """Show the model the text's role and what precedes it in its row. Not for `t5` or `translategemma`."""
+    only: Annotated[Literal["all", "doubted"], AnyCase] = "all"
+    """Refine only. `doubted` sends only the segments that failed, or that a check or the score doubts."""
     route: Annotated[Literal["auto", "chat", "completions"], AnyCase] = "auto"
     """`completions` renders the model's chat template here. `auto` does so for a server that is too old."""
     chat_template: LocalPath | None = None

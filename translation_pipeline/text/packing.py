@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 from translation_pipeline.text.masking import split_at
@@ -101,6 +101,7 @@ class Pack:
     def __init__(self, segments: Sequence[Segment], around: Sequence[Gap], style: str) -> None:
         """`around` has the gap before each segment and the gap after the last. One segment needs none."""
         self._segments = segments
+        self._around = around
         self._style = style
         self._names: list[dict[str, str]] = []  # for each segment: its own placeholders, by their names in the pack
         self._lines: list[list[str]] = []  # for each line that is not blank: what stands around its segments
@@ -124,6 +125,11 @@ class Pack:
         text = ("".join(texts) + shown[-1]).rstrip()
         terms = tuple(dict.fromkeys(term for segment in self._segments for term in segment.terms))
         return Segment(text, placeholders, terms, self._segments[0].context)
+
+    def with_texts(self, texts: Sequence[str]) -> str:
+        """The same blocks and placeholders around other texts, such as the segments' drafts."""
+        others = [replace(segment, text=text) for segment, text in zip(self._segments, texts, strict=True)]
+        return Pack(others, self._around, self._style).segment.text
 
     def unpack(self, reply: str) -> list[str] | None:
         """A translation for each segment, with its own placeholders. None unless the reply has the same blocks."""

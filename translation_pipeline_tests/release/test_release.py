@@ -50,7 +50,16 @@ def test_it_is_found_done(folder):
 
     assert [shard["state"] for shard in status["shards"]] == ["done", "done"]
     assert status["last_run"]["run_id"] == REPORT.stem
+    assert [stage["requests"] for stage in command("run")["stages"].values()] == [0, 0]
+    assert rows(folder) == rows(RELEASE)
     assert command("run")["shards"]["written"] == 0
+
+
+def test_it_needs_no_server_without_its_memory_either(folder):
+    shutil.rmtree(folder / "translated/_memory")
+    (folder / "corpus/chats.jsonl").unlink()  # its failed row would be asked for again
+
+    assert command("run")["rows"]["ok"] == 1
     assert rows(folder) == rows(RELEASE)
 
 

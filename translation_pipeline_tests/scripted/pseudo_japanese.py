@@ -7,10 +7,13 @@ from functools import cache
 _KANJI = "山川田村町道駅店家花空海森雨雪風光音色形心手足目耳口朝昼夜春夏秋冬東西南北赤青白黒犬猫鳥魚米茶"
 _KANA = "のはをにがとでもへやかきくけこさしすせそたちつてなまみむめらりるれろ"
 _MARKS = {".": "。", ",": "、", "?": "？", "!": "！"}
+_LINE = re.compile(r"^((?: *(?:[-+*>]|#+|\d+[.)]) )* *)(.*)$", re.M)
 _PIECE = re.compile(r"[A-Za-z]+|[.,?!](?= |$)|(?<!\d) +| +(?!\d)")
 
 
 def translate(text):
+    if "\n" in text:  # a pack, whose lines keep their markers
+        return "\n".join(marker + translate(prose) for marker, prose in _LINE.findall(text))
     return _PIECE.sub(lambda piece: _piece(piece[0]), text)
 
 

@@ -3,7 +3,8 @@
 from translation_pipeline.pipeline.stages.draft import Draft
 from translation_pipeline.pipeline.stages.refine import Refine
 from translation_pipeline.pipeline.stages.stage import Stage
+from translation_pipeline.pipeline.stages.translation import TranslationStage
 
 STAGES: list[type[Stage]] = [Draft, Refine]
 
-__all__ = ["STAGES", "Stage"]
+__all__ = ["STAGES", "Stage", "TranslationStage"]

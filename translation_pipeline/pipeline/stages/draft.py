@@ -1,13 +1,13 @@
 """The first translation of every segment."""
 
 from translation_pipeline.memory import Outcome
-from translation_pipeline.pipeline.stages.stage import Stage
+from translation_pipeline.pipeline.stages.translation import TranslationStage
 from translation_pipeline.prompts import Question
 from translation_pipeline.settings import Settings, StageSettings
 from translation_pipeline.text import Segment
 
 
-class Draft(Stage):
+class Draft(TranslationStage):
     """The first model's translations, in the translation memory. Its server runs only while there is work."""
 
     name = asset = title = "draft"

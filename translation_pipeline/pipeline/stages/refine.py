@@ -1,16 +1,16 @@
-"""A second model improves each draft. With any finding, the draft stands."""
+"""A second model improves the drafts: all of them, or only those that are doubted."""
 
 from collections.abc import Sequence
 
 from translation_pipeline import quality
 from translation_pipeline.memory import Outcome, OutcomeStatus
-from translation_pipeline.pipeline.stages.stage import Stage
+from translation_pipeline.pipeline.stages.translation import TranslationStage
 from translation_pipeline.prompts import Question
 from translation_pipeline.settings import Settings, StageSettings
 from translation_pipeline.text import Segment
 
 
-class Refine(Stage):
+class Refine(TranslationStage):
     """The second model's improvements of the drafts. Disabled where the settings have no `refine`."""
 
     name, asset, title = "refine", "refined", "refinement"
@@ -22,12 +22,19 @@ class Refine(Stage):
         return settings.refine
 
     def question(self, segment: Segment, earlier: Outcome | None) -> Question | None:
-        return Question(segment, earlier.text) if earlier and earlier.text else None
+        if earlier is None or not (earlier.findings if self.own.only == "doubted" else earlier.text):
+            return None
+        return Question(segment, earlier.text if self.family.refining else None)
 
     def review(self, question: Question, candidate: quality.Candidate) -> tuple[quality.Finding, ...]:
+        """A refinement must lose nothing of its draft, unless that draft is itself doubted."""
+        if self.own.only == "doubted":
+            return quality.review(candidate)
         return quality.review_refinement(candidate, question.draft or "")
 
-    def status(self, findings: Sequence[quality.Finding]) -> OutcomeStatus:
+    def status(self, question: Question, findings: Sequence[quality.Finding]) -> OutcomeStatus:
+        if self.own.only == "doubted" and not any(finding.unusable for finding in findings):
+            return "flagged" if findings else "ok"  # it may still be better than the draft
         return "reverted" if findings else "ok"
 
     def counted_as(self, question: Question, outcome: Outcome) -> str:

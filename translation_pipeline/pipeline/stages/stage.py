@@ -1,53 +1,44 @@
-"""What every stage has: a model with its prompt and server, and the memory's keys for what it is asked."""
+"""What every stage has: a model with its server, what it wants of a row, and the memory's keys for that."""
 
 import hashlib
 import json
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import replace
-from typing import ClassVar
+from dataclasses import astuple
+from functools import partial
+from typing import Any, ClassVar
 
-from translation_pipeline import quality
 from translation_pipeline.corpus.fingerprints import Fingerprints
 from translation_pipeline.errors import SettingsError
-from translation_pipeline.memory import Outcome, OutcomeStatus
+from translation_pipeline.memory import Memory, Outcome, OutcomeStatus
+from translation_pipeline.pipeline.row import Lookup, Row
 from translation_pipeline.pipeline.stages.weights import describe_model
-from translation_pipeline.prompts import FAMILIES, Question
+from translation_pipeline.pipeline.worker import Ask, Worker
+from translation_pipeline.prompts import Family, Question
+from translation_pipeline.quality import Finding
 from translation_pipeline.serving.deployment import Deployment
-from translation_pipeline.settings import Settings, StageSettings, choose
-from translation_pipeline.text import Segment
+from translation_pipeline.settings import Settings, StageSettings
 
 
 class Stage(ABC):
     """A subclass's docstring describes its asset."""
 
-    name: ClassVar[str]  # in the settings, the memory and the report
+    name: ClassVar[str]  # in the memory and the report
     asset: ClassVar[str]
     title: ClassVar[str]
     counted: ClassVar[tuple[str, ...]] = ("ok", "flagged", "failed")  # what the report counts its outcomes as
-    refines: ClassVar[bool] = False  # its questions hold an earlier translation
+    translates: ClassVar[bool] = False
+    always_listed: ClassVar[bool] = False  # its asset and its report exist even when it is disabled
 
     def __init__(self, own: StageSettings, settings: Settings, fingerprints: Fingerprints) -> None:
-        name = self.name
-        self.columns = own.columns or settings.columns
-        family = choose(FAMILIES, own.prompt, f"{name}.prompt")
+        self.own = own
+        self.settings = settings
         if own.chat_template and not own.chat_template.is_file():
-            raise SettingsError(f"{name}.chat_template: there is no file {own.chat_template}.")
-        self.family = family(name, own, settings.source_lang, settings.target_lang, self.refines)
+            raise SettingsError(f"{self.name}.chat_template: there is no file {own.chat_template}.")
+        self.family = self.make_family()
         self.deployment = Deployment(self.family)
-        self.context_chars = family.context_chars if own.context_chars is None else own.context_chars
-        self.placeholder = FAMILIES[settings.draft.prompt].placeholder  # the draft's segments serve every stage
-
-        self.model = described = describe_model(name, own, settings.output, fingerprints)
-        identity = {
-            "model": [described.get("fingerprint", own.model), described.get("lora_fingerprint"), own.revision],
-            "prompt": [own.prompt, family.version, own.template, own.instructions, own.style],
-            "languages": [settings.source_lang, settings.target_lang],
-            "examples": [[example.source, example.target] for example in own.examples],
-            "chat_template": own.chat_template and own.chat_template.read_text("utf-8"),
-            "fields": self.family.fields,
-        }
-        self.identity = hashlib.sha256(json.dumps(identity, sort_keys=True).encode()).digest()
+        self.model = describe_model(self.name, own, settings.output, fingerprints)
+        self.identity = hashlib.sha256(json.dumps(self.shapes_answers(), sort_keys=True).encode()).digest()
 
     @classmethod
     @abstractmethod
@@ -55,33 +46,45 @@ class Stage(ABC):
         """Its part of the settings. With None it is disabled."""
 
     @abstractmethod
-    def question(self, segment: Segment, earlier: Outcome | None) -> Question | None:
-        """What it asks about a segment, if anything. `earlier` is the best that the stages before it have made."""
+    def make_family(self) -> Family: ...
 
-    def review(self, question: Question, candidate: quality.Candidate) -> tuple[quality.Finding, ...]:
-        return quality.review(candidate)
+    @abstractmethod
+    def look_up(self, row: Row, memory: Memory) -> list[Lookup]:
+        """What it wants of the row. It adds what the memory has to the row, for later stages and for the output."""
 
-    def status(self, findings: Sequence[quality.Finding]) -> OutcomeStatus:
+    @abstractmethod
+    def worker(self, ask: Ask) -> Worker: ...
+
+    def shapes_answers(self) -> dict[str, Any]:
+        """With a change of any of this, everything is asked for again."""
+        own, model = self.own, self.model
+        return {
+            "model": [model.get("fingerprint", own.model), model.get("lora_fingerprint"), own.revision],
+            "prompt": [own.prompt, self.family.version, own.template, own.instructions, own.style],
+            "languages": [self.settings.source_lang, self.settings.target_lang],
+            "examples": [[example.source, example.target] for example in own.examples],
+            "chat_template": own.chat_template and own.chat_template.read_text("utf-8"),
+            "fields": self.family.fields,
+        }
+
+    def shapes_output(self) -> list[Any]:
+        """With a change of any of this, the shards are written again."""
+        return [self.identity.hex()]
+
+    def status(self, question: Question, findings: Sequence[Finding]) -> OutcomeStatus:
         return "failed" if any(finding.unusable for finding in findings) else "flagged" if findings else "ok"
 
     def counted_as(self, question: Question, outcome: Outcome) -> str:
         return outcome.status
 
-    def with_own_context(self, segment: Segment) -> Segment:
-        """No more of it than this stage takes."""
-        if len(segment.context) <= self.context_chars:
-            return segment
-        return replace(segment, context=segment.context[-self.context_chars :] if self.context_chars else "")
+    def review_stored(self, question: Question, text: str) -> tuple[Finding, ...]:
+        """Today's findings on an answer that an earlier release has stored."""
+        return ()
 
-    def key(self, question: Question) -> bytes:
+    def find(self, question: Question, memory: Memory) -> Lookup:
         segment = question.segment
         terms = [[term.source, term.target] for term in segment.terms]
-        asked = json.dumps([segment.text, segment.placeholders, terms, segment.context, question.draft])
-        return hashlib.sha256(self.identity + asked.encode()).digest()[:16]
-
-    def candidate(self, segment: Segment, text: str, finished: bool = True) -> quality.Candidate:
-        family = self.family
-        return quality.Candidate(segment, text, family.source_lang, family.target_lang, finished, self.placeholder)
-
-    def review_stored(self, question: Question, text: str) -> tuple[quality.Finding, ...]:
-        return self.review(question, self.candidate(question.segment, text))
+        asked: list[Any] = [segment.text, segment.placeholders, terms, segment.context, question.draft]
+        asked += [astuple(question.row)] if question.row else []
+        key = hashlib.sha256(self.identity + json.dumps(asked).encode()).digest()[:16]
+        return Lookup(question, key, *memory.look_up(key, partial(self.review_stored, question)))

@@ -1,0 +1,36 @@
+# English to Japanese: TranslateGemma 4B drafts, and the 27B model redoes only what a check or the score doubts.
+# Set the models and images. Paths are relative to this file, and nothing is downloaded.
+input: corpus
+output: translated
+source_lang: en
+target_lang: ja
+columns: [text]
+
+draft:
+  model: ./weights/translategemma-4b-it          # your folder; Gemma's terms reach models trained on its output
+  prompt: translategemma
+  pack: true                 # adjacent blocks share a request
+  server:
+    engine: vllm
+    launcher: podman
+    image: docker.io/vllm/vllm-openai:v0.32.0    # vLLM 0.21 or later
+    gpu_memory_utilization: 0.25
+    max_num_seqs: 64
+    max_model_len: 2048
+    args: --dtype bfloat16   # the model works in no other type
+    env: {HF_HUB_OFFLINE: "1"}
+
+refine:
+  model: ./weights/translategemma-27b-it         # your folder
+  prompt: translategemma     # it cannot edit a draft, so it translates afresh
+  only: doubted
+  pack: true
+  server:
+    engine: vllm
+    launcher: podman
+    image: docker.io/vllm/vllm-openai:v0.32.0
+    gpu_memory_utilization: 0.75                 # the weights take about 51 GiB in bfloat16
+    max_num_seqs: 16
+    max_model_len: 2048
+    args: --dtype bfloat16
+    env: {HF_HUB_OFFLINE: "1"}
