@@ -45,12 +45,27 @@ def translations(run: Run) -> Result:
     return Result(metadata=metadata.of_output(run, report), check_results=metadata.check_results(run))
 
 
+def _after(unlisted: list[type[Stage]], work: Callable[[Run], Result], run: Run) -> Result:
+    """The launchpad, or an edit since the assets were loaded, may enable a stage that has no asset."""
+    for stage in run.pipeline.stages:
+        if type(stage) in unlisted:
+            run.run_stage(stage)
+    return work(run)
+
+
 def build_assets(corpus: Corpus) -> list[dg.AssetsDefinition]:
     steps: list[tuple[str, str | None, Callable[[Run], Result], set[str]]] = [
-        ("source_shards", source_shards.__doc__, source_shards, {"parquet", "json"}),
-        *((kind.asset, kind.__doc__, partial(run_stage, kind), {"python", "sqlite"}) for kind in STAGES),
-        ("translations", translations.__doc__, translations, {"parquet"}),
+        ("source_shards", source_shards.__doc__, source_shards, {"parquet", "json"})
     ]
+    settings, unlisted = corpus.settings(), list[type[Stage]]()
+    for kind in STAGES:
+        if kind.always_listed or (settings and kind.section(settings)):
+            work = partial(_after, unlisted, partial(run_stage, kind))
+            steps.append((kind.asset, kind.__doc__, work, {"python", "sqlite"}))
+            unlisted = []
+        else:
+            unlisted.append(kind)
+    steps.append(("translations", translations.__doc__, partial(_after, unlisted, translations), {"parquet"}))
 
     def asset(position: int) -> dg.AssetsDefinition:
         (name, description, work, kinds), is_last = steps[position], position == len(steps) - 1

@@ -8,13 +8,20 @@ from pathlib import Path
 import dagster as dg
 
 from translation_pipeline.errors import SettingsError
-from translation_pipeline.settings import settings_path
+from translation_pipeline.settings import Settings, load_settings, settings_path
 
 
 @dataclass(frozen=True)
 class Corpus:
     path: Path
     prefix: str | None = None  # only where there are several
+
+    def settings(self) -> Settings | None:
+        """None if the file is wrong. The assets still load, and a run says what is wrong."""
+        try:
+            return load_settings(self.path)
+        except SettingsError:
+            return None
 
     def key(self, asset: str) -> dg.AssetKey:
         return dg.AssetKey([self.prefix, asset] if self.prefix else asset)

@@ -24,7 +24,7 @@ from translation_pipeline.quality.finding import Finding
 from translation_pipeline.quality.pair import Candidate, Pair, Side
 
 # Raise it with any change to what a check accepts: stored translations are then judged again.
-VERSION = 1
+VERSION = 2
 
 CHECKS = (
     cut_off,

@@ -8,7 +8,7 @@ from translation_pipeline.text.segments import Segment, SegmentOptions
 from translation_pipeline.text.splitting import between_spans, join, split
 
 # Raise it when segmenting or assembly changes the output.
-VERSION = 1
+VERSION = 2
 
 __all__ = [
     "VERSION",
