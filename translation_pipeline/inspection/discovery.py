@@ -60,9 +60,11 @@ def discover(location: str, language: str, encoding: str | None) -> Proposal:
         )
     every = dict.fromkeys(path for paths in prose.values() for path in paths)
     shared = [path for path in every if all(top_column(path, names) for names in prose)]
-    chosen = list(prose) if shared else [max(prose, key=lambda names: sum(one.file.size for one in groups[names]))]
-    found.columns = sorted(shared or prose[chosen[0]], key=_place_in_row)
-    if others := [shard.name for names in prose if names not in chosen for shard in groups[names]]:
+    largest = max(prose, key=lambda names: sum(one.file.size for one in groups[names]))
+    found.columns = sorted(shared or prose[largest], key=_place_in_row)
+    chosen = [names for names in groups if all(top_column(path, names) for path in found.columns)]
+    unlike = [(names, shard) for names in groups if names not in chosen for shard in groups[names]]
+    if others := [shard.name for names, shard in unlike if names and (names in prose or shard.is_always_data)]:
         found.include = [glob.escape(shard.name) for names in chosen for shard in groups[names]]
         found.notes.append(f"These files have other columns, so each needs settings of its own: {some(others)}.")
     elif rest := [path for path in every if path not in shared]:

@@ -58,10 +58,10 @@ def test_another_encoding_is_asked_for_and_written(init):
 
 
 def test_unlike_datasets_in_one_folder_are_not_mixed(init):
-    result, settings = init({"a [1].json": [{"prompt": ONE}] * 2, "b.json": [{"text": TWO}]})
+    result, settings = init({"a [1].json": [{"prompt": ONE}] * 2, "b.json": [{"text": TWO}], "c.jsonl": {"n": 1}})
 
     assert (settings.columns, settings.include) == (["prompt"], [r"a \[1\].json"])
-    assert "settings of its own: b.json" in result.stdout
+    assert "settings of its own: b.json, c.jsonl" in result.stdout
 
 
 def test_settings_that_are_there_are_kept_and_the_lines_are_shown(init, project):

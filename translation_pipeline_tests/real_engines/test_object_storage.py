@@ -16,6 +16,7 @@ from translation_pipeline.orchestration.building import build_definitions
 from translation_pipeline.orchestration.corpus import Corpus
 from translation_pipeline_tests.project import CLI, MATERIALIZE, sentences, wait_for
 from translation_pipeline_tests.real_engines.programs import running
+from translation_pipeline_tests.runs import unopened_run
 from translation_pipeline_tests.scripted.pseudo_japanese import translate
 
 pytestmark = pytest.mark.engines
@@ -94,6 +95,33 @@ def test_a_shard_that_is_replaced_at_once_by_one_of_its_size_is_noticed(project,
         stamps.add(folder.list()[0].stamp)
 
     assert len(stamps) == 3
+
+
+def test_a_shard_that_is_rewritten_and_restored_is_never_done_with_other_rows(project, s3, bucket):
+    path, texts = f"{bucket}/corpus/a.parquet", list(map(str, range(10)))
+    upload(s3, path, texts)
+    with unopened_run(project) as run:
+        run.open()
+        upload(s3, path, texts[:2])
+        run.publish()
+    upload(s3, path, texts)
+
+    assert "replaced during the run" in run.scan.problems_message
+    assert project.run().rows.total == 10
+
+
+def test_one_object_is_an_input_earlier_output_is_recast_and_other_objects_are_kept(project, s3, bucket):
+    files = Folder(f"s3://{bucket}")
+    for name, content in {"a.json": '[{"text": "1", "tag": null}]', "b.csv": "text,tag\n2,x\n"}.items():
+        files.write(f"corpus/{name}", content)
+        project.set(input=f"s3://{bucket}/corpus/{name}")
+        assert project.run().status == "succeeded"
+    assert pq.read_table(f"{bucket}/translated", filesystem=s3)["tag"].to_pylist() == [None, "x"]
+
+    files.write("translated/b.parquet", "my notes")
+
+    assert "move it away" in project.run().error
+    assert files.open("translated/b.parquet").read() == b"my notes"
 
 
 def test_the_sensor_sees_shards_land(project, s3, bucket):
