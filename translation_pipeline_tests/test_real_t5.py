@@ -7,7 +7,7 @@ import pytest
 import sacrebleu
 
 from translation_pipeline.profiles import starter_files
-from translation_pipeline.serving.t5_server.conversion import converted
+from translation_pipeline.serving.ctranslate2_server.t5_conversion import converted_t5
 from translation_pipeline_tests.project import CLI
 from translation_pipeline_tests.public_data import ntrex, public
 
@@ -49,7 +49,7 @@ def test_a_letter_that_t5_cannot_write_flags_the_row(project):
 @pytest.mark.integration
 def test_a_folder_that_is_already_a_ctranslate2_model_is_served(project):
     project.file.write_text(
-        project.file.read_text().replace("google-t5/t5-small", str(converted("google-t5/t5-small")))
+        project.file.read_text().replace("google-t5/t5-small", str(converted_t5("google-t5/t5-small")))
     )
     project.shard("a.parquet", ["The house is small."])
     project.run()

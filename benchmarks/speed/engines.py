@@ -15,8 +15,8 @@ from translation_pipeline.pipeline.repair import Repair
 from translation_pipeline.pipeline.worker import Attempt
 from translation_pipeline.profiles import starter_files
 from translation_pipeline.prompts import Question
+from translation_pipeline.serving.ctranslate2_server.t5_conversion import converted_t5
 from translation_pipeline.serving.engines.vllm import VllmClient
-from translation_pipeline.serving.t5_server.conversion import converted
 from translation_pipeline_tests.project import Project
 from translation_pipeline_tests.public_data import ntrex
 from translation_pipeline_tests.real_vllm.environment import ARGS, BIN, ENV, MODEL, SERVER
@@ -27,7 +27,7 @@ def t5(project: Project) -> list[Result]:
     project.shard("ntrex.parquet", english := ntrex("en"))
     ours = project.run().stages["draft"]
 
-    pipeline, folder = Pipeline(project.settings()), converted("google-t5/t5-small")
+    pipeline, folder = Pipeline(project.settings()), converted_t5("google-t5/t5-small")
     stage, segments = pipeline.stages[0], [segment for line in english for segment in pipeline.segment(line).segments]
     prompts = list({stage.family.prompt(Question(segment)): None for segment in segments})
     tokenizer, translator = Tokenizer.from_file(str(folder / "tokenizer.json")), ctranslate2.Translator(str(folder))

@@ -1,6 +1,7 @@
 """Model families: how a segment becomes a request, and a reply a translation."""
 
 from translation_pipeline.prompts.chat import Chat
+from translation_pipeline.prompts.embedding import Embedding
 from translation_pipeline.prompts.exchange import Reply, Request
 from translation_pipeline.prompts.family import Family, Question, RowContext
 from translation_pipeline.prompts.few_shot import FewShot
@@ -16,4 +17,4 @@ FAMILIES: dict[str, type[Family]] = {
     "translategemma": TranslateGemma,
 }
 
-__all__ = ["FAMILIES", "Family", "Question", "Reply", "Request", "RowContext"]
+__all__ = ["FAMILIES", "Embedding", "Family", "Question", "Reply", "Request", "RowContext"]

@@ -3,6 +3,9 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
+
 Message = dict[str, Any]
 
 
@@ -12,6 +15,7 @@ class Request:
     max_tokens: int
     fields: dict[str, Any] = field(default_factory=dict)  # sampling and the family's own, under vLLM's names
     may_loop: bool = False  # the source repeats itself, so a right reply does too
+    to_embed: tuple[str, ...] = ()  # texts whose vectors are wanted, in place of a prompt
 
     def prompt_bytes(self) -> int:
         if isinstance(self.prompt, str):
@@ -32,6 +36,7 @@ class Reply:
     finish_reason: str | None = "stop"  # None where the engine does not tell
     prompt_tokens: int | None = None
     generation_tokens: int | None = None
+    vectors: NDArray[np.float32] | None = None  # a row of length 1 for each text to embed
 
     @property
     def finished(self) -> bool:

@@ -52,6 +52,7 @@ class Family(ABC):
     takes_terms: ClassVar[bool] = False  # otherwise the glossary's terms are masked
     refines: ClassVar[bool] = False
     chats: ClassVar[bool] = True  # otherwise it continues a text
+    embeds: ClassVar[bool] = False  # it gives vectors, and no text
     vllm_flags: ClassVar[tuple[str, ...]] = ()
     chat_route_since: ClassVar[tuple[int, ...]] = ()  # the first vLLM whose chat route passes its messages on whole
 

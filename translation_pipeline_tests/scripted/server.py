@@ -25,8 +25,10 @@ from aiohttp import web
 
 if __package__:
     from .pseudo_japanese import polish, translate
+    from .pseudo_vectors import embed
 else:  # run as a program, where importing the tests' package would take longer than all the rest
     from pseudo_japanese import polish, translate
+    from pseudo_vectors import embed
 
 STUBBORN = "import signal, time; signal.signal(signal.SIGTERM, signal.SIG_IGN); time.sleep(600)"
 LAST_WORDS = "RuntimeError: the weights are unreadable"
@@ -82,6 +84,7 @@ class Server:
         app = web.Application(middlewares=[self.guard])
         app.router.add_post("/v1/chat/completions", self.complete)
         app.router.add_post("/v1/completions", self.complete)
+        app.router.add_post("/v1/embeddings", self.complete)
         app.router.add_get("/{page:.*}", self.page)
         return app
 
@@ -136,6 +139,10 @@ class Server:
             return error(rule["status"], message, rule.get("param"))
         if len(text) > self.script.get("context_chars", 10**9):
             return error(400, "too many tokens", "input_tokens")
+        if "input" in body:
+            await self.work(rule.get("delay", self.script.get("delay", 0)))
+            data = [{"index": index, "embedding": embed(one)} for index, one in enumerate(body["input"])]
+            return web.json_response({"data": data, "usage": {"prompt_tokens": len(text)}})
         translation = polish(text) if self.script.get("polish") else translate(text)
         reply = rule.get("reply", "{translation}")
         reply = reply and reply.replace("{text}", text).replace("{translation}", translation)
@@ -181,6 +188,8 @@ class Server:
 
 def text_of(body):
     """The segment, whichever family sent it. Chat families are given the template "{text}" or "{draft}"."""
+    if "input" in body:
+        return "\n".join(body["input"])
     if "prompt" in body:
         last = body["prompt"].rpartition("\n\n")[2]
         return last.partition(": ")[2].rpartition("\n")[0] or last.partition(": ")[2]

@@ -25,7 +25,7 @@ from translation_pipeline.prompts import Reply, Request
 from translation_pipeline.serving.clients.chat_template import ChatTemplate
 from translation_pipeline.serving.clients.client import Client, key_refusal, known_context
 from translation_pipeline.serving.clients.other_server import OtherServer
-from translation_pipeline.serving.clients.responses import MALFORMED, ErrorResponse, count, reply_of
+from translation_pipeline.serving.clients.responses import MALFORMED, ErrorResponse, count, reply_of, vectors_reply
 from translation_pipeline.serving.sockets import is_loopback
 from translation_pipeline.settings import ServerSettings
 from translation_pipeline.units import some
@@ -89,13 +89,19 @@ class OpenAIClient(Client):
             raise TransientError(f"the connection failed ({failure.__cause__ or failure})") from None
         else:
             with suppress(*MALFORMED):
-                return _reply(json.loads(response.content), is_chat="messages" in body)
+                answer = json.loads(response.content)
+                if request.to_embed:
+                    return vectors_reply(answer, len(request.to_embed))
+                return _reply(answer, is_chat="messages" in body)
         said = ErrorResponse.read(response.status_code, response.text)
         if self.other_server and not _TOO_LONG_WORDS.search(said.message) and self.other_server.adapt(body, said):
             return await self.send(request)
         raise self._error_for(said)
 
     def route(self, request: Request) -> tuple[str, dict[str, Any]]:
+        if request.to_embed:  # base64 is a quarter of the bytes, and far quicker to read
+            wanted = {"model": self.model, "input": request.to_embed, "encoding_format": "base64"}
+            return "/v1/embeddings", request.fields | wanted
         if self.template and not isinstance(request.prompt, str):
             request = self.template.rendered(request, server_adds_start=self.other_server is not None)
             if not self.other_server:

@@ -9,7 +9,13 @@ from translation_pipeline.serving.clients.responses import ErrorResponse
 
 log = get_logger(__name__)
 LLAMA_CPP, OLLAMA = "llamacpp", "ollama"
-_VLLM_ONLY = {"repetition_detection", "skip_special_tokens", "stop_token_ids", "chat_template_kwargs"}
+_VLLM_ONLY = {
+    "repetition_detection",
+    "skip_special_tokens",
+    "stop_token_ids",
+    "chat_template_kwargs",
+    "truncate_prompt_tokens",
+}
 _DISPENSABLE = ("temperature", "seed", "reasoning_effort")
 
 
@@ -50,7 +56,7 @@ class OtherServer:
             )
         if self._kind == OLLAMA:
             self._warn("Ollama cuts a prompt that exceeds its context, with no error. Check OLLAMA_CONTEXT_LENGTH.")
-        if self._kind == OLLAMA and not family.chats:
+        if self._kind == OLLAMA and not (family.chats or family.embeds):
             self._warn(f"Ollama puts the model's template around a {family.stage.prompt} prompt. Use a base model.")
         if family.chat_route_since and not renders_chats:
             self._warn("the server may drop the message's language fields. Set chat_template, and route: completions.")

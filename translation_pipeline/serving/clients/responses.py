@@ -2,8 +2,11 @@
 
 import json
 import re
+from base64 import b64decode
 from dataclasses import dataclass
 from typing import Any
+
+import numpy as np
 
 from translation_pipeline.prompts import Reply
 
@@ -45,6 +48,21 @@ def reply_of(text: Any, finish_reason: Any, prompt_tokens: Any = None, generatio
         finish_reason = str(finish_reason).lower()
         finish_reason = finish_reason if _FINISH_REASON.fullmatch(finish_reason) else "unknown"
     return Reply(text, finish_reason, count(prompt_tokens), count(generation_tokens))
+
+
+def vectors_reply(answer: Any, expected: int) -> Reply:
+    """Raises one of MALFORMED unless each text has a vector with a direction."""
+    by_index = {item.get("index", place): item["embedding"] for place, item in enumerate(answer["data"])}
+    rows = [by_index[index] for index in range(expected)]
+    # Some servers ignore `encoding_format`, and give numbers.
+    vectors = np.array([np.frombuffer(b64decode(row), "<f4") if isinstance(row, str) else row for row in rows], "f4")
+    lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
+    if len(by_index) != expected or vectors.ndim != 2 or not (np.isfinite(lengths) & (lengths > 0)).all():
+        raise ValueError
+    usage = answer.get("usage")
+    return Reply(
+        "", "stop", count(usage.get("prompt_tokens")) if isinstance(usage, dict) else None, 0, vectors / lengths
+    )
 
 
 def count(value: object) -> int | None:

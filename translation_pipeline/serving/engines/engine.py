@@ -24,6 +24,7 @@ class Engine(ABC):
     takes_key: ClassVar[bool] = False  # from a file or its environment, as a command line is public
     takes_template_file: ClassVar[bool] = False
     has_chat_route: ClassVar[bool] = True
+    has_embedding_route: ClassVar[bool] = False
     spans_nodes: ClassVar[bool] = False
     spare_ports: ClassVar[int] = 0  # how many it needs besides its own
     unsupported: ClassVar[tuple[str, ...]] = ()  # keys of the stage's settings, which are then refused
@@ -33,6 +34,8 @@ class Engine(ABC):
         self.family = family
         self.stage = family.stage
         self.server = family.stage.server
+        if family.embeds and not self.has_embedding_route:
+            raise SettingsError(f"{family.name}.server.engine: an embedding model needs vllm or ctranslate2.")
         for key in self.unsupported:
             *section, leaf = key.split(".")
             owner = getattr(self.stage, *section) if section else self.stage

@@ -33,6 +33,7 @@ _METRIC = re.compile(
 class Vllm(Engine):
     takes_key = True
     takes_template_file = True
+    has_embedding_route = True
     unsupported = ("server.engine_options",)
     own_flags: ClassVar[dict[str, str]] = {
         **COMMON_FLAGS,
@@ -130,7 +131,7 @@ class VllmClient(OpenAIClient):
 
     def route(self, request: Request) -> tuple[str, dict[str, Any]]:
         path, body = super().route(request)
-        if self._engine.server.end_loops and not request.may_loop:
+        if self._engine.server.end_loops and not (request.may_loop or request.to_embed):
             body.setdefault("repetition_detection", _LOOP)
         return path, body
 

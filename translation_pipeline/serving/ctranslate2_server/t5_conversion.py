@@ -1,56 +1,21 @@
-"""Turns a T5 checkpoint into a CTranslate2 model. The stock converter would need PyTorch."""
+"""Describes a T5 checkpoint to CTranslate2."""
 
-import hashlib
 import json
-import shutil
-import tempfile
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-import ctranslate2
-import huggingface_hub
 import numpy as np
-import platformdirs
 from ctranslate2.specs import Activation, TransformerSpec
 from safetensors.numpy import load_file
-from tokenizers import Tokenizer
 
-_FILES = ["config.json", "tokenizer.json", "model.safetensors", "model.bin", "shared_vocabulary.json"]
-Weights = dict[str, Any]
+from translation_pipeline.serving.ctranslate2_server.conversion import Weights, checkpoint, converted, vocabulary_of
 
 
-def converted(model: str) -> Path:
-    """A folder with a CTranslate2 model and its tokenizer.json, made once for each checkpoint."""
-    source = Path(model) if Path(model).is_dir() else _download(model)
-    if not (source / "tokenizer.json").is_file():
-        raise SystemExit(f"{model} has no tokenizer.json; copy it from the original model.")
-    if (source / "model.bin").is_file():
-        return source
-    if not (source / "model.safetensors").is_file():
-        raise SystemExit(f"{model} has neither model.safetensors nor CTranslate2's model.bin.")
-    stats = [(source / name).stat() for name in _FILES[:3]]
-    stamp = [ctranslate2.__version__, *((stat.st_ino, stat.st_size, stat.st_ctime_ns) for stat in stats)]
-    cache = platformdirs.user_cache_path("translation-pipeline") / "ctranslate2"
-    target = cache / hashlib.sha256(repr(stamp).encode()).hexdigest()[:16]
-    if not target.is_dir():
-        cache.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=cache) as scratch:
-            _convert(source, Path(scratch, "model"))
-            with suppress(OSError):  # another server was first
-                Path(scratch, "model").rename(target)
-    return target
+def converted_t5(model: str) -> Path:
+    return converted(checkpoint(model), _spec)
 
 
-def _download(model: str) -> Path:
-    with suppress(OSError):
-        cached = Path(huggingface_hub.snapshot_download(model, allow_patterns=_FILES, local_files_only=True))
-        if all((cached / name).is_file() for name in _FILES[:3]):
-            return cached
-    return Path(huggingface_hub.snapshot_download(model, allow_patterns=_FILES))
-
-
-def _convert(source: Path, target: Path) -> None:
+def _spec(source: Path) -> Any:
     config = json.loads((source / "config.json").read_bytes())
     if config.get("model_type") not in ("t5", "mt5"):
         raise SystemExit(f"{source} holds a {config.get('model_type')} model, not T5.")
@@ -72,16 +37,11 @@ def _convert(source: Path, target: Path) -> None:
     for side in ("encoder", "decoder"):
         _fill_stack(getattr(spec, side), weights, side, config.get("relative_attention_max_distance", 128))
 
-    tokenizer = Tokenizer.from_file(str(source / "tokenizer.json"))
-    vocabulary = [tokenizer.id_to_token(index) or f"<unused_{index}>" for index in range(len(embeddings))]
+    vocabulary = vocabulary_of(source, len(embeddings))
     spec.register_source_vocabulary(vocabulary)
     spec.register_target_vocabulary(vocabulary)
     spec.config.bos_token = spec.config.decoder_start_token = "<pad>"
-    spec.validate()
-    spec.optimize(quantization="int8")
-    target.mkdir()
-    spec.save(str(target))
-    shutil.copyfile(source / "tokenizer.json", target / "tokenizer.json")
+    return spec
 
 
 def _fill_stack(stack: Any, weights: Weights, side: str, max_distance: int) -> None:
