@@ -3,7 +3,7 @@
 import logging
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import timedelta
 
 from translation_pipeline.dispatch.stats import StageStats
@@ -13,6 +13,8 @@ log = get_logger(__name__)
 
 LINE_SECONDS = 5
 _LINES_FOR_ONE_WHILE_WAITING = 6  # a lease or a queue may take hours
+_LEAST_MARKS, _MOST_MARKS = 4, 600
+_STEADY = 1.3  # the ratio within which two rates, or two totals, agree
 
 
 @dataclass(frozen=True)
@@ -23,6 +25,7 @@ class Progress:
     unit: str
     pace: str = ""
     is_estimate: bool = False
+    is_warming_up: bool = False  # its pace so far says nothing about the rest
 
     @property
     def figures(self) -> str:
@@ -35,11 +38,32 @@ class Progress:
         return f"{self.activity}: {self.figures}"
 
 
+class TimeLeft:
+    """Says nothing until the pace has been steady: a server's first replies come far more slowly than the rest."""
+
+    def __init__(self) -> None:
+        self._marks: list[tuple[float, int, int]] = []  # seconds, done and total
+        self._is_known = False
+
+    def seconds(self, now: float, progress: Progress) -> float | None:
+        if not progress.done or not progress.total or progress.is_warming_up:
+            self._marks, self._is_known = [], False
+            return None
+        marks = self._marks = [*self._marks[-_MOST_MARKS:], (now, progress.done, progress.total)]
+        if len(marks) < _LEAST_MARKS:
+            return None
+        first, middle, last = marks[(len(marks) - 1) // 3], marks[2 * (len(marks) - 1) // 3], marks[-1]
+        self._is_known |= _agree(_rate(first, middle), _rate(middle, last)) and _agree(first[2], last[2])
+        rate = _rate(first, last)
+        return (progress.total - progress.done) / rate if self._is_known and rate > 0 else None
+
+
 class Ticker:
     """Logs progress each second: at INFO every few seconds, and at DEBUG in between."""
 
     def __init__(self) -> None:
         self._began = self._ticked = self._said = time.monotonic()
+        self._time_left = TimeLeft()
 
     def tick(self, measure: Callable[[float], Progress]) -> None:
         """`measure` is given the seconds so far."""
@@ -47,12 +71,14 @@ class Ticker:
         if now - self._ticked < 1:
             return
         self._ticked, progress = now, measure(now - self._began)
+        if (left := self._time_left.seconds(now, progress)) is not None:
+            progress = replace(progress, pace=", ".join(filter(None, [progress.pace, f"{_clock(left)} left"])))
         is_due = now - self._said >= LINE_SECONDS * (_LINES_FOR_ONE_WHILE_WAITING if progress.total is None else 1)
         self._said = now if is_due else self._said
         log.log(logging.INFO if is_due else logging.DEBUG, "%s", progress, extra={"progress": progress})
 
     def count(self, activity: str, done: int, total: int, unit: str) -> None:
-        self.tick(lambda seconds: Progress(activity, done, total, unit, _time_left(done, total, seconds)))
+        self.tick(lambda _: Progress(activity, done, total, unit))
 
 
 def expected_segments(stats: StageStats, rows: int) -> int:
@@ -71,12 +97,17 @@ def stage_progress(stage: str, stats: StageStats, rows: int, seconds: float) -> 
         f"{done / busy:,.{2 if done < busy else 1}f} segments/s",
         f"{stats.generation_tokens / busy:,.0f} tokens/s",
     ]
-    pace = ", ".join([*rates, _time_left(done, total, busy)]) if done else ""
-    return Progress(stage, done, total, "segments", pace, is_estimate=stats.rows_read < rows)
+    in_flight = stats.timeline[-1].slots_in_use if stats.timeline else 0
+    pace = ", ".join(rates) if done else ""
+    return Progress(stage, done, total, "segments", pace, stats.rows_read < rows, is_warming_up=done < in_flight)
 
 
-def _time_left(done: int, total: int, seconds: float) -> str:
-    return f"{_clock((total - done) * seconds / done)} left" if done else ""
+def _rate(then: tuple[float, int, int], now: tuple[float, int, int]) -> float:
+    return (now[1] - then[1]) / (now[0] - then[0])
+
+
+def _agree(one: float, other: float) -> bool:
+    return 0 < max(one, other) <= _STEADY * min(one, other)
 
 
 def _clock(seconds: float) -> timedelta:

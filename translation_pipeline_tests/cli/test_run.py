@@ -76,6 +76,7 @@ def test_a_missing_dagster_home_is_explained(project, monkeypatch):
 @pytest.mark.integration
 def test_a_terminal_gets_a_bar_and_dagsters_history_gets_the_run(project):
     project.server.script(delay=0.3)
+    project.set_server(max_num_seqs=2)  # long enough for the time left to be known
     project.shard("a.parquet", sentences(64))
     (home := project.folder / "home").mkdir()
     (home / "dagster.yaml").write_text("telemetry: {enabled: false}")
