@@ -30,10 +30,13 @@ $(PARSERS): | $(VLLM)
 run: $(INSTALLED)
 	@$(BIN)/translation-pipeline run
 
-# The history of runs stays in .dagster unless DAGSTER_HOME says otherwise.
+# The history of runs stays in .dagster unless DAGSTER_HOME says otherwise. Dagster starts in that folder, or it
+# would warn that the dagster.yaml here is not used. So relative paths in TRANSLATION_CONFIG gain a `../`.
 ui: $(INSTALLED)
-	mkdir -p .dagster && cp dagster.yaml .dagster/
-	DAGSTER_HOME="$${DAGSTER_HOME:-$(CURDIR)/.dagster}" PATH="$(CURDIR)/$(BIN):$$PATH" dagster dev $(UI_FLAGS)
+	mkdir -p .dagster && cp dagster.yaml workspace.yaml .dagster/ && ln -sf ../.env .dagster/.env
+	cd .dagster && DAGSTER_HOME="$${DAGSTER_HOME:-$(CURDIR)/.dagster}" PATH="$(CURDIR)/$(BIN):$$PATH" \
+		TRANSLATION_CONFIG="$$(echo "$${TRANSLATION_CONFIG:-translation.yaml}" | sed -E 's,(^|:)([^/~:]),\1../\2,g')" \
+		dagster dev $(UI_FLAGS)
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check
