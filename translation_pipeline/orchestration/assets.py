@@ -8,7 +8,7 @@ import dagster as dg
 from translation_pipeline.log import get_logger
 from translation_pipeline.orchestration import metadata
 from translation_pipeline.orchestration.corpus import Corpus
-from translation_pipeline.orchestration.resource import SettingsResource
+from translation_pipeline.orchestration.resource import FailedChecks, SettingsResource, forbid_retries
 from translation_pipeline.pipeline.run import Run
 from translation_pipeline.pipeline.stages import STAGES, Stage
 from translation_pipeline.report.recording import report_published
@@ -40,8 +40,6 @@ def translations(run: Run) -> Result:
     """The output: every source row with its translation and status, and the run's report."""
     run.publish()
     report = report_published(run)
-    if report.error:
-        log.error("%s", report.error)
     return Result(metadata=metadata.of_output(run, report), check_results=metadata.check_results(run))
 
 
@@ -87,7 +85,12 @@ def build_assets(corpus: Corpus) -> list[dg.AssetsDefinition]:
         )
         def step(context: dg.AssetExecutionContext) -> Iterator:  # type: ignore[type-arg]  # Dagster wants it bare
             resource: SettingsResource = getattr(context.resources, corpus.name("settings"))
-            yield resource.step(context, work, is_last)
+            yield (result := resource.step(context, work, is_last))
+            if failed := [check for check in result.check_results or () if not check.passed]:
+                # Dagster's own error would name the checks, but neither the files nor the cause.
+                if not any(check.metadata[metadata.RETRY_MAY_HELP].value for check in failed):
+                    forbid_retries(context)
+                raise FailedChecks("\n".join(f"{check.check_name}: {check.description}" for check in failed))
 
         return step
 

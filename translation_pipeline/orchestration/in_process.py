@@ -13,7 +13,7 @@ from translation_pipeline.corpus.folder import Folder
 from translation_pipeline.errors import SettingsError
 from translation_pipeline.orchestration.assets import build_assets
 from translation_pipeline.orchestration.corpus import Corpus
-from translation_pipeline.orchestration.resource import SettingsResource, StepFailure
+from translation_pipeline.orchestration.resource import FailedChecks, SettingsResource, StepFailure
 from translation_pipeline.report.model import Report
 from translation_pipeline.report.store import read_report, report_name
 
@@ -32,9 +32,8 @@ def materialize(path: Path, overrides: Mapping[str, Any]) -> Report:
             raise failure.error from None
         except dg.DagsterExecutionInterruptedError:
             raise KeyboardInterrupt from None
-        except dg.DagsterError:
-            if not instance.all_logs(run_id, dg.DagsterEventType.ASSET_CHECK_EVALUATION):
-                raise
+        except FailedChecks:
+            pass
     return read_report(Folder(resource.pipeline.settings.output), report_name(run_id, "json"))
 
 

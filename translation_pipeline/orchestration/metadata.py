@@ -1,7 +1,9 @@
 """What the UI shows of each asset. It plots numbers across runs."""
 
+import re
 from collections import deque
 from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -18,9 +20,12 @@ from translation_pipeline.report.model import Report, StageReport
 from translation_pipeline.report.plain_text import markdown_text, printable
 from translation_pipeline.report.store import report_name
 
+RETRY_MAY_HELP = "retry_may_help"  # of a check
 _PREVIEW_CHARS = 200
+_MOST_SHARDS = 100
 _LOG_LINES, _LOG_LINE_CHARS = 40, 300
 _TOTALLED = ("server_starts", "startup_seconds", "gpu_seconds", "requests", "memory_hits")
+_OF_REQUESTS = re.compile("_per_second|latency_|slot_occupancy|client_cpu_share")
 _RATED = ("prompt_tokens", "generation_tokens")
 
 
@@ -32,7 +37,7 @@ def of_scan(run: Run) -> dict[str, Any]:
         "shards_done": len(scan.done),
         "shards_unusable": len(scan.problems),
         "rows_to_translate": scan.stale_rows,
-        "why": dg.MetadataValue.json({name: stale.reason for name, stale in list(scan.stale.items())[:100]}),
+        "why": dg.MetadataValue.json({name: stale.reason for name, stale in islice(scan.stale.items(), _MOST_SHARDS)}),
     }
 
 
@@ -41,6 +46,8 @@ def of_stage(run: Run, kind: type[Stage]) -> dict[str, Any]:
     # The UI keeps this order, so the throughput comes first.
     shown: dict[str, Any] = {key: value for key, value in stage if key.endswith("_per_second")}
     shown |= {key: value for key, value in stage if isinstance(value, int | float)}
+    if not stage.requests:  # a zero would be plotted as if the server had been slow
+        shown = {key: value for key, value in shown.items() if not _OF_REQUESTS.search(key)}
     shown |= {"rows": run.state.stats[kind.name].rows_read, "model": stage.model["model"]}
     shown |= {f"segments_{outcome}": count for outcome, count in stage.outcomes.items()}
     for index, gpu in stage.gpu_memory.items():
@@ -85,18 +92,31 @@ def check_results(run: Run) -> list[dg.AssetCheckResult]:
             check_name=f"{share.status}_share",
             passed=share.passed,
             description=str(share),
-            metadata={"share": share.value, "limit": share.limit, "rows": share.rows, "rows_by_reason": reasons},
+            metadata={
+                "share": share.value,
+                "limit": share.limit,
+                "rows": share.rows,
+                "rows_by_reason": reasons,
+                "rows_by_shard": dg.MetadataValue.json(dict(islice(share.shards.items(), _MOST_SHARDS))),
+                RETRY_MAY_HELP: share.status == "failed" and any(one.rows_to_retry for one in run.scan.done.values()),
+            },
         )
         for share in shares(run)
     ]
     problems = run.scan.problems_message
-    return [*results, dg.AssetCheckResult(check_name="shards_usable", passed=not problems, description=problems)]
+    usable = dg.AssetCheckResult(
+        check_name="shards_usable",
+        passed=not problems,
+        description=problems,
+        metadata={RETRY_MAY_HELP: run.scan.has_storage_fault},
+    )
+    return [*results, usable]
 
 
 def _totals(stages: list[StageReport]) -> dict[str, float]:
     totals = {key: sum(getattr(stage, key) for stage in stages) for key in (*_TOTALLED, *_RATED)}
     seconds = sum(stage.translating_seconds for stage in stages)
-    return totals | {f"{key}_per_second": round(totals[key] / seconds, 3) if seconds else 0.0 for key in _RATED}
+    return totals | {f"{key}_per_second": round(totals[key] / seconds, 3) for key in _RATED if seconds}
 
 
 def _added_columns(footer: Footer) -> dict[str, str]:

@@ -11,8 +11,8 @@ from typing import Any, TypeVar
 
 import dagster as dg
 
-from translation_pipeline.errors import PipelineError
-from translation_pipeline.log import listening
+from translation_pipeline.errors import FormatVersionError, PipelineError, SettingsError
+from translation_pipeline.log import Listener, listening
 from translation_pipeline.orchestration.run_config import config_schema
 from translation_pipeline.pipeline.pipeline import Pipeline
 from translation_pipeline.pipeline.run import Run
@@ -23,12 +23,18 @@ from translation_pipeline.settings import Settings, load_settings
 T = TypeVar("T")
 # The sensor's: the date of the newest file that it saw settle. Newer files may still be growing.
 NEWEST_FILE_TAG = "translation/newest_file"
+MAX_RETRIES_TAG = "dagster/max_retries"
 
 
 class StepFailure(dg.Failure):
     def __init__(self, error: PipelineError) -> None:
         super().__init__(str(error), allow_retries=False)
         self.error = error
+
+
+class FailedChecks(dg.Failure):
+    def __init__(self, description: str) -> None:
+        super().__init__(description, allow_retries=False)
 
 
 class SettingsResource:
@@ -38,6 +44,7 @@ class SettingsResource:
         self._path = path
         self._overrides = overrides
         self._lock: RunLock | None = None
+        self._listener: Listener = lambda record: None
 
     @cached_property
     def pipeline(self) -> Pipeline:
@@ -45,9 +52,9 @@ class SettingsResource:
         return Pipeline(load_settings(self._path, self._overrides))
 
     def step(self, context: dg.AssetExecutionContext, work: Callable[[Run], T], is_last: bool) -> T:
-        is_over = True
+        is_over, self._listener = True, partial(_forward, target=context.log)
         try:
-            with listening(partial(_forward, target=context.log)):
+            with listening(self._listener):
                 settings = self.pipeline.settings
                 self._lock = self._lock or RunLock(settings, context.run.run_id)
                 with recorded(Run(self.pipeline, self._lock), _newest_file(context.run, settings)) as run:
@@ -56,6 +63,8 @@ class SettingsResource:
             return result
         except PipelineError as error:
             failure = StepFailure(error)
+            if isinstance(error, SettingsError | FormatVersionError):
+                forbid_retries(context)
         finally:
             if is_over:  # its report is written, and other corpora may follow
                 self._unlock()
@@ -68,7 +77,8 @@ class SettingsResource:
             if self._lock and (state := RunState.load(self.pipeline.settings, self._lock.run_id)):
                 run = Run(self.pipeline, self._lock)
                 run.state = state
-                try_to_report(run, "incomplete")
+                with listening(self._listener):
+                    try_to_report(run, "incomplete")
         finally:
             self._unlock()
 
@@ -85,6 +95,13 @@ def settings_resource(path: Path) -> dg.ResourceDefinition:
             yield resource
 
     return settings
+
+
+def forbid_retries(context: dg.AssetExecutionContext) -> None:
+    """For a fault that cannot pass until somebody acts. Dagster reads the tag once the run has failed."""
+    if context.run.tags.get(MAX_RETRIES_TAG, "0") != "0":
+        context.log.info("The run is not tried again, since it would meet the same fault.")
+    context.instance.add_run_tags(context.run.run_id, {MAX_RETRIES_TAG: "0"})
 
 
 def _newest_file(run: dg.DagsterRun, settings: Settings) -> float:

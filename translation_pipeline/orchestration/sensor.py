@@ -8,9 +8,9 @@ from pydantic import BaseModel
 
 from translation_pipeline.corpus.folder import File
 from translation_pipeline.corpus.listing import list_input
-from translation_pipeline.errors import PipelineError
+from translation_pipeline.errors import PipelineError, SettingsError
 from translation_pipeline.orchestration.corpus import Corpus
-from translation_pipeline.orchestration.resource import NEWEST_FILE_TAG
+from translation_pipeline.orchestration.resource import MAX_RETRIES_TAG, NEWEST_FILE_TAG
 from translation_pipeline.pipeline.state import active_run
 from translation_pipeline.settings import Settings, load_settings
 
@@ -37,11 +37,14 @@ def build_sensor(corpus: Corpus, job: dg.JobDefinition) -> dg.SensorDefinition:
         description=__doc__,
     )
     def new_shards(context: dg.SensorEvaluationContext) -> dg.RunRequest | dg.SkipReason:
+        settings = None
         try:
             settings = load_settings(corpus.path)
             files = [shard.file for shard in list_input(settings, opening=False).shards]
         except PipelineError as error:
-            return dg.SkipReason(str(error))
+            if settings and isinstance(error, SettingsError):  # the input's folder may yet be made
+                return dg.SkipReason(str(error))
+            raise dg.Failure(str(error)) from None
         cursor = _Cursor.model_validate_json(context.cursor or "{}")
         decision = _decide(cursor, files, settings, _active_run(context.instance, job.name, settings))
         context.update_cursor(cursor.model_dump_json())
@@ -72,7 +75,7 @@ def _decide(
     cursor.requests += 1
     tags = {
         NEWEST_FILE_TAG: repr(max(file.modified for file in files)),
-        "dagster/max_retries": str(settings.sensor.max_retries),
+        MAX_RETRIES_TAG: str(settings.sensor.max_retries),
         "dagster/retry_strategy": "ALL_STEPS",
     }
     return dg.RunRequest(run_key=f"{cursor.requests}-{cursor.requested}", tags=tags)

@@ -50,6 +50,7 @@ class ShardScan(BaseModel):
     unsettled: list[str] = []  # shards that may still be growing
     orphans: list[str] = []  # output whose source is gone
     warnings: list[str] = []
+    has_storage_fault: bool = False  # among the problems; unlike a fault in a file, it may pass
 
     @property
     def rows(self) -> Counts:
@@ -86,6 +87,9 @@ class ShardScan(BaseModel):
     def give_up(self, name: str, error: ShardError) -> None:
         self.stale.pop(name, None)
         self.problems[name] = str(error)
+        if isinstance(fault := error.__context__, OSError):  # pyarrow raises one without a number for bad content too
+            is_remote = "://" in self.output or (name in self.shards and not self.shards[name].folder.is_local)
+            self.has_storage_fault |= is_remote or bool(fault.errno)
 
     def find_shards(self, settings: Settings) -> None:
         """For a scan that was stored. A file that has landed since is left to the next run."""

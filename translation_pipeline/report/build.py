@@ -1,12 +1,13 @@
 """Turns what a run has measured into its report."""
 
+from collections import Counter
 from dataclasses import dataclass
 
 from translation_pipeline.pipeline.run import Run
 from translation_pipeline.pipeline.stages import STAGES, Stage
 from translation_pipeline.report.advice import advice
 from translation_pipeline.report.model import Report, RunStatus, ShardsReport, StageReport
-from translation_pipeline.units import counted
+from translation_pipeline.units import counted, some
 
 
 @dataclass(frozen=True)
@@ -17,6 +18,7 @@ class Share:
     rows: int
     value: float
     limit: float
+    shards: dict[str, int]  # those that hold such rows, with how many
 
     @property
     def passed(self) -> bool:
@@ -24,7 +26,15 @@ class Share:
 
     def __str__(self) -> str:
         found = f"{counted(self.rows, 'row')} ({self.value:.2%}) {'is' if self.rows == 1 else 'are'} {self.status}"
-        return f"{found}; max_{self.status}_share is {self.limit:g}."
+        said = f"{found}; max_{self.status}_share is {self.limit:g}."
+        if not self.rows:
+            return said
+        named = some([f"{name} ({rows:,})" for name, rows in self.shards.items()])
+        return f"{said}\nBy shard, earlier runs included: {named}.\n`{rows_command(self.status)}` lists the rows."
+
+
+def rows_command(status: str) -> str:
+    return f"translation-pipeline rows --status {status}"
 
 
 def shares(run: Run) -> list[Share]:
@@ -33,7 +43,16 @@ def shares(run: Run) -> list[Share]:
         ("failed", rows.failed, settings.max_failed_share),
         ("flagged", rows.flagged, settings.max_flagged_share),
     )
-    return [Share(status, count, count / max(rows.total - rows.skipped, 1), limit) for status, count, limit in limited]
+    return [
+        Share(status, count, count / max(rows.total - rows.skipped, 1), limit, _shards_with(run, status))
+        for status, count, limit in limited
+    ]
+
+
+def _shards_with(run: Run, *statuses: str) -> dict[str, int]:
+    """Those with the most such rows come first."""
+    counts = {name: sum(getattr(one.rows, status) for status in statuses) for name, one in run.scan.done.items()}
+    return dict((+Counter(counts)).most_common())
 
 
 def build_report(run: Run, status: RunStatus, error: str | None = None) -> Report:
@@ -61,6 +80,7 @@ def build_report(run: Run, status: RunStatus, error: str | None = None) -> Repor
             left=scan.left,
             problems=scan.problems,
             orphans=scan.orphans,
+            with_bad_rows={name: scan.done[name].rows for name in _shards_with(run, "flagged", "failed")},
         ),
         stages={
             kind.name: stage_report(run, kind) for kind in STAGES if kind.always_listed or kind.section(run.settings)

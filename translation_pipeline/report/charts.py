@@ -9,7 +9,7 @@ import leather
 from translation_pipeline.report.model import Report, StageReport
 
 Points = list[tuple[float, float]]
-_WIDTH, _HEIGHT, _BAR_HEIGHT = 560, 260, 26
+_WIDTH, _HEIGHT, _BAR_HEIGHT = 360, 240, 24  # a phone shows this width without shrinking the text
 _COLOURS = ("#2f6fb5", "#d07a1e", "#3a9160", "#8a5bb3")  # by the stage's position
 _NEUTRAL = "#7c8794"
 _MOST_STEPS = 40

@@ -1,10 +1,12 @@
 """The report as one page that needs no network."""
 
+from collections import Counter
 from functools import cache
 
 import jinja2
 
 from translation_pipeline.report import charts
+from translation_pipeline.report.build import rows_command
 from translation_pipeline.report.model import Report
 from translation_pipeline.report.plain_text import printable
 from translation_pipeline.units import counted, duration
@@ -16,12 +18,15 @@ def render_html(report: Report) -> str:
         "Generated tokens per second": charts.token_rate(report),
         "Slots in use": charts.slots_in_use(report),
         "GPU memory in use, GiB": charts.gpu_memory(report),
-        "Rows with a note, by reason": charts.rows_by_reason(report),
     }
+    shown = Counter({(one.shard, one.row): one.status for one in report.samples}.values())
     return _template().render(
         report=report,
         stages=report.enabled_stages,
         charts={title: svg for title, svg in drawn.items() if svg},
+        reasons_chart=charts.rows_by_reason(report),
+        shown=shown,
+        rows_command=rows_command,
     )
 
 

@@ -76,6 +76,7 @@ def last_run_metrics(report: Report) -> Iterator[Metric]:
     yield metric("shards", "Shards of the input.", "state", states)
     phases: Values = {(name, phase): spent for name, one in stages.items() for phase, spent in one.phases.items()}
     yield metric("phase_seconds", "Where a stage's time went.", "stage phase", phases)
-    further = {"gpu_seconds": "Time times the GPUs held.", "generation_tokens_per_second": "While translating."}
-    for key, meaning in (_STAGE_COUNTS | further).items():
+    for key, meaning in (_STAGE_COUNTS | {"gpu_seconds": "Time times the GPUs held."}).items():
         yield metric(key, meaning, "stage", {(name,): getattr(one, key) for name, one in stages.items()})
+    rates: Values = {(name,): one.generation_tokens_per_second for name, one in stages.items() if one.requests}
+    yield metric("generation_tokens_per_second", "While translating.", "stage", rates)

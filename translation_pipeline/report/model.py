@@ -69,6 +69,7 @@ class ShardsReport(BaseModel):
     left: int
     problems: dict[str, str]
     orphans: list[str]
+    with_bad_rows: dict[str, Counts] = {}  # whichever run wrote them, the worst first
 
 
 class Report(BaseModel):

@@ -11,7 +11,7 @@ from translation_pipeline.pipeline.run import Run
 from translation_pipeline.report.build import build_report, shares
 from translation_pipeline.report.model import Report, RunStatus
 from translation_pipeline.report.prometheus import Endpoint, write_textfile
-from translation_pipeline.report.store import write_report
+from translation_pipeline.report.store import report_name, write_report
 
 log = get_logger(__name__)
 
@@ -37,7 +37,9 @@ def recorded(run: Run, newest_file: float = math.inf) -> Iterator[Run]:
 def report_published(run: Run) -> Report:
     failures = [*filter(None, [run.scan.problems_message]), *(str(share) for share in shares(run) if not share.passed)]
     status: RunStatus = "failed" if failures else "incomplete" if run.scan.left else "succeeded"
-    return report(run, status, "\n".join(failures) or None)
+    if error := "\n".join(failures):
+        log.error("%s", error)
+    return report(run, status, error or None)
 
 
 def try_to_report(run: Run, status: RunStatus, error: str | None = None) -> None:
@@ -51,4 +53,5 @@ def report(run: Run, status: RunStatus, error: str | None = None) -> Report:
     built = build_report(run, status, error)
     write_report(run.output, built)
     write_textfile(run, built)
+    log.info("The run's report is %s/%s", run.output.location, report_name(built.run_id, "html"))
     return built

@@ -38,8 +38,7 @@ def load_settings(path: str | Path | None = None, overrides: Mapping[str, Any] |
     try:
         return Settings.model_validate(_merge(values, overrides or {}), context={"folder": file.parent})
     except ValidationError as error:
-        problems = "".join(f"\n  {_describe(problem)}" for problem in error.errors())
-        raise SettingsError(f"Bad settings in {file}:{problems}") from None
+        raise SettingsError(_blamed(error, file, values)) from None
 
 
 def choose(table: Mapping[str, T], name: str, key: str) -> T:
@@ -83,6 +82,19 @@ def _merge(values: Mapping[str, Any], overrides: Mapping[str, Any]) -> dict[str,
         below = merged.get(key)
         merged[key] = _merge(below, value) if isinstance(below, Mapping) and isinstance(value, Mapping) else value
     return merged
+
+
+def _blamed(error: ValidationError, file: Path, values: Mapping[str, Any]) -> str:
+    """What the file does not get wrong by itself is the overrides' doing."""
+    own = []
+    try:
+        Settings.model_validate(values, context={"folder": file.parent})
+    except ValidationError as alone:
+        own = [(problem["loc"], problem["msg"]) for problem in alone.errors()]
+    places = {True: f"Bad settings in {file}:", False: f"Bad values in the launchpad, which overrides {file.name}:"}
+    for problem in error.errors():
+        places[(problem["loc"], problem["msg"]) in own] += f"\n  {_describe(problem)}"
+    return "\n".join(place for place in places.values() if "\n  " in place)
 
 
 def _describe(problem: ErrorDetails) -> str:

@@ -33,5 +33,18 @@ def test_the_report_opens_alone_with_charts_and_samples_side_by_side(file, page)
     source, cells = sentences(1)[0], rows.nth(1).locator(".text")
     assert cells.all_inner_texts() == [source, translate(source), polish(translate(source))]
     assert len({cell.bounding_box()["y"] for cell in cells.all()}) == 1
-    page.set_viewport_size({"width": 400, "height": 800})
-    assert page.evaluate("document.documentElement.scrollWidth") <= 400
+
+
+def test_tables_and_charts_stay_readable_on_a_phone(file, page):
+    page.set_viewport_size({"width": 390, "height": 800})
+
+    page.goto(file.as_uri())
+
+    assert page.evaluate("document.documentElement.scrollWidth") <= 390
+    assert page.evaluate("[...document.querySelectorAll('.box')].every(box => box.scrollWidth <= box.clientWidth)")
+    assert min(cell.bounding_box()["width"] for cell in page.locator(".texts .text").all()) > 300
+    sizes = page.evaluate(
+        "[...document.querySelectorAll('svg text')].map(text => "
+        "parseFloat(getComputedStyle(text).fontSize) * text.ownerSVGElement.getScreenCTM().a)"
+    )
+    assert min(sizes) >= 12

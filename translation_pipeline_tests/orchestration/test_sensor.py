@@ -86,7 +86,14 @@ def test_an_input_that_never_rests_gets_runs_that_leave_its_growing_file_alone(p
     assert len(project.rows()) == 1
 
 
-def test_bad_settings_are_the_reason_for_a_skip(project, tick):
+def test_an_input_that_is_not_there_yet_is_the_reason_for_a_skip(project, tick):
     project.set(input="absent")
 
     assert "absent is not a folder" in tick()
+
+
+def test_a_misspelt_key_fails_the_tick(project, tick):
+    project.set(colums=["text"])
+
+    with pytest.raises(dg.Failure, match="colums: unknown key"):
+        tick()
