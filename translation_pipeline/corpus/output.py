@@ -70,6 +70,7 @@ class Footer(BaseModel):
     columns: dict[str, str]  # each source column's translation
     rows: Counts = Field(default_factory=Counts)
     rows_to_retry: int = 0
+    rows_language_bound: int = 0  # flagged for nothing else, which says nothing of the model
     reasons: Counter[str] = Field(default_factory=Counter)  # rows, by the first word of their notes
     untranslated: dict[str, FieldKind] | None = None  # by path; None if the release that wrote it did not look
     is_carried: bool = False  # its rows come from earlier output, and are not in the memory

@@ -24,7 +24,8 @@ def config_schema(model: type[BaseModel] = Settings) -> dict[str, dg.Field]:
 def _config_type(annotation: Any) -> Any:
     origin, parts = get_origin(annotation), get_args(annotation)
     if origin in (Union, UnionType):
-        return dg.Noneable(_config_type(next(part for part in parts if part is not NoneType)))
+        first, *others = (part for part in parts if part is not NoneType)
+        return dg.Any if others else dg.Noneable(_config_type(first))
     if origin is Annotated:
         return _config_type(parts[0])
     if origin is list:

@@ -7,6 +7,7 @@ from translation_pipeline.corpus.fields import FieldSelector
 from translation_pipeline.corpus.output import RowStatus
 from translation_pipeline.memory import MAX_TRIES, Outcome
 from translation_pipeline.pipeline.row import Lookup, Row, Text
+from translation_pipeline.pipeline.row_checks import translation_findings
 from translation_pipeline.pipeline.select import select
 from translation_pipeline.quality import Finding, Severity
 from translation_pipeline.text import Assembled
@@ -40,9 +41,10 @@ class TranslatedRow:
         self.can_retry = False
         self.scores: list[float] = []  # of the selected translations
         self._translations: set[bytes] = set()  # the keys of the segments' candidates
+        self._finals: dict[Text, str] = {}
         self.cells = {column: self._cell(row, column) for column in row.cells}
         self.can_retry |= any(_can_retry(one.outcome) for one in row.lookups if one.key not in self._translations)
-        for column, finding in row.findings:
+        for column, finding in (*row.findings, *translation_findings(row, self._finals)):
             self._note(column, finding)
         if "" in row.errors:
             self._note("", Finding("bad_input", row.errors[""], Severity.FAIL))
@@ -54,6 +56,8 @@ class TranslatedRow:
             self._note("", row.skipped)
             self.status = "skipped"
         self.checks = {finding.check for _, finding in self._findings}
+        flags = {finding.check for _, finding in self._findings if finding.severity is Severity.FLAG}
+        self.is_only_language_bound = self.status == "flagged" and flags == {"language_bound"}
 
     @property
     def notes(self) -> list[str]:
@@ -72,6 +76,7 @@ class TranslatedRow:
         cell = Cell(source.selector, source.value)
         texts = [self._text(text, cell) for text in row.texts[column]]
         whole = [pair for pair in texts if pair]
+        self._finals |= {text: pair[0] for text, pair in zip(row.texts[column], texts, strict=True) if pair}
         if len(whole) == len(texts):  # a chat with a turn missing would be worse than none
             cell.final = source.replace([final for final, _ in whole])
             drafts = [draft for _, draft in whole if draft is not None]

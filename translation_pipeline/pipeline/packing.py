@@ -74,11 +74,12 @@ class Packer(Repair):
         pack, family = document.pack(range(first, first + len(batch))), self._stage.family
         if self._has_stopped or not family.can_send(pack.segment):
             return None
+        packed = _packed_question(pack, questions)
         try:
-            reply = await self._send(family.request(_packed_question(pack, questions)), is_half)
+            reply = await self._send(family.request(packed), is_half)
         except RefusedError:
             return None
-        whole = self._stage.candidate(pack.segment, family.translation(reply))
+        whole = self._stage.candidate(packed, family.translation(reply))
         blocks = pack.unpack(whole.text) or pack.unpack(quality.unwrap(whole) or "") if reply.finished else None
         attempts = [self._reviewed(questions, blocks, index) for index in range(len(blocks))] if blocks else []
         if not is_half:
@@ -86,7 +87,7 @@ class Packer(Repair):
         return attempts or None
 
     def _reviewed(self, questions: list[Question], blocks: list[str], index: int) -> Attempt:
-        candidate = self._stage.candidate(questions[index].segment, blocks[index])
+        candidate = self._stage.candidate(questions[index], blocks[index])
         beside = [(questions[at].segment.text, blocks[at]) for at in (index - 1, index + 1) if 0 <= at < len(blocks)]
         attempt, repeat = self.reviewed(questions[index], candidate), quality.repeated_neighbour(candidate, beside)
         return Attempt(attempt.text, (*attempt.findings, repeat)) if repeat else attempt

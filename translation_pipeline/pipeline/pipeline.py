@@ -35,6 +35,7 @@ class Pipeline:
             context_chars=max(stage.context_chars for stage in translating),
             glossary=_glossary(settings),
             mask_terms=not family.takes_terms,
+            patterns=tuple(settings.keep.patterns),
         )
         self.signature = self._signature()
 
@@ -58,7 +59,7 @@ class Pipeline:
             [stage.shapes_output() for stage in self.stages],
             [options.budget, options.glossary and options.glossary.digest],
         ]
-        if chosen := settings.model_dump(include={"csv", "keep", "skip"}, exclude_defaults=True):
+        if chosen := settings.model_dump(include={"csv", "keep", "skip", "language_bound"}, exclude_defaults=True):
             shaping.append([chosen])
         parts = [f"{settings.source_lang}>{settings.target_lang}", f"format:{settings.format}.{text.VERSION}"]
         parts += [f"{stage.name}:{stage.family.stage.prompt}.{stage.family.version}" for stage in self.stages]

@@ -109,6 +109,7 @@ def _write(
                 for row in rows:
                     footer.rows.add(row.status)
                     footer.rows_to_retry += row.can_retry
+                    footer.rows_language_bound += row.is_only_language_bound
                     footer.reasons.update(row.checks)
                 writer.write(_with_translations(batch, rows, schema, has_drafts))
             footer.untranslated = found_fields(finder, settings.source_lang)

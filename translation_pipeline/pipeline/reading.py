@@ -9,6 +9,7 @@ from translation_pipeline.memory import Memory
 from translation_pipeline.pipeline.carrying import carry, written_rows
 from translation_pipeline.pipeline.pipeline import Pipeline
 from translation_pipeline.pipeline.row import Lookup, Row, Text
+from translation_pipeline.pipeline.row_checks import mark_language_bound
 from translation_pipeline.pipeline.stages import Stage
 from translation_pipeline.quality import Finding, Severity
 
@@ -38,6 +39,7 @@ class RowReader:
                     row.errors[column] = str(error)
             if self._written:
                 carry(row, next(self._written), self._pipeline.settings)
+            mark_language_bound(row, self._pipeline.settings)
             yield row
 
 

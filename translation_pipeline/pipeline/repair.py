@@ -10,7 +10,6 @@ from translation_pipeline.memory import PIECEWISE
 from translation_pipeline.pipeline.worker import Ask, Attempt, Worker
 from translation_pipeline.prompts import Question, Reply
 from translation_pipeline.quality import Finding, Severity
-from translation_pipeline.text import Segment
 
 if TYPE_CHECKING:
     from translation_pipeline.pipeline.stages.translation import TranslationStage
@@ -32,23 +31,24 @@ class Repair(Worker):
         best = await self._ask(question, urgent)
         if question.draft is not None or best.has("server"):
             return best
+        bare = Question(question.segment, style=question.style)
         for rung in (self._again, self._in_halves, self._between_spans):
             if best.findings:
-                best = best.or_better(await rung(question.segment, best))
+                best = best.or_better(await rung(bare, best))
         return best
 
-    async def _again(self, segment: Segment, _: Attempt) -> Attempt:
-        return await self._ask(Question(replace(segment, context=""), again=True))
+    async def _again(self, question: Question, _: Attempt) -> Attempt:
+        return await self._ask(replace(question, segment=replace(question.segment, context=""), again=True))
 
-    async def _in_halves(self, segment: Segment, whole: Attempt, depth: int = 1) -> Attempt | None:
-        halves = text.split(segment, self._source_lang)
+    async def _in_halves(self, question: Question, whole: Attempt, depth: int = 1) -> Attempt | None:
+        halves = text.split(question.segment, self._source_lang)
         mid_sentence = bool(halves) and not _SENTENCE_END.search(halves[0].text)
         # Two halves of a sentence can each pass every check and still make nonsense together.
         if not halves or (mid_sentence and not (whole.unusable and whole.has("cut_off"))):
             return None
         parts = []
-        for half in halves:
-            part = await self._ask(Question(half))
+        for half in (replace(question, segment=one) for one in halves):
+            part = await self._ask(half)
             if part.unusable and depth < _SPLIT_DEPTH and not part.has("server"):
                 part = part.or_better(await self._in_halves(half, part, depth + 1))
             if part.has("spans"):
@@ -57,25 +57,25 @@ class Repair(Worker):
                 return None
             parts.append(part)
         findings = [Finding(PIECEWISE, "a sentence was translated in halves", Severity.FLAG)] if mid_sentence else []
-        return self._joined(segment, text.join([part.text for part in parts], self._target_lang), parts, findings)
+        return self._joined(question, text.join([part.text for part in parts], self._target_lang), parts, findings)
 
-    async def _between_spans(self, segment: Segment, whole: Attempt) -> Attempt | None:
-        if not (whole.unusable and segment.placeholders):
+    async def _between_spans(self, question: Question, whole: Attempt) -> Attempt | None:
+        if not (whole.unusable and question.segment.placeholders):
             return None
-        document = text.between_spans(segment, self._target_lang)
+        document = text.between_spans(question.segment, self._target_lang)
         if len(document.segments) > _MOST_RUNS_BETWEEN_SPANS:
             return None
         parts = []
         for run in document.segments:
-            parts.append(await self._ask(Question(run)))
+            parts.append(await self._ask(replace(question, segment=run)))
             if parts[-1].unusable:
                 return None
         finding = Finding(PIECEWISE, "the prose between protected spans was translated piece by piece", Severity.FLAG)
         joined = document.assemble([part.text for part in parts]).text
-        return self._joined(segment, joined, parts, [finding] if len(parts) > 1 else [])
+        return self._joined(question, joined, parts, [finding] if len(parts) > 1 else [])
 
     async def _ask(self, question: Question, urgent: bool = True) -> Attempt:
-        """One question, with the repairs that changes no words: more room, less context, a wrapper taken off."""
+        """One question, with the repairs that change no words: more room, less context, a wrapper taken off."""
         family = self._stage.family
         try:
             # A repair goes ahead of the queue, so that its shard is not left open behind later ones.
@@ -92,7 +92,7 @@ class Repair(Worker):
         return attempt
 
     def _judged(self, question: Question, reply: Reply) -> Attempt:
-        candidate = self._stage.candidate(question.segment, self._stage.family.translation(reply), reply.finished)
+        candidate = self._stage.candidate(question, self._stage.family.translation(reply), reply.finished)
         return self.reviewed(question, candidate)
 
     def reviewed(self, question: Question, candidate: quality.Candidate) -> Attempt:
@@ -111,9 +111,9 @@ class Repair(Worker):
             if parts[-1].unusable:
                 return parts[-1]
         joined = text.join([part.text for part in parts], self._target_lang)
-        return self._joined(segment, joined, parts, []) if parts else None
+        return self._joined(question, joined, parts, []) if parts else None
 
-    def _joined(self, segment: Segment, joined: str, parts: list[Attempt], findings: list[Finding]) -> Attempt:
+    def _joined(self, question: Question, joined: str, parts: list[Attempt], findings: list[Finding]) -> Attempt:
         found = [*(finding for part in parts for finding in part.findings), *findings]
-        found += quality.review(self._stage.candidate(segment, joined))
+        found += quality.review(self._stage.candidate(question, joined))
         return Attempt(joined, tuple({finding.check: finding for finding in found}.values()))

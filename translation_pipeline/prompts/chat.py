@@ -58,8 +58,8 @@ class Chat(Family):
             rules.append(f"Copy each of these markers exactly once, unchanged: {' '.join(segment.placeholders)}")
         if segment.terms:
             rules += ["Use these translations of terms:", *(f"- {t.source} = {t.target}" for t in segment.terms)]
-        if self.stage.style:
-            rules.append(f"Write in this style: {self.stage.style}")
+        if style := self.style(question):
+            rules.append(f"Write in this style: {style}")
         if self.stage.instructions:
             rules.append(self.stage.instructions)
         if question.again:

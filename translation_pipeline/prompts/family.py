@@ -39,6 +39,7 @@ class Question:
     room: int = 1  # multiplies the token budget
     again: bool = False  # the first reply was bad, so ask differently
     row: RowContext | None = None
+    style: str | None = None  # of its role, where styles differ by role
 
 
 class Family(ABC):
@@ -85,6 +86,9 @@ class Family(ABC):
             fields["seed"] = fields.get("seed", 0) + 1
         budget = self.stage.sampling.max_tokens or self.token_budget(question.segment)
         return Request(self.prompt(question), budget * question.room, fields, repeats_itself(question.segment.text))
+
+    def style(self, question: Question) -> str | None:
+        return self.stage.style if isinstance(self.stage.style, str) else question.style
 
     def can_send(self, pack: Segment) -> bool:
         """Only a pack has line breaks, after which its text might pass for a part of the prompt."""

@@ -41,16 +41,15 @@ class FewShot(Family):
         pair = languages.base(self.source_lang), languages.base(self.target_lang)
         self._examples = [(one.source, one.target) for one in self.stage.examples] or list(_BUILT_IN.get(pair, ()))
         self._pack_examples = _BUILT_IN_PACK.get(pair, [])
-        style = self.stage.style and f"Style: {self.stage.style}"
-        heading = f"{self.source_name} texts, each with its faithful {self.target_name} translation."
-        self._heading = "\n".join(line for line in (heading, style, self.stage.instructions) if line)
 
     def prompt(self, question: Question) -> str:
         examples = self._examples[::-1] if question.again else self._examples
         examples = [*examples, *self._pack_examples] if "\n" in question.segment.text else examples
         pairs = [*examples, *((term.source, term.target) for term in question.segment.terms)]
         shown = [f"{self._opening(source)} {target}" for source, target in pairs]
-        return "\n\n".join([self._heading, *shown, *self._context(question), self._opening(question.segment.text)])
+        return "\n\n".join(
+            [self._heading(question), *shown, *self._context(question), self._opening(question.segment.text)]
+        )
 
     def request(self, question: Question) -> Request:
         request = super().request(question)
@@ -61,6 +60,11 @@ class FewShot(Family):
         return not any(
             f"\n{start}" in pack.text for start in (f"{self.source_name}:", f"{self.target_name}:", _CONTEXT)
         )
+
+    def _heading(self, question: Question) -> str:
+        style = self.style(question)
+        heading = f"{self.source_name} texts, each with its faithful {self.target_name} translation."
+        return "\n".join(line for line in (heading, style and f"Style: {style}", self.stage.instructions) if line)
 
     def _context(self, question: Question) -> list[str]:
         """One line, so that nothing in it can pass for a pair."""

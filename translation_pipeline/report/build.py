@@ -39,9 +39,10 @@ def rows_command(status: str) -> str:
 
 def shares(run: Run) -> list[Share]:
     rows, settings = run.scan.rows, run.settings
+    language_bound = sum(footer.rows_language_bound for footer in run.scan.done.values())
     limited = (
         ("failed", rows.failed, settings.max_failed_share),
-        ("flagged", rows.flagged, settings.max_flagged_share),
+        ("flagged", rows.flagged - language_bound, settings.max_flagged_share),
     )
     return [
         Share(status, count, count / max(rows.total - rows.skipped, 1), limit, _shards_with(run, status))

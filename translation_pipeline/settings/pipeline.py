@@ -45,6 +45,8 @@ class Settings(Section):
     """The columns to translate: strings, lists of them, chats or tools; or dotted paths such as `choices.text`."""
     format: Annotated[Literal["markdown", "text"], AnyCase] = "markdown"
     """`text` parses no markup."""
+    language_bound: Annotated[Literal["flag", "skip", "ignore"], AnyCase] = "flag"
+    """What happens to a row whose task does not survive translation, such as a rhyme: `flag`, `skip` or `ignore`."""
     glossary: LocalPath | None = None
     """A CSV or TSV file of terms and their translations."""
     max_failed_share: float = Field(0.01, ge=0, le=1)

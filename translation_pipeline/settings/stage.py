@@ -64,8 +64,8 @@ class StageSettings(Section):
     """The model family. Default: the one that the model's name shows, else `chat`."""
     template: str | None = None
     """The last user message, with `{text}`, `{draft}`, `{source_lang}` and `{target_lang}` filled in."""
-    style: str | None = None
-    """The register to write in, such as です・ます."""
+    style: str | dict[str, str] | None = None
+    """The register to write in, such as です・ます; or one for each role or column, with `default` for the rest."""
     instructions: str | None = None
     """Further instructions for the model."""
     examples: list[Example] = Field(default_factory=list)

@@ -58,9 +58,10 @@ class Stage(ABC):
     def shapes_answers(self) -> dict[str, Any]:
         """With a change of any of this, everything is asked for again."""
         own, model = self.own, self.model
+        style = None if isinstance(own.style, dict) else own.style  # a role's style is in its questions' keys
         return {
             "model": [model.get("fingerprint", own.model), model.get("lora_fingerprint"), own.revision],
-            "prompt": [own.prompt, self.family.version, own.template, own.instructions, own.style],
+            "prompt": [own.prompt, self.family.version, own.template, own.instructions, style],
             "languages": [self.settings.source_lang, self.settings.target_lang],
             "examples": [[example.source, example.target] for example in own.examples],
             "chat_template": own.chat_template and own.chat_template.read_text("utf-8"),
@@ -86,5 +87,6 @@ class Stage(ABC):
         terms = [[term.source, term.target] for term in segment.terms]
         asked: list[Any] = [segment.text, segment.placeholders, terms, segment.context, question.draft]
         asked += [astuple(question.row)] if question.row else []
+        asked += [question.style] if question.style else []
         key = hashlib.sha256(self.identity + json.dumps(asked).encode()).digest()[:16]
         return Lookup(question, key, *memory.look_up(key, partial(self.review_stored, question)))

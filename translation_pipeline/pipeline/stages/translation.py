@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Any, ClassVar
 
 from translation_pipeline import quality
+from translation_pipeline.corpus.fields import role_name
 from translation_pipeline.memory import Memory, Outcome
 from translation_pipeline.pipeline.context import preceding_texts, row_context
 from translation_pipeline.pipeline.packing import Packer
@@ -49,11 +50,17 @@ class TranslationStage(Stage):
     def segment_chars(self) -> int:
         return self.own.segment_chars or self.family.segment_chars
 
+    @cached_property
+    def styles(self) -> dict[str, str]:
+        by_role = self.own.style if isinstance(self.own.style, dict) else {}
+        return {role_name(role) or "": style for role, style in by_role.items()}
+
     def shapes_answers(self) -> dict[str, Any]:
         return super().shapes_answers() | self.own.model_dump(include={"pack", "only"}, exclude_defaults=True)
 
     def shapes_output(self) -> list[Any]:
-        return [*super().shapes_output(), self.context_chars, self.columns, *["row_context"] * self.own.row_context]
+        newer = [*["row_context"] * self.own.row_context, *sorted(self.styles.items())]
+        return [*super().shapes_output(), self.context_chars, self.columns, *newer]
 
     def worker(self, ask: Ask) -> Worker:
         return Packer(self, ask) if self.own.pack else Repair(self, ask)
@@ -61,7 +68,8 @@ class TranslationStage(Stage):
     def look_up(self, row: Row, memory: Memory) -> list[Lookup]:
         texts = [text for text in row.all_texts() if not text.given and text.origin.is_under(self.columns)]
         preceding = preceding_texts(row) if self.own.row_context else {}
-        wanted = {text: self._look_up(text, preceding.get(text), memory) for text in texts}
+        styles = self._styles_of(row) if self.styles else {}
+        wanted = {text: self._look_up(text, preceding.get(text), styles.get(text), memory) for text in texts}
         for text, lookups in wanted.items():
             for index, lookup in lookups.items():
                 text.candidates[index].append(lookup)
@@ -69,12 +77,23 @@ class TranslationStage(Stage):
             self._flag_repeats(text, lookups, preceding[text][1] if preceding else [])
         return [lookup for lookups in wanted.values() for lookup in lookups.values()]
 
-    def _look_up(self, text: Text, preceding: tuple[Text, list[Text]] | None, memory: Memory) -> dict[int, Lookup]:
+    def _styles_of(self, row: Row) -> dict[Text, str | None]:
+        """A `prompt` column that repeats a turn takes the turn's role, so that both get one translation."""
+        roles, styles = {text.source: text.origin.role for text in row.all_texts() if text.origin.role}, {}
+        for text in row.all_texts():
+            names = text.origin.role or roles.get(text.source), role_name(text.column), "default"
+            styles[text] = next((self.styles[name] for name in names if name in self.styles), None)
+        return styles
+
+    def _look_up(
+        self, text: Text, preceding: tuple[Text, list[Text]] | None, style: str | None, memory: Memory
+    ) -> dict[int, Lookup]:
         """By the segment's index."""
         found, earlier = {}, text.selected()
         context = row_context(*preceding) if preceding else None
         for index, segment in enumerate(text.document.segments):
             if question := self.question(self._with_own_context(segment), earlier[index]):
+                question = replace(question, style=style) if style else question
                 if context and question.draft is not None:
                     question = replace(question, row=_with_drafts(context, index, earlier, preceding))
                 elif context and context != RowContext():
@@ -93,7 +112,7 @@ class TranslationStage(Stage):
             if (outcome := lookup.outcome) and outcome.text:
                 after = own[index + 1 : index + 2] if lookup.question.draft else []
                 nearby = [pair for pair in (*before, *own[max(index - _NEARBY, 0) : index], *after) if pair[1]]
-                if repeat := quality.repeated_neighbour(self.candidate(lookup.question.segment, outcome.text), nearby):
+                if repeat := quality.repeated_neighbour(self.candidate(lookup.question, outcome.text), nearby):
                     lookup.outcome = replace(outcome, findings=(*outcome.findings, repeat))
 
     def _with_own_context(self, segment: Segment) -> Segment:
@@ -102,16 +121,18 @@ class TranslationStage(Stage):
             return segment
         return replace(segment, context=segment.context[-self.context_chars :] if self.context_chars else "")
 
-    def candidate(self, segment: Segment, text: str, finished: bool = True) -> quality.Candidate:
+    def candidate(self, question: Question, text: str, finished: bool = True) -> quality.Candidate:
         source, target = self.settings.source_lang, self.settings.target_lang
         placeholder = FAMILIES[self.settings.draft.prompt].placeholder  # the draft's segments serve every stage
-        return quality.Candidate(segment, text, source, target, finished, placeholder)
+        return quality.Candidate(
+            question.segment, text, source, target, finished, placeholder, self.family.style(question)
+        )
 
     def review(self, question: Question, candidate: quality.Candidate) -> tuple[quality.Finding, ...]:
         return quality.review(candidate)
 
     def review_stored(self, question: Question, text: str) -> tuple[quality.Finding, ...]:
-        return self.review(question, self.candidate(question.segment, text))
+        return self.review(question, self.candidate(question, text))
 
 
 def _translated(text: Text) -> list[tuple[str, str]]:
