@@ -50,6 +50,10 @@ class QualityError(PipelineError):
     """Too many translations are bad."""
 
 
+class VerdictError(PipelineError):
+    """A judge's reply cannot be read as a verdict."""
+
+
 class RequestError(PipelineError):
     """One request failed, and the run goes on."""
 

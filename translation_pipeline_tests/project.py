@@ -89,6 +89,7 @@ class Project:
         self.input.mkdir(parents=True)
         self.server = ScriptedServer(folder / "draft.json")
         self.refiner = ScriptedServer(folder / "refine.json")
+        self.judge = ScriptedServer(folder / "judge.json")
         self.processes = []
         self.values = {"input": "corpus", "output": "translated", "source_lang": "en", "target_lang": "ja"}
         self.set(draft={"model": "test/drafter", "template": "{text}", "server": self.server.settings()})
@@ -105,6 +106,11 @@ class Project:
         self.refiner.script(polish=True)
         self.set(refine={"model": "test/refiner", "template": "{draft}", "server": self.refiner.settings()})
         self.set(refine=values)
+
+    def add_judge(self, *rules, **values):
+        self.judge.script(*rules, judge=True)
+        self.set(judge={"model": "test/judge", "server": self.judge.settings(gpu_memory_utilization=0.001)})
+        self.set(judge=values)
 
     def shard(self, name, texts=None, **columns):
         path = self.input / name
@@ -151,6 +157,7 @@ class Project:
             process.wait()
         self.server.kill()
         self.refiner.kill()
+        self.judge.kill()
 
 
 def _merge(into, values):

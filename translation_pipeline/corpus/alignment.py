@@ -14,8 +14,6 @@ from translation_pipeline.corpus.folder import Folder
 from translation_pipeline.corpus.formats import Shard
 from translation_pipeline.corpus.listing import is_ignored
 from translation_pipeline.corpus.output import (
-    NOTES_COLUMN,
-    STATUS_COLUMN,
     OutputShard,
     added_columns,
     output_schema,
@@ -54,7 +52,7 @@ def align(output: Folder, incoming: Sequence[Shard], settings: Settings) -> pa.S
         members.append(_Member(shard, _types(shard.layout.schema), added, output_schema(shard, settings)))
     for shard in written:
         own, theirs = shard.layout.schema, shard.footer.added_columns
-        members.append(_Member(shard, _types(own, STATUS_COLUMN, NOTES_COLUMN, *theirs), theirs, own))
+        members.append(_Member(shard, _types(own, *shard.footer.row_columns, *theirs), theirs, own))
     schema = _shared_schema(sorted(members, key=lambda member: member.shard.output_name))
     stored = _as_stored(schema)
     if unlike := [shard for shard in written if shard.stored_schema != stored]:
@@ -92,7 +90,8 @@ def _shared_schema(members: list[_Member]) -> pa.Schema:
     for name, column in {name: column for member in members for name, column in member.added.items()}.items():
         translated = translated_type(types.get(column, pa.null()))
         types[name] = common_type(types.get(name, pa.null()), translated)
-    return pa.schema([*types.items(), *(members[0].schema.field(name) for name in (STATUS_COLUMN, NOTES_COLUMN))])
+    ours = {field.name: field.type for member in members for field in member.schema if field.name not in types}
+    return pa.schema([*types.items(), *ours.items()])
 
 
 def _column_type(name: str, members: list[_Member], promote: bool) -> pa.DataType:

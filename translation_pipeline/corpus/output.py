@@ -20,6 +20,7 @@ from translation_pipeline.corpus.formats.parquet import ParquetShard
 from translation_pipeline.corpus.formats.shard import Batch, Shard, ShardLayout
 from translation_pipeline.corpus.listing import is_ignored
 from translation_pipeline.corpus.prose import FieldKind
+from translation_pipeline.corpus.scores import SCORE_COLUMNS, ScoreSummary, score_fields
 from translation_pipeline.corpus.selection import Selection
 from translation_pipeline.errors import FormatVersionError, ShardError
 from translation_pipeline.settings import Settings
@@ -74,6 +75,12 @@ class Footer(BaseModel):
     reasons: Counter[str] = Field(default_factory=Counter)  # rows, by the first word of their notes
     untranslated: dict[str, FieldKind] | None = None  # by path; None if the release that wrote it did not look
     is_carried: bool = False  # its rows come from earlier output, and are not in the memory
+    scores: dict[str, ScoreSummary] = {}  # of each score column, by the settings' section
+
+    @property
+    def row_columns(self) -> list[str]:
+        """Those that we add about each row as a whole."""
+        return [STATUS_COLUMN, NOTES_COLUMN, *(SCORE_COLUMNS[section].name for section in self.scores)]
 
     @property
     def added_columns(self) -> dict[str, str]:
@@ -102,7 +109,7 @@ def output_schema(shard: Shard, settings: Settings) -> pa.Schema:
     added = [
         (name, translated_type(source.field(one).type)) for one in columns for name in added_columns(one, settings)
     ]
-    added += [(STATUS_COLUMN, pa.string()), (NOTES_COLUMN, pa.list_(pa.string()))]
+    added += [(STATUS_COLUMN, pa.string()), (NOTES_COLUMN, pa.list_(pa.string())), *score_fields(settings)]
     if taken := [name for name, _ in added if name in source.names]:
         raise ShardError(f"{shard.name} already has {', '.join(taken)}, which the output would overwrite; rename it")
     return pa.schema([*source, *added], metadata=source.metadata)

@@ -13,7 +13,6 @@ from translation_pipeline.corpus.casting import cast, common_type
 from translation_pipeline.corpus.fields import embedded_json, translated_type
 from translation_pipeline.corpus.formats.json_lines import JsonLinesShard
 from translation_pipeline.corpus.json_values import array_of, holds_json, is_list, parsed
-from translation_pipeline.corpus.output import NOTES_COLUMN, STATUS_COLUMN
 from translation_pipeline.errors import ShardError
 from translation_pipeline.pipeline.finished import FinishedShard
 
@@ -29,7 +28,7 @@ class Columns:
     def __init__(self, shards: list[FinishedShard]) -> None:
         types: dict[str, pa.DataType] = {}
         for one in shards:
-            added = {STATUS_COLUMN, NOTES_COLUMN, *one.footer.added_columns}
+            added = {*one.footer.row_columns, *one.footer.added_columns}
             for name in (name for name in one.shard.layout.schema.names if name not in added):
                 kind = _loadable(one.shard.layout.schema.field(name).type, (name,), partial(_is_free_form, one))
                 types[name] = common_type(types.get(name, pa.null()), kind)

@@ -5,18 +5,15 @@ from dataclasses import dataclass, field
 from itertools import islice
 
 from translation_pipeline.errors import ShardError
-from translation_pipeline.memory import Memory, Outcome
+from translation_pipeline.memory import Memory
 from translation_pipeline.pipeline.pipeline import Pipeline
 from translation_pipeline.pipeline.reading import look_up, read_rows
-from translation_pipeline.pipeline.row import Lookup
+from translation_pipeline.pipeline.row import PLANNED, Lookup
 from translation_pipeline.pipeline.scan import ShardScan
 from translation_pipeline.pipeline.stages import Stage
 from translation_pipeline.prompts import Request
-from translation_pipeline.quality import Finding
 
 _COUNTS = ("in_memory", "repeated", "to_translate", "source_chars", "source_bytes", "prompt_bytes")
-# It may turn out to be doubted, so the counts of `only: doubted` are an upper bound.
-_TO_COME = Outcome("ok", "(the draft)", (Finding("plan", "not asked yet"),))
 
 
 @dataclass
@@ -34,7 +31,7 @@ class Workload:
         if not memory.must_ask(lookup.outcome):
             self.in_memory += 1
             return
-        lookup.outcome = _TO_COME  # so that the later stages count it too
+        lookup.outcome = PLANNED  # so that the later stages count it too
         if lookup.key in self._keys:
             self.repeated += 1
             return
@@ -45,7 +42,7 @@ class Workload:
         self.to_translate += 1
         self.source_chars += len(question.segment.text)
         self.source_bytes += size
-        self.prompt_bytes += request.prompt_bytes() + size * (question.draft == _TO_COME.text)
+        self.prompt_bytes += request.prompt_bytes() + size * (question.draft == PLANNED.text)
 
     def scale(self, factor: float) -> None:
         for name in _COUNTS:

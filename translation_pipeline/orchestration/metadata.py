@@ -12,6 +12,8 @@ import pandas as pd
 import pyarrow.parquet as pq
 
 from translation_pipeline.corpus.output import NOTES_COLUMN, STATUS_COLUMN, Footer
+from translation_pipeline.corpus.scores import SCORE_COLUMNS
+from translation_pipeline.orchestration.score_metadata import of_scores
 from translation_pipeline.pipeline.run import Run
 from translation_pipeline.pipeline.samples import Sample
 from translation_pipeline.pipeline.stages import Stage
@@ -75,6 +77,7 @@ def of_output(run: Run, report: Report) -> dict[str, Any]:
         "report": dg.MetadataValue.path(f"{report.output}/{report_name(report.run_id, 'html')}"),
         "signature": report.signature,
     }
+    shown |= of_scores(report.scores)
     if report.samples:
         shown["preview"] = dg.MetadataValue.md(_preview(report.samples))
     if shard := next((run.scan.shards[name] for name in run.scan.done if name in run.scan.shards), None):
@@ -124,6 +127,7 @@ def _added_columns(footer: Footer) -> dict[str, str]:
         STATUS_COLUMN: "ok, flagged (usable, but a check objects), failed or skipped.",
         NOTES_COLUMN: "The reasons.",
     }
+    meanings |= {one.name: one.meaning for one in SCORE_COLUMNS.values() if one.name in footer.row_columns}
     meanings |= dict.fromkeys(footer.added_columns, "The first stage's translation.")
     meanings |= dict.fromkeys(footer.columns.values(), "The translation. Null where it failed.")
     return meanings

@@ -40,10 +40,11 @@ class TranslatedRow:
         self._findings: dict[tuple[str, Finding], None] = {}  # in order, each with its column
         self.can_retry = False
         self.scores: list[float] = []  # of the selected translations
-        self._translations: set[bytes] = set()  # the keys of the segments' candidates
+        self.translations: dict[Text, tuple[str, list[str]]] = {}  # of each text that models made, and of its segments
+        self._candidate_keys: set[bytes] = set()
         self._finals: dict[Text, str] = {}
         self.cells = {column: self._cell(row, column) for column in row.cells}
-        self.can_retry |= any(_can_retry(one.outcome) for one in row.lookups if one.key not in self._translations)
+        self.can_retry |= any(_can_retry(one.outcome) for one in row.lookups if one.key not in self._candidate_keys)
         for column, finding in (*row.findings, *translation_findings(row, self._finals)):
             self._note(column, finding)
         if "" in row.errors:
@@ -102,12 +103,13 @@ class TranslatedRow:
             final, selected, whole_text = draft, first, []
         self._note(text.column, *whole_text, *(finding for outcome in selected for finding in outcome.findings))
         self.scores += [outcome.score for outcome in selected if outcome.score is not None]
+        self.translations[text] = final.text, [outcome.text or "" for outcome in selected]
         return final.text, draft.text if draft else None
 
     def _selected(self, column: str, lookups: list[Lookup], cell: Cell) -> Outcome:
         outcomes = [lookup.outcome for lookup in lookups if lookup.outcome]
         selected = select(outcomes)
-        self._translations.update(lookup.key for lookup in lookups)
+        self._candidate_keys.update(lookup.key for lookup in lookups)
         self.can_retry |= any(map(_can_retry, outcomes if selected.text is None else outcomes[1:]))
         if selected.text is None:
             self._note(column, *selected.findings)

@@ -11,6 +11,7 @@ from translation_pipeline.corpus.formats import Batch
 from translation_pipeline.corpus.json_values import array_of
 from translation_pipeline.corpus.output import NOTES_COLUMN, Footer, output_schema, translation_column, write_shard
 from translation_pipeline.corpus.prose import ProseFinder
+from translation_pipeline.corpus.scores import ScoreSummary, score_columns
 from translation_pipeline.errors import ShardError
 from translation_pipeline.log import get_logger
 from translation_pipeline.memory import Memory
@@ -21,6 +22,7 @@ from translation_pipeline.pipeline.reading import RowReader, look_up
 from translation_pipeline.pipeline.reopening import close_shards
 from translation_pipeline.pipeline.samples import Samples
 from translation_pipeline.pipeline.scan import ShardScan
+from translation_pipeline.pipeline.score_summaries import summarize
 from translation_pipeline.pipeline.untranslated import field_warnings, found_fields, untranslated_fields
 from translation_pipeline.settings import Settings
 
@@ -96,6 +98,7 @@ def _write(
         checks_version=quality.VERSION,
         models={stage.name: stage.model for stage in pipeline.stages},
         columns={column: translation_column(column, settings) for column in selection.selectors},
+        scores={section: ScoreSummary() for section in score_columns(settings)},
     )
     try:
         with write_shard(Folder(scan.output), shard.output_name, schema, footer, shared) as writer:
@@ -106,6 +109,7 @@ def _write(
                     rows.append(TranslatedRow(source, has_drafts))
                 finder.add(batch.rows)
                 on_rows(name, footer.rows.total, rows)
+                summarize(footer.scores, name, footer.rows.total, rows)
                 for row in rows:
                     footer.rows.add(row.status)
                     footer.rows_to_retry += row.can_retry

@@ -11,6 +11,9 @@ from translation_pipeline.prompts import Question
 from translation_pipeline.quality import Finding
 from translation_pipeline.text import Document
 
+# What `plan` assumes of an answer to come. It may be doubted, so the counts of `only: doubted` are an upper bound.
+PLANNED = Outcome("ok", "(the draft)", (Finding("plan", "not asked yet"),))
+
 
 @dataclass(slots=True)
 class Lookup:

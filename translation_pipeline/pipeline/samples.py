@@ -49,7 +49,7 @@ class Samples:
         self._checks.update(row.checks)
         told: set[SampleSegment] = set()  # the sides of a pair share their prompt's
         for column, cell in row.cells.items():
-            source, draft, final = (_shown(value, cell.selector) for value in (cell.source, cell.draft, cell.final))
+            source, draft, final = (shown_cell(value, cell.selector) for value in (cell.source, cell.draft, cell.final))
             segments = _varied(cell.with_findings, told)
             told.update(segments)
             self.taken.append(Sample(shard, number, column, row.status, row.notes, source, draft, final, segments))
@@ -64,7 +64,7 @@ def _varied(segments: list[tuple[str, Outcome]], told: set[SampleSegment]) -> li
     return list(kinds.values())[:_SEGMENTS]
 
 
-def _shown(cell: Any, selector: FieldSelector) -> str | None:
+def shown_cell(cell: Any, selector: FieldSelector) -> str | None:
     if cell is None:
         return None
     parts = []

@@ -7,6 +7,7 @@ from translation_pipeline.pipeline.run import Run
 from translation_pipeline.pipeline.stages import STAGES, Stage
 from translation_pipeline.report.advice import advice
 from translation_pipeline.report.model import Report, RunStatus, ShardsReport, StageReport
+from translation_pipeline.report.scores import scores_reports
 from translation_pipeline.units import counted, some
 
 
@@ -87,6 +88,7 @@ def build_report(run: Run, status: RunStatus, error: str | None = None) -> Repor
             kind.name: stage_report(run, kind) for kind in STAGES if kind.always_listed or kind.section(run.settings)
         },
         samples=run.samples.taken,
+        scores=scores_reports(scan.done.values(), run.settings),
     )
 
 

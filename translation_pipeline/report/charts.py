@@ -7,6 +7,7 @@ from xml.etree import ElementTree
 import leather
 
 from translation_pipeline.report.model import Report, StageReport
+from translation_pipeline.report.scores import ScoresReport
 
 Points = list[tuple[float, float]]
 _WIDTH, _HEIGHT, _BAR_HEIGHT = 360, 240, 24  # a phone shows this width without shrinking the text
@@ -31,6 +32,17 @@ def time_spent(report: Report) -> str | None:
 
 def rows_by_reason(report: Report) -> str | None:
     return _bars(report.reasons, {}) if report.reasons else None
+
+
+def histogram(scores: ScoresReport) -> str:
+    chart, step = leather.Chart(), scores.top / len(scores.histogram)
+    edges = [(at * step, rows) for index, rows in enumerate(scores.histogram) for at in (index, index + 1)]
+    chart.add_line([(0, 0), *edges, (scores.top, 0)], stroke_color=_COLOURS[0])
+    chart.add_x_scale(0, scores.top)
+    chart.add_y_scale(0, max(*scores.histogram, 4) * 1.05)
+    chart.add_x_axis(tick_formatter=_tick)
+    chart.add_y_axis(tick_formatter=_tick)
+    return _svg(chart, _HEIGHT)
 
 
 def token_rate(report: Report) -> str | None:

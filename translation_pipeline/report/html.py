@@ -22,6 +22,7 @@ def render_html(report: Report) -> str:
     shown = Counter({(one.shard, one.row): one.status for one in report.samples}.values())
     return _template().render(
         report=report,
+        histogram=charts.histogram,
         stages=report.enabled_stages,
         charts={title: svg for title, svg in drawn.items() if svg},
         reasons_chart=charts.rows_by_reason(report),

@@ -8,6 +8,7 @@ from pydantic import BaseModel
 from translation_pipeline.corpus.output import Counts
 from translation_pipeline.dispatch.stats import Moment
 from translation_pipeline.pipeline.samples import Sample
+from translation_pipeline.report.scores import ScoresReport
 from translation_pipeline.serving.stats import GpuStats
 
 FORMAT_VERSION = 1
@@ -92,6 +93,7 @@ class Report(BaseModel):
     shards: ShardsReport
     stages: dict[str, StageReport]
     samples: list[Sample]
+    scores: dict[str, ScoresReport] = {}  # under `score` and `judge`; of the same shards as `rows`
 
     @property
     def enabled_stages(self) -> dict[str, StageReport]:

@@ -5,6 +5,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, model_validator
 
+from translation_pipeline.settings.judge import JudgeSettings
 from translation_pipeline.settings.source import CsvSettings, KeepSettings, SkipRule
 from translation_pipeline.settings.stage import StageSettings
 from translation_pipeline.settings.values import AnyCase, Language, LocalPath, Location, OneOrMore, Section
@@ -66,6 +67,7 @@ class Settings(Section):
     monitoring: MonitoringSettings = Field(default_factory=MonitoringSettings)
     draft: StageSettings
     refine: StageSettings | None = None
+    judge: JudgeSettings | None = None
 
     @property
     def memory_folder(self) -> Path:

@@ -3,8 +3,8 @@
 The script's keys:
   start: "die" | "hang" | seconds;  dies_in_lives: which starts die;  child: "stubborn" | "daemon"
   delay, token_seconds: a reply's time;  slots: how many it works on at once;  version;  metrics: false
-  context_chars: longer texts get 400;  polish: it is a refiner;  harmony: it reasons first
-  pages: what a GET of each path gives instead, as JSON or a status
+  context_chars: longer texts get 400;  polish: it is a refiner;  judge: it is a judge;
+  harmony: it reasons first;  pages: what a GET of each path gives instead, as JSON or a status
   rules: a list, of which the first that matches a request decides. A rule matches by `contains`, `nth`, `every`,
     `after`, `life`, `gpu`, `below_tokens`, `longer_than` and `has_field`, at most `times` in a life. It then gives a
     `status` with a `message` and `param`, or a whole `body`, or a `reply` (with {text} and {translation}) with `finish`
@@ -144,7 +144,7 @@ class Server:
             data = [{"index": index, "embedding": embed(one)} for index, one in enumerate(body["input"])]
             return web.json_response({"data": data, "usage": {"prompt_tokens": len(text)}})
         translation = polish(text) if self.script.get("polish") else translate(text)
-        reply = rule.get("reply", "{translation}")
+        reply = rule.get("reply", verdict(70 + len(text) % 31) if self.script.get("judge") else "{translation}")
         reply = reply and reply.replace("{text}", text).replace("{translation}", translation)
         if self.script.get("harmony") and "reply" not in rule:
             reply = (
@@ -195,6 +195,11 @@ def text_of(body):
         return last.partition(": ")[2].rpartition("\n")[0] or last.partition(": ")[2]
     content = body["messages"][-1]["content"]
     return content if isinstance(content, str) else content[0]["text"]
+
+
+def verdict(score, reason="No mistake.", **more):
+    ratings = {"faithfulness": score, "fluency": 100, "answer_satisfies_prompt": True}
+    return json.dumps({"reason": reason, **ratings, **more})
 
 
 def error(status, message, param=None):

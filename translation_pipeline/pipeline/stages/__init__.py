@@ -1,10 +1,11 @@
 """The stages, in the order in which they run. Assets, `plan`, the report and the metrics follow this table."""
 
 from translation_pipeline.pipeline.stages.draft import Draft
+from translation_pipeline.pipeline.stages.judge import Judge
 from translation_pipeline.pipeline.stages.refine import Refine
 from translation_pipeline.pipeline.stages.stage import Stage
 from translation_pipeline.pipeline.stages.translation import TranslationStage
 
-STAGES: list[type[Stage]] = [Draft, Refine]
+STAGES: list[type[Stage]] = [Draft, Refine, Judge]
 
 __all__ = ["STAGES", "Stage", "TranslationStage"]

@@ -1,0 +1,42 @@
+"""The scores of the whole corpus, from the shards' footers."""
+
+from collections.abc import Iterable
+
+from translation_pipeline.corpus.output import Footer
+from translation_pipeline.corpus.scores import ScoreSummary, score_columns
+from translation_pipeline.intervals import Interval, wilson_interval
+from translation_pipeline.settings import Settings
+from translation_pipeline.units import counted
+
+
+class ScoresReport(ScoreSummary):
+    column: str
+    top: int
+    mean: float | None = None
+    estimate: Interval | None = None  # of the share that would be doubted, where only a sample was scored
+
+    def __str__(self) -> str:
+        said = [f"{counted(self.rows, 'row')} with a score."]
+        if self.mean is not None:
+            said += [f"The mean is {self.mean:.3g} of {self.top}; {self.doubted:,} flagged for it."]
+        if share := self.estimate:
+            said += [
+                f"They are a random sample: of all translated rows, an estimated {share.value:.1%} would be flagged "
+                f"(95% interval: {share.low:.1%} to {share.high:.1%})."
+            ]
+        if self.unanswered:
+            said += [f"{counted(self.unanswered, 'further row')} flagged because the model gave no usable answer."]
+        return " ".join(said)
+
+
+def scores_reports(footers: Iterable[Footer], settings: Settings) -> dict[str, ScoresReport]:
+    """By the settings' section."""
+    reports = {name: ScoresReport(column=one.name, top=one.top) for name, one in score_columns(settings).items()}
+    for footer in sorted(footers, key=lambda footer: footer.source):
+        for name in reports.keys() & footer.scores.keys():
+            reports[name].merge(footer.scores[name])
+    for report in reports.values():
+        report.mean = report.total / report.rows if report.rows else None
+    if settings.judge and settings.judge.share < 1 and (judged := reports["judge"]).rows:
+        judged.estimate = wilson_interval(judged.doubted, judged.rows)
+    return reports

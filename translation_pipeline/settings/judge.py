@@ -1,0 +1,30 @@
+"""The `judge` section."""
+
+from typing import Self
+
+from pydantic import Field, model_validator
+
+from translation_pipeline.settings.stage import StageSettings
+
+_FOR_TRANSLATING = ("template", "examples", "segment_chars", "context_chars", "columns", "pack", "row_context", "only")
+
+
+class JudgeSettings(StageSettings):
+    min_score: float = Field(70, ge=0, le=100)
+    """A row whose score is below this is flagged. Scores go from 0 to 100."""
+    share: float = Field(1.0, gt=0, le=1)
+    """The share of the rows to judge. Below 1 they are a random sample."""
+    seed: int = 0
+    """Chooses that sample."""
+    part_chars: int = Field(6000, ge=100)
+    """The most characters of source and translation in one request. A longer row is judged in parts."""
+    structured_output: bool | None = None
+    """Whether the server holds the reply to the verdict's JSON schema. Default: where the engine and model allow it."""
+
+    @model_validator(mode="after")
+    def _only_what_a_judge_uses(self) -> Self:
+        if unused := [key for key in _FOR_TRANSLATING if key in self.model_dump(exclude_defaults=True)]:
+            raise ValueError(f"the judge reads whole rows with its own prompt, so leave out {', '.join(unused)}")
+        if 0 < self.min_score <= 1:
+            raise ValueError("min_score: the judge's scores go from 0 to 100, not from 0 to 1")
+        return self
