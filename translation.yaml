@@ -13,3 +13,8 @@ draft:
   server:
     engine: ctranslate2
     max_num_seqs: 256        # the more is in flight, the better it batches
+
+# Remove the # signs below to check the meaning of each translation too. LaBSE is 1.9 GB, downloaded once.
+# score:
+#   model: sentence-transformers/LaBSE
+#   server: {engine: ctranslate2}

@@ -89,7 +89,9 @@ class Project:
         self.input.mkdir(parents=True)
         self.server = ScriptedServer(folder / "draft.json")
         self.refiner = ScriptedServer(folder / "refine.json")
+        self.scorer = ScriptedServer(folder / "score.json")
         self.judge = ScriptedServer(folder / "judge.json")
+        self.servers = [self.server, self.scorer, self.refiner, self.judge]
         self.processes = []
         self.values = {"input": "corpus", "output": "translated", "source_lang": "en", "target_lang": "ja"}
         self.set(draft={"model": "test/drafter", "template": "{text}", "server": self.server.settings()})
@@ -106,6 +108,10 @@ class Project:
         self.refiner.script(polish=True)
         self.set(refine={"model": "test/refiner", "template": "{draft}", "server": self.refiner.settings()})
         self.set(refine=values)
+
+    def add_scorer(self, **values):
+        self.set(score={"model": "test/scorer", "server": self.scorer.settings(gpu_memory_utilization=0.001)})
+        self.set(score=values)
 
     def add_judge(self, *rules, **values):
         self.judge.script(*rules, judge=True)
@@ -155,9 +161,8 @@ class Project:
         for process in self.processes:
             process.kill()
             process.wait()
-        self.server.kill()
-        self.refiner.kill()
-        self.judge.kill()
+        for server in self.servers:
+            server.kill()
 
 
 def _merge(into, values):

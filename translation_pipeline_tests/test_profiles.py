@@ -70,7 +70,7 @@ def test_a_profiles_settings_reach_its_command(name, tmp_path):
 
 
 def test_the_shared_gpu_profile_fixes_a_kv_cache_that_holds_every_sequence(tmp_path):
-    (deployment,) = deployments("shared-gpu", tmp_path)
+    deployment, _ = deployments("shared-gpu", tmp_path)
     tokens, bytes_per_token = deployment.server.max_num_seqs * deployment.server.max_model_len, 64 * 1024
 
     assert f"--kv-cache-memory-bytes {tokens * bytes_per_token} " in command(deployment)
@@ -125,7 +125,7 @@ def test_the_real_podman_takes_the_command_line_and_the_cleanup(tmp_path, monkey
     (tmp_path / "storage.conf").write_text(storage)
     monkeypatch.setenv("CONTAINERS_STORAGE_CONF", str(tmp_path / "storage.conf"))
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
-    (deployment,) = deployments("llm-jp-nvfp4", tmp_path)
+    deployment, _ = deployments("llm-jp-nvfp4", tmp_path)
     with tarfile.open(tmp_path / "image.tar", "w") as image:
         image.add(tmp_path / "storage.conf", "file")
     subprocess.run(["podman", "import", tmp_path / "image.tar", deployment.server.image], check=True)

@@ -27,6 +27,9 @@ def export(
     folder: Annotated[Path, typer.Argument(help="A new or empty folder.")],
     config: ConfigOption = DEFAULT_CONFIG,
     include_flagged: Annotated[bool, flag("--include-flagged", "Also keep the rows that a check doubts.")] = False,
+    min_score: Annotated[
+        float | None, typer.Option(min=0, max=1, metavar="S", help="Drop rows whose translation_score is below this.")
+    ] = None,
     licence: Annotated[
         str | None,
         typer.Option("--licence", "--license", metavar="ID", help="The source's licence, if its own card names none."),
@@ -47,7 +50,8 @@ def export(
     from translation_pipeline.settings import load_settings
 
     settings = load_settings(config)
-    summary = dataset.export(settings, folder, include_flagged, partial, licence, file_format is FileFormat.JSONL)
+    wanted = dataset.Wanted(("ok", "flagged") if include_flagged else ("ok",), min_score)
+    summary = dataset.export(settings, folder, wanted, partial, licence, file_format is FileFormat.JSONL)
     if as_json:
         print_json(summary)
         return
@@ -58,6 +62,8 @@ def export(
     dropped = summary.dropped
     skipped = f", besides {dropped['skipped']:,} skipped" if dropped["skipped"] else ""
     out.print(f"Dropped {dropped['failed']:,} failed and {dropped['flagged']:,} flagged{skipped}.")
+    if min_score is not None:
+        out.print(f"Dropped {summary.below_min_score:,} more with no score of {min_score:g} or higher.")
     for name, why in summary.files_left_out.items():
         out.print(f"Left out: {name} ({why}).", style="yellow")
     if summary.rows_without_text:

@@ -31,6 +31,8 @@ class Summary(BaseModel):
     rows_without_text: int = 0  # kept, though a translated column is null or empty, as in the source
     dropped: Counter[str] = Field(default_factory=Counter)  # rows by status
     dropped_by_reason: Counter[str] = Field(default_factory=Counter)
+    min_score: float | None = None
+    below_min_score: int = 0  # rows dropped besides those
     configs: dict[str, Counter[str]] = {}  # rows by subset and split
     untranslated_columns: list[str] = []  # the paths of prose in the source language
     offset_fields: list[str] = []
@@ -121,13 +123,15 @@ def _model(model: dict[str, str]) -> str:
 
 
 def _dropped(summary: Summary) -> list[str]:
-    dropped, total = summary.dropped, summary.dropped.total() + summary.splits.total()
+    dropped, total = summary.dropped, summary.dropped.total() + summary.below_min_score + summary.splits.total()
     said = [
         f"{dropped.total():,} of {counted(total, 'row')} were dropped: {dropped['failed']:,} whose translation failed, "
         f"{dropped['flagged']:,} that a check flagged, and {dropped['skipped']:,} that were skipped."
     ]
     if summary.dropped_by_reason:
         said += [_table("reason (a row may have several)", dict(summary.dropped_by_reason.most_common()))]
+    if summary.min_score is not None:
+        said += [f"Also dropped, for a score below {summary.min_score:g}: {counted(summary.below_min_score, 'row')}."]
     if summary.flagged_kept:
         said += [f"Flagged, but kept on request: {counted(summary.flagged_kept, 'row')}."]
     if summary.shards_left_out:

@@ -6,6 +6,7 @@ import uuid
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 
 import pyarrow as pa
@@ -14,6 +15,7 @@ import pyarrow.compute as pc
 from translation_pipeline.corpus.folder import Folder, storing
 from translation_pipeline.corpus.listing import list_input
 from translation_pipeline.corpus.output import NOTES_COLUMN, STATUS_COLUMN, write_shard
+from translation_pipeline.corpus.scores import SCORE_COLUMNS
 from translation_pipeline.errors import QualityError, SettingsError, ShardError, TextError
 from translation_pipeline.export.card import DataFiles, Summary, dataset_card
 from translation_pipeline.export.columns import Columns
@@ -25,12 +27,36 @@ from translation_pipeline.pipeline.untranslated import paths_of, untranslated_fi
 from translation_pipeline.quality import Finding
 from translation_pipeline.settings import Settings
 
+_SCORE = SCORE_COLUMNS["score"].name
+
+
+@dataclass(frozen=True)
+class Wanted:
+    """The rows to export."""
+
+    statuses: tuple[str, ...] = ("ok",)
+    min_score: float | None = None
+
+    def __str__(self) -> str:
+        score = "" if self.min_score is None else f" with a score of {self.min_score:g} or higher"
+        return " or ".join(self.statuses) + score
+
+    def has_status(self, rows: pa.RecordBatch) -> pa.Array:
+        return pc.is_in(rows.column(STATUS_COLUMN), pa.array(self.statuses))
+
+    def among(self, rows: pa.RecordBatch) -> pa.Array:
+        if self.min_score is None:
+            return self.has_status(rows)
+        return pc.and_(self.has_status(rows), pc.greater_equal(rows.column(_SCORE), self.min_score).fill_null(False))
+
 
 def export(
-    settings: Settings, folder: Path, with_flagged: bool, partial: bool, licence_name: str | None, as_lines: bool
+    settings: Settings, folder: Path, wanted: Wanted, partial: bool, licence_name: str | None, as_lines: bool
 ) -> Summary:
     folder = folder.expanduser().resolve()
     _refuse_unless_free(folder, settings)
+    if wanted.min_score is not None and not settings.score:
+        raise SettingsError("--min-score needs scores. Add a `score` section to the settings, and use `run`.")
     shards, stale = finished_shards(settings, partial)
     licence, listing = find_licence(settings.input, licence_name), list_input(settings)
     unsurveyed = [one.source for one in shards if one.footer.untranslated is None]
@@ -44,12 +70,12 @@ def export(
             **{name: "not a shard" if name in listing.others else "not included" for name in listing.unread},
             **dict.fromkeys(stale, "not up to date"),
         },
+        min_score=wanted.min_score,
         licence=licence.name,
         licence_files=list(licence.files),
     )
-    statuses = ["ok", "flagged"] if with_flagged else ["ok"]
     split_of = splits_of([shard.name for shard in listing.shards] + [one.source.name for one in shards])
-    splits = _by_split(shards, split_of, statuses, summary)
+    splits = _by_split(shards, split_of, wanted, summary)
     columns = Columns([one for members in splits.values() for one in members])
     files: dict[str, Split] = {}
     with _appearing_whole(folder) as unfinished:
@@ -62,7 +88,7 @@ def export(
                 with (
                     write_lines(target, name) if as_lines else write_shard(target, name, columns.schema, None) as writer
                 ):
-                    rows = _write_rows(one, columns, statuses, writer.write, summary)
+                    rows = _write_rows(one, columns, wanted, writer.write, summary)
                 summary.splits[split.name] += rows
                 if split.subset:
                     summary.configs.setdefault(split.subset, Counter())[split.name] += rows
@@ -76,30 +102,30 @@ def export(
 
 
 def _by_split(
-    shards: list[FinishedShard], split_of: dict[str, Split], statuses: list[str], summary: Summary
+    shards: list[FinishedShard], split_of: dict[str, Split], wanted: Wanted, summary: Summary
 ) -> dict[str, list[FinishedShard]]:
     """Those that have a row to export: `datasets` stumbles over a file without."""
     splits: defaultdict[str, list[FinishedShard]] = defaultdict(list)
     for one in shards:
         split = split_of[one.source.name].name
         summary.splits[split] += 0
-        if any(getattr(one.footer.rows, status) for status in statuses):
+        if any(pc.any(wanted.among(batch.rows)).as_py() for batch in one.shard.batches(one.footer.row_columns)):
             splits[split].append(one)
         else:
-            summary.files_left_out[one.source.name] = f"no row is {' or '.join(statuses)}"
-            for batch in one.shard.batches([STATUS_COLUMN, NOTES_COLUMN]):
-                _which_kept(batch.rows, statuses, summary)
+            summary.files_left_out[one.source.name] = f"no row is {wanted}"
+            for batch in one.shard.batches(one.footer.row_columns):
+                _which_kept(batch.rows, wanted, summary)
     if not splits:
-        raise QualityError(f"No row is {' or '.join(statuses)}, so there is nothing to export.")
+        raise QualityError(f"No row is {wanted}, so there is nothing to export.")
     return splits
 
 
 def _write_rows(
-    one: FinishedShard, columns: Columns, statuses: list[str], write: Callable[[pa.RecordBatch], None], summary: Summary
+    one: FinishedShard, columns: Columns, wanted: Wanted, write: Callable[[pa.RecordBatch], None], summary: Summary
 ) -> int:
     written = 0
     try:
-        for rows in columns.batches(one, lambda rows: _which_kept(rows, statuses, summary)):
+        for rows in columns.batches(one, lambda rows: _which_kept(rows, wanted, summary)):
             if rows.num_rows:
                 write(rows)
                 written += rows.num_rows
@@ -109,9 +135,10 @@ def _write_rows(
     return written
 
 
-def _which_kept(rows: pa.RecordBatch, statuses: list[str], summary: Summary) -> pa.Array:
-    is_kept = pc.is_in(rows.column(STATUS_COLUMN), pa.array(statuses))
-    for row in rows.select([STATUS_COLUMN, NOTES_COLUMN]).filter(pc.invert(is_kept)).to_pylist():
+def _which_kept(rows: pa.RecordBatch, wanted: Wanted, summary: Summary) -> pa.Array:
+    has_status, is_kept = wanted.has_status(rows), wanted.among(rows)
+    summary.below_min_score += has_status.true_count - is_kept.true_count
+    for row in rows.select([STATUS_COLUMN, NOTES_COLUMN]).filter(pc.invert(has_status)).to_pylist():
         summary.dropped[row[STATUS_COLUMN]] += 1
         summary.dropped_by_reason.update({Finding.from_note(note).check for note in row[NOTES_COLUMN]} - {"more"})
     summary.flagged_kept += rows.column(STATUS_COLUMN).filter(is_kept).to_pylist().count("flagged")

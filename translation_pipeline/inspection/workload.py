@@ -41,7 +41,7 @@ class Workload:
         self.first_request = self.first_request or request
         self.to_translate += 1
         self.source_chars += len(question.segment.text)
-        self.source_bytes += size
+        self.source_bytes += size * stage.translates
         self.prompt_bytes += request.prompt_bytes() + size * (question.draft == PLANNED.text)
 
     def scale(self, factor: float) -> None:

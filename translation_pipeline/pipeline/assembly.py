@@ -5,6 +5,7 @@ from typing import Any
 
 from translation_pipeline.corpus.fields import FieldSelector
 from translation_pipeline.corpus.output import RowStatus
+from translation_pipeline.corpus.scores import SCORE_COLUMNS
 from translation_pipeline.memory import MAX_TRIES, Outcome
 from translation_pipeline.pipeline.row import Lookup, Row, Text
 from translation_pipeline.pipeline.row_checks import translation_findings
@@ -13,6 +14,7 @@ from translation_pipeline.quality import Finding, Severity
 from translation_pipeline.text import Assembled
 
 _MOST_NOTES = 20
+_SCORE = SCORE_COLUMNS["score"].name
 _STATUSES: dict[Severity, RowStatus] = {Severity.NOTE: "ok", Severity.FLAG: "flagged", Severity.FAIL: "failed"}
 
 
@@ -39,7 +41,7 @@ class TranslatedRow:
         self.values = dict(row.values)
         self._findings: dict[tuple[str, Finding], None] = {}  # in order, each with its column
         self.can_retry = False
-        self.scores: list[float] = []  # of the selected translations
+        self._scores: list[float | None] = []  # of the selected translations
         self.translations: dict[Text, tuple[str, list[str]]] = {}  # of each text that models made, and of its segments
         self._candidate_keys: set[bytes] = set()
         self._finals: dict[Text, str] = {}
@@ -56,6 +58,9 @@ class TranslatedRow:
         if row.skipped:
             self._note("", row.skipped)
             self.status = "skipped"
+        if _SCORE in self.values:
+            scores: list[Any] = [self.values[_SCORE], *self._scores]
+            self.values[_SCORE] = None if None in scores or self.status in ("failed", "skipped") else min(scores)
         self.checks = {finding.check for _, finding in self._findings}
         flags = {finding.check for _, finding in self._findings if finding.severity is Severity.FLAG}
         self.is_only_language_bound = self.status == "flagged" and flags == {"language_bound"}
@@ -102,7 +107,7 @@ class TranslatedRow:
             cell.reverted[text.source.encode()] = True
             final, selected, whole_text = draft, first, []
         self._note(text.column, *whole_text, *(finding for outcome in selected for finding in outcome.findings))
-        self.scores += [outcome.score for outcome in selected if outcome.score is not None]
+        self._scores += [outcome.score for outcome in selected]
         self.translations[text] = final.text, [outcome.text or "" for outcome in selected]
         return final.text, draft.text if draft else None
 

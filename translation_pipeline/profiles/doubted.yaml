@@ -20,6 +20,16 @@ draft:
     args: --dtype bfloat16   # the model works in no other type
     env: {HF_HUB_OFFLINE: "1"}
 
+score:                       # flags translations that have lost meaning
+  model: ./weights/LaBSE     # your folder, with all files of sentence-transformers/LaBSE
+  server:
+    engine: vllm
+    launcher: podman
+    image: docker.io/vllm/vllm-openai:v0.32.0
+    gpu_memory_gib: 6
+    gpu_total_gib: 96        # used only where NVML cannot tell the GPU's size
+    env: {HF_HUB_OFFLINE: "1"}
+
 refine:
   model: ./weights/translategemma-27b-it         # your folder
   prompt: translategemma     # it cannot edit a draft, so it translates afresh

@@ -30,3 +30,12 @@ draft:
       time_limit: "4:00:00"
       setup: []              # such as [module load apptainer]
       sbatch_args: --exclusive --mem=0
+
+score:                       # flags translations that have lost meaning
+  model: ./weights/LaBSE     # your folder, with all files of sentence-transformers/LaBSE
+  server:
+    engine: vllm
+    launcher: slurm
+    image: ./vllm.sif        # apptainer pull vllm.sif docker://vllm/vllm-openai:v0.32.0
+    env: {HF_HUB_OFFLINE: "1"}
+    slurm: {partition: gpu, account: null, gpus: 1, time_limit: "4:00:00", container: apptainer}

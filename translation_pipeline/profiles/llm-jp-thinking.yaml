@@ -23,3 +23,13 @@ draft:
     max_model_len: 8192      # reasoning shares this with the prompt and the answer
     args: --trust-remote-code --dtype bfloat16
     env: {HF_HUB_OFFLINE: "1"}
+
+score:                       # flags translations that have lost meaning
+  model: ./weights/LaBSE     # your folder, with all files of sentence-transformers/LaBSE
+  server:
+    engine: vllm
+    launcher: podman
+    image: docker.io/vllm/vllm-openai:v0.32.0
+    gpu_memory_gib: 6
+    gpu_total_gib: 96        # used only where NVML cannot tell the GPU's size
+    env: {HF_HUB_OFFLINE: "1"}

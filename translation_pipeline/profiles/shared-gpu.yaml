@@ -25,3 +25,13 @@ draft:
       --trust-remote-code --quantization compressed-tensors --dtype bfloat16 --max-num-batched-tokens 1024
       --kv-cache-memory-bytes 4294967296
     env: {HF_HUB_OFFLINE: "1"}
+
+score:                       # flags translations that have lost meaning
+  model: ./weights/LaBSE     # your folder, with all files of sentence-transformers/LaBSE
+  server:
+    engine: vllm
+    launcher: podman
+    image: docker.io/vllm/vllm-openai:v0.18.0-cu130
+    gpu_memory_gib: 6
+    gpu_total_gib: 96        # used only where NVML cannot tell the GPU's size
+    env: {HF_HUB_OFFLINE: "1"}

@@ -26,3 +26,12 @@ draft:
       setup: []              # such as [module load apptainer]
       container: apptainer   # or singularity
       sbatch_args: --cpus-per-task=8 --mem=64G
+
+score:                       # flags translations that have lost meaning
+  model: ./weights/LaBSE     # your folder, with all files of sentence-transformers/LaBSE
+  server:
+    engine: vllm
+    launcher: slurm
+    image: ./vllm.sif
+    env: {HF_HUB_OFFLINE: "1"}
+    slurm: {partition: gpu, account: null, gpus: 1, time_limit: "4:00:00", container: apptainer}

@@ -20,3 +20,13 @@ draft:
     engine_options:          # further keys of its YAML file
       kv_cache_config: {free_gpu_memory_fraction: 0.8}
     env: {HF_HUB_OFFLINE: "1"}
+
+score:                       # flags translations that have lost meaning
+  model: ./weights/LaBSE     # your folder, with all files of sentence-transformers/LaBSE
+  server:
+    engine: vllm
+    launcher: podman
+    image: docker.io/vllm/vllm-openai:v0.32.0
+    gpu_memory_gib: 6
+    gpu_total_gib: 96        # used only where NVML cannot tell the GPU's size
+    env: {HF_HUB_OFFLINE: "1"}

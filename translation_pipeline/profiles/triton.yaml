@@ -19,3 +19,13 @@ draft:
     max_num_seqs: 64
     engine_options: {dtype: bfloat16}            # further keys of model.json
     env: {HF_HUB_OFFLINE: "1"}
+
+score:                       # flags translations that have lost meaning
+  model: ./weights/LaBSE     # your folder, with all files of sentence-transformers/LaBSE
+  server:
+    engine: vllm
+    launcher: podman
+    image: docker.io/vllm/vllm-openai:v0.32.0
+    gpu_memory_gib: 6
+    gpu_total_gib: 96        # used only where NVML cannot tell the GPU's size
+    env: {HF_HUB_OFFLINE: "1"}

@@ -15,8 +15,9 @@ class Embedding(Family):
         return question.segment.text
 
     def request(self, question: Question) -> Request:
-        return self.request_vectors([self.prompt(question)])
+        return self.request_vectors([self.prompt(question), *filter(None, [question.draft])])
 
-    def request_vectors(self, texts: Sequence[str]) -> Request:
+    @staticmethod
+    def request_vectors(texts: Sequence[str]) -> Request:
         # Without this field vLLM refuses a text that is longer than the model reads.
         return Request("", 0, {"truncate_prompt_tokens": -1}, to_embed=tuple(texts))

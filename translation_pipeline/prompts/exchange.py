@@ -19,7 +19,7 @@ class Request:
 
     def prompt_bytes(self) -> int:
         if isinstance(self.prompt, str):
-            return len(self.prompt.encode())
+            return sum(len(text.encode()) for text in (self.prompt, *self.to_embed))
         return sum(len(str(message["content"]).encode()) for message in self.prompt)
 
     def max_tokens_within(self, context_tokens: int | None) -> int:

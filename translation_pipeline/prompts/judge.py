@@ -68,7 +68,7 @@ class JudgePrompt(Family):
         self._family = family
         self._budget = own.sampling.max_tokens or family.token_budget(Segment("")) + _VERDICT_TOKENS
         task = _TASK.format(source=family.source_name, target=family.target_name)
-        style = own.style and f"The translation should be in this style: {own.style}"
+        style = f"The translation should be in this style: {own.style}" if own.style else None
         self._rules = "\n".join(filter(None, [task, style, own.instructions]))
         schema = {"type": "json_schema", "json_schema": {"name": "verdict", "strict": True, "schema": SCHEMA}}
         self.fields = ({"response_format": schema} if _is_structured(family, own) else {}) | family.fields

@@ -6,6 +6,7 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, model_validator
 
 from translation_pipeline.settings.judge import JudgeSettings
+from translation_pipeline.settings.score import ScoreSettings
 from translation_pipeline.settings.source import CsvSettings, KeepSettings, SkipRule
 from translation_pipeline.settings.stage import StageSettings
 from translation_pipeline.settings.values import AnyCase, Language, LocalPath, Location, OneOrMore, Section
@@ -57,7 +58,7 @@ class Settings(Section):
     retry_failed: bool = False
     """Ask again even for segments that have failed in three runs."""
     max_gpu_minutes: PositiveFloat | None = None
-    """How long one run may keep servers up, over both stages. The rest is left to the next run."""
+    """How long one run may keep servers up, over all stages. The rest is left to the next run."""
     lock_timeout: NonNegativeFloat = 86400
     """Seconds to wait for another run on the same output or memory."""
     csv: CsvSettings = Field(default_factory=CsvSettings)
@@ -66,6 +67,7 @@ class Settings(Section):
     sensor: SensorSettings = Field(default_factory=SensorSettings)
     monitoring: MonitoringSettings = Field(default_factory=MonitoringSettings)
     draft: StageSettings
+    score: ScoreSettings | None = None
     refine: StageSettings | None = None
     judge: JudgeSettings | None = None
 

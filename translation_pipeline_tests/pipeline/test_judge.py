@@ -44,13 +44,13 @@ def test_it_reads_the_whole_row_as_it_is_written(project):
     project.add_judge()
     project.set(columns=["messages", "title"])
     chat = [{"role": "user", "content": "How do I list files?"}, {"role": "assistant", "content": "Run `ls` there."}]
-    project.shard("a.parquet", messages=[chat], title=["Listing the files"])
+    project.shard("a.parquet", messages=[chat], title=["The files are here."])
 
     project.run()
 
     ((row,), (texts,)) = project.rows(), shown(project)
     assert [text.get("role") for text in texts] == ["user", "assistant", None]
-    assert [text["source"] for text in texts] == [*(turn["content"] for turn in chat), "Listing the files"]
+    assert [text["source"] for text in texts] == [*(turn["content"] for turn in chat), "The files are here."]
     assert [text["translation"] for text in texts] == [*(one["content"] for one in row["messages_ja"]), row["title_ja"]]
     assert row["title_ja"] != row["title_ja_draft"]
 

@@ -1,0 +1,40 @@
+"""What every scorer has."""
+
+from abc import abstractmethod
+from typing import ClassVar
+
+from pydantic import BaseModel
+
+from translation_pipeline.errors import RefusedError
+from translation_pipeline.pipeline.worker import Ask, Attempt, Worker
+from translation_pipeline.prompts import Family, Question
+
+
+class Score(BaseModel):
+    value: float  # from 0 to 1; below 0.5 the scorer doubts the translation
+    weakness: str  # what lowers it most, in words for a note
+
+
+class Scorer(Worker):
+    """A question's draft is the translation to score. An attempt's text is a `Score` as JSON."""
+
+    family: ClassVar[type[Family]]  # how its model is served and asked
+    version: ClassVar[int] = 1  # raise it with any change to the scores: they are then asked for again
+
+    def __init__(self, ask: Ask, source_lang: str, target_lang: str) -> None:
+        self.ask = ask
+        self.source_lang, self.target_lang = source_lang, target_lang
+
+    @abstractmethod
+    async def score(self, source: str, translation: str, urgent: bool) -> Score:
+        """Of prose without placeholders."""
+
+    async def answer(self, question: Question, urgent: bool = False) -> Attempt:
+        source, translation = question.segment.text, question.draft or ""
+        for placeholder in question.segment.placeholders:
+            source, translation = source.replace(placeholder, " "), translation.replace(placeholder, " ")
+        try:
+            score = await self.score(" ".join(source.split()), " ".join(translation.split()), urgent)
+        except RefusedError as error:
+            return Attempt.refused(error)
+        return Attempt(score.model_dump_json())

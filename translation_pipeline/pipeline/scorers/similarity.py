@@ -1,0 +1,115 @@
+"""Compares the vectors of a multilingual embedding model: of whole texts, and of their sentences in both directions.
+
+The limits were chosen for LaBSE, on the WMT24 documents that `benchmarks/meaning.py` does not hold out.
+"""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+import regex
+from numpy.typing import NDArray
+
+from translation_pipeline.pipeline.scorers.scorer import Score, Scorer
+from translation_pipeline.prompts import Embedding
+from translation_pipeline.text.sentences import fit, sentence_starts
+from translation_pipeline.units import shortened
+
+# A limit for the cosine, by the text's size. A short text has a freer translation, and a less certain vector.
+WHOLE_LIMIT = ((12, 40, 100), (0.15, 0.5, 0.6))
+SENTENCE_LIMIT = ((6, 16, 60), (0.0, 0.45, 0.5))
+GAIN = 0.0
+_WINDOW = 700  # in units of `_size`; about the 256 tokens that LaBSE reads
+_QUOTED_CHARS = 160
+_WORDS = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}ー]|(\p{L})")
+# Also inside a quotation, which `sentence_starts` keeps whole, and after an opening such as 訳：
+_WIDE_END = regex.compile(r"[。！？：]++[」』）]*+(?![とっ])")
+
+Vectors = dict[str, NDArray[np.float32]]
+
+
+@dataclass(frozen=True)
+class _Side:
+    text: str
+    sentences: list[str]
+    windows: list[str]
+    complaint: str  # about one of its sentences
+
+    @classmethod
+    def of(cls, text: str, language: str, complaint: str) -> "_Side":
+        starts = {*sentence_starts(text, language), *(found.end() for found in _WIDE_END.finditer(text))}
+        bounds = sorted({0, *starts, len(text)})
+        sentences = [text[start:end].strip() for start, end in pairwise(bounds) if _size(text[start:end])]
+        windows = [text[part.start : part.stop].strip() for part in fit(text, bounds, _WINDOW, _size)]
+        return cls(text, sentences, windows, complaint)
+
+    def vector(self, vectors: Vectors) -> NDArray[np.float32]:
+        total = np.sum([vectors[window] * _size(window) for window in self.windows], axis=0)
+        return np.asarray(total / np.linalg.norm(total))
+
+    def with_neighbours(self, index: int) -> Iterator[tuple[str, str]]:
+        """Each neighbour of a sentence, and the two joined."""
+        for other in (index - 1, index + 1):
+            if 0 <= other < len(self.sentences):
+                first = min(index, other)
+                yield self.sentences[other], " ".join(self.sentences[first : first + 2])
+
+
+class Similarity(Scorer):
+    family = Embedding
+
+    async def score(self, source: str, translation: str, urgent: bool) -> Score:
+        one = _Side.of(source, self.source_lang, 'the translation lacks "{}"')
+        other = _Side.of(translation, self.target_lang, 'the source does not say "{}"')
+        if not (one.sentences and other.sentences):  # only digits and signs, which the rules compare
+            return Score(value=float(not one.sentences), weakness="the translation has no words")
+        vectors: Vectors = {}
+        await self._embed([*one.windows, *one.sentences, *other.windows, *other.sentences], vectors, urgent)
+        whole = _scaled(float(one.vector(vectors) @ other.vector(vectors)), WHOLE_LIMIT, source)
+        found = Score(value=whole, weakness="the translation says something else")
+        if whole < 0.5 and max(len(one.sentences), len(other.sentences)) == 1:
+            return found
+        sentences = [score for pair in ((one, other), (other, one)) for score in await self._sentences(*pair, vectors)]
+        lowest = min([found, *sentences], key=lambda score: score.value)
+        # Where most sentences are doubted, naming one of them would mislead.
+        is_unrelated = whole < 0.5 and sum(score.value < 0.5 for score in sentences) * 2 > len(sentences)
+        weakest = min(sentences, key=lambda score: score.value, default=found)
+        return Score(
+            value=round(lowest.value, 3),
+            weakness=(found if is_unrelated else weakest if weakest.value < 0.5 else lowest).weakness,
+        )
+
+    async def _sentences(self, side: _Side, other: _Side, vectors: Vectors) -> list[Score]:
+        """How well each sentence of one side is matched on the other. A single one is its side's whole text."""
+        if len(side.sentences) == 1:
+            return []
+        theirs = np.stack([vectors[sentence] for sentence in other.sentences])
+        values = [_scaled(float((theirs @ vectors[one]).max()), SENTENCE_LIMIT, one) for one in side.sentences]
+        weak = [index for index, value in enumerate(values) if value < 0.5]
+        await self._embed((joined for index in weak for _, joined in side.with_neighbours(index)), vectors, True)
+        for index in weak:
+            # It was merged with a neighbour, or split off, if the two together match better than the neighbour alone.
+            for neighbour, joined in side.with_neighbours(index):
+                match = theirs[(theirs @ vectors[neighbour]).argmax()]
+                if match @ vectors[joined] > match @ vectors[neighbour] + GAIN:
+                    values[index] = max(values[index], _scaled(float(match @ vectors[joined]), SENTENCE_LIMIT, joined))
+        quoted = (shortened(sentence, _QUOTED_CHARS) for sentence in side.sentences)
+        return [Score(value=v, weakness=side.complaint.format(one)) for v, one in zip(values, quoted, strict=True)]
+
+    async def _embed(self, texts: Iterable[str], vectors: Vectors, urgent: bool) -> None:
+        if missing := [text for text in dict.fromkeys(texts) if text not in vectors]:
+            reply = await self.ask(Embedding.request_vectors(missing), urgent)
+            assert reply.vectors is not None
+            vectors.update(zip(missing, reply.vectors, strict=True))
+
+
+def _size(text: str) -> int:
+    """Letters, of which a Japanese, Chinese or Korean one says as much as two."""
+    return sum(1 if letter else 2 for letter in _WORDS.findall(text))
+
+
+def _scaled(cosine: float, limits: tuple[tuple[int, ...], tuple[float, ...]], text: str) -> float:
+    """From 0 to 1, with 0.5 at the limit for a text of this size."""
+    limit = float(np.interp(_size(text), *limits))
+    return float(np.interp(cosine, (limit - 0.5, limit, 1), (0, 0.5, 1)))
