@@ -7,8 +7,8 @@ from translation_pipeline.settings.reference import described
 print("""# Settings
 
 One YAML file: `$TRANSLATION_CONFIG`, else `translation.yaml`. Paths are relative to it. A key that is blank or `null`
-takes its default, and an unknown key is an error that suggests the nearest. `refine` is optional, and takes the keys
-of `draft`.
+takes its default, and an unknown key is an error that suggests the nearest. `score`, `refine` and `judge` are optional.
+`refine` takes the keys of `draft`. `judge` takes its own, and those of `draft` that concern the model and the server.
 
 ```yaml
 input: corpus

@@ -17,7 +17,9 @@ log = get_logger(__name__)
 class Lock:
     """A bare `flock`, because a lease is handed to a child process and must outlive its taker."""
 
-    def __init__(self, path: Path, subject: str) -> None:
+    def __init__(self, path: Path, subject: str, is_shared: bool = False) -> None:
+        """A shared lock has several holders, and names none."""
+        self._is_shared = is_shared
         self.path = path
         self.subject = subject
         self.descriptor: int | None = None
@@ -25,11 +27,13 @@ class Lock:
     def try_take(self, holder: str) -> bool:
         descriptor = self._open()
         try:
-            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            fcntl.flock(descriptor, (fcntl.LOCK_SH if self._is_shared else fcntl.LOCK_EX) | fcntl.LOCK_NB)
         except BlockingIOError:
             os.close(descriptor)
             return False
         self.descriptor = descriptor
+        if self._is_shared:
+            return True
         with suppress(OSError):  # on a full disk the lock still holds, without a name
             os.ftruncate(descriptor, 0)
             user = os.environ.get("USER") or os.getuid()

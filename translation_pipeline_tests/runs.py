@@ -2,9 +2,9 @@
 
 from contextlib import closing, contextmanager
 
+from translation_pipeline.pipeline.locking import RunLock
 from translation_pipeline.pipeline.pipeline import Pipeline
 from translation_pipeline.pipeline.run import Run
-from translation_pipeline.pipeline.state import RunLock
 
 
 @contextmanager

@@ -1,10 +1,22 @@
 """The command line's front door. Each command imports its heavy libraries itself, so that `--help` is quick."""
 
+from collections.abc import Callable
 from typing import Annotated
 
 import typer
 
-from translation_pipeline.cli import evaluating, exporting, memory, planning, running, starting, status, tuning
+from translation_pipeline.cli import (
+    comparing,
+    evaluating,
+    exporting,
+    memory,
+    planning,
+    reviewing,
+    running,
+    starting,
+    status,
+    tuning,
+)
 from translation_pipeline.cli.terminal import flag, out, tidy_errors
 
 app = typer.Typer(
@@ -37,16 +49,20 @@ def _options(
     pass
 
 
-for command in (
+_COMMANDS: tuple[Callable[..., None], ...] = (
     starting.init,
     starting.profiles,
     starting.settings,
     planning.plan,
     running.run,
     status.status,
+    reviewing.rows,
+    reviewing.review,
     tuning.tune,
     evaluating.evaluate,
+    comparing.compare,
     exporting.export,
-):
+)
+for command in _COMMANDS:
     app.command()(tidy_errors(command))
 app.add_typer(memory.app, name="memory")

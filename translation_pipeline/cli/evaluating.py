@@ -21,17 +21,29 @@ if TYPE_CHECKING:
     from translation_pipeline.inspection.evaluation import Evaluation
 
 
+ReferenceColumnOption = Annotated[
+    str | None, typer.Option(metavar="NAME", help="The source's column that holds the references.")
+]
+ReferenceFileOption = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="Or a text file with a line for each row, shards in name order.")
+]
+ColumnOption = Annotated[
+    str | None, typer.Option(metavar="NAME", help="The source column to score.", show_default="the first")
+]
+
+
+def references(column: str | None, file: Path | None) -> str | Path:
+    if not (given := column or file) or (column and file):
+        raise SettingsError("Say where the references are, with either --reference-column or --reference-file.")
+    return given
+
+
 def evaluate(
     config: ConfigOption = DEFAULT_CONFIG,
-    reference_column: Annotated[
-        str | None, typer.Option(metavar="NAME", help="The source's column that holds the references.")
-    ] = None,
-    reference_file: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Or a text file with a line for each row, shards in name order.")
-    ] = None,
-    column: Annotated[
-        str | None, typer.Option(metavar="NAME", help="The source column to score.", show_default="the first")
-    ] = None,
+    reference_column: ReferenceColumnOption = None,
+    reference_file: ReferenceFileOption = None,
+    column: ColumnOption = None,
+    trial: Annotated[bool, flag("--trial", "Score the last `run --sample` or `run --limit`, not the output.")] = False,
     skip_failed: Annotated[
         bool, flag("--skip-failed", "Leave failed rows out. Otherwise they count as empty translations.")
     ] = False,
@@ -47,15 +59,14 @@ def evaluate(
     from translation_pipeline.inspection import evaluation
     from translation_pipeline.settings import load_settings
 
-    references = reference_column or reference_file
-    if not references or (reference_column and reference_file):
-        raise SettingsError("Say where the references are, with either --reference-column or --reference-file.")
-    exam = evaluation.Exam(references, column, skip_failed, max_rows, partial)
+    exam = evaluation.Exam(references(reference_column, reference_file), column, skip_failed, max_rows, partial, trial)
     (print_json if as_json else _show)(evaluation.evaluate(load_settings(config), exam))
 
 
 def _show(result: "Evaluation") -> None:
     out.print(f"{result.column}: {result.rows_scored:,} of {counted(result.rows, 'row')} scored.", style="bold")
+    if result.trial:
+        out.print(f"They are the rows of the trial {result.trial}.")
     treatment = "counted as empty translations" if result.failed_rows_count_as == "empty" else "left out"
     out.print(f"Failed rows: {result.rows_failed:,}, {treatment}.")
     if result.rows_without_text:

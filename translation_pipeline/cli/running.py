@@ -15,6 +15,7 @@ from translation_pipeline.cli.terminal import (
     out,
     print_json,
 )
+from translation_pipeline.errors import SettingsError
 from translation_pipeline.units import counted, duration
 
 if TYPE_CHECKING:
@@ -27,6 +28,13 @@ def run(
         int | None,
         typer.Option(min=1, metavar="N", help="Try only N rows and show them side by side. No shard is written."),
     ] = None,
+    sample: Annotated[
+        int | None, typer.Option(min=1, metavar="N", help="The same with N random rows from the whole corpus.")
+    ] = None,
+    seed: Annotated[int, typer.Option(min=0, metavar="S", help="Chooses that sample.")] = 0,
+    part: Annotated[
+        str | None, typer.Option(metavar="I/N", help="Take only part I of N, from 0. The parts can run at once.")
+    ] = None,
     retry_failed: Annotated[
         bool, flag("--retry-failed", "Ask again even for rows that have failed in three runs.")
     ] = False,
@@ -35,16 +43,19 @@ def run(
     """Translate what is missing or out of date.
 
     The server starts at the first text that the translation memory lacks, and ends when the stage does.
-    A run that is interrupted goes on where it stopped. With new settings, look at `run --limit 5` first.
+    A run that is interrupted goes on where it stopped. With new settings, look at `run --sample 5` first.
     """
     from translation_pipeline.cli.progress_bar import progress_bar
 
+    if sum(option is not None for option in (limit, sample, part)) > 1:
+        raise SettingsError("Give only one of --limit, --sample and --part.")
+    rows, overrides = limit or sample, {"retry_failed": True} if retry_failed else {}
     with progress_bar():
-        report = _translate(config, limit, {"retry_failed": True} if retry_failed else {})
+        report = _translate(config, overrides, rows, seed if sample else None, part)
     if as_json:
         print_json(report)
     else:
-        (show_trial if limit else _show_rows)(report)
+        (show_trial if rows else _show_rows)(report)
         _show_cost(report)
         if report.error:
             out.print(f"The run failed: {report.error.splitlines()[0].removesuffix(':')}", style="bold red")
@@ -52,29 +63,35 @@ def run(
         raise typer.Exit(EXIT_FAILED)
 
 
-def _translate(config: Path, limit: int | None, overrides: dict[str, bool]) -> "Report":
+def _translate(
+    config: Path, overrides: dict[str, bool], rows: int | None, seed: int | None, typed: str | None
+) -> "Report":
     from translation_pipeline.settings import load_settings
+    from translation_pipeline.settings.part import Part
 
     settings = load_settings(config, overrides)  # a mistake shows before Dagster's slow import
-    if limit:
+    part = None if typed is None else Part.parse(typed)
+    if rows:
         from translation_pipeline.inspection.trial import try_rows
 
-        return try_rows(settings, limit)
+        return try_rows(settings, rows, seed).report
     from translation_pipeline.orchestration.in_process import materialize
 
-    return materialize(config, overrides)
+    return materialize(config, overrides, part)
 
 
 def _show_rows(report: "Report") -> None:
     rows, shards = report.rows, report.shards
     out.print(
-        f"{counted(rows.total, 'row')}: {rows}. "
+        f"{f'Part {report.part}: ' * bool(report.part)}{counted(rows.total, 'row')}: {rows}. "
         f"Wrote {counted(shards.written, 'shard')} in {duration(report.seconds)}"
         + (f"; {shards.left:,} left for the next run." if shards.left else "."),
         style="bold",
     )
     if report.reasons:
         out.print(f"Notes: {', '.join(f'{reason} {count:,}' for reason, count in report.reasons.items())}.")
+    if rows.flagged or rows.failed:
+        out.print("`review` opens the flagged and failed rows on a page, and `rows` lists them.")
     out.print(f"Output: {report.output}")
 
 

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 def status(config: ConfigOption = DEFAULT_CONFIG, as_json: JsonOption = False) -> None:
     """Say what is done, stale, flagged and failed.
 
-    It writes nothing, so it can be used during a run. `memory show --status failed` shows the texts that failed.
+    It writes nothing, so it can be used during a run. `rows` lists the flagged and failed rows.
     """
     from translation_pipeline.inspection.status import read_status
     from translation_pipeline.settings import load_settings
@@ -36,7 +36,7 @@ def _show(found: "CorpusStatus") -> None:
     )
     print_some([f"{reason}: {counted(count, 'row')}" for reason, count in found.reasons.items()])
     if found.reasons:
-        out.print("  The output's translation_notes has the details, and `memory show` the segments.", style="dim")
+        out.print("  `rows` lists them, and `review` opens them on a page.", style="dim")
     if found.orphans:
         out.print("Output whose source is gone:", style="bold")
         print_some(found.orphans)

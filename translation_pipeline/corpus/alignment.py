@@ -10,6 +10,7 @@ import pyarrow.parquet as pq
 
 from translation_pipeline.corpus.casting import CAST_ERRORS, cast, common_type, only_adds_nulls
 from translation_pipeline.corpus.fields import translated_type
+from translation_pipeline.corpus.fingerprints import REPLACED
 from translation_pipeline.corpus.folder import Folder
 from translation_pipeline.corpus.formats import Shard
 from translation_pipeline.corpus.listing import is_ignored
@@ -26,6 +27,7 @@ from translation_pipeline.settings import Settings
 from translation_pipeline.units import counted
 
 log = get_logger(__name__)
+_TRIES_AMONG_PARTS = 10
 
 
 @dataclass(frozen=True)
@@ -41,6 +43,13 @@ def align(output: Folder, incoming: Sequence[Shard], settings: Settings) -> pa.S
 
     Returns the schema for `incoming`. Raises ShardError if a shard cannot be recast.
     """
+    for _ in range(_TRIES_AMONG_PARTS if settings.part else 0):
+        with suppress(ShardError):  # another part has replaced a shard meanwhile
+            return _align(output, incoming, settings)
+    return _align(output, incoming, settings)
+
+
+def _align(output: Folder, incoming: Sequence[Shard], settings: Settings) -> pa.Schema | None:
     replaced = {shard.output_name for shard in incoming}
     written = [shard for shard in _written(output) if shard.name not in replaced]
     if not incoming and all(shard.stored_schema == written[0].stored_schema for shard in written):
@@ -61,6 +70,11 @@ def align(output: Folder, incoming: Sequence[Shard], settings: Settings) -> pa.S
         with write_shard(output, shard.name, shard.layout.schema, shard.footer, schema) as writer:
             for batch in shard.batches():
                 writer.write(batch.rows)
+            if not (now := output.find(shard.name)) or (now.size, now.modified) != (
+                shard.file.size,
+                shard.file.modified,
+            ):
+                raise ShardError(f"{output.location}/{shard.name} cannot be recast: {REPLACED}")
     return schema
 
 

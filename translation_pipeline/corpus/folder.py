@@ -26,8 +26,10 @@ class File:
 
 
 class Folder:
-    def __init__(self, location: str) -> None:
+    def __init__(self, location: str, writer: object = None) -> None:
+        """Where several runs write at once, `writer` tells their unfinished files apart."""
         self.location = location
+        self._unfinished = f"{_UNFINISHED}-{writer}." if writer else f"{_UNFINISHED}-"
         self._root: str
         try:
             self._files, self._root = (
@@ -76,7 +78,7 @@ class Folder:
     @contextmanager
     def create(self, name: str) -> Iterator[pa.NativeFile]:
         """A file that appears under `name` only once it is whole."""
-        unfinished, final = self._path(f"{_UNFINISHED}-{uuid.uuid4().hex}"), self._path(name)
+        unfinished, final = self._path(f"{self._unfinished}{uuid.uuid4().hex}"), self._path(name)
         try:
             with storing(f"{self.location}/{name}"):
                 self._make_parent(unfinished)
@@ -96,11 +98,15 @@ class Folder:
         with self.create(name) as stream:
             stream.write(content.encode())
 
+    def delete(self, name: str) -> None:
+        with storing(f"{self.location}/{name}"):
+            self._files.delete_file(self._path(name))
+
     def remove_unfinished(self) -> None:
-        """Deletes what a killed run was writing. Only the holder of the output's lock may call it."""
+        """Deletes what a killed run was writing. Only the holder of this writer's lock may call it."""
         with storing(self.location):
             for info in self._files.get_file_info(fs.FileSelector(self._root, allow_not_found=True)):
-                if info.base_name.startswith(f"{_UNFINISHED}-"):
+                if info.base_name.startswith(self._unfinished):
                     self._files.delete_file(info.path)
 
     def _path(self, name: str) -> str:

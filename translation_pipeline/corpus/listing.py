@@ -11,6 +11,7 @@ from translation_pipeline.corpus.folder import File, Folder
 from translation_pipeline.corpus.formats import FORMATS, NoRowsError, ReadOptions, Shard, open_shard
 from translation_pipeline.errors import SettingsError, ShardError
 from translation_pipeline.settings import Settings
+from translation_pipeline.settings.part import assign
 from translation_pipeline.units import some
 
 _IGNORED = re.compile(r"(^|/)[._]|(\.(part|partial|tmp|temp|crdownload|download|crc)|~)$|\.tmp\.[a-z.]+$", re.I)
@@ -22,6 +23,7 @@ _GLOB_RULES = glob.GLOBSTAR | glob.IGNORECASE | glob.MATCHBASE | glob.BRACE
 class Listing:
     shards: list[Shard] = field(default_factory=list)
     others: dict[str, str] = field(default_factory=dict)  # chosen by the globs, but no shards: a sentence on each
+    parts: dict[str, int] = field(default_factory=dict)  # each shard's, in a run of one part
     left_out: list[Shard] = field(default_factory=list)  # by the globs
     names: list[str] = field(default_factory=list)  # of all files
 
@@ -63,7 +65,9 @@ def list_input(settings: Settings, opening: bool = True) -> Listing:
     ours, options = _our_paths(settings, folder), ReadOptions(settings.columns, settings.csv)
     listing = Listing()
     for file in files:
-        if f"{file.name}/".startswith(ours):
+        if f"{file.name}/".startswith(ours) or (
+            folder.is_local and settings.corrections == Path(folder.location, file.name)
+        ):
             continue
         listing.names.append(file.name)
         shard = open_shard(folder, file, options)
@@ -75,6 +79,8 @@ def list_input(settings: Settings, opening: bool = True) -> Listing:
             listing.others[file.name] = f"{file.name} is the glossary"
         else:
             listing.shards.append(shard)
+    if settings.part:  # before any file is opened, so that the sensor finds the same
+        listing.parts = assign({shard.name: shard.file.size for shard in listing.shards}, settings.part.count)
     if opening:
         _set_aside_other_files(listing, settings.columns)
     return listing
@@ -113,5 +119,5 @@ def _matcher(patterns: list[str]) -> glob.WcMatcher[str]:
 def _our_paths(settings: Settings, folder: Folder) -> tuple[str, ...]:
     """The output and the memory, where they lie inside the input."""
     source = Path(folder.location).resolve()
-    places = (Path(settings.output).resolve(), settings.memory_folder.resolve())
+    places = (Path(settings.output).resolve(), settings.memory_root.resolve())
     return tuple(f"{place.relative_to(source)}/" for place in places if place.is_relative_to(source))

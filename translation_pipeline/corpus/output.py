@@ -2,6 +2,7 @@
 
 import base64
 import json
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -17,7 +18,7 @@ from translation_pipeline.corpus.casting import cast_batch
 from translation_pipeline.corpus.fields import translated_type
 from translation_pipeline.corpus.folder import Folder, cause
 from translation_pipeline.corpus.formats.parquet import ParquetShard
-from translation_pipeline.corpus.formats.shard import Batch, Shard, ShardLayout
+from translation_pipeline.corpus.formats.shard import BATCH_ROWS, Batch, Shard, ShardLayout
 from translation_pipeline.corpus.listing import is_ignored
 from translation_pipeline.corpus.prose import FieldKind
 from translation_pipeline.corpus.scores import SCORE_COLUMNS, ScoreSummary, score_fields
@@ -75,6 +76,8 @@ class Footer(BaseModel):
     reasons: Counter[str] = Field(default_factory=Counter)  # rows, by the first word of their notes
     untranslated: dict[str, FieldKind] | None = None  # by path; None if the release that wrote it did not look
     is_carried: bool = False  # its rows come from earlier output, and are not in the memory
+    corrections: str = ""  # a digest of those that were applied
+    part: str | None = None  # that wrote it, and whose memory has its translations
     scores: dict[str, ScoreSummary] = {}  # of each score column, by the settings' section
 
     @property
@@ -144,6 +147,23 @@ class OutputShard(ParquetShard):
     @property
     def stored_schema(self) -> pa.Schema:
         return self._stored.layout.schema
+
+    def columns(self, names: Sequence[str]) -> pa.Table:
+        """Whole, so only for those without text."""
+        with self.reading(), self._open() as stream:
+            return pq.ParquetFile(stream).read(names)
+
+    def rows_at(self, numbers: Sequence[int], columns: Sequence[str]) -> Iterator[pa.RecordBatch]:
+        """Takes ascending numbers, and reads only the row groups that hold one."""
+        schema, start = pa.schema(map(self.layout.schema.field, columns)), 0
+        with self.reading(), self._open() as stream:
+            file = pq.ParquetFile(stream)
+            for group in range(file.num_row_groups):
+                stop = start + file.metadata.row_group(group).num_rows
+                if own := numbers[bisect_left(numbers, start) : bisect_left(numbers, stop)]:
+                    rows = file.read_row_group(group, columns).take([number - start for number in own])
+                    yield from (cast_batch(batch, schema) for batch in rows.to_batches(BATCH_ROWS))
+                start = stop
 
     @cached_property
     def _stored(self) -> ParquetShard:

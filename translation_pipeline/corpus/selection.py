@@ -1,7 +1,7 @@
 """What the settings choose from a shard: which rows, and which texts of each."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -57,15 +57,22 @@ class Selection:
                 paths.setdefault(self._column(path, names), []).append(path)
         self.selectors = {column: FieldSelector(column, own, settings.keep) for column, own in paths.items()}
         self._rules = [(rule, column) for rule in settings.skip if (column := top_column(rule.column, names))]
-        self._needed = list(dict.fromkeys([*self.selectors, *(column for _, column in self._rules)]))
+        self.columns = list(dict.fromkeys([*self.selectors, *(column for _, column in self._rules)]))
 
     def batches(self) -> Iterator[Batch]:
         """Of only the columns that `rows_of` needs."""
-        return self._shard.batches(self._needed) if self.selectors else iter(())
+        return self._shard.batches(self.columns) if self.selectors else iter(())
 
     def rows_of(self, batch: Batch) -> Iterator[SourceRow]:
-        columns = {name: cells(batch.rows.column(name)) for name in self._needed}
-        for index in range(batch.rows.num_rows):
+        return map(self.rows(batch), range(batch.rows.num_rows))
+
+    def rows(self, batch: Batch) -> Callable[[int], SourceRow]:
+        """Gives a row of the batch by its index. Nothing is converted until one is asked for."""
+        columns: dict[str, list[Any]] = {}
+
+        def row_at(index: int) -> SourceRow:
+            if not columns:
+                columns.update({name: cells(batch.rows.column(name)) for name in self.columns})
             notes = (_skip_note(rule, name, columns[name][index]) for rule, name in self._rules)
             skipped = next(filter(None, notes), None)
             damage = None if skipped else batch.damaged.get(index)
@@ -73,7 +80,9 @@ class Selection:
                 name: SourceCell(None, selector) if skipped or damage else _cell(columns[name][index], selector)
                 for name, selector in self.selectors.items()
             }
-            yield SourceRow(row, damage, skipped)
+            return SourceRow(row, damage, skipped)
+
+        return row_at
 
     def _column(self, path: str, names: list[str]) -> str:
         shard, column = self._shard, top_column(path, names)

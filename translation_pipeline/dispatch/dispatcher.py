@@ -57,7 +57,15 @@ class Dispatcher:
     def close(self) -> None:
         """Ends the servers. The task group waits until they are gone."""
         for task in self._working.values():
-            task.cancel()
+            if not task.cancelling():
+                task.cancel()
+                self._stats.is_resting = True
+
+    async def ended(self) -> None:
+        """After `close`, waits until the servers are gone. The next request then starts new ones."""
+        if any(task.cancelling() for task in self._working.values()):
+            await asyncio.wait(self._working.values())
+            self._working, self._started = {}, 0
 
     def _start_replicas(self) -> None:
         settings = self._settings

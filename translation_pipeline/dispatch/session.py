@@ -123,8 +123,7 @@ class ServerSession:
     async def _send(self, request: Request) -> Reply:
         stats, sent = self._stats, time.monotonic()
         self._first_request = self._first_request or sent
-        stats.first_request = stats.first_request or sent
-        stats.requests += 1
+        stats.count_request(sent)
         self._sending += 1
         try:
             reply = await self._client.send(request)

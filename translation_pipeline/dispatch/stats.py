@@ -27,6 +27,7 @@ class StageStats:
     rows_read: int = 0
     segments: int = 0
     asked: int = 0  # the segments that the memory did not hold
+    set_aside: int = 0  # more of them, which wait until a server is started
     outcomes: Counter[str] = field(default_factory=Counter)  # of those
     source_chars: int = 0  # of those that have their outcome
     requests: int = 0
@@ -36,7 +37,9 @@ class StageStats:
     uncounted_replies: int = 0  # for which the engine gave no token counts
     first_request: float | None = None
     last_reply: float | None = None
-    client_cpu_seconds: float = 0  # between those two
+    is_resting: bool = False  # its servers were ended on purpose
+    rest_seconds: float = 0  # between those two, like the next
+    client_cpu_seconds: float = 0
     busy_slot_seconds: float = 0
     offered_slot_seconds: float = 0
     load_samples: int = 0
@@ -48,7 +51,22 @@ class StageStats:
 
     @property
     def translating_seconds(self) -> float:
-        return self.last_reply - self.first_request if self.first_request and self.last_reply else 0
+        return (
+            max(self.last_reply - self.first_request - self.rest_seconds, 0)
+            if self.first_request and self.last_reply
+            else 0
+        )
+
+    @property
+    def restart_seconds(self) -> float:
+        """What it has cost to start and end one server."""
+        return (self.server.startup_seconds + self.server.teardown_seconds) / max(self.server.starts, 1)
+
+    def count_request(self, sent: float) -> None:
+        if self.is_resting and self.first_request:
+            self.rest_seconds += sent - (self.last_reply or self.first_request)
+        self.first_request, self.is_resting = self.first_request or sent, False
+        self.requests += 1
 
     def count_reply(self, reply: Reply, seconds: float) -> None:
         self.prompt_tokens += reply.prompt_tokens or 0

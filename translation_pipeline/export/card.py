@@ -28,6 +28,8 @@ class Summary(BaseModel):
     folder: str
     splits: Counter[str] = Field(default_factory=Counter)  # rows, also of a split that has none left
     flagged_kept: int = 0
+    corrected: int = 0  # rows that a person has corrected or approved
+    dropped_by_correction: int = 0
     rows_without_text: int = 0  # kept, though a translated column is null or empty, as in the source
     dropped: Counter[str] = Field(default_factory=Counter)  # rows by status
     dropped_by_reason: Counter[str] = Field(default_factory=Counter)
@@ -69,7 +71,7 @@ def dataset_card(settings: Settings, footer: Footer, licence: Licence, summary: 
         f"---\n{yaml.safe_dump(front, sort_keys=False)}---",
         f"# {target}, machine-translated from {source}",
         f"These columns hold translations: {', '.join(map(markdown_code, settings.columns))}. "
-        "The others are the source's. The translations were checked by programs, not by people.",
+        f"The others are the source's. {_checked_by(summary)}",
         *_untranslated(settings, summary),
         _table("split", dict(summary.splits)),
         *(
@@ -87,6 +89,16 @@ def dataset_card(settings: Settings, footer: Footer, licence: Licence, summary: 
         "The models' own terms may also apply to their output.",
     ]
     return "\n\n".join(parts) + "\n"
+
+
+def _checked_by(summary: Summary) -> str:
+    dropped = summary.dropped_by_correction
+    if not (summary.corrected or dropped):
+        return "The translations were checked by programs, not by people."
+    return (
+        f"The translations were checked by programs. By a file of corrections, {counted(summary.corrected, 'row')} "
+        f"were corrected or approved, and {dropped:,} dropped."
+    )
 
 
 def _configs(data: DataFiles, summary: Summary) -> list[dict[str, Any]]:

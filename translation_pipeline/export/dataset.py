@@ -12,6 +12,7 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from translation_pipeline.corpus.corrections import CHECK
 from translation_pipeline.corpus.folder import Folder, storing
 from translation_pipeline.corpus.listing import list_input
 from translation_pipeline.corpus.output import NOTES_COLUMN, STATUS_COLUMN, write_shard
@@ -140,7 +141,11 @@ def _which_kept(rows: pa.RecordBatch, wanted: Wanted, summary: Summary) -> pa.Ar
     summary.below_min_score += has_status.true_count - is_kept.true_count
     for row in rows.select([STATUS_COLUMN, NOTES_COLUMN]).filter(pc.invert(has_status)).to_pylist():
         summary.dropped[row[STATUS_COLUMN]] += 1
-        summary.dropped_by_reason.update({Finding.from_note(note).check for note in row[NOTES_COLUMN]} - {"more"})
+        checks = {Finding.from_note(note).check for note in row[NOTES_COLUMN]} - {"more"}
+        summary.dropped_by_reason.update(checks)
+        summary.dropped_by_correction += row[STATUS_COLUMN] == "skipped" and CHECK in checks
+    for notes in filter(None, rows.column(NOTES_COLUMN).filter(is_kept).to_pylist()):
+        summary.corrected += any(Finding.from_note(note).check == CHECK for note in notes)
     summary.flagged_kept += rows.column(STATUS_COLUMN).filter(is_kept).to_pylist().count("flagged")
     return is_kept
 

@@ -12,10 +12,10 @@ from translation_pipeline.errors import PipelineError
 from translation_pipeline.inspection.estimate import Estimate, estimate
 from translation_pipeline.inspection.workload import Workload, measure
 from translation_pipeline.memory import Memory
+from translation_pipeline.pipeline.locking import active_run
 from translation_pipeline.pipeline.pipeline import Pipeline, missing_weights
 from translation_pipeline.pipeline.scan import scan_shards
 from translation_pipeline.pipeline.stages import Stage
-from translation_pipeline.pipeline.state import active_run
 from translation_pipeline.report.store import earlier_reports
 from translation_pipeline.serving.deployment import Deployment
 from translation_pipeline.serving.nvml import gpu_memory

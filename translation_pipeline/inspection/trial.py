@@ -1,24 +1,103 @@
-"""Translates a few rows to look at. The memory keeps them for the real run; no shard is written."""
+"""Translates some rows to look at. The memory keeps them for the real run; no shard is written."""
 
 import uuid
-from contextlib import closing
+from collections.abc import Iterator, Mapping
+from contextlib import closing, suppress
+from dataclasses import dataclass
 
-from translation_pipeline.errors import ShardError
+from translation_pipeline.corpus.folder import Folder
+from translation_pipeline.corpus.formats import Shard
+from translation_pipeline.corpus.sampling import RowNumbers, ShardExcerpt, first_rows, random_rows
+from translation_pipeline.errors import ShardError, UnfinishedError
+from translation_pipeline.log import get_logger
+from translation_pipeline.memory import Memory
+from translation_pipeline.pipeline.assembly import NotTranslatedYet, TranslatedRow
+from translation_pipeline.pipeline.locking import RunLock
 from translation_pipeline.pipeline.pipeline import Pipeline
+from translation_pipeline.pipeline.reading import look_up, read_rows
 from translation_pipeline.pipeline.run import Run
-from translation_pipeline.pipeline.state import RunLock
+from translation_pipeline.pipeline.scan import ShardScan, StaleShard, scan_shards
 from translation_pipeline.report.model import Report
 from translation_pipeline.report.recording import recorded, report
+from translation_pipeline.report.store import earlier_reports
 from translation_pipeline.settings import Settings
+from translation_pipeline.units import counted, some
+
+log = get_logger(__name__)
+Place = tuple[str, int]  # a shard's name, and a row's number in it
 
 
-def try_rows(settings: Settings, rows: int) -> Report:
-    """The rows are the report's samples. It is stored like any other, so that `plan` learns the speed from it."""
+@dataclass(frozen=True)
+class Trial:
+    report: Report
+    shards: Mapping[str, Shard]  # all of the input's
+    rows: dict[Place, TranslatedRow]
+
+
+def try_rows(settings: Settings, count: int, seed: int | None = None) -> Trial:
+    """With a seed, a random sample of the whole corpus; otherwise the first rows of the stale shards.
+
+    The rows are the report's samples. It is stored like any other, so that `plan` learns the speed from it.
+    """
     pipeline = Pipeline(settings)
-    with closing(RunLock(settings, str(uuid.uuid4()))) as lock, recorded(Run(pipeline, lock, rows)) as run:
+    with closing(RunLock(settings, str(uuid.uuid4()))) as lock, recorded(Run(pipeline, lock, count, seed)) as run:
+        scan = run.scan
+        stale = {name: one.rows for name, one in scan.stale.items()}
+        chosen = first_rows(stale, count) if seed is None else random_rows(shard_sizes(scan.shards), count, seed)
+        work = _only(scan, chosen)
         for stage in pipeline.stages:
-            run.run_stage(stage)
-        run.preview()
-        if run.scan.problems_message and not run.samples.taken:
-            raise ShardError(run.scan.problems_message)
-        return report(run, "incomplete")
+            run.run_stage(stage, work)
+        rows = dict(_translated(work, chosen, pipeline, run.memory))
+        for place, row in rows.items():
+            run.samples.offer(*place, row)
+        if scan.problems_message and not rows:
+            raise ShardError(scan.problems_message)
+        if missing := sum(map(len, chosen.values())) - len(rows):
+            unusable = some(sorted(chosen.keys() & scan.problems.keys()))
+            why = f"{unusable} cannot be used" if unusable and not run.state.ran_out_of_time else "the time was up"
+            log.warning("%s of the trial could not be translated: %s.", counted(missing, "row"), why)
+        return Trial(report(run, "incomplete"), scan.shards, rows)
+
+
+def last_trial(settings: Settings) -> Trial:
+    """The newest with today's settings, from the memory. It needs neither a lock nor a server."""
+    pipeline = Pipeline(settings, needs_weights=False)
+    trials = (one for one in earlier_reports(Folder(settings.output)) if one.row_limit and one.samples)
+    if not (found := next((one for one in trials if one.signature == pipeline.signature), None)):
+        raise UnfinishedError(f"{settings.output} has no trial with these settings. `run --sample N` makes one.")
+    scan, places = scan_shards(pipeline), sorted({(one.shard, one.row) for one in found.samples})
+    chosen: RowNumbers = {}
+    for name, number in places:
+        chosen.setdefault(name, []).append(number)
+    with closing(Memory(settings)) as memory:
+        rows = dict(_translated(_only(scan, chosen), chosen, pipeline, memory))
+    if len(rows) < len(places):
+        raise UnfinishedError("The input or the memory has changed since the last trial. Run the trial again.")
+    return Trial(found, scan.shards, rows)
+
+
+def shard_sizes(shards: Mapping[str, Shard]) -> dict[str, int]:
+    """Of all that can be read, even if these settings cannot use them, so that any settings get the same sample."""
+    sizes = {}
+    for name, shard in sorted(shards.items()):
+        with suppress(ShardError):  # the scan reports it
+            sizes[name] = shard.layout.rows
+    return sizes
+
+
+def _only(scan: ShardScan, chosen: RowNumbers) -> ShardScan:
+    """A scan in which these rows are all the work. It shares its problems with the whole one."""
+    usable = {name: rows for name, rows in chosen.items() if name in scan.stale or name in scan.done}
+    stale = {name: StaleShard(fingerprint="", rows=len(rows), reason="", footer=None) for name, rows in usable.items()}
+    shards = {name: ShardExcerpt(scan.shards[name], rows) for name, rows in usable.items()}
+    return scan.model_copy(update={"stale": stale, "shards": shards})
+
+
+def _translated(
+    work: ShardScan, chosen: RowNumbers, pipeline: Pipeline, memory: Memory
+) -> Iterator[tuple[Place, TranslatedRow]]:
+    for name in work.stale:
+        for number, row in zip(chosen[name], read_rows(work.shards[name], pipeline), strict=True):
+            look_up(row, pipeline.stages, memory)
+            with suppress(NotTranslatedYet):
+                yield (name, number), TranslatedRow(row, pipeline.settings.refine is not None)

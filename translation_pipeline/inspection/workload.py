@@ -27,8 +27,8 @@ class Workload:
     first_request: Request | None = None
     _keys: set[bytes] = field(default_factory=set)
 
-    def count(self, stage: Stage, lookup: Lookup, memory: Memory) -> None:
-        if not memory.must_ask(lookup.outcome):
+    def count(self, stage: Stage, lookup: Lookup, is_known: bool) -> None:
+        if is_known:
             self.in_memory += 1
             return
         lookup.outcome = PLANNED  # so that the later stages count it too
@@ -56,10 +56,10 @@ def measure(pipeline: Pipeline, memory: Memory, scan: ShardScan, most_rows: int)
     for name, stale in list(scan.stale.items()):
         rows = math.ceil(stale.rows * share)
         try:
-            for row in islice(read_rows(scan.shards[name], pipeline, stale.is_carried), rows):
+            for row in islice(read_rows(scan.shards[name], pipeline, stale.reuse), rows):
                 for stage in pipeline.stages:
                     for lookup in look_up(row, [stage], memory):
-                        workloads[stage.name].count(stage, lookup, memory)
+                        workloads[stage.name].count(stage, lookup, row.is_copied or not memory.must_ask(lookup.outcome))
         except ShardError as error:
             scan.give_up(name, error)
         else:

@@ -3,7 +3,8 @@
 import json
 import sqlite3
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -13,13 +14,13 @@ from pydantic import TypeAdapter
 from translation_pipeline import quality
 from translation_pipeline.errors import FormatVersionError, StorageError
 from translation_pipeline.log import get_logger
+from translation_pipeline.memory import parts
 from translation_pipeline.memory.outcome import MAX_TRIES, NO_RUN, PIECEWISE, Outcome
 from translation_pipeline.quality import Finding, Severity
 from translation_pipeline.settings import Settings
 
 log = get_logger(__name__)
 FORMAT_VERSION = 1
-_FILE = "memory.sqlite"
 _COMMIT_SECONDS = 0.05
 _EXCERPT_CHARS = 300
 _SCHEMA = f"""
@@ -33,14 +34,15 @@ COMMIT;
 """
 _REASONS = TypeAdapter(tuple[str, ...])
 _OUTCOME = "status, text, reasons, tries, checks_version, run"
+_REST = "stage, excerpt, stored_at"
 
 
 class Memory:
     """One writer, who holds the run's lock. A reader sees what has been committed, and its changes are dropped."""
 
-    def __init__(self, settings: Settings, run: str | None = None) -> None:
-        """`run` is the writer's id."""
-        self.path = settings.memory_folder / _FILE
+    def __init__(self, settings: Settings, run: str | None = None, siblings: Collection[str] = ()) -> None:
+        """`run` is the writer's id. `siblings` are the parts that wrote the shards which are now this part's."""
+        self.path = settings.memory_folder / parts.FILE
         self.run = run or "reader"
         self._writable = writable = run is not None
         self._retry_failed = settings.retry_failed
@@ -57,11 +59,29 @@ class Memory:
             if not version:
                 self._database.executescript(_SCHEMA)
             self._database.text_factory = bytes  # so that one damaged entry stops no query
+            for file in parts.part_memories(settings) if writable and not settings.part else ():
+                parts.take_over(file, self._database)
+            others = parts.other_memories(settings, siblings)
+            for file in others if writable else ():
+                parts.fold_in_log(file)
+            self._others = [parts.open_unlocked(file) for file in others]
         except sqlite3.Error as error:
             raise self._failure(error) from None
 
     def get(self, key: bytes) -> Outcome | None:
         rows = self._select(f"SELECT {_OUTCOME} FROM outcomes WHERE key = ?", (key,))
+        if (
+            not rows
+            and self._others
+            and (rows := self._select_in_others(f"SELECT {_OUTCOME}, {_REST} FROM outcomes WHERE key = ?", (key,)))
+        ):
+            # The best is copied, so that the later steps of this run find the same.
+            best = min(rows, key=lambda row: (row[0] != b"ok", -row[3]))
+            values = [_shown(value) if isinstance(value, bytes) else value for value in best]
+            self._write(
+                f"INSERT INTO outcomes (key, {_OUTCOME}, {_REST}) VALUES ({', '.join('?' * 10)})", (key, *values)
+            )
+            rows = [best[:6]]
         return _outcome(rows[0]) if rows else None
 
     def look_up(self, key: bytes, review: Callable[[str], tuple[Finding, ...]]) -> tuple[Outcome | None, bool]:
@@ -115,18 +135,23 @@ class Memory:
 
     def begun_at(self) -> float | None:
         """When its first entry was stored."""
-        rows = self._select("SELECT stored_at FROM outcomes ORDER BY rowid LIMIT 1")
-        return float(rows[0][0]) if rows else None
+        query = "SELECT stored_at FROM outcomes ORDER BY rowid LIMIT 1"
+        return min((float(at) for (at,) in (*self._select(query), *self._select_in_others(query))), default=None)
 
     def counts(self) -> list[tuple[str, str, int]]:
         """Stage, status and how many."""
-        rows = self._select("SELECT stage, status, count(*) FROM outcomes GROUP BY 1, 2 ORDER BY 1, 2")
-        return [(_shown(stage), _shown(status), count) for stage, status, count in rows]
+        query, counts = "SELECT stage, status, count(*) FROM outcomes GROUP BY 1, 2", Counter[tuple[str, str]]()
+        for stage, status, count in (*self._select(query), *self._select_in_others(query)):
+            counts[_shown(stage), _shown(status)] += count
+        return [(*kind, count) for kind, count in sorted(counts.items())]
 
     def newest(self, status: str, limit: int) -> Iterator[tuple[str, str | None, Outcome]]:
         """Stage, the source's beginning and the outcome."""
         query = f"SELECT stage, excerpt, {_OUTCOME} FROM outcomes WHERE status = ? ORDER BY stored_at DESC LIMIT ?"
-        for stage, excerpt, *row in self._select(query, (status, limit)):
+        for stage, excerpt, *row in [
+            *self._select(query, (status, limit)),
+            *self._select_in_others(query, (status, limit)),
+        ][:limit]:
             if outcome := _outcome(row):
                 yield _shown(stage), excerpt and _shown(excerpt), outcome
 
@@ -156,7 +181,8 @@ class Memory:
     def close(self) -> None:
         with suppress(StorageError):  # whoever needed the commit has asked for it, and heard of the failure
             self.commit()
-        self._database.close()
+        for database in (self._database, *self._others):
+            database.close()
 
     def _write(self, statement: str, values: Sequence[Any]) -> None:
         if self._writable:
@@ -175,6 +201,13 @@ class Memory:
             return self._database.execute(query, values).fetchall()
         except sqlite3.Error as error:
             raise self._failure(error) from None
+
+    def _select_in_others(self, query: str, values: Sequence[Any] = ()) -> list[Any]:
+        rows = []
+        for database in self._others:
+            with suppress(sqlite3.Error):  # its writer is changing it
+                rows += database.execute(query, values).fetchall()
+        return rows
 
     def _failure(self, error: sqlite3.Error) -> StorageError:
         if isinstance(error, sqlite3.OperationalError):

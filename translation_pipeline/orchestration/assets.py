@@ -51,7 +51,8 @@ def _after(unlisted: list[type[Stage]], work: Callable[[Run], Result], run: Run)
     return work(run)
 
 
-def build_assets(corpus: Corpus) -> list[dg.AssetsDefinition]:
+def build_assets(corpus: Corpus, parts: int | None = None) -> list[dg.AssetsDefinition]:
+    partitions = dg.StaticPartitionsDefinition([str(index) for index in range(parts)]) if parts else None
     steps: list[tuple[str, str | None, Callable[[Run], Result], set[str]]] = [
         ("source_shards", source_shards.__doc__, source_shards, {"parquet", "json"})
     ]
@@ -73,6 +74,7 @@ def build_assets(corpus: Corpus) -> list[dg.AssetsDefinition]:
             description=description,
             deps=[corpus.key(steps[position - 1][0])] if position else [],
             kinds=kinds,
+            partitions_def=partitions,
             group_name=corpus.prefix or "translation",
             required_resource_keys={corpus.name("settings")},
             check_specs=[

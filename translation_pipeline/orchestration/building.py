@@ -16,11 +16,12 @@ def build_definitions(corpora: list[Corpus]) -> dg.Definitions:
 
 
 def _definitions_of(corpus: Corpus) -> dg.Definitions:
-    assets = build_assets(corpus)
+    parts = settings.parts if (settings := corpus.settings()) else None
+    assets = build_assets(corpus, parts)
     job: Any = dg.define_asset_job(corpus.name("translate"), assets, description=f"Translates as {corpus.path} says.")
     return dg.Definitions(
         assets=assets,
         jobs=[job],
-        sensors=[build_sensor(corpus, job)],
+        sensors=[build_sensor(corpus, job, parts)],
         resources={corpus.name("settings"): settings_resource(corpus.path)},
     )

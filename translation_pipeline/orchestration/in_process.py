@@ -16,12 +16,13 @@ from translation_pipeline.orchestration.corpus import Corpus
 from translation_pipeline.orchestration.resource import FailedChecks, SettingsResource, StepFailure
 from translation_pipeline.report.model import Report
 from translation_pipeline.report.store import read_report, report_name
+from translation_pipeline.settings.part import Part
 
 
-def materialize(path: Path, overrides: Mapping[str, Any]) -> Report:
+def materialize(path: Path, overrides: Mapping[str, Any], part: Part | None = None) -> Report:
     """With `$DAGSTER_HOME` the run shows in the UI. Raises what stopped it; a failed check is in the report."""
     run_id = str(uuid.uuid4())
-    with _instance() as instance, closing(SettingsResource(path, overrides)) as resource:
+    with _instance() as instance, closing(SettingsResource(path, overrides, part)) as resource:
         assets, quiet = build_assets(Corpus(path)), {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
         definitions = dg.Definitions(assets, jobs=[dg.define_asset_job("translate")], resources={"settings": resource})
         try:

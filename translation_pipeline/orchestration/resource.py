@@ -14,11 +14,13 @@ import dagster as dg
 from translation_pipeline.errors import FormatVersionError, PipelineError, SettingsError
 from translation_pipeline.log import Listener, listening
 from translation_pipeline.orchestration.run_config import config_schema
+from translation_pipeline.pipeline.locking import RunLock
 from translation_pipeline.pipeline.pipeline import Pipeline
 from translation_pipeline.pipeline.run import Run
-from translation_pipeline.pipeline.state import RunLock, RunState
+from translation_pipeline.pipeline.state import RunState
 from translation_pipeline.report.recording import recorded, try_to_report
 from translation_pipeline.settings import Settings, load_settings
+from translation_pipeline.settings.part import Part
 
 T = TypeVar("T")
 # The sensor's: the date of the newest file that it saw settle. Newer files may still be growing.
@@ -40,7 +42,8 @@ class FailedChecks(dg.Failure):
 class SettingsResource:
     """Not a ConfigurableResource, which cannot tell a key that is left out from one set to null, as `refine` may be."""
 
-    def __init__(self, path: Path, overrides: Mapping[str, Any]) -> None:
+    def __init__(self, path: Path, overrides: Mapping[str, Any], part: Part | None = None) -> None:
+        self._part = part
         self._path = path
         self._overrides = overrides
         self._lock: RunLock | None = None
@@ -49,12 +52,13 @@ class SettingsResource:
     @cached_property
     def pipeline(self) -> Pipeline:
         """Built in the first step, where a mistake shows as one message."""
-        return Pipeline(load_settings(self._path, self._overrides))
+        return Pipeline(load_settings(self._path, self._overrides).for_part(self._part))
 
     def step(self, context: dg.AssetExecutionContext, work: Callable[[Run], T], is_last: bool) -> T:
         is_over, self._listener = True, partial(_forward, target=context.log)
         try:
             with listening(self._listener):
+                self._part = self._part or _part_of(context)
                 settings = self.pipeline.settings
                 self._lock = self._lock or RunLock(settings, context.run.run_id)
                 with recorded(Run(self.pipeline, self._lock), _newest_file(context.run, settings)) as run:
@@ -102,6 +106,14 @@ def forbid_retries(context: dg.AssetExecutionContext) -> None:
     if context.run.tags.get(MAX_RETRIES_TAG, "0") != "0":
         context.log.info("The run is not tried again, since it would meet the same fault.")
     context.instance.add_run_tags(context.run.run_id, {MAX_RETRIES_TAG: "0"})
+
+
+def _part_of(context: dg.AssetExecutionContext) -> Part | None:
+    if not (partitions := context.assets_def.partitions_def):
+        return None
+    if not context.has_partition_key:
+        raise SettingsError("With `parts`, a run takes one partition. Choose one, or launch a backfill.")
+    return Part(int(context.partition_key), len(partitions.get_partition_keys()))
 
 
 def _newest_file(run: dg.DagsterRun, settings: Settings) -> float:

@@ -9,8 +9,8 @@ from pydantic import BaseModel
 
 from translation_pipeline.settings import Settings
 
-# The UI shows run config to everybody, and tokens live in `env`.
-_NOT_OFFERED = {"env"}
+# The UI shows run config to everybody, and tokens live in `env`. The partitions are made before any run.
+_NOT_OFFERED = {"env", "parts"}
 
 
 def config_schema(model: type[BaseModel] = Settings) -> dict[str, dg.Field]:

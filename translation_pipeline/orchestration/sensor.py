@@ -6,13 +6,17 @@ import time
 import dagster as dg
 from pydantic import BaseModel
 
-from translation_pipeline.corpus.folder import File
+from translation_pipeline.corpus.folder import File, Folder
+from translation_pipeline.corpus.formats import Shard
 from translation_pipeline.corpus.listing import list_input
 from translation_pipeline.errors import PipelineError, SettingsError
 from translation_pipeline.orchestration.corpus import Corpus
 from translation_pipeline.orchestration.resource import MAX_RETRIES_TAG, NEWEST_FILE_TAG
-from translation_pipeline.pipeline.state import active_run
+from translation_pipeline.pipeline.locking import active_run
+from translation_pipeline.pipeline.pipeline import Pipeline
+from translation_pipeline.pipeline.scan import scan_shards
 from translation_pipeline.settings import Settings, load_settings
+from translation_pipeline.settings.part import Part, assign
 
 _TICK_SECONDS = 5
 _LONGEST_WAIT_SECONDS = 600  # for an input that never rests; then the shards that do are taken
@@ -28,7 +32,7 @@ class _Cursor(BaseModel):
     requests: int = 0
 
 
-def build_sensor(corpus: Corpus, job: dg.JobDefinition) -> dg.SensorDefinition:
+def build_sensor(corpus: Corpus, job: dg.JobDefinition, parts: int | None) -> dg.SensorDefinition:
     @dg.sensor(
         name=corpus.name("new_shards"),
         job=job,
@@ -36,19 +40,23 @@ def build_sensor(corpus: Corpus, job: dg.JobDefinition) -> dg.SensorDefinition:
         default_status=dg.DefaultSensorStatus.RUNNING,
         description=__doc__,
     )
-    def new_shards(context: dg.SensorEvaluationContext) -> dg.RunRequest | dg.SkipReason:
+    def new_shards(context: dg.SensorEvaluationContext) -> dg.RunRequest | list[dg.RunRequest] | dg.SkipReason:
         settings = None
         try:
             settings = load_settings(corpus.path)
-            files = [shard.file for shard in list_input(settings, opening=False).shards]
+            shards = list_input(settings, opening=False).shards
         except PipelineError as error:
             if settings and isinstance(error, SettingsError):  # the input's folder may yet be made
                 return dg.SkipReason(str(error))
             raise dg.Failure(str(error)) from None
         cursor = _Cursor.model_validate_json(context.cursor or "{}")
+        files = [shard.file for shard in shards]
         decision = _decide(cursor, files, settings, _active_run(context.instance, job.name, settings))
+        requests = (
+            _of_parts(decision, shards, settings, parts) if parts and isinstance(decision, dg.RunRequest) else decision
+        )
         context.update_cursor(cursor.model_dump_json())
-        return decision
+        return requests
 
     return new_shards
 
@@ -79,6 +87,28 @@ def _decide(
         "dagster/retry_strategy": "ALL_STEPS",
     }
     return dg.RunRequest(run_key=f"{cursor.requests}-{cursor.requested}", tags=tags)
+
+
+def _of_parts(
+    request: dg.RunRequest, shards: list[Shard], settings: Settings, parts: int
+) -> list[dg.RunRequest] | dg.SkipReason:
+    """One run for each part that has a stale shard. A shard that is newer than its output is not even read."""
+    assigned = assign({shard.name: shard.file.size for shard in shards}, parts)
+    newest = float(request.tags[NEWEST_FILE_TAG])
+    written = {file.name: file.modified for file in Folder(settings.output).list()}
+    settled = [shard for shard in shards if shard.file.modified <= newest and shard.is_always_data]
+    with_work = {assigned[one.name] for one in settled if one.file.modified > written.get(one.output_name, 0)}
+    try:
+        for index in set(range(parts)) - with_work:
+            pipeline = Pipeline(settings.for_part(Part(index, parts)), needs_weights=False)
+            found = scan_shards(pipeline, newest)
+            with_work |= {index} if found.stale or found.problems else set()
+    except PipelineError as error:
+        raise dg.Failure(str(error)) from None
+    return [
+        dg.RunRequest(run_key=f"{request.run_key}-{index}", tags=request.tags, partition_key=str(index))
+        for index in sorted(with_work)
+    ] or dg.SkipReason("Every shard is up to date.")
 
 
 def _active_run(instance: dg.DagsterInstance, job: str, settings: Settings) -> str | None:

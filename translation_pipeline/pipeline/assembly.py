@@ -1,16 +1,19 @@
 """Assembles one row's translation from its candidates, and gives the row its status."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Self
 
 from translation_pipeline.corpus.fields import FieldSelector
-from translation_pipeline.corpus.output import RowStatus
+from translation_pipeline.corpus.output import NOTES_COLUMN, STATUS_COLUMN, RowStatus, added_columns
 from translation_pipeline.corpus.scores import SCORE_COLUMNS
+from translation_pipeline.corpus.selection import SourceRow
+from translation_pipeline.corpus.written_rows import WrittenRow
 from translation_pipeline.memory import MAX_TRIES, Outcome
 from translation_pipeline.pipeline.row import Lookup, Row, Text
 from translation_pipeline.pipeline.row_checks import translation_findings
 from translation_pipeline.pipeline.select import select
 from translation_pipeline.quality import Finding, Severity
+from translation_pipeline.settings import Settings
 from translation_pipeline.text import Assembled
 
 _MOST_NOTES = 20
@@ -54,6 +57,9 @@ class TranslatedRow:
         for column, cell in self.cells.items():
             if "chosen" in column and (other := self.cells.get(column.replace("chosen", "rejected"))):
                 self._compare_sides(cell, other)
+        if self._finals and all(text.is_corrected for text in row.all_texts()):  # a person has settled all of it
+            self._findings = {key: None for key in self._findings if key[1].severity is not Severity.FLAG}
+            self.values = {name: 1.0 if name == _SCORE else None for name in self.values}
         self.status = _STATUSES[max((finding.severity for _, finding in self._findings), default=Severity.NOTE)]
         if row.skipped:
             self._note("", row.skipped)
@@ -64,6 +70,21 @@ class TranslatedRow:
         self.checks = {finding.check for _, finding in self._findings}
         flags = {finding.check for _, finding in self._findings if finding.severity is Severity.FLAG}
         self.is_only_language_bound = self.status == "flagged" and flags == {"language_bound"}
+
+    @classmethod
+    def copied(cls, source: SourceRow, written: WrittenRow, settings: Settings) -> Self:
+        """A row that is `ok` without a note, from the earlier output."""
+        row = cls(Row({}, values=written))
+        for column, cell in source.cells.items():
+            final, *draft = (written[name] for name in added_columns(column, settings))
+            row.cells[column] = Cell(cell.selector, cell.value, final, *draft)
+        return row
+
+    def as_written(self, settings: Settings) -> WrittenRow:
+        written = self.values | {STATUS_COLUMN: self.status, NOTES_COLUMN: self.notes}
+        for column, cell in self.cells.items():
+            written.update(zip(added_columns(column, settings), (cell.final, cell.draft), strict=False))
+        return written
 
     @property
     def notes(self) -> list[str]:
@@ -91,8 +112,10 @@ class TranslatedRow:
 
     def _text(self, text: Text, cell: Cell) -> tuple[str, str | None] | None:
         """The final text and the first stage's, or None if a segment failed."""
-        if text.given:
-            return text.given.final, text.given.draft
+        if text.correction is not None:
+            return text.correction, self._superseded(text)
+        if text.carried:
+            return text.carried.final, text.carried.draft
         selected, first = [], []
         for segment, lookups in zip(text.document.segments, text.candidates, strict=True):
             selected.append(outcome := self._selected(text.column, lookups, cell))
@@ -110,6 +133,16 @@ class TranslatedRow:
         self._scores += [outcome.score for outcome in selected]
         self.translations[text] = final.text, [outcome.text or "" for outcome in selected]
         return final.text, draft.text if draft else None
+
+    def _superseded(self, text: Text) -> str | None:
+        """The draft of a corrected text, if there is one. What the checks held against it no longer counts."""
+        if text.carried or not all(own and all(one.outcome for one in own) for own in text.candidates):
+            return text.carried.draft if text.carried else None
+        selected = [outcome for outcome in text.selected() if outcome]
+        if final := _assembled(text, selected):
+            self.translations[text] = final.text, [outcome.text or "" for outcome in selected]
+        draft = _assembled(text, [own[0].outcome for own in text.candidates if own[0].outcome])
+        return draft.text if draft else None
 
     def _selected(self, column: str, lookups: list[Lookup], cell: Cell) -> Outcome:
         outcomes = [lookup.outcome for lookup in lookups if lookup.outcome]

@@ -1,33 +1,21 @@
-"""Keeps a written shard's rows when the memory that made them is gone, so that only the rest is asked for."""
+"""Keeps a written row's translations when the memory that made them is gone, so that only the rest is asked for."""
 
-from collections.abc import Iterator
 from contextlib import suppress
-from typing import Any
 
-from translation_pipeline.corpus.fields import cells
-from translation_pipeline.corpus.folder import Folder
-from translation_pipeline.corpus.formats import Shard
-from translation_pipeline.corpus.output import NOTES_COLUMN, STATUS_COLUMN, OutputShard, added_columns
-from translation_pipeline.errors import ShardError, TextError
-from translation_pipeline.pipeline.row import GivenText, Row
+from translation_pipeline.corpus.corrections import CHECK
+from translation_pipeline.corpus.output import NOTES_COLUMN, STATUS_COLUMN, added_columns
+from translation_pipeline.corpus.written_rows import WrittenRow
+from translation_pipeline.errors import TextError
+from translation_pipeline.pipeline.row import CarriedText, Row
 from translation_pipeline.quality import Finding, Severity
 from translation_pipeline.settings import Settings
 
 
-def written_rows(source: Shard, settings: Settings) -> Iterator[dict[str, Any]]:
-    """The columns that we added, for each row of the source."""
-    output = Folder(settings.output)
-    if file := output.find(source.output_name):
-        shard = OutputShard(output, file)
-        ours = [name for name in shard.layout.schema.names if name not in source.layout.schema.names]
-        for batch in shard.batches(ours) if shard.layout.rows == source.layout.rows else ():
-            yield from (dict(zip(ours, row, strict=True)) for row in zip(*map(cells, batch.rows.columns), strict=True))
-    raise ShardError(f"{output.location}/{source.output_name} does not match its source; delete it to translate afresh")
-
-
-def carry(row: Row, written: dict[str, Any], settings: Settings) -> None:
+def carry(row: Row, written: WrittenRow, settings: Settings, is_corrected: bool) -> None:
+    written = dict(written)
     status, notes = written.pop(STATUS_COLUMN), written.pop(NOTES_COLUMN)
-    if status not in ("ok", "flagged"):
+    findings = [Finding.from_note(note, Severity.FLAG if status == "flagged" else Severity.NOTE) for note in notes]
+    if status not in ("ok", "flagged") or (not is_corrected and any(one.check == CHECK for one in findings)):
         return
     for column, texts in row.texts.items():
         selector = row.cells[column].selector
@@ -36,7 +24,6 @@ def carry(row: Row, written: dict[str, Any], settings: Settings) -> None:
             for text, final, draft in list(zip(texts, finals, (drafts and drafts[0]) or finals, strict=True)):
                 # A text that is still its source has never been translated, as in a field that is new to us.
                 if final.value != text.source or status == "flagged":
-                    text.given = GivenText(final.value, draft.value)
-    severity = Severity.FLAG if status == "flagged" else Severity.NOTE
-    row.findings += [("", Finding.from_note(note, severity)) for note in notes]
+                    text.carried = CarriedText(final.value, draft.value)
+    row.findings += [("", finding) for finding in findings if finding.check != CHECK]
     row.values, row.is_carried = written, True

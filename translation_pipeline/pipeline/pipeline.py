@@ -5,6 +5,7 @@ import json
 import re
 
 from translation_pipeline import text
+from translation_pipeline.corpus.corrections import Corrections
 from translation_pipeline.corpus.fingerprints import Fingerprints
 from translation_pipeline.corpus.glossary_file import read_glossary
 from translation_pipeline.errors import SettingsError
@@ -20,6 +21,7 @@ class Pipeline:
         if needs_weights and (missing := missing_weights(settings)):
             raise SettingsError("\n".join(missing))
         self.settings = settings
+        self.corrections = Corrections(settings.corrections, settings.target_lang)
         self.fingerprints = Fingerprints(settings.memory_folder)
         sections = ((kind, kind.section(settings)) for kind in STAGES)
         self.stages = [kind(own, settings, self.fingerprints) for kind, own in sections if own]

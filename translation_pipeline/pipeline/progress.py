@@ -8,6 +8,7 @@ from datetime import timedelta
 
 from translation_pipeline.dispatch.stats import StageStats
 from translation_pipeline.log import get_logger
+from translation_pipeline.units import counted
 
 log = get_logger(__name__)
 
@@ -83,16 +84,18 @@ class Ticker:
 
 def expected_segments(stats: StageStats, rows: int) -> int:
     """The corpus streams, so this is an estimate until all of it has been read."""
-    return max(stats.asked, round(stats.asked * rows / max(stats.rows_read, 1)))
+    found = stats.asked + stats.set_aside
+    return max(found, round(found * rows / max(stats.rows_read, 1)))
 
 
 def stage_progress(stage: str, stats: StageStats, rows: int, seconds: float) -> Progress:
-    if not stats.asked:
-        return Progress(stage, stats.rows_read, rows, "rows", "nothing to ask for so far")
+    if not stats.asked or (stats.is_resting and stats.rows_read < rows):
+        found = counted(stats.set_aside, "segment") if stats.set_aside else "nothing"
+        return Progress(stage, stats.rows_read, rows, "rows", f"{found} to ask for so far")
     if not stats.first_request:
         return Progress(stage, 0, None, "", f"waiting for the server, {_clock(seconds)} so far")
     done, total = stats.outcomes.total(), expected_segments(stats, rows)
-    busy = time.monotonic() - stats.first_request
+    busy = time.monotonic() - stats.first_request - stats.rest_seconds
     rates = [
         f"{done / busy:,.{2 if done < busy else 1}f} segments/s",
         f"{stats.generation_tokens / busy:,.0f} tokens/s",

@@ -1,12 +1,20 @@
 """Reads a shard as rows, and takes each row through the stages' look-ups."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+from itertools import repeat
 
+from translation_pipeline.corpus.corrections import Correction
+from translation_pipeline.corpus.folder import Folder
 from translation_pipeline.corpus.formats import Batch, Shard
-from translation_pipeline.corpus.selection import Selection
-from translation_pipeline.errors import TextError
+from translation_pipeline.corpus.output import NOTES_COLUMN, STATUS_COLUMN, OutputShard
+from translation_pipeline.corpus.selection import Selection, SourceRow
+from translation_pipeline.corpus.written_rows import WrittenRow, WrittenRows
+from translation_pipeline.errors import ShardError, TextError
 from translation_pipeline.memory import Memory
-from translation_pipeline.pipeline.carrying import carry, written_rows
+from translation_pipeline.pipeline.carrying import carry
+from translation_pipeline.pipeline.correcting import correct
 from translation_pipeline.pipeline.pipeline import Pipeline
 from translation_pipeline.pipeline.row import Lookup, Row, Text
 from translation_pipeline.pipeline.row_checks import mark_language_bound
@@ -14,39 +22,81 @@ from translation_pipeline.pipeline.stages import Stage
 from translation_pipeline.quality import Finding, Severity
 
 
+class Reuse(StrEnum):
+    """What a stale shard takes from the output that it already has."""
+
+    COPY = "copy"  # today's settings and checks wrote it, so a row that is `ok` without a note stays as it is
+    CARRY = "carry"  # the memory is newer than the output, whose translations therefore stand in for it
+
+
+@dataclass(frozen=True, slots=True)
+class OpenRow:
+    """A row that is not copied, before it is segmented."""
+
+    source: SourceRow
+    corrections: Mapping[str, Correction]
+    carried: WrittenRow | None = None
+
+    def segmented(self, pipeline: Pipeline) -> Row:
+        """A cell that cannot be segmented has no texts, and fails its row when that is written."""
+        source, row = self.source, Row(self.source.cells)
+        if source.skipped:
+            row.skipped = Finding("skip", source.skipped, Severity.NOTE)
+        elif source.damage:
+            row.errors[""] = source.damage
+        for column, cell in () if row.errors or row.skipped else row.cells.items():
+            try:
+                if cell.error:
+                    raise cell.error
+                row.texts[column] = [Text(text, pipeline.segment(text.value)) for text in cell.texts]
+            except TextError as error:
+                row.errors[column] = str(error)
+        if self.carried:
+            carry(row, self.carried, pipeline.settings, bool(self.corrections))
+        if self.corrections:
+            correct(row, self.corrections)
+        mark_language_bound(row, pipeline.settings)
+        return row
+
+
 class RowReader:
     """Give it every batch of the shard, in order."""
 
-    def __init__(self, shard: Shard, pipeline: Pipeline, carrying: bool = False, strict: bool = True) -> None:
+    def __init__(self, shard: Shard, pipeline: Pipeline, reuse: Sequence[Reuse] = (), strict: bool = True) -> None:
         self.selection = Selection(shard, pipeline.settings, strict)
-        self._pipeline = pipeline
-        self._written = written_rows(shard, pipeline.settings) if carrying else None
+        self.applied: dict[int, Correction] = {}  # by line
+        self._corrections = pipeline.corrections
+        self._reuse = reuse
+        self._written = None
+        if reuse:
+            output = Folder(pipeline.settings.output)
+            if not (file := output.find(shard.output_name)):
+                raise ShardError(f"{output.location}/{shard.output_name} was deleted during the run")
+            self._written = WrittenRows(OutputShard(output, file), self.selection.columns)
 
-    def rows_of(self, batch: Batch) -> Iterator[Row]:
-        """A cell that cannot be segmented has no texts, and fails its row when that is written."""
-        for source in self.selection.rows_of(batch):
-            row = Row(source.cells)
-            if source.skipped:
-                row.skipped = Finding("skip", source.skipped, Severity.NOTE)
-            elif source.damage:
-                row.errors[""] = source.damage
-            for column, cell in () if row.errors or row.skipped else row.cells.items():
-                try:
-                    if cell.error:
-                        raise cell.error
-                    row.texts[column] = [Text(text, self._pipeline.segment(text.value)) for text in cell.texts]
-                except TextError as error:
-                    row.errors[column] = str(error)
-            if self._written:
-                carry(row, next(self._written), self._pipeline.settings)
-            mark_language_bound(row, self._pipeline.settings)
+    def rows_of(self, batch: Batch) -> Iterator[OpenRow | WrittenRow]:
+        earlier = self._written.of(batch.rows) if self._written else repeat(None, batch.rows.num_rows)
+        copies, carries, source_at = Reuse.COPY in self._reuse, Reuse.CARRY in self._reuse, self.selection.rows(batch)
+        for index, written in enumerate(earlier):
+            source = source_at(index) if self._corrections else None
+            corrections = self._corrections.of_row(source) if source else {}
+            is_clean = written and written[STATUS_COLUMN] == "ok" and not written[NOTES_COLUMN]
+            if written and copies and is_clean and not corrections and index not in batch.damaged:
+                yield written
+            else:
+                self.applied |= {one.line: one for one in corrections.values()}
+                yield OpenRow(source or source_at(index), corrections, written if carries else None)
+
+
+def read_rows(shard: Shard, pipeline: Pipeline, reuse: Sequence[Reuse] = ()) -> Iterator[Row]:
+    """Every row, segmented, with those of the chosen columns that the shard has."""
+    reader = RowReader(shard, pipeline, reuse, strict=False)
+    for batch in reader.selection.batches():
+        source_at = reader.selection.rows(batch)
+        for index, read in enumerate(reader.rows_of(batch)):
+            row = (read if isinstance(read, OpenRow) else OpenRow(source_at(index), {})).segmented(pipeline)
+            row.is_copied = not isinstance(read, OpenRow)
             yield row
-
-
-def read_rows(shard: Shard, pipeline: Pipeline, carrying: bool = False) -> Iterator[Row]:
-    """With those of the chosen columns that the shard has."""
-    reader = RowReader(shard, pipeline, carrying, strict=False)
-    return (row for batch in reader.selection.batches() for row in reader.rows_of(batch))
 
 
 def look_up(row: Row, stages: Sequence[Stage], memory: Memory) -> list[Lookup]:
@@ -62,7 +112,8 @@ def look_up(row: Row, stages: Sequence[Stage], memory: Memory) -> list[Lookup]:
 
 
 def keys_of(shard: Shard, pipeline: Pipeline, memory: Memory) -> Iterator[bytes]:
-    """Of all that the shard needs, as far as the memory has the earlier stages."""
+    """Of all that the shard uses, as far as the memory has the earlier stages."""
     for row in read_rows(shard, pipeline):
         look_up(row, pipeline.stages, memory)
         yield from (lookup.key for lookup in row.lookups)
+        yield from (one.key for text in row.all_texts() if text.is_corrected for own in text.candidates for one in own)

@@ -27,8 +27,8 @@ class Lookup:
 
 
 @dataclass(frozen=True, slots=True)
-class GivenText:
-    """A translation that no stage has to make."""
+class CarriedText:
+    """A translation from the earlier output."""
 
     final: str
     draft: str | None = None
@@ -43,7 +43,17 @@ class Text:
         self.source = origin.value
         self.document = document
         self.candidates: list[list[Lookup]] = [[] for _ in document.segments]  # each segment's translations so far
-        self.given: GivenText | None = None
+        self.carried: CarriedText | None = None
+        self.correction: str | None = None
+
+    @property
+    def is_corrected(self) -> bool:
+        """No model is asked about it. What the memory has is still looked up, since it is other texts' context."""
+        return self.correction is not None
+
+    @property
+    def is_given(self) -> bool:
+        return self.is_corrected or self.carried is not None
 
     def selected(self) -> list[Outcome | None]:
         """The best translation of each segment so far."""
@@ -57,7 +67,8 @@ class Row:
     texts: dict[str, list[Text]] = field(default_factory=dict)
     errors: dict[str, str] = field(default_factory=dict)  # under "" if the whole row could not be read
     skipped: Finding | None = None  # why; such a row has no texts
-    is_carried: bool = False  # it keeps what was written for it earlier
+    is_carried: bool = False  # its texts keep what was written for them earlier
+    is_copied: bool = False  # a run copies it from the earlier output, and asks nothing about it
     # What the stages have added:
     lookups: list[Lookup] = field(default_factory=list)
     findings: list[tuple[str, Finding]] = field(default_factory=list)  # beyond the segments', each with its column

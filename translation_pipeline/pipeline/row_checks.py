@@ -22,7 +22,7 @@ _CALL_ROLES = ("function_call", "tool_call")
 def mark_language_bound(row: Row, settings: Settings) -> None:
     """Flags or skips a row whose prompt asks for something that only its source language can do."""
     for text in () if settings.language_bound == "ignore" else row.all_texts():
-        for prompt in () if text.given else _prompts(text):
+        for prompt in () if text.is_given else _prompts(text):
             if finding := quality.language_bound(prompt, settings.source_lang, settings.target_lang):
                 if settings.language_bound == "skip":
                     row.skipped, row.texts, row.errors = finding, {}, {}
@@ -62,7 +62,7 @@ def _equal_choices(finals: Mapping[Text, str]) -> Iterator[tuple[str, Finding]]:
     # The choices are one list, or one to a column.
     singles = [texts[0] for texts in by_path.values() if len(texts) == 1]
     for choices in (*by_path.values(), singles):
-        if all(text.given for text in choices):
+        if all(text.is_given for text in choices):
             continue
         if finding := quality.equal_choices([text.source for text in choices], [finals[text] for text in choices]):
             yield choices[0].column, finding

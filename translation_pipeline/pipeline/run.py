@@ -1,10 +1,12 @@
 """A row's whole trip.
 
 1. `open` scans the input. A shard is stale unless its output's footer matches its bytes and today's settings.
+   A row that is unchanged and `ok` in that output is copied from it, and skips the rest.
 2. `run_stage`, once for each stage, reads the stale shards and splits each row's texts into segments. What the memory
    lacks goes to the stage's server; the reply is checked, repaired and stored. Nothing else is kept of the row.
 3. `publish` therefore reads and segments the row again. For each segment it selects among the stages' translations in
-   the memory, assembles the texts, gives the row its status and writes it. It needs no server.
+   the memory, and assembles the texts; a correction takes a text's place. It gives the row its status and writes it.
+   It needs no server.
 
 Each step may be another process: it opens the state that the last one saved.
 """
@@ -13,22 +15,21 @@ import math
 import time
 from datetime import UTC, datetime
 from functools import cached_property
-from itertools import islice
 
 from translation_pipeline.corpus.folder import Folder
 from translation_pipeline.dispatch.tasks import run_until_signalled
 from translation_pipeline.errors import UnfinishedError
 from translation_pipeline.log import get_logger
 from translation_pipeline.memory import Memory
-from translation_pipeline.pipeline.assembly import NotTranslatedYet, TranslatedRow
+from translation_pipeline.pipeline.locking import RunLock
 from translation_pipeline.pipeline.pipeline import Pipeline
 from translation_pipeline.pipeline.publish import publish
-from translation_pipeline.pipeline.reading import look_up, read_rows
+from translation_pipeline.pipeline.rounds import seconds_left, share
 from translation_pipeline.pipeline.runner import StageContext, StageRunner
 from translation_pipeline.pipeline.samples import Samples
 from translation_pipeline.pipeline.scan import ShardScan, scan_shards
 from translation_pipeline.pipeline.stages import Stage
-from translation_pipeline.pipeline.state import RunLock, RunState
+from translation_pipeline.pipeline.state import RunState
 from translation_pipeline.serving.supervision.record import end_abandoned_servers
 from translation_pipeline.units import some
 
@@ -37,12 +38,14 @@ _SELECT_ALL = "Materialize the earlier assets too, as the job `translate` does."
 
 
 class Run:
-    def __init__(self, pipeline: Pipeline, lock: RunLock, row_limit: int | None = None) -> None:
-        """Touches nothing until `open`."""
+    def __init__(
+        self, pipeline: Pipeline, lock: RunLock, row_limit: int | None = None, seed: int | None = None
+    ) -> None:
+        """Touches nothing until `open`. A trial has a `row_limit`, and a `seed` if its rows are a random sample."""
         self.pipeline = pipeline
         self.settings = pipeline.settings
-        self.output = Folder(self.settings.output)
-        self.row_limit = row_limit
+        self.output = Folder(self.settings.output, self.settings.part)
+        self.row_limit, self.sample_seed = row_limit, seed
         self.state = RunState(run_id=lock.run_id)
         self.samples = Samples(row_limit or 5)
         self.publish_seconds = 0.0
@@ -58,37 +61,49 @@ class Run:
         for name in end_abandoned_servers():
             log.warning("Ended the server %s, which a killed run had left behind.", name)
         self.output.remove_unfinished()
-        self.state.scan = scan_shards(self.pipeline, newest_file)
-        self.pipeline.fingerprints.save()
+        self.state.scan = scan_shards(self.pipeline, newest_file, may_write=True)
         self.memory.commit()  # a memory that cannot be used is refused even when there is nothing to do
         self.scan.log()
 
-    def run_stage(self, stage: Stage) -> None:
-        state, allowed = self.state, (self.settings.max_gpu_minutes or math.inf) * 60
-        self.scan.read_layouts()  # before a server is up and waits for it
+    def run_stage(self, stage: Stage, scan: ShardScan | None = None) -> None:
+        """A trial gives a `scan` that holds only its rows."""
+        state, stages, scan = self.state, self.pipeline.stages, scan or self.scan
+        scan.read_layouts()  # before a server is up and waits for it
+        is_cut_short = self._run(stage, scan) or state.rounds.chosen is not None
+        while stage is stages[-1] and is_cut_short and not state.ran_out_of_time:
+            if state.rounds.begin_next() and seconds_left(self.settings, state.stats) > 0:
+                is_cut_short = any([self._run(again, scan) for again in stages])  # noqa: C419
+            else:
+                state.ran_out_of_time = True
+                log.warning("max_gpu_minutes is reached. The finished shards are written; the next run does the rest.")
+
+    def _run(self, stage: Stage, scan: ShardScan) -> bool:
+        """One round of one stage. Returns whether it stopped early."""
+        state, stages, left = self.state, self.pipeline.stages, seconds_left(self.settings, self.state.stats)
         context = StageContext(
             pipeline=self.pipeline,
             memory=self.memory,
-            scan=self.scan,
+            scan=scan,
+            shards=state.rounds.shards(scan.stale),
             holder=self._lock.holder,
             logs=self.settings.memory_folder / "logs" / state.run_id,
             began=time.monotonic() - self.seconds,
-            server_seconds=allowed - sum(stats.server_seconds for stats in state.stats.values()),
-            row_limit=self.row_limit,
+            server_seconds=left,
+            share_seconds=left * share(stages[stages.index(stage) :]),
             before_first_server=lambda: self._check_servers_from(stage),
         )
         runner = StageRunner(stage, context, state.stats[stage.name])
         run_until_signalled(runner.run())
-        if runner.ran_out_of_time and not state.ran_out_of_time:
-            state.ran_out_of_time = True
-            log.warning("max_gpu_minutes is reached. The finished shards are written; the next run does the rest.")
-        if runner.lacks_earlier_stage and not state.ran_out_of_time:
+        if runner.ran_out_of_time:
+            state.rounds.chosen = runner.complete_shards
+        if runner.lacks_earlier_stage:
             raise UnfinishedError(f"The {stage.name} stage needs translations that the memory lacks. {_SELECT_ALL}")
+        return runner.ran_out_of_time
 
     def publish(self) -> None:
         began = time.monotonic()
         try:
-            publish(self.pipeline, self.memory, self.scan, self.samples)
+            publish(self.pipeline, self.memory, self.scan, self.output, self.samples)
         finally:
             self.publish_seconds = time.monotonic() - began
         if left := some(list(self.scan.stale)):
@@ -96,27 +111,14 @@ class Run:
                 raise UnfinishedError(f"Not translated yet, so not written: {left}. {_SELECT_ALL}")
             log.warning("Not fully translated, and left to the next run: %s.", left)
 
-    def preview(self) -> None:
-        """In the place of `publish`: the rows within `row_limit` become the samples, and are written nowhere."""
-        shards = {
-            name: read_rows(self.scan.shards[name], self.pipeline, one.is_carried)
-            for name, one in self.scan.stale.items()
-        }
-        rows = ((name, *numbered) for name, own in shards.items() for numbered in enumerate(own))
-        try:
-            for name, number, row in islice(rows, self.row_limit):
-                look_up(row, self.pipeline.stages, self.memory)
-                self.samples.offer(name, number, TranslatedRow(row, self.settings.refine is not None))
-        except NotTranslatedYet:
-            log.warning("The other rows were not translated in time.")
-
     def close(self) -> None:
         if memory := vars(self).pop("memory", None):
             memory.close()
 
     @cached_property
     def memory(self) -> Memory:
-        return Memory(self.settings, self.state.run_id)
+        writers = {one.footer.part or "" for one in self.scan.stale.values() if one.footer}
+        return Memory(self.settings, self.state.run_id, writers)
 
     @property
     def scan(self) -> ShardScan:

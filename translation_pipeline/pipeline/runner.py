@@ -2,9 +2,12 @@
 
 import asyncio
 import time
+from collections import Counter
 from collections.abc import Callable
+from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
+from itertools import takewhile
 from pathlib import Path
 from typing import NoReturn
 
@@ -15,11 +18,13 @@ from translation_pipeline.dispatch.tasks import task_group
 from translation_pipeline.errors import QualityError, RefusesAllError, ShardError
 from translation_pipeline.log import get_logger
 from translation_pipeline.memory import Memory, Outcome
+from translation_pipeline.pipeline.backlog import Backlog
+from translation_pipeline.pipeline.feeding import Feeding
 from translation_pipeline.pipeline.pipeline import Pipeline
 from translation_pipeline.pipeline.progress import Ticker, stage_progress
-from translation_pipeline.pipeline.reading import RowReader, look_up
+from translation_pipeline.pipeline.reading import OpenRow, RowReader, look_up
 from translation_pipeline.pipeline.reopening import reopen_users
-from translation_pipeline.pipeline.row import Lookup, Row
+from translation_pipeline.pipeline.row import Lookup
 from translation_pipeline.pipeline.scan import ShardScan
 from translation_pipeline.pipeline.stages import Stage
 from translation_pipeline.pipeline.watch import PROBE, Watch
@@ -42,11 +47,12 @@ class StageContext:
     pipeline: Pipeline
     memory: Memory
     scan: ShardScan
+    shards: list[str]  # the stale ones to take
     holder: str
     logs: Path
     began: float
     server_seconds: float  # how long servers may be up
-    row_limit: int | None
+    share_seconds: float  # the same once a shard is complete, so that later stages have time for it
     before_first_server: Callable[[], None]
 
 
@@ -61,20 +67,31 @@ class StageRunner:
         self._slots = self._server.slots * self._server.replicas
         self._room = asyncio.Semaphore(_LOOK_AHEAD + 2 * self._slots)
         self._pending: dict[bytes, asyncio.Task[None]] = {}
-        self._rows = min(context.scan.stale_rows, context.row_limit or context.scan.stale_rows)
+        self._feeding = Feeding(stats)
+        self._read_through: list[str] = []
+        self._unsettled: Counter[str] = Counter()  # rows in the backlog and requests, by shard
+        self._is_reading = self._has_work = False
+        self._up_seconds = self._paused = 0.0
         self.ran_out_of_time = self.lacks_earlier_stage = False
 
+    @property
+    def complete_shards(self) -> list[str]:
+        """A shard may share a request with an earlier one, so only the first ones count."""
+        return list(takewhile(lambda name: not self._unsettled[name], self._read_through))
+
     async def run(self) -> None:
-        stage, pipeline = self._stage, self._context.pipeline
+        stage, pipeline, stats = self._stage, self._context.pipeline, self._stats
+        counted_before = stats.rows_read, stats.segments
         try:
             async with task_group() as self._group:
                 probe = stage.family.request(Question(PROBE))
-                self._dispatcher = Dispatcher(self._group, self._server, self._server_for, probe, self._stats)
+                self._dispatcher = Dispatcher(self._group, self._server, self._server_for, probe, stats)
                 self._worker = stage.worker(self._dispatcher.ask)
                 self._watch = Watch(stage, pipeline.settings, self._memory, self._worker)
                 clock = self._group.create_task(self._keep_time())
                 await self._read_shards()
                 if self._watch.has_taken_back and not self._watch.in_spell:
+                    stats.rows_read, stats.segments = counted_before
                     await self._read_shards()
                 self._memory.commit()
                 clock.cancel()
@@ -86,59 +103,94 @@ class StageRunner:
             self._memory.forget_bad(stage.name)
             raise
         finally:
+            stats.set_aside, stats.is_resting = 0, True
             if self._watch.earlier_copies:
-                reopen_users(pipeline, self._memory, self._watch.earlier_copies.__contains__)
+                self._context.scan.reopen(reopen_users(pipeline, self._memory, self._watch.earlier_copies.__contains__))
         self._memory.commit()
 
     async def _read_shards(self) -> None:
-        self._stats.rows_read = self._stats.segments = 0
-        scan = self._context.scan
-        for name in list(scan.stale):
-            try:
-                await self._read(RowReader(scan.shards[name], self._context.pipeline, scan.stale[name].is_carried))
-            except ShardError as error:
-                log.error("%s.", error)
-                scan.give_up(name, error)
+        context, self._read_through, self._is_reading = self._context, [], True
+        with closing(Backlog(context.pipeline.settings.memory_folder)) as self._backlog:
+            for name in context.shards:
+                try:
+                    if stale := context.scan.stale.get(name):
+                        await self._read(name, RowReader(context.scan.shards[name], context.pipeline, stale.reuse))
+                except ShardError as error:
+                    log.error("%s.", error)
+                    context.scan.give_up(name, error)
+                self._read_through.append(name)
+            self._is_reading = False
+            await self._send_backlog()
         await asyncio.sleep(0)  # the last tasks join the queue
         # Long segments first keep the tail short. Under a time limit, finishing shards in order matters more.
-        if not self._context.pipeline.settings.max_gpu_minutes:
+        if not context.pipeline.settings.max_gpu_minutes:
             self._dispatcher.queue.put_longest_first()
         if self._pending:
             await asyncio.wait(self._pending.values())
 
-    async def _read(self, reader: RowReader) -> None:
-        batches, stats, limit = reader.selection.batches(), self._stats, self._context.row_limit
-        while stats.rows_read != limit and (batch := await asyncio.to_thread(next, batches, None)):
-            paused = time.monotonic()
+    async def _read(self, shard: str, reader: RowReader) -> None:
+        batches = reader.selection.batches()
+        while batch := await asyncio.to_thread(next, batches, None):
+            self._paused = time.monotonic()
             for row in reader.rows_of(batch):
-                if stats.rows_read == limit:
-                    return
-                stats.rows_read += 1
-                await self._take(row)
-                # Reading shares the thread with the slots, and comes first only while they are short of work.
-                if time.monotonic() - paused > (0.001 if len(self._dispatcher.queue) > self._slots else 0.02):
-                    await asyncio.sleep(0)
-                    paused = time.monotonic()
+                self._stats.rows_read += 1
+                if isinstance(row, OpenRow):
+                    await self._take(shard, row)
 
-    async def _take(self, row: Row) -> None:
-        wanted = look_up(row, self._stages, self._memory)
-        self.lacks_earlier_stage |= row.lacks_earlier_stage
-        self._stats.segments += len(wanted)
+    async def _take(self, shard: str, row: OpenRow) -> None:
+        wanted, missing = await self._look_up(row)
+        self._stats.segments += wanted
+        if not missing:
+            return
+        if not self._has_work:
+            self._has_work, context = True, self._context
+            # Shards that an earlier run took through this stage are finished before it begins another.
+            if context.server_seconds <= 0 or (self._read_through and context.share_seconds < context.server_seconds):
+                raise _TimeIsUp
+            context.before_first_server()
+        if self._feeding.is_on:
+            self._feeding.count(len(missing))
+            await self._send(shard, missing)
+        elif new := self._backlog.add(shard, row, (lookup.key for lookup in missing)):
+            self._feeding.count(new)
+            self._stats.set_aside += new
+            self._unsettled[shard] += 1
+            if self._feeding.is_due:
+                await self._send_backlog()
+
+    async def _look_up(self, row: OpenRow) -> tuple[int, list[Lookup]]:
+        """How much the stage wants of the row, and what of that it must ask for."""
+        # Reading shares the thread with the slots, and comes first only while they are short of work.
+        if time.monotonic() - self._paused > (0.001 if len(self._dispatcher.queue) > self._slots else 0.02):
+            await asyncio.sleep(0)
+            self._paused = time.monotonic()
+        segmented = row.segmented(self._context.pipeline)
+        wanted = look_up(segmented, self._stages, self._memory)
+        self.lacks_earlier_stage |= segmented.lacks_earlier_stage
         missing: dict[bytes, Lookup] = {}
         for lookup in wanted:
             if self._memory.must_ask(lookup.outcome) and lookup.key not in self._pending:
                 missing.setdefault(lookup.key, lookup)
-        for batch in self._worker.batches(list(missing.values())):
-            if not self._stats.asked:
-                if self._context.server_seconds <= 0:
-                    raise _TimeIsUp
-                self._context.before_first_server()
+        return len(wanted), list(missing.values())
+
+    async def _send_backlog(self) -> None:
+        self._feeding.is_on, was_reading, self._is_reading = True, self._is_reading, False
+        await self._dispatcher.ended()
+        for shard, row, new in self._backlog.take_all():
+            self._stats.set_aside -= new
+            await self._send(shard, (await self._look_up(row))[1])
+            self._unsettled[shard] -= 1
+        self._is_reading = was_reading
+
+    async def _send(self, shard: str, missing: list[Lookup]) -> None:
+        for batch in self._worker.batches(missing):
             self._stats.asked += len(batch)
+            self._unsettled[shard] += 1
             await self._room.acquire()
-            task = self._group.create_task(self._settle(batch))
+            task = self._group.create_task(self._settle(shard, batch))
             self._pending |= {lookup.key: task for lookup in batch}
 
-    async def _settle(self, batch: list[Lookup]) -> None:
+    async def _settle(self, shard: str, batch: list[Lookup]) -> None:
         stage, attempts = self._stage, await self._worker.answer_batch(batch)
         for lookup, attempt in zip(batch, map(self._watch.reviewed, attempts), strict=True):
             question, tries = lookup.question, lookup.outcome.tries + 1 if lookup.outcome else 1
@@ -150,10 +202,12 @@ class StageRunner:
             self._stats.source_chars += len(question.segment.text)
             await self._watch.count(lookup, attempt, outcome)
             del self._pending[lookup.key]
+        self._unsettled[shard] -= 1
         self._room.release()
 
     async def _keep_time(self) -> NoReturn:
-        stats, ticker = self._stats, Ticker()
+        stats, context, ticker = self._stats, self._context, Ticker()
+        rows = stats.rows_read + sum(one.rows for name in context.shards if (one := context.scan.stale.get(name)))
         then, cpu_then = time.monotonic(), time.process_time()
         while True:
             await asyncio.sleep(_TICK_SECONDS)
@@ -161,13 +215,19 @@ class StageRunner:
             now, cpu_now = time.monotonic(), time.process_time()
             if self._dispatcher.is_up:
                 stats.server_seconds += now - then
-                stats.note_moment(now - self._context.began, self._dispatcher.slots_in_use)
-            if stats.first_request:
+                self._up_seconds += now - then
+                stats.note_moment(now - context.began, self._dispatcher.slots_in_use)
+            if stats.first_request and not stats.is_resting:
                 stats.client_cpu_seconds += cpu_now - cpu_then
+            if self._is_reading:
+                self._feeding.tick(now - then, len(self._pending) < self._slots)
+            if not (self._feeding.is_on or self._pending):
+                self._dispatcher.close()
             then, cpu_then = now, cpu_now
-            if stats.asked and stats.server_seconds >= self._context.server_seconds:
+            has_had_share = self._has_work and self._up_seconds >= context.share_seconds
+            if has_had_share and (self._up_seconds >= context.server_seconds or self.complete_shards):
                 raise _TimeIsUp
-            ticker.tick(partial(stage_progress, self._stage.name, stats, self._rows))
+            ticker.tick(partial(stage_progress, self._stage.name, stats, rows))
 
     def _server_for(self, replica: int) -> Server:
         return Server(self._stage.deployment, replica, self._stats.server, self._context.holder, self._context.logs)

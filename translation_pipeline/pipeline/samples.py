@@ -1,16 +1,18 @@
-"""A few rows to show people: some of each status, and one for each check."""
+"""A few rows to show people: some of each status, one for each check, and those with the lowest scores."""
 
 from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any
 
 from translation_pipeline.corpus.fields import FieldSelector
+from translation_pipeline.corpus.scores import LowRow
 from translation_pipeline.memory import Outcome
 from translation_pipeline.pipeline.assembly import TranslatedRow
 from translation_pipeline.units import shortened
 
 _CHARS = 1500
 _SEGMENTS = 3
+_LOW_CHARS, _LOW_NOTES = 300, 2  # of the rows that each footer keeps
 
 
 @dataclass(frozen=True)
@@ -42,17 +44,32 @@ class Samples:
         self._counts: Counter[str] = Counter()
         self._checks: set[str] = set()
 
+    def lacks(self, status: str) -> bool:
+        return self._counts[status] < self._wanted
+
     def offer(self, shard: str, number: int, row: TranslatedRow) -> None:
-        if self._counts[row.status] >= self._wanted and self._checks.issuperset(row.checks):
+        if not self.lacks(row.status) and self._checks.issuperset(row.checks):
             return
         self._counts[row.status] += 1
         self._checks.update(row.checks)
         told: set[SampleSegment] = set()  # the sides of a pair share their prompt's
         for column, cell in row.cells.items():
-            source, draft, final = (shown_cell(value, cell.selector) for value in (cell.source, cell.draft, cell.final))
+            source, draft, final = (_shown(value, cell.selector) for value in (cell.source, cell.draft, cell.final))
             segments = _varied(cell.with_findings, told)
             told.update(segments)
             self.taken.append(Sample(shard, number, column, row.status, row.notes, source, draft, final, segments))
+
+
+def low_row(score: float, shard: str, number: int, row: TranslatedRow, check: str) -> LowRow:
+    cells = row.cells.values()
+    return LowRow(
+        score=score,
+        shard=shard,
+        row=number,
+        notes=[note for note in row.notes if note.startswith(check)][:_LOW_NOTES],
+        source=shortened("\n\n".join(_shown(cell.source, cell.selector) or "" for cell in cells), _LOW_CHARS),
+        translation=shortened("\n\n".join(_shown(cell.final, cell.selector) or "" for cell in cells), _LOW_CHARS),
+    )
 
 
 def _varied(segments: list[tuple[str, Outcome]], told: set[SampleSegment]) -> list[SampleSegment]:
@@ -64,7 +81,7 @@ def _varied(segments: list[tuple[str, Outcome]], told: set[SampleSegment]) -> li
     return list(kinds.values())[:_SEGMENTS]
 
 
-def shown_cell(cell: Any, selector: FieldSelector) -> str | None:
+def _shown(cell: Any, selector: FieldSelector) -> str | None:
     if cell is None:
         return None
     parts = []

@@ -18,8 +18,10 @@ from translation_pipeline.corpus.upgrade import lacks_texts
 from translation_pipeline.errors import SettingsError, ShardError, StorageError
 from translation_pipeline.log import get_logger
 from translation_pipeline.memory import Memory
+from translation_pipeline.pipeline.correcting import Matches
 from translation_pipeline.pipeline.pipeline import Pipeline
 from translation_pipeline.pipeline.progress import Ticker
+from translation_pipeline.pipeline.reading import Reuse
 from translation_pipeline.pipeline.reopening import reopened_shards
 from translation_pipeline.pipeline.untranslated import field_warnings, untranslated_fields
 from translation_pipeline.settings import Settings, suggestion
@@ -37,7 +39,7 @@ class StaleShard(BaseModel):
     rows: int
     reason: str
     footer: Footer | None  # of the output that is there now
-    is_carried: bool = False  # the memory is newer than that output, whose rows are therefore kept
+    reuse: list[Reuse] = []
 
 
 class ShardScan(BaseModel):
@@ -47,6 +49,7 @@ class ShardScan(BaseModel):
     problems: dict[str, str] = {}
     shards: dict[str, InstanceOf[Shard]] = Field(default_factory=dict, exclude=True)
     written: list[str] = []  # those that are done by this run
+    rows_copied: int = 0  # into those, from their earlier output
     unsettled: list[str] = []  # shards that may still be growing
     orphans: list[str] = []  # output whose source is gone
     warnings: list[str] = []
@@ -91,6 +94,11 @@ class ShardScan(BaseModel):
             is_remote = "://" in self.output or (name in self.shards and not self.shards[name].folder.is_local)
             self.has_storage_fault |= is_remote or bool(fault.errno)
 
+    def reopen(self, names: list[str]) -> None:
+        """The memory has given up translations that these shards hold."""
+        for name in self.stale.keys() & names:
+            self.stale[name].reuse = [one for one in self.stale[name].reuse if one is not Reuse.COPY]
+
     def find_shards(self, settings: Settings) -> None:
         """For a scan that was stored. A file that has landed since is left to the next run."""
         self.shards = {shard.name: shard for shard in list_input(settings, opening=False).shards}
@@ -112,7 +120,8 @@ class ShardScan(BaseModel):
         )
 
 
-def scan_shards(pipeline: Pipeline, newest_file: float = math.inf) -> ShardScan:
+def scan_shards(pipeline: Pipeline, newest_file: float = math.inf, may_write: bool = False) -> ShardScan:
+    """Of a part's own shards, in a run of one part."""
     settings, output = pipeline.settings, Folder(pipeline.settings.output)
     listing = list_input(settings)
     found = ShardScan(output=settings.output, shards={one.name: one for one in listing.shards})
@@ -121,8 +130,10 @@ def scan_shards(pipeline: Pipeline, newest_file: float = math.inf) -> ShardScan:
         sources[shard.output_name].append(shard.name)
     written = {file.name for file in output.list() if not is_ignored(file.name)}
     readable, ticker, reopened = [], Ticker(), reopened_shards(output)
-    for number, shard in enumerate(listing.shards):
-        ticker.count("scanning", number, len(listing.shards), "shards")
+    matches = Matches(pipeline.corrections, settings)
+    own = [one for one in listing.shards if not settings.part or listing.parts[one.name] == settings.part.index]
+    for number, shard in enumerate(own):
+        ticker.count("scanning", number, len(own), "shards")
         if shard.file.modified > newest_file:
             found.unsettled.append(shard.name)
             continue
@@ -132,14 +143,15 @@ def scan_shards(pipeline: Pipeline, newest_file: float = math.inf) -> ShardScan:
             with shard.reading():
                 fingerprint = pipeline.fingerprints.of_file(shard.folder, shard.file)
             footer = read_footer(output, shard.output_name)
-            if reason := _why_stale(pipeline, shard, footer, fingerprint, shard.name in reopened):
+            corrections = matches.effect_on(shard, fingerprint)
+            if reason := _why_stale(pipeline, shard, footer, fingerprint, corrections, shard.name in reopened):
                 readable += [shard] if shard.layout.schema.names else []
                 output_schema(shard, settings)
                 found.stale[shard.name] = StaleShard(
                     fingerprint=fingerprint, rows=shard.layout.rows, reason=reason, footer=footer
                 )
-                if footer and footer.source_fingerprint == fingerprint and shard.name not in reopened:
-                    found.stale[shard.name].is_carried = _must_carry(pipeline, footer, output.find(shard.output_name))
+                if footer and shard.name not in reopened:
+                    found.stale[shard.name].reuse = list(_reuse(pipeline, footer, output.find(shard.output_name)))
             elif footer:
                 found.done[shard.name] = footer
         except ShardError as error:
@@ -150,7 +162,11 @@ def scan_shards(pipeline: Pipeline, newest_file: float = math.inf) -> ShardScan:
         _refuse_absent_columns(settings, readable)
     expected = {shard.output_name for shard in (*listing.shards, *listing.left_out)}
     found.orphans = sorted(name for name in written - expected if ParquetShard.suffix.search(name))
-    found.warnings = list(_warnings(found, listing, settings))
+    saw_every_shard = len(found.done) + len(found.stale) == len(listing.shards)
+    found.warnings = [*_warnings(found, listing, settings), *matches.warnings(saw_every_shard)]
+    if may_write:
+        pipeline.fingerprints.save()
+        matches.save()
     return found
 
 
@@ -168,7 +184,7 @@ def _warnings(found: ShardScan, listing: Listing, settings: Settings) -> Iterato
         )
     if listing.others and listing.shards:
         yield f"Skipped {counted(len(listing.others), 'file')}: {some(list(listing.others.values()), between='; ')}."
-    if carried := [name for name, one in found.stale.items() if one.is_carried]:
+    if carried := [name for name, one in found.stale.items() if Reuse.CARRY in one.reuse]:
         yield f"The memory lacks the translations of {some(carried)}, so the written rows are kept without new checks."
     if found.unsettled:
         yield f"Still changing, so left to the next run: {some(found.unsettled)}."
@@ -185,7 +201,7 @@ def _warnings(found: ShardScan, listing: Listing, settings: Settings) -> Iterato
 
 
 def _why_stale(
-    pipeline: Pipeline, shard: Shard, footer: Footer | None, fingerprint: str, is_reopened: bool
+    pipeline: Pipeline, shard: Shard, footer: Footer | None, fingerprint: str, corrections: str, is_reopened: bool
 ) -> str | None:
     if footer is None:
         return "no output yet"
@@ -195,6 +211,8 @@ def _why_stale(
         return "the settings or a model changed"
     if lacks_texts(Folder(pipeline.settings.output), shard.output_name, footer):
         return "more of its fields are translated now"
+    if footer.corrections != corrections:
+        return "its corrections changed"
     if is_reopened:
         return "translations were deleted from the memory"
     if footer.rows.failed if pipeline.settings.retry_failed else footer.rows_to_retry:
@@ -204,12 +222,16 @@ def _why_stale(
     return None
 
 
-def _must_carry(pipeline: Pipeline, footer: Footer, written: File | None) -> bool:
+def _reuse(pipeline: Pipeline, footer: Footer, written: File | None) -> Iterator[Reuse]:
     if not (written and pipeline.has_same_settings(footer.signature)):
-        return False
-    with suppress(StorageError), closing(Memory(pipeline.settings)) as memory:  # a run reports a memory that is broken
-        return footer.is_carried or (memory.begun_at() or math.inf) > written.modified + _CLOCK_SECONDS
-    return False
+        return
+    is_of_today = (footer.signature, footer.checks_version) == (pipeline.signature, quality.VERSION)
+    if is_of_today and footer.untranslated is not None:
+        yield Reuse.COPY
+    # A run reports a memory that is broken.
+    with suppress(StorageError), closing(Memory(pipeline.settings, siblings=[footer.part or ""])) as memory:
+        if footer.is_carried or (memory.begun_at() or math.inf) > written.modified + _CLOCK_SECONDS:
+            yield Reuse.CARRY
 
 
 def _refuse_absent_columns(settings: Settings, shards: list[Shard]) -> None:

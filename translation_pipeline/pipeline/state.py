@@ -1,17 +1,14 @@
-"""What lasts from one step of a run to the next: its locks, and its state in the memory's folder."""
+"""What lasts from one step of a run to the next: its state, in the memory's folder."""
 
-import time
 from contextlib import suppress
 from datetime import UTC, datetime
-from pathlib import Path
 from typing import Self
 
 from pydantic import BaseModel, Field
 
-from translation_pipeline.corpus.folder import Folder, storing
+from translation_pipeline.corpus.folder import Folder
 from translation_pipeline.dispatch.stats import StageStats
-from translation_pipeline.errors import SettingsError
-from translation_pipeline.locks import Lock
+from translation_pipeline.pipeline.rounds import Rounds
 from translation_pipeline.pipeline.scan import ShardScan
 from translation_pipeline.pipeline.stages import STAGES
 from translation_pipeline.settings import Settings
@@ -25,6 +22,7 @@ class RunState(BaseModel):
     scan: ShardScan = Field(default_factory=ShardScan)
     stats: dict[str, StageStats] = Field(default_factory=lambda: {kind.name: StageStats() for kind in STAGES})
     checked_servers: set[str] = set()
+    rounds: Rounds = Field(default_factory=Rounds)
     ran_out_of_time: bool = False
 
     @classmethod
@@ -37,34 +35,3 @@ class RunState(BaseModel):
 
     def save(self, settings: Settings) -> None:
         Folder(str(settings.memory_folder)).write(_FILE, self.model_dump_json())
-
-
-class RunLock:
-    """The output's lock and the memory's, which a run holds from its beginning to its end."""
-
-    def __init__(self, settings: Settings, run_id: str) -> None:
-        self.run_id = run_id
-        self.holder = f"run {run_id} writing {settings.output}"
-        self._timeout = settings.lock_timeout
-        self._locks = [Lock(settings.memory_folder / "lock", f"the memory {settings.memory_folder}")]
-        if "://" not in settings.output:
-            self._locks.insert(0, Lock(Path(settings.output, "_lock"), f"the output {settings.output}"))
-
-    def take(self) -> Self:
-        """Waits for any other run. May be called again, like `close`."""
-        for lock in (lock for lock in self._locks if lock.descriptor is None):
-            with storing(lock.path):
-                lock.path.parent.mkdir(parents=True, exist_ok=True)
-                if (lock.holder() or "").startswith(f"run {self.run_id} "):
-                    raise SettingsError(f"Two corpora of this run share {lock.subject}. Run them one at a time.")
-                for pause in lock.waits(self.holder, self._timeout):
-                    time.sleep(pause)
-        return self
-
-    def close(self) -> None:
-        for lock in self._locks:
-            lock.release()
-
-
-def active_run(settings: Settings) -> str | None:
-    return Lock(settings.memory_folder / "lock", "the memory").holder()

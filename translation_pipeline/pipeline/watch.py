@@ -57,6 +57,7 @@ class Watch:
         """Call it once the outcome is stored. Raises QualityError to stop the run."""
         if lookup.is_new:  # what is asked for again is known to be hard
             self._count_first(lookup, attempt, outcome)
+        if lookup.is_new or (lookup.outcome and not lookup.outcome.tries):  # unless it was taken back
             self._recent.append((lookup, attempt))
         if not attempt.findings:
             if len(self._known_good) < _KNOWN_GOOD:

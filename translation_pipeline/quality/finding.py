@@ -27,4 +27,4 @@ class Finding:
         return self.severity is Severity.FAIL
 
     def __str__(self) -> str:
-        return f"{self.check}: {self.detail}"
+        return f"{self.check}: {self.detail}" if self.detail else self.check

@@ -40,6 +40,10 @@ def score(references: Sequence[str], systems: Mapping[str, Sequence[str]], targe
     return [one for of_system in zip(*by_metric, strict=True) for one in of_system]
 
 
+def chrf_by_row(text: str, reference: str) -> float:
+    return float(CHRF().sentence_score(text, [reference]).score)
+
+
 def _scores(name: str, metric: Metric, systems: Mapping[str, Sequence[str]]) -> list[Score]:
     if len(systems) < 2:
         return [

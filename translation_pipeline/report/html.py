@@ -20,7 +20,7 @@ def render_html(report: Report) -> str:
         "GPU memory in use, GiB": charts.gpu_memory(report),
     }
     shown = Counter({(one.shard, one.row): one.status for one in report.samples}.values())
-    return _template().render(
+    return template("report.html.jinja").render(
         report=report,
         histogram=charts.histogram,
         stages=report.enabled_stages,
@@ -32,9 +32,9 @@ def render_html(report: Report) -> str:
 
 
 @cache
-def _template() -> jinja2.Template:
+def template(name: str) -> jinja2.Template:
     pages = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__, "."), autoescape=True, trim_blocks=True, lstrip_blocks=True
     )
     pages.filters |= {"duration": duration, "counted": counted, "printable": printable, "whole": "{:,.0f}".format}
-    return pages.get_template("report.html.jinja")
+    return pages.get_template(name)

@@ -22,18 +22,18 @@ Values = Mapping[tuple[object, ...], float]
 
 
 class _Metrics:
-    """Makes metrics that share a prefix and the label `output`."""
+    """Makes metrics that share a prefix and the labels `output` and `part`."""
 
     def __init__(self, prefix: str, report: Report) -> None:
         self._prefix = prefix
-        self._output = report.output
+        self._labels = {"output": report.output} | ({"part": report.part} if report.part else {})
 
     def __call__(self, name: str, meaning: str, labels: str, values: Values) -> Metric:
         kind = "counter" if name.endswith("_total") else "gauge"
         metric = Metric(self._prefix + name.removesuffix("_total"), meaning, kind)
         for key, value in values.items():
             named = dict(zip(labels.split(), map(str, key), strict=True))
-            metric.add_sample(self._prefix + name, {"output": self._output, **named}, value)
+            metric.add_sample(self._prefix + name, self._labels | named, value)
         return metric
 
 

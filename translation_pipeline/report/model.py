@@ -87,8 +87,12 @@ class Report(BaseModel):
     signature: str
     reached_max_gpu_minutes: bool
     row_limit: int | None = None  # of a trial, which writes no shard
+    sample_seed: int | None = None  # of a trial whose rows are a random sample
+    part: str | None = None  # such as `0-of-4`; the figures are then that part's alone
+    warnings: list[str] = []
     rows: Counts  # of every shard that is done, by this run or an earlier one
     rows_written: int
+    rows_copied: int = 0  # of those, unchanged from the earlier output; the stages' figures leave them out
     reasons: dict[str, int]
     shards: ShardsReport
     stages: dict[str, StageReport]

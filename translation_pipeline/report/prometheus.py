@@ -60,6 +60,7 @@ class _LastRun(Collector):
 def write_textfile(run: Run, report: Report) -> None:
     path = run.settings.monitoring.textfile
     folder, name = (Folder(str(path.parent)), path.name) if path else (run.output, "_metrics.prom")
+    name = f"{name.removesuffix('.prom')}-{report.part}.prom" if report.part else name
     try:
         folder.write(name, generate_latest(_registry(_LastRun(report))).decode())
     except StorageError as error:

@@ -3,9 +3,10 @@
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, model_validator
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PrivateAttr, model_validator
 
 from translation_pipeline.settings.judge import JudgeSettings
+from translation_pipeline.settings.part import MOST_PARTS, Part
 from translation_pipeline.settings.score import ScoreSettings
 from translation_pipeline.settings.source import CsvSettings, KeepSettings, SkipRule
 from translation_pipeline.settings.stage import StageSettings
@@ -51,6 +52,8 @@ class Settings(Section):
     """What happens to a row whose task does not survive translation, such as a rhyme: `flag`, `skip` or `ignore`."""
     glossary: LocalPath | None = None
     """A CSV or TSV file of terms and their translations."""
+    corrections: LocalPath = Field(Path("corrections.jsonl"), validate_default=True)
+    """Your own translations and dropped rows, as `review` writes them. Default: `corrections.jsonl`, if it exists."""
     max_failed_share: float = Field(0.01, ge=0, le=1)
     """The share of the corpus's rows that may be `failed`. Above it the run fails, after writing its output."""
     max_flagged_share: float = Field(0.25, ge=0, le=1)
@@ -61,6 +64,8 @@ class Settings(Section):
     """How long one run may keep servers up, over all stages. The rest is left to the next run."""
     lock_timeout: NonNegativeFloat = 86400
     """Seconds to wait for another run on the same output or memory."""
+    parts: int | None = Field(None, ge=1, le=MOST_PARTS)
+    """The number of Dagster partitions, each of which translates its share of the shards. Default: no partitions."""
     csv: CsvSettings = Field(default_factory=CsvSettings)
     keep: KeepSettings = Field(default_factory=KeepSettings)
     skip: list[SkipRule] = Field(default_factory=list)
@@ -71,9 +76,25 @@ class Settings(Section):
     refine: StageSettings | None = None
     judge: JudgeSettings | None = None
 
+    _part: Part | None = PrivateAttr(None)
+
+    @property
+    def part(self) -> Part | None:
+        """The one that this run takes."""
+        return self._part
+
+    def for_part(self, part: Part | None) -> Self:
+        own = self.model_copy()
+        own._part = part
+        return own
+
+    @property
+    def memory_root(self) -> Path:
+        return self.memory or Path(self.output, "_memory")
+
     @property
     def memory_folder(self) -> Path:
-        return self.memory or Path(self.output, "_memory")
+        return self.memory_root / "parts" / str(self._part) if self._part else self.memory_root
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:

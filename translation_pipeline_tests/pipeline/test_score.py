@@ -15,7 +15,12 @@ STRANGER = "Violins require careful tuning."
 
 def wrong(source):
     """A fluent reply of the right length with the right number, which no rule can fault."""
-    return {"contains": source, "reply": translate(f"Several tired sailors loaded {source.split()[9]} crates aboard before the storm reached their lonely island.")}
+    return {
+        "contains": source,
+        "reply": translate(
+            f"Several tired sailors loaded {source.split()[9]} crates aboard before storms reached their island."
+        ),
+    }
 
 
 @pytest.fixture(autouse=True)

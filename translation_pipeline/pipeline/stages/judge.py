@@ -50,10 +50,14 @@ class Judge(Stage):
 
     def look_up(self, row: Row, memory: Memory) -> list[Lookup]:
         texts = row.all_texts()
-        if row.is_carried or row.errors or any(text.given for text in texts) or not self._is_sampled(texts):
+        if row.is_carried or row.errors or all(text.is_corrected for text in texts) or not self._is_sampled(texts):
             return []
-        parts = split_row(list(_aligned(row)), self.own.part_chars)
-        lookups = [self.find(question_about(part), memory) for part in parts]
+        lookups = self._look_up(row, texts, memory)
+        # The verdict from before a correction stands. Where there is none, the judge sees only the other texts.
+        if any(text.is_corrected for text in texts) and not (
+            lookups and all(one.outcome and one.outcome.text for one in lookups)
+        ):
+            lookups = self._look_up(row, [text for text in texts if not text.is_corrected], memory)
         outcomes = [lookup.outcome for lookup in lookups if lookup.outcome]
         if not lookups or len(outcomes) < len(lookups):
             return lookups
@@ -65,6 +69,10 @@ class Judge(Stage):
         else:
             row.values[_COLUMN.name] = worst(verdicts).score
         return lookups
+
+    def _look_up(self, row: Row, texts: list[Text], memory: Memory) -> list[Lookup]:
+        parts = split_row(list(_aligned(row, texts)), self.own.part_chars)
+        return [self.find(question_about(part), memory) for part in parts]
 
     def _is_sampled(self, texts: list[Text]) -> bool:
         """By the source alone, so that another model or another order of rows gets the same sample."""
@@ -102,14 +110,13 @@ class JudgeWorker(Worker):
             return await self._verdict(part, True, retry + 1)
 
 
-def _aligned(row: Row) -> Iterator[AlignedText]:
-    """Nothing for a row that failed, or of which no model has translated anything."""
-    texts = row.all_texts()
+def _aligned(row: Row, texts: list[Text]) -> Iterator[AlignedText]:
+    """As the models made them. Nothing if one failed, or if no model has translated anything."""
     if not any(text.document.segments for text in texts):
         return
     if any(outcome is PLANNED for text in texts for outcome in text.selected()):  # the source stands in
         translations = {text: (text.source, [one.text for one in text.document.segments]) for text in texts}
-    elif len(translations := TranslatedRow(row).translations) < len(texts):
+    elif not (translations := TranslatedRow(row).translations).keys() >= set(texts):
         return
     for text in texts:
         final, pieces = translations[text]

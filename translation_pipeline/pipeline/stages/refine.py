@@ -16,6 +16,7 @@ class Refine(TranslationStage):
     name, asset, title = "refine", "refined", "refinement"
     counted = ("changed", "unchanged", "reverted")
     refines = True
+    cost = 3
 
     @classmethod
     def section(cls, settings: Settings) -> StageSettings | None:

@@ -23,6 +23,7 @@ class DraftScores(Stage):
 
     name, asset, title = "score", "draft_scores", "scoring"
     counted = ("ok", "failed")  # whether there is a score, not how high it is
+    cost = 0.25
     scored: ClassVar[slice] = slice(1)  # of a segment's candidates
 
     def __init__(self, own: StageSettings, settings: Settings, fingerprints: Fingerprints) -> None:
@@ -50,12 +51,13 @@ class DraftScores(Stage):
     def look_up(self, row: Row, memory: Memory) -> list[Lookup]:
         row.values.setdefault(_COLUMN.name, 1.0)  # until a segment lowers it
         wanted = []
-        for candidate in (one for text in row.all_texts() for own in text.candidates for one in own[self.scored]):
-            if candidate.outcome and candidate.outcome.text is not None:
-                segment = candidate.question.segment
-                question = Question(Segment(segment.text, segment.placeholders), candidate.outcome.text)
-                wanted.append(self.find(question, memory))
-                candidate.outcome = self._scored(candidate.outcome, wanted[-1].outcome)
+        for text in row.all_texts():
+            for candidate in (one for own in text.candidates for one in own[self.scored]):
+                if candidate.outcome and candidate.outcome.text is not None:
+                    segment = Segment(candidate.question.segment.text, candidate.question.segment.placeholders)
+                    lookup = self.find(Question(segment, candidate.outcome.text), memory)
+                    candidate.outcome = self._scored(candidate.outcome, lookup.outcome)
+                    wanted += [] if text.is_corrected else [lookup]
         return wanted
 
     def _scored(self, translation: Outcome, answer: Outcome | None) -> Outcome:

@@ -27,6 +27,7 @@ class Stage(ABC):
     asset: ClassVar[str]
     title: ClassVar[str]
     counted: ClassVar[tuple[str, ...]] = ("ok", "flagged", "failed")  # what the report counts its outcomes as
+    cost: ClassVar[float] = 1  # a guess at its GPU time beside the draft's, by which `max_gpu_minutes` is divided
     translates: ClassVar[bool] = False
     always_listed: ClassVar[bool] = False  # its asset and its report exist even when it is disabled
 

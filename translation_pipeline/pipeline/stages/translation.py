@@ -66,7 +66,7 @@ class TranslationStage(Stage):
         return Packer(self, ask) if self.own.pack else Repair(self, ask)
 
     def look_up(self, row: Row, memory: Memory) -> list[Lookup]:
-        texts = [text for text in row.all_texts() if not text.given and text.origin.is_under(self.columns)]
+        texts = [text for text in row.all_texts() if not text.carried and text.origin.is_under(self.columns)]
         preceding = preceding_texts(row) if self.own.row_context else {}
         styles = self._styles_of(row) if self.styles else {}
         wanted = {text: self._look_up(text, preceding.get(text), styles.get(text), memory) for text in texts}
@@ -75,7 +75,7 @@ class TranslationStage(Stage):
                 text.candidates[index].append(lookup)
         for text, lookups in wanted.items():
             self._flag_repeats(text, lookups, preceding[text][1] if preceding else [])
-        return [lookup for lookups in wanted.values() for lookup in lookups.values()]
+        return [lookup for text, lookups in wanted.items() if not text.is_corrected for lookup in lookups.values()]
 
     def _styles_of(self, row: Row) -> dict[Text, str | None]:
         """A `prompt` column that repeats a turn takes the turn's role, so that both get one translation."""

@@ -1,0 +1,37 @@
+"""Divides `max_gpu_minutes` among the stages, so that a run finishes shards and does not only begin them.
+
+A stage stops at its share of the time that is left, once it has a complete shard. The later stages take only its
+complete shards. While time is left after the last stage, another round takes the other shards.
+"""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+
+from pydantic import BaseModel
+
+from translation_pipeline.dispatch.stats import StageStats
+from translation_pipeline.pipeline.stages import Stage
+from translation_pipeline.settings import Settings
+
+
+class Rounds(BaseModel):
+    finished: set[str] = set()  # shards that an earlier round took through every stage
+    chosen: list[str] | None = None  # those of this round, once a stage has stopped early
+
+    def shards(self, stale: Iterable[str]) -> list[str]:
+        return [name for name in stale if name not in self.finished] if self.chosen is None else self.chosen
+
+    def begin_next(self) -> bool:
+        """False if this round finished nothing, as only the end of the time can cause."""
+        finished, self.chosen = self.chosen, None
+        self.finished.update(finished or ())
+        return bool(finished)
+
+
+def seconds_left(settings: Settings, stats: Mapping[str, StageStats]) -> float:
+    return (settings.max_gpu_minutes or math.inf) * 60 - sum(one.server_seconds for one in stats.values())
+
+
+def share(stages: Sequence[Stage]) -> float:
+    """That of the first of these."""
+    return stages[0].cost / sum(stage.cost for stage in stages)

@@ -1,0 +1,117 @@
+"""Which rows of the output have a status or a reason. It reads no text, and takes no lock."""
+
+import random
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from translation_pipeline.corpus.folder import Folder
+from translation_pipeline.corpus.listing import list_input
+from translation_pipeline.corpus.output import NOTES_COLUMN, STATUS_COLUMN, OutputShard
+from translation_pipeline.corpus.sampling import located
+from translation_pipeline.corpus.scores import SCORE_COLUMNS
+from translation_pipeline.errors import ShardError
+from translation_pipeline.log import get_logger
+from translation_pipeline.settings import Settings
+
+log = get_logger(__name__)
+BAD = ("flagged", "failed")
+_SAMPLE_ROWS, _SAMPLE_DRAWS = 400, 4000
+
+
+class IndexedShard:
+    def __init__(self, name: str, output: OutputShard) -> None:
+        self.name = name  # its source's
+        self.output = output
+        self.footer = output.footer
+        self._found: dict[tuple[str, ...], pa.Table] = {}
+
+    def rows(self, statuses: Sequence[str], reason: str | None = None) -> pa.Table:
+        """`shard`, `row`, `notes`, and `score`: the lower of the row's two, from 0 to 1, and 0 if it failed."""
+        if (key := tuple(statuses)) not in self._found:
+            self._found[key] = self._read(statuses)
+        table = self._found[key]
+        if not reason:
+            return table
+        notes = table["notes"].combine_chunks()
+        matches = pc.equal(_checks(notes), reason.strip().lower())
+        return table.take(pc.unique(pc.list_parent_indices(notes).filter(matches)))
+
+    @cached_property
+    def is_ok(self) -> pa.ChunkedArray:
+        return pc.equal(self.output.columns([STATUS_COLUMN])[0], "ok")
+
+    def _read(self, statuses: Sequence[str]) -> pa.Table:
+        is_needed = any(getattr(self.footer.rows, status) for status in statuses)
+        names = self.footer.row_columns
+        table = self.output.columns(names) if is_needed else self.output.layout.schema.empty_table().select(names)
+        numbers = pc.indices_nonzero(pc.is_in(table[STATUS_COLUMN], pa.array(statuses)).combine_chunks())
+        table = table.take(numbers)
+        scores = [pc.divide(table[one.name], one.top) for one in SCORE_COLUMNS.values() if one.name in names]
+        failed = pc.if_else(pc.equal(table[STATUS_COLUMN], "failed"), 0.0, pa.scalar(None, pa.float64()))
+        return pa.table(
+            {
+                "shard": pa.repeat(self.name, len(numbers)),
+                "row": numbers,
+                "notes": table[NOTES_COLUMN],
+                "score": pc.min_element_wise(failed, *scores),
+            }
+        )
+
+
+@dataclass(frozen=True, slots=True)
+class Place:
+    shard: str
+    row: int  # from 0
+
+
+class Index:
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self.shards: dict[str, IndexedShard] = {}
+        self.refresh()
+
+    def refresh(self) -> None:
+        """Takes in what a run has written since."""
+        output, known, self.shards = Folder(self.settings.output), self.shards, {}
+        files = {file.name: file for file in output.list()}
+        for source in list_input(self.settings, opening=False).shards:
+            if not (file := files.get(source.output_name)):
+                continue
+            try:
+                one = known.get(source.name)
+                one = one if one and one.output.file == file else IndexedShard(source.name, OutputShard(output, file))
+            except ShardError as error:
+                log.warning("Left out: %s.", error)
+                continue
+            if one.footer.source == source.name:
+                self.shards[source.name] = one
+
+    def reasons(self) -> Counter[str]:
+        """The flagged and failed rows that have each."""
+        counts: Counter[str] = Counter()
+        for shard in self.shards.values():
+            notes = shard.rows(BAD)["notes"].combine_chunks()
+            pairs = pa.table({"check": _checks(notes), "row": pc.list_parent_indices(notes)})
+            for one in pairs.group_by("check").aggregate([("row", "count_distinct")]).to_pylist():
+                counts[one["check"]] += one["row_count_distinct"]
+        del counts["more"]
+        return counts
+
+    def sample(self, seed: int) -> Iterator[Place]:
+        """Random `ok` rows, in random order. They are drawn among all rows, so that a new status moves no other."""
+        sizes = {name: shard.footer.rows.total for name, shard in self.shards.items()}
+        total, taken = sum(sizes.values()), 0
+        for place in located(sizes, random.Random(seed).sample(range(total), min(total, _SAMPLE_DRAWS))):
+            shard = self.shards[place[0]]
+            if taken < _SAMPLE_ROWS and (shard.footer.rows.ok == sizes[place[0]] or shard.is_ok[place[1]].as_py()):
+                taken += 1
+                yield Place(*place)
+
+
+def _checks(notes: pa.ListArray) -> pa.Array:
+    return pc.list_element(pc.split_pattern(notes.flatten(), ":", max_splits=1), 0)
