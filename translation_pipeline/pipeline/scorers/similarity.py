@@ -17,9 +17,9 @@ from translation_pipeline.text.sentences import fit, sentence_starts
 from translation_pipeline.units import shortened
 
 # A limit for the cosine, by the text's size. A short text has a freer translation, and a less certain vector.
-WHOLE_LIMIT = ((12, 40, 100), (0.15, 0.5, 0.6))
-SENTENCE_LIMIT = ((6, 16, 60), (0.0, 0.45, 0.5))
-GAIN = 0.0
+_WHOLE_LIMIT = ((12, 40, 100), (0.1, 0.5, 0.6))
+_SENTENCE_LIMIT = ((6, 15, 60), (0.0, 0.45, 0.5))
+_LEAST_GAIN = 0.015
 _WINDOW = 700  # in units of `_size`; about the 256 tokens that LaBSE reads
 _QUOTED_CHARS = 160
 _WORDS = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}ー]|(\p{L})")
@@ -66,10 +66,10 @@ class Similarity(Scorer):
             return Score(value=float(not one.sentences), weakness="the translation has no words")
         vectors: Vectors = {}
         await self._embed([*one.windows, *one.sentences, *other.windows, *other.sentences], vectors, urgent)
-        whole = _scaled(float(one.vector(vectors) @ other.vector(vectors)), WHOLE_LIMIT, source)
+        whole = _scaled(float(one.vector(vectors) @ other.vector(vectors)), _WHOLE_LIMIT, source)
         found = Score(value=whole, weakness="the translation says something else")
         if whole < 0.5 and max(len(one.sentences), len(other.sentences)) == 1:
-            return found
+            return Score(value=round(whole, 3), weakness=found.weakness)
         sentences = [score for pair in ((one, other), (other, one)) for score in await self._sentences(*pair, vectors)]
         lowest = min([found, *sentences], key=lambda score: score.value)
         # Where most sentences are doubted, naming one of them would mislead.
@@ -85,15 +85,15 @@ class Similarity(Scorer):
         if len(side.sentences) == 1:
             return []
         theirs = np.stack([vectors[sentence] for sentence in other.sentences])
-        values = [_scaled(float((theirs @ vectors[one]).max()), SENTENCE_LIMIT, one) for one in side.sentences]
+        values = [_scaled(float((theirs @ vectors[one]).max()), _SENTENCE_LIMIT, one) for one in side.sentences]
         weak = [index for index, value in enumerate(values) if value < 0.5]
         await self._embed((joined for index in weak for _, joined in side.with_neighbours(index)), vectors, True)
         for index in weak:
             # It was merged with a neighbour, or split off, if the two together match better than the neighbour alone.
             for neighbour, joined in side.with_neighbours(index):
                 match = theirs[(theirs @ vectors[neighbour]).argmax()]
-                if match @ vectors[joined] > match @ vectors[neighbour] + GAIN:
-                    values[index] = max(values[index], _scaled(float(match @ vectors[joined]), SENTENCE_LIMIT, joined))
+                if match @ vectors[joined] > match @ vectors[neighbour] + _LEAST_GAIN:
+                    values[index] = max(values[index], _scaled(float(match @ vectors[joined]), _SENTENCE_LIMIT, joined))
         quoted = (shortened(sentence, _QUOTED_CHARS) for sentence in side.sentences)
         return [Score(value=v, weakness=side.complaint.format(one)) for v, one in zip(values, quoted, strict=True)]
 
