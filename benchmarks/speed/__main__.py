@@ -4,11 +4,12 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks.speed import engines, feeding, formats, growth
+from benchmarks.speed import engines, feeding, formats, growth, reruns, scaling
 from translation_pipeline_tests.project import Project
 
 USUAL = [feeding.uneven, feeding.pairs, feeding.instant, feeding.replicas, engines.vllm, engines.t5]
 USUAL += [growth.wide, formats.formats, growth.finished]
+USUAL += [reruns.sparse, reruns.appended, reruns.lost_memory, scaling.drivers, scaling.doubted]
 LOADS = {load.__name__: load for load in (*USUAL, growth.million)}
 
 

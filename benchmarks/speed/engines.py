@@ -1,7 +1,9 @@
 """The pipeline against its real engines, called with no client in the way."""
 
 import json
+import math
 import os
+import statistics
 import subprocess
 import time
 from unittest.mock import patch
@@ -20,6 +22,8 @@ from translation_pipeline.serving.engines.vllm import VllmClient
 from translation_pipeline_tests.project import Project
 from translation_pipeline_tests.public_data import ntrex
 from translation_pipeline_tests.real_vllm.environment import ARGS, BIN, ENV, MODEL, SERVER
+
+_TURNS, _STUDENTS_T = 4, 3.182  # the second is for a 95% interval from that many
 
 
 def t5(project: Project) -> list[Result]:
@@ -46,18 +50,33 @@ def t5(project: Project) -> list[Result]:
 
 
 def vllm(project: Project) -> list[Result]:
+    """The two take turns, so that a drift in the machine's speed meets both."""
     del project.values["draft"]
     draft = {"model": MODEL, "sampling": {"max_tokens": 24}, "server": SERVER}
     project.set(draft=draft, max_failed_share=1, max_flagged_share=1)
     project.shard("short.parquet", [line for line in ntrex("en") if len(line) < 50][:96])
+    rates = [(_ours(project, turn), _run_batch(project)) for turn in range(_TURNS)]
+    logs = [math.log(ours / direct) for ours, direct in rates]
+    mean, margin = statistics.fmean(logs), _STUDENTS_T * statistics.stdev(logs) / math.sqrt(_TURNS)
+    pairs = ", ".join(f"{ours:.1f}/{direct:.1f}" for ours, direct in rates)
+    detail = f"95% interval {math.exp(mean - margin):.2f} to {math.exp(mean + margin):.2f}; tokens/s: {pairs}"
+    return [Result("real vLLM on the CPU: tokens/s over `vllm run-batch`'s", math.exp(mean), 0.95, detail)]
+
+
+def _ours(project: Project, turn: int) -> float:
+    """Tokens a second. It leaves its requests in a file."""
+    project.set(output=f"turn-{turn}")
     spy = patch.object(VllmClient, "route", autospec=True, side_effect=VllmClient.route)
     with spy as route, patch.object(Repair, "answer", _ask_once):
         ours = project.run().stages["draft"]
     routes = [VllmClient.route(*call.args) for call in route.call_args_list]
     lines = [{"custom_id": str(n), "method": "POST", "url": url, "body": body} for n, (url, body) in enumerate(routes)]
-    requests, replies = project.folder / "requests.jsonl", project.folder / "replies.jsonl"
-    requests.write_text("".join(json.dumps(line) + "\n" for line in lines))
+    (project.folder / "requests.jsonl").write_text("".join(json.dumps(line) + "\n" for line in lines))
+    return ours.generation_tokens_per_second
 
+
+def _run_batch(project: Project) -> float:
+    requests, replies = project.folder / "requests.jsonl", project.folder / "replies.jsonl"
     command = [BIN / "vllm", "run-batch", "-i", requests, "-o", replies, "--model", MODEL, *ARGS]
     command += ["--served-model-name", "translator", "--no-enable-prefix-caching"]
     command += ["--max-model-len", "2048", "--max-num-seqs", str(SERVER["max_num_seqs"])]
@@ -65,11 +84,7 @@ def vllm(project: Project) -> list[Result]:
     with subprocess.Popen(command, env=os.environ | ENV, stdout=subprocess.PIPE, stderr=subprocess.STDOUT) as batch:
         moments = [time.monotonic() for line in batch.stdout if b"Running batch" in line]
     usages = [json.loads(line)["response"]["body"]["usage"] for line in replies.read_text().splitlines()]
-    direct = sum(usage["completion_tokens"] for usage in usages) / (moments[-1] - moments[0])
-
-    rate = ours.generation_tokens_per_second
-    detail = f"{rate:.1f} tokens/s over {len(lines)} requests; run-batch {direct:.1f}"
-    return [Result("real vLLM on the CPU: tokens/s over `vllm run-batch`'s", rate / direct, 0.95, detail)]
+    return sum(usage["completion_tokens"] for usage in usages) / (moments[-1] - moments[0])
 
 
 async def _ask_once(repair: Repair, question: Question, urgent: bool = False) -> Attempt:

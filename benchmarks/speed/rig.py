@@ -1,5 +1,6 @@
 """What the loads share: a slot server, and ways to run each contender against it."""
 
+import compileall
 import json
 import re
 import socket
@@ -16,7 +17,8 @@ from translation_pipeline_tests.project import CLI, SCRIPTED, Project, wait_for
 from translation_pipeline_tests.public_data import ntrex
 
 SLOT_SERVER = [sys.executable, str(SCRIPTED / "slot_server.py")]
-_PEER = [Path(__file__).parents[2] / ".venvs/peers/bin/python", Path(__file__).with_name("datatrove_job.py")]
+_ROOT, _RELEASE = Path(__file__).parents[2], "b36fb5d"
+_PEER = [_ROOT / ".venvs/peers/bin/python", Path(__file__).with_name("datatrove_job.py")]
 
 
 @dataclass(frozen=True)
@@ -74,6 +76,21 @@ def run_ours(project: Project) -> float:
     if run.returncode:
         raise RuntimeError(run.printed())
     return peak
+
+
+def release(project: Project) -> Callable[[], None]:
+    """A function that runs the project with the first release's code, which it takes from git."""
+    (code := project.folder / "release-code").mkdir()
+    archive = subprocess.check_output(["git", "archive", _RELEASE, "translation_pipeline"], cwd=_ROOT)
+    subprocess.run(["tar", "-x", "-C", code], input=archive, check=True)
+    compileall.compile_dir(code, quiet=1)
+
+    def run() -> None:
+        status, printed = project.call(*CLI, "run", env={"PYTHONPATH": str(code)})
+        if status:
+            raise RuntimeError(printed)
+
+    return run
 
 
 def peak_memory(pid: int) -> float:

@@ -1,14 +1,17 @@
 """The real `dagster dev`, with the project's own dagster.yaml and workspace.yaml."""
 
 import os
+import re
 import shutil
 import signal
 from pathlib import Path
 
 import dagster as dg
+import httpx2
 import pytest
 from dagster_graphql import DagsterGraphQLClient
 
+from translation_pipeline.pipeline.locking import active_run
 from translation_pipeline_tests.project import BIN, sentences, wait_for
 from translation_pipeline_tests.scripted.pseudo_japanese import translate
 
@@ -19,10 +22,11 @@ pytestmark = pytest.mark.integration
 
 
 @pytest.fixture
-def instance(project, free_port):
+def instance(project, free_port, request):
     for name in ("dagster.yaml", "workspace.yaml"):
         shutil.copy(ROOT / name, project.folder)
     project.set(sensor={"settle_seconds": 1, "max_retries": 1})
+    project.set(**getattr(request, "param", {}))
     env = {"DAGSTER_HOME": str(project.folder), "PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}"}
     dev = project.start(BIN / "dagster", "dev", "--host", "127.0.0.1", "--port", str(free_port), env=env)
     try:
@@ -54,3 +58,38 @@ def test_a_dropped_file_comes_out_translated_after_a_retry_and_a_cancel_ends_the
     wait_for(lambda: not project.server.living(), 15)
     wait_for(lambda: statuses()[2:] == [Status.CANCELED])
     assert project.reports()[-1]["status"] == "cancelled"
+
+
+BACKFILL = """mutation ($partitions: [String!]) {
+  launchPartitionBackfill(backfillParams: {partitionNames: $partitions, assetSelection: [
+    {path: ["source_shards"]}, {path: ["draft"]}, {path: ["refined"]}, {path: ["translations"]}
+  ]}) { __typename }
+}"""
+
+
+@pytest.mark.timeout(900)
+@pytest.mark.parametrize("instance", [{"parts": 2, "sensor": {"settle_seconds": 3600}}], indirect=True)
+def test_a_backfill_translates_the_parts_and_a_killed_one_is_rerun_alone(project, instance, free_port):
+    def backfill(*partitions):
+        query = {"query": BACKFILL, "variables": {"partitions": partitions}}
+        answer = httpx2.post(f"http://127.0.0.1:{free_port}/graphql", json=query, timeout=120, trust_env=False).json()
+        assert answer["data"]["launchPartitionBackfill"]["__typename"] == "LaunchBackfillSuccess", answer
+
+    def succeeded():
+        return sorted(run.tags["dagster/partition"] for run in instance.get_runs() if run.is_success)
+
+    texts = sentences(12)
+    project.set_server(gpus=[])
+    project.shard("large.parquet", texts[:10])
+    project.shard("small.parquet", texts[10:])
+    project.server.script({"contains": texts[11], "do": "hang"})
+    backfill("0", "1")
+    wait_for(lambda: succeeded() == ["0"] and texts[11] in project.server.asked(), 400)
+
+    os.kill(int(re.search(r"process (\d+)", active_run(project.settings()))[1]), signal.SIGKILL)
+
+    wait_for(lambda: not project.server.living(), 15)
+    project.server.script()
+    backfill("1")
+    wait_for(lambda: succeeded() == ["0", "1"], 400)
+    assert project.column() == list(map(translate, texts)) and project.server.asked().count(texts[0]) == 1

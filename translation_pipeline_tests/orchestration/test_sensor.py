@@ -26,6 +26,7 @@ class Ticks:
         context = dg.build_sensor_context(instance=self.instance, cursor=self.cursor, definitions=self.definitions)
         result = self.sensor.evaluate_tick(context)
         self.cursor = result.cursor
+        self.requests = result.run_requests
         return result.run_requests[0] if result.run_requests else result.skip_message
 
 
@@ -97,3 +98,21 @@ def test_a_misspelt_key_fails_the_tick(project, tick):
 
     with pytest.raises(dg.Failure, match="colums: unknown key"):
         tick()
+
+
+def test_with_parts_it_asks_only_for_those_that_have_work(project, monkeypatch):
+    project.set(parts=3)
+    project.shard("large.parquet", list(map(str, range(50))))
+    project.shard("small.parquet", ["1"])
+    with dg.DagsterInstance.ephemeral() as instance:
+        tick = Ticks(project, instance, monkeypatch)
+        tick(), tick()
+        assert [request.partition_key for request in tick.requests] == ["0", "1"]
+        for request in tick.requests:
+            job = tick.definitions.resolve_job_def("translate")
+            assert job.execute_in_process(partition_key=request.partition_key).success
+        assert len(project.rows()) == 51
+
+        project.shard("small.parquet", ["2"])
+        tick(), tick()
+        assert [request.partition_key for request in tick.requests] == ["1"]

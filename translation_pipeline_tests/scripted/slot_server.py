@@ -5,12 +5,22 @@
 
 import argparse
 import asyncio
+import codecs
+import re
 import time
+import zlib
+from array import array
+from base64 import b64encode
 
 from aiohttp import web
 from pseudo_japanese import translate
+from pseudo_vectors import embed
 
 CHARS_IN_A_TOKEN = 4
+
+
+def tokens_of(*texts):
+    return sum(map(len, texts)) // CHARS_IN_A_TOKEN + 1
 
 
 class SlotServer:
@@ -24,18 +34,35 @@ class SlotServer:
         self.requests = self.tokens = self.busy = 0
 
     async def complete(self, request):
-        self.first = self.first or time.monotonic()
-        text = (await request.json())["messages"][-1]["content"]
-        tokens = len(text) // CHARS_IN_A_TOKEN + 1
-        if seconds := self.flags.request_seconds + tokens * self.flags.token_seconds:
+        messages = (await request.json())["messages"]
+        text, prompt_tokens = messages[-1]["content"], tokens_of(*(message["content"] for message in messages))
+        await self.work(prompt_tokens, tokens := tokens_of(text))
+        if self.flags.wrong_share:
+            text = "\n".join(map(self.spoiled, text.split("\n")))
+        choice = {"message": {"role": "assistant", "content": translate(text)}, "finish_reason": "stop"}
+        usage = {"prompt_tokens": prompt_tokens, "completion_tokens": tokens}
+        return web.json_response({"choices": [choice], "usage": usage})
+
+    async def embed(self, request):
+        texts = (await request.json())["input"]
+        await self.work(tokens := tokens_of(*texts), 0)
+        vectors = (b64encode(array("f", embed(text))).decode() for text in texts)
+        data = [{"index": index, "embedding": vector} for index, vector in enumerate(vectors)]
+        return web.json_response({"data": data, "usage": {"prompt_tokens": tokens}})
+
+    async def work(self, prompt_tokens, tokens):
+        self.first, flags = self.first or time.monotonic(), self.flags
+        if seconds := flags.request_seconds + tokens * flags.token_seconds + prompt_tokens * flags.prompt_token_seconds:
             async with self.slots:
                 began = time.monotonic()
                 await asyncio.sleep(seconds)
                 self.busy += time.monotonic() - began
         self.requests, self.tokens, self.last = self.requests + 1, self.tokens + tokens, time.monotonic()
-        choice = {"message": {"role": "assistant", "content": translate(text)}, "finish_reason": "stop"}
-        usage = {"prompt_tokens": tokens, "completion_tokens": tokens}
-        return web.json_response({"choices": [choice], "usage": usage})
+
+    def spoiled(self, line):
+        """Other words of the same lengths, which no rule notices. The same lines, in a pack or alone."""
+        is_wrong = zlib.crc32(re.sub("[^A-Za-z]", "", line).encode()) % 1000 < self.flags.wrong_share * 1000
+        return codecs.encode(line, "rot13") if is_wrong else line
 
     async def page(self, request):
         if request.path != "/figures":
@@ -52,8 +79,11 @@ if __name__ == "__main__":
     parser.add_argument("--port", type=int, required=True)
     parser.add_argument("--max-num-seqs", type=int, required=True)
     parser.add_argument("--token-seconds", type=float, default=0)
+    parser.add_argument("--prompt-token-seconds", type=float, default=0)
+    parser.add_argument("--wrong-share", type=float, default=0)
     parser.add_argument("--request-seconds", type=float, default=0)
     server, app = SlotServer(parser.parse_known_args()[0]), web.Application()
     app.router.add_post("/v1/chat/completions", server.complete)
+    app.router.add_post("/v1/embeddings", server.embed)
     app.router.add_get("/{page:.*}", server.page)
     web.run_app(app, host="127.0.0.1", port=server.flags.port, print=None, access_log=None, backlog=2048)

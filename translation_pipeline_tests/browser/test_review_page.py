@@ -1,0 +1,74 @@
+"""The loop of run, review and export, with the real command and a real browser."""
+
+import re
+
+import pyarrow.parquet as pq
+import pytest
+
+from translation_pipeline_tests.cli.commands import FAILED, FLAGGED
+from translation_pipeline_tests.project import CLI, sentences, wait_for
+
+pytestmark = pytest.mark.browser
+HOSTILE = "The parrot says <script>document.title = 'taken'</script> and <img src=x onerror=alert(1)> all day."
+OTHER = "Another parrot sits quietly in the corner of the old kitchen."
+MINE = "橋のそばの無口な僧は、今日も何も言いません。"
+
+
+def test_decisions_made_with_the_keyboard_reach_the_export_after_a_run_with_another_model(project, page, tmp_path):
+    from playwright.sync_api import expect
+
+    project.server.script({"contains": "parrot", "reply": "{text}"}, {"contains": "monk", "reply": ""})
+    project.set(max_failed_share=1, max_flagged_share=1)
+    project.shard("a.parquet", [*sentences(3), FLAGGED, HOSTILE, OTHER, FAILED])
+    assert project.call(*CLI, "run")[0] == 0
+    review = project.start(*CLI, "review")
+    address = wait_for(lambda: re.search(r"http://127\.0\.0\.1:\S+", review.printed()))[0]
+    fetched, complaints, file = [], [], project.folder / "corrections.jsonl"
+    page.on("request", lambda request: fetched.append(request.url))
+    page.on("console", lambda message: complaints.append(message.text))
+    page.on("pageerror", lambda error: complaints.append(error))
+    source, message = page.locator(".turn .text").first, page.locator("#message")
+
+    page.goto(address)
+    expect(source).to_have_text(FAILED)
+    page.keyboard.press("e")
+    page.locator("textarea").fill(MINE[:5])
+    page.reload()
+    expect(page.locator("textarea")).to_have_value(MINE[:5])
+    # An input method is composing: neither Enter nor Esc is the page's.
+    page.context.new_cdp_session(page).send(
+        "Input.imeSetComposition", {"text": "むくち", "selectionStart": 3, "selectionEnd": 3}
+    )
+    for key in ({"key": "Enter"}, {"key": "Enter", "ctrlKey": True}, {"key": "Escape"}):
+        page.locator("textarea").dispatch_event("keydown", key | {"isComposing": True})
+    page.keyboard.press("Enter")
+    page.locator("textarea").fill(MINE)
+    assert not file.exists()
+    page.keyboard.press("Control+Enter")
+    expect(source).to_have_text(FLAGGED)
+    page.keyboard.press("a")
+    expect(source).to_have_text(HOSTILE)
+    page.keyboard.press("d")
+    expect(source).to_have_text(OTHER)
+    page.keyboard.press("d")
+    expect(message).to_contain_text("row 5: dropped")
+    page.keyboard.press("u")
+    expect(message).to_have_text("Undone.")
+    page.reload()
+    expect(page.locator("#list b")).to_have_text(
+        [re.compile(f"^{one}") for one in ("edited", "approved", "dropped", "flagged")]
+    )
+    page.keyboard.press("/")
+    page.keyboard.type("corner\n")
+    expect(page.locator("#list li")).to_have_count(1)
+    page.locator("#view").select_option("sample")
+    expect(page.locator("#list li")).to_have_count(3)
+    page.keyboard.type("aa")
+    expect(page.locator("#rate")).to_contain_text("0 of 2 rows")
+
+    assert page.title() == "Review translations" and not page.locator("img").count() and not complaints
+    assert all(url.startswith(address.partition("?")[0]) for url in fetched)
+    project.set(draft={"model": "test/another"})
+    assert project.call(*CLI, "run")[0] == project.call(*CLI, "export", tmp_path / "out")[0] == 0
+    exported = pq.read_table(tmp_path / "out/data").column("text").to_pylist()
+    assert exported[3:] == [FLAGGED, MINE] and not {FLAGGED, FAILED} & set(project.server.asked(life=2))

@@ -1,0 +1,177 @@
+import json
+import os
+import shutil
+import time
+
+import pytest
+
+from translation_pipeline.errors import SettingsError
+from translation_pipeline.pipeline.pipeline import Pipeline
+from translation_pipeline_tests.cli.commands import FAILED, FLAGGED, ask, mixed_texts
+from translation_pipeline_tests.project import sentences
+from translation_pipeline_tests.scripted.pseudo_japanese import translate
+from translation_pipeline_tests.scripted.server import verdict
+
+MINE = "私の訳です。"
+
+
+def write(project, *lines):
+    (project.folder / "corrections.jsonl").write_text("".join(json.dumps(line) + "\n" for line in lines))
+
+
+def chat(*texts):
+    return [{"role": role, "content": text} for role, text in zip(("user", "assistant") * 9, texts, strict=False)]
+
+
+def lose_the_memory(project):
+    shutil.rmtree(project.output / "_memory")
+    for shard in project.output.glob("*.parquet"):
+        os.utime(shard, (time.time() - 60,) * 2)
+
+
+def test_they_are_applied_with_no_server_and_only_to_their_shards(project, tmp_path):
+    project.shard("a.parquet", texts := mixed_texts(project))
+    project.shard("b.parquet", sentences(2, first=10))
+    project.run()
+    untouched = (project.output / "b.parquet").stat().st_mtime_ns
+    write(
+        project,
+        {"source": FAILED, "translation": "前の訳"},
+        {"source": FAILED, "translation": MINE},
+        {"source": FLAGGED, "translation": FLAGGED},
+        {"source": texts[0], "drop": True},
+    )
+
+    report = project.run()
+
+    rows = project.rows("a.parquet")
+    assert [(row["text_ja"], row["translation_status"], row["translation_notes"]) for row in (rows[0], *rows[4:])] == [
+        (None, "skipped", ["corrected: the row was dropped"]),
+        (FLAGGED, "ok", ["corrected"]),
+        (MINE, "ok", ["corrected"]),
+    ]
+    assert report.stages["draft"].server_starts == 0 and not project.run().shards.written
+    assert (project.output / "b.parquet").stat().st_mtime_ns == untouched
+    assert ask(project, "export", tmp_path / "out")["splits"] == {"train": 7}
+    assert "2 rows were corrected or approved, and 1 dropped" in (tmp_path / "out/README.md").read_text()
+
+
+def test_they_outlast_a_new_model_a_renamed_and_reordered_shard_and_the_memory(project):
+    texts = sentences(3)
+    project.shard("a.parquet", texts)
+    write(project, {"source": texts[0], "translation": MINE})
+    project.run()
+    (digest,) = (row["digest"] for row in ask(project, "rows", "--status", "ok") if row["row"] == 1)
+    write(project, {"source": texts[0], "translation": MINE}, {"source": texts[1], "drop": True, "row": digest})
+    shutil.rmtree(project.output)
+    (project.input / "a.parquet").unlink()
+    project.shard("b.parquet", texts[::-1])
+    project.set(draft={"model": "test/other"})
+
+    project.run()
+
+    assert project.column() == [translate(texts[2]), None, MINE]
+    assert texts[0] not in project.server.asked() and project.server.asked(life=2) == [texts[2]]
+
+
+def test_a_row_digest_limits_one_and_a_removed_one_gives_the_models_text_back(project):
+    one, two, shared = sentences(3)
+    project.set(columns=["chat"])
+    project.shard("a.parquet", chat=[chat(one, shared), chat(two, shared)])
+    project.run()
+    write(project, {"source": shared, "translation": MINE, "row": ask(project, "rows", "--status", "ok")[1]["digest"]})
+
+    project.run()
+    assert [row[1]["content"] for row in project.column("chat_ja")] == [translate(shared), MINE]
+    write(project)
+    project.run()
+    assert [row[1]["content"] for row in project.column("chat_ja")] == [translate(shared)] * 2
+
+
+def test_correcting_a_turn_asks_no_stage_again_and_leaves_other_turns_findings(project):
+    texts = [*mixed_texts(project)[:2], FLAGGED]
+    project.add_refiner(row_context=True)
+    project.add_scorer()
+    project.add_judge()
+    project.set(columns=["chat"], draft={"row_context": True})
+    project.shard("a.parquet", chat=[chat(*texts)])
+    project.refiner.script({"contains": "parrot", "reply": "{text}"}, polish=True)
+    project.run()
+    write(project, {"source": texts[0], "translation": MINE})
+
+    report = project.run()
+
+    (row,) = project.rows()
+    assert [stage.server_starts for stage in report.stages.values()] == [0] * 5
+    assert (row["chat_ja"][0]["content"], row["chat_ja_draft"][0]["content"]) == (MINE, translate(texts[0]))
+    assert row["translation_status"] == "flagged" and row["translation_judge_score"]
+
+
+def test_the_judge_never_sees_a_corrected_text_and_its_flag_ends_once_all_are_settled(project):
+    one, two = sentences(2)
+    project.add_judge({"reply": verdict(10)})
+    project.set(columns=["chat"], max_flagged_share=1)
+    project.shard("a.parquet", chat=[chat(one, two)])
+    write(project, {"source": one, "translation": MINE})
+
+    assert project.run().rows.flagged == 1
+    assert [one in text or MINE in text for text in project.judge.asked()] == [False]
+    write(project, {"source": one, "translation": MINE}, {"source": two, "translation": MINE})
+    assert project.run().rows.ok == 1
+
+
+def test_they_are_applied_and_taken_back_after_the_memory_is_lost(project):
+    project.shard("a.parquet", mixed_texts(project)[:5])
+    project.run()
+    lose_the_memory(project)
+    write(project, {"source": FLAGGED, "translation": MINE})
+
+    report = project.run()
+    assert (report.rows.ok, report.stages["draft"].server_starts) == (5, 0)
+    write(project)
+    project.run()
+    assert project.column()[4] == FLAGGED and set(project.server.asked(life=2)) == {FLAGGED}
+
+
+def test_lost_code_and_lines_that_match_nothing_are_reported(project):
+    source = "Run `make test` and read https://example.com/guide first."
+    project.shard("a.parquet", [source])
+    write(project, {"source": source, "translation": "`make test` を実行します。"}, {"source": "Run", "drop": True})
+
+    unmatched, lost = project.run().warnings
+
+    assert "line 2 ('Run')" in unmatched and "line 1: it lacks the source's 'https://example.com/guide'" in lost
+    assert project.column("translation_status") == ["ok"]
+    assert ask(project, "plan")["warnings"] == [unmatched, lost]
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        (b'{"source": "a", ', "Invalid JSON"),
+        (b'{"source": "a"}', "neither translation nor drop"),
+        (b'{"source": "a", "translation": "b", "drop": true}', "both"),
+        (b'{"source": "a", "translation": " "}', "is empty"),
+        (b'{"translation": "b"}', "source: Field required"),
+        (b'["a", "b"]', "should be an object"),
+        ('{"source": "a", "translation": "訳"}'.encode("cp932"), "not UTF-8"),
+    ],
+)
+def test_a_bad_line_is_named_by_its_number(project, line, cause):
+    (project.folder / "corrections.jsonl").write_bytes(b'{"source": "a", "drop": true}\n\n' + line)
+
+    with pytest.raises(SettingsError, match=rf"corrections\.jsonl: line 3: .*{cause}"):
+        Pipeline(project.settings())
+
+
+def test_a_file_as_an_editor_saves_it_in_the_inputs_own_folder(project):
+    project.shard("a.parquet", texts := sentences(2))
+    project.set(corrections="corpus/mine.jsonl")
+    lines = [
+        {"Source": texts[0], "Translation": MINE, "why": "tone"},
+        {"source": texts[1], "drop": True, "target_lang": "de"},
+    ]
+    text = "\r\n\r\n".join(json.dumps(line, ensure_ascii=False) for line in lines)
+    (project.input / "mine.jsonl").write_text(text, "utf-8-sig")
+
+    assert project.run().status == "succeeded" and project.column() == [MINE, translate(texts[1])]

@@ -1,0 +1,147 @@
+import random
+from collections import Counter
+from contextlib import closing
+
+import pandas as pd
+import pytest
+
+from translation_pipeline.corpus.folder import Folder
+from translation_pipeline.errors import BusyError
+from translation_pipeline.orchestration.in_process import materialize
+from translation_pipeline.pipeline.locking import RunLock
+from translation_pipeline.settings.part import Part, assign
+from translation_pipeline_tests.cli.commands import ask, call, mixed_texts
+from translation_pipeline_tests.project import CLI, sentences, wait_for
+from translation_pipeline_tests.scripted.pseudo_japanese import translate
+
+
+def run(project, index, count):
+    return materialize(project.file, {}, Part(index, count))
+
+
+def land(project, shards=4):
+    for shard in range(shards):
+        project.shard(f"{shard}.parquet", sentences(2, first=2 * shard))
+    return sentences(2 * shards)
+
+
+def test_shards_are_shared_by_size_whatever_their_order():
+    chance = random.Random(0)
+    sizes = {f"{number}.parquet": int(chance.paretovariate(2) * 1000) for number in range(60)}
+
+    parts, loads = assign(sizes, 4), Counter()
+
+    for name, part in parts.items():
+        loads[part] += sizes[name]
+    assert len(loads) == 4 and max(loads.values()) < 1.05 * min(loads.values())
+    assert assign(dict(reversed(sizes.items())), 4) == parts
+
+
+def test_parts_make_one_corpus_that_a_plain_run_finds_done(project, tmp_path):
+    texts = land(project)
+
+    reports = [run(project, index, 3) for index in range(3)]
+
+    assert sorted(report.shards.written for report in reports) == [1, 1, 2]
+    assert {report.status for report in reports} == {"succeeded"} and project.column() == list(map(translate, texts))
+    assert sum(count["segments"] for count in ask(project, "memory", "show")["counts"]) == 8
+    assert ask(project, "status")["rows"]["ok"] == len(ask(project, "rows", "--status", "ok")) == 8
+    assert ask(project, "export", tmp_path / "out")["splits"] == {"train": 8}
+    assert (project.run().shards.done, len(project.server.asked())) == (4, 8)
+
+
+@pytest.mark.parametrize("parts", [[Part(0, 1)], [None], [None, Part(0, 1)]])
+def test_another_count_or_a_plain_run_asks_for_nothing_again(project, parts):
+    land(project)
+    run(project, 0, 2), run(project, 1, 2)
+
+    for part in parts:
+        for shard in project.output.glob("*.parquet"):
+            shard.unlink()
+        assert materialize(project.file, {}, part).shards.written == 4
+
+    assert len(project.server.asked()) == 8
+
+
+def test_a_shard_that_moves_to_another_part_brings_its_translations(project):
+    project.shard("small.parquet", mixed_texts(project)[:5])
+    run(project, 0, 2)
+    project.shard("large.parquet", list(map(str, range(5000))))
+    project.set(language_bound="ignore")
+
+    report = run(project, 1, 2)
+
+    assert (report.rows.flagged, report.stages["draft"].server_starts) == (1, 0)
+
+
+def test_a_part_fails_only_its_own_checks_and_removes_only_its_own_files(project):
+    project.shard("large.parquet", sentences(9))
+    (project.input / "small.parquet").write_text("damaged")
+    others = Folder(str(project.output), Part(1, 2))
+
+    with others.create("_other"):
+        assert run(project, 0, 2).status == "succeeded"
+        (unfinished,) = project.output.glob("_unfinished*")
+    unfinished.touch()
+
+    assert run(project, 1, 2).status == "failed" and not unfinished.exists()
+
+
+def test_parts_with_other_types_read_as_one_dataset(project):
+    (project.input / "a.jsonl").write_text('{"text": "1", "tag": null, "size": 1}\n' * 2)
+    (project.input / "b.jsonl").write_text('{"text": "2", "tag": "x", "size": 0.5}\n')
+
+    run(project, 0, 2), run(project, 1, 2)
+
+    assert pd.read_parquet(project.output)["size"].tolist() == [1, 1, 0.5]
+
+
+@pytest.mark.parametrize("is_bucket", [False, True])
+@pytest.mark.parametrize(
+    ("first", "second", "may"),
+    [
+        (Part(0, 2), Part(1, 2), True),
+        (Part(0, 2), None, False),
+        (None, Part(0, 2), False),
+        (Part(0, 2), Part(1, 3), False),
+        (Part(0, 2), Part(1, 12), False),
+    ],
+)
+def test_only_parts_of_one_count_run_together_even_on_other_machines(project, first, second, may, is_bucket):
+    project.set(lock_timeout=0, output=project.output.as_uri() if is_bucket else "translated", memory="here")
+    one = RunLock(project.settings().for_part(first), "first")
+    project.set(memory="there")
+    other = RunLock(project.settings().for_part(second), "second")
+
+    with closing(other):
+        with closing(one.take()):
+            if may:
+                other.take()
+            else:
+                with pytest.raises(BusyError, match=r"the output .* is still held by (run first|the run that renews)"):
+                    other.take()
+        assert other.take()
+
+
+@pytest.mark.parametrize("typed", ["2/2", "1", "-1/2", "0/0", "a/b", "0/10001"])
+def test_a_part_that_does_not_exist_is_refused(project, typed):
+    result = call(project, "run", f"--part={typed}")
+
+    assert result.exit_code == 2 and "I from 0 to N-1" in result.output
+
+
+@pytest.mark.integration
+def test_parts_take_turns_on_one_gpu_and_a_killed_one_is_rerun_with_another_count(project):
+    texts = land(project)
+    project.set_server(max_num_seqs=1)
+    project.server.script({"life": 1, "after": 2, "do": "hang"})
+    first = project.start(*CLI, "run", "--part", "0/2")
+    wait_for(lambda: len(project.server.asked()) == 3)
+    second = project.start(*CLI, "run", "--part", "1/2")
+    wait_for(lambda: "Waiting for GPU 0, which is held by run" in second.printed())
+
+    first.kill()
+
+    assert second.wait() == 0 and len(project.rows()) == 4
+    assert project.call(*CLI, "run", "--part", "0/1")[0] == 0
+    assert project.column() == list(map(translate, texts)) and len(project.server.asked()) == 9
