@@ -104,10 +104,8 @@ def test_kills_and_faults_change_nothing(project, tmp_path):
         kill(run, how)
 
         run.wait(GONE_WITHIN_SECONDS if isinstance(how, int) else 300)
-        print(
-            f"{number + 1}: {getattr(how, 'name', how)} during {moment} of {part or 'the whole'}; exit status {run.returncode}",
-            flush=True,
-        )
+        done = f"{getattr(how, 'name', how)} during {moment} of {part or 'the whole'}"
+        print(f"{number + 1}: {done}; exit status {run.returncode}", flush=True)
         if how in ("supervisor", "server"):  # the run outlives that, unless it was a death at start-up
             assert run.returncode == 0 or "exited during start-up" in run.printed(), run.printed()
         if how != "run and supervisor":  # which only the next run can clear up

@@ -36,12 +36,14 @@ def test_decisions_made_with_the_keyboard_reach_the_export_after_a_run_with_anot
     page.reload()
     expect(page.locator("textarea")).to_have_value(MINE[:5])
     # An input method is composing: neither Enter nor Esc is the page's.
-    page.context.new_cdp_session(page).send(
+    (input_method := page.context.new_cdp_session(page)).send(
         "Input.imeSetComposition", {"text": "むくち", "selectionStart": 3, "selectionEnd": 3}
     )
     for key in ({"key": "Enter"}, {"key": "Enter", "ctrlKey": True}, {"key": "Escape"}):
         page.locator("textarea").dispatch_event("keydown", key | {"isComposing": True})
+    input_method.send("Input.insertText", {"text": "無口"})
     page.keyboard.press("Enter")
+    expect(page.locator("textarea")).to_have_value(re.compile("無口\n"))
     page.locator("textarea").fill(MINE)
     assert not file.exists()
     page.keyboard.press("Control+Enter")
