@@ -4,6 +4,7 @@ import os
 import socket
 import sys
 
+import dagster as dg
 import pytest
 import tenacity
 from alembic.script import ScriptDirectory
@@ -38,6 +39,13 @@ def _migrations_are_read_once():
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(ScriptDirectory, "from_config", lambda one: known.setdefault(one.config_file_name, read(one)))
         yield
+
+
+@pytest.fixture(autouse=True)
+def _events_are_stored_only_where_they_are_tested(request, monkeypatch):
+    """Storing them is a third of a small run. The assets, their order and their checks are still Dagster's."""
+    if not (_has_real_processes(request.node) or request.path.parent.name in ("orchestration", "release")):
+        monkeypatch.setattr(dg.DagsterInstance, "handle_new_event", lambda *_, **__: None)
 
 
 @pytest.fixture(autouse=True)

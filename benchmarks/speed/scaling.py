@@ -36,7 +36,7 @@ def doubted(project: Project) -> list[Result]:
     def gpu_seconds() -> dict[str, float]:
         return {name: stage["gpu_seconds"] for name, stage in project.reports()[-1]["stages"].items()}
 
-    rows = json.loads(public("llama-factory/alpaca_en_demo.json").read_text("utf-8"))[:400]
+    rows = json.loads(public("llama-factory/alpaca_en_demo.json").read_text("utf-8"))
     project.shard("alpaca.parquet", [row["output"] for row in rows])
     project.set(draft={"server": server(0.006, "--wrong-share", "0.1")}, max_flagged_share=1, max_failed_share=1)
     project.set(refine={"model": "test/refiner", "template": "{text}", "server": server(0.024)})
@@ -47,6 +47,6 @@ def doubted(project: Project) -> list[Result]:
     run_ours(project)
     after, ok = gpu_seconds(), project.reports()[-1]["rows"]["ok"]
     stages = ", ".join(f"{name} {seconds:.0f}" for name, seconds in after.items())
-    detail = f"{sum(after.values()):.0f} s ({stages}) against {sum(before.values()):.0f} s; {ok} of 400 rows ok"
+    detail = f"{sum(after.values()):.0f} s ({stages}) against {sum(before.values()):.0f} s; {ok} of {len(rows)} rows ok"
     what = "Alpaca with pack, score and only: doubted: GPU seconds over the first release's two stages"
     return [Result(what, sum(after.values()) / sum(before.values()), 0.333, detail, at_most=True)]

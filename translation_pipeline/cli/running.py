@@ -103,7 +103,7 @@ def _show_cost(report: "Report") -> None:
         if stage.requests:
             out.print(
                 f"{name}: {counted(stage.requests, 'request')} in {duration(stage.translating_seconds)}, "
-                f"{stage.generation_tokens_per_second:,.0f} tokens/s, "
+                f"{stage.generation_tokens_per_second or stage.prompt_tokens_per_second:,.0f} tokens/s, "
                 f"after {duration(stage.startup_seconds)} of start-up."
             )
         for advice in stage.advice:

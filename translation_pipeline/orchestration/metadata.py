@@ -20,11 +20,11 @@ from translation_pipeline.pipeline.stages import Stage
 from translation_pipeline.report.build import shares, stage_report
 from translation_pipeline.report.model import Report, StageReport
 from translation_pipeline.report.plain_text import markdown_text, printable
-from translation_pipeline.report.store import report_name
+from translation_pipeline.report.store import earlier_reports, report_name
 
 RETRY_MAY_HELP = "retry_may_help"  # of a check
 _PREVIEW_CHARS = 200
-_MOST_SHARDS = 100
+_MOST_SHARDS, _REPORTS_READ = 100, 200
 _LOG_LINES, _LOG_LINE_CHARS = 40, 300
 _TOTALLED = ("server_starts", "startup_seconds", "gpu_seconds", "requests", "memory_hits")
 _OF_REQUESTS = re.compile("_per_second|latency_|slot_occupancy|client_cpu_share")
@@ -78,8 +78,10 @@ def of_output(run: Run, report: Report) -> dict[str, Any]:
         "signature": report.signature,
     }
     shown |= of_scores(report.scores)
-    if report.samples:
-        shown["preview"] = dg.MetadataValue.md(_preview(report.samples))
+    # The UI shows only the newest materialization, so a run that wrote nothing repeats the last rows written.
+    earlier = (one for one in islice(earlier_reports(run.output), _REPORTS_READ) if not one.row_limit)
+    if samples := report.samples or next((one.samples for one in earlier if one.samples), None):
+        shown["preview"] = dg.MetadataValue.md(_preview(samples))
     if shard := next((run.scan.shards[name] for name in run.scan.done if name in run.scan.shards), None):
         with run.output.open(shard.output_name) as stream:
             schema, meanings = pq.read_schema(stream), _added_columns(run.scan.done[shard.name])

@@ -98,7 +98,7 @@ def stage_progress(stage: str, stats: StageStats, rows: int, seconds: float) -> 
     busy = time.monotonic() - stats.first_request - stats.rest_seconds
     rates = [
         f"{done / busy:,.{2 if done < busy else 1}f} segments/s",
-        f"{stats.generation_tokens / busy:,.0f} tokens/s",
+        f"{(stats.generation_tokens or stats.prompt_tokens) / busy:,.0f} tokens/s",
     ]
     in_flight = stats.timeline[-1].slots_in_use if stats.timeline else 0
     pace = ", ".join(rates) if done else ""

@@ -15,7 +15,7 @@ def advice(stage: StageReport, server: ServerSettings) -> list[str]:
     if stage.client_cpu_share > 0.85:
         said.append(
             f"The client was the limit: it kept {stage.client_cpu_share:.0%} of a core busy. "
-            "Split the corpus between runs with include, each with an output of its own."
+            "Divide the corpus among several runs with `run --part I/N`."
         )
     elif server.slots < server.max_num_seqs:
         said.append(f"The server was underfed: concurrency is {server.slots}, of {server.max_num_seqs} sequences.")

@@ -13,8 +13,10 @@ EDITOR = """#!{python}
 import pathlib, sys, yaml
 file = pathlib.Path(sys.argv[1])
 values = yaml.safe_load(file.read_text())
-values["draft"]["model"] = {weights!r}
-values["draft"]["server"] |= {server!r}
+for stage in ("draft", "score"):
+    values[stage]["model"] = {weights!r}
+    values[stage]["server"] |= {server!r}
+values["score"]["server"]["gpu_memory_gib"] = None
 file.write_text(yaml.safe_dump(values))
 """
 
@@ -42,4 +44,4 @@ def test_the_gpu_commands_and_the_one_for_ci_run_as_written(project, containers,
     assert "No obstacle was found." in printed and "5 rows tried" in printed and "RUN_SUCCESS" in printed
     exported = pq.read_table(tmp_path / "japanese/dataset/data").column("text").to_pylist()
     assert exported and not any(text.isascii() for text in exported)
-    assert [call[0] for call in containers()].count("run") == 2 and not project.server.living()
+    assert [call[0] for call in containers()].count("run") == 4 and not project.server.living()

@@ -60,3 +60,13 @@ def test_typed_run_config_overrides_single_keys(project):
     assert shown(job.execute_in_process(config(3)), "draft")["slots"] == 3
     with pytest.raises(dg.DagsterInvalidConfigError):
         job.execute_in_process(config("many"))
+
+
+def test_a_run_with_nothing_to_do_keeps_the_preview_and_the_scores(project):
+    project.add_scorer()
+    project.shard("a.parquet", sentences(2))
+
+    first, second = (shown(job_of(project).execute_in_process(), "translations") for _ in range(2))
+
+    assert second["shards_written"] == 0 and "generation_tokens_per_second" not in second
+    assert all(first[key] == second[key] for key in ("preview", "score_distribution", "score_lowest_rows"))
