@@ -80,7 +80,7 @@ def of_output(run: Run, report: Report) -> dict[str, Any]:
     shown |= of_scores(report.scores)
     # The UI shows only the newest materialization, so a run that wrote nothing repeats the last rows written.
     earlier = (one for one in islice(earlier_reports(run.output), _REPORTS_READ) if not one.row_limit)
-    if samples := report.samples or next((one.samples for one in earlier if one.samples), None):
+    if samples := report.samples or next((one.samples for one in earlier if one.samples), []):
         shown["preview"] = dg.MetadataValue.md(_preview(samples))
     if shard := next((run.scan.shards[name] for name in run.scan.done if name in run.scan.shards), None):
         with run.output.open(shard.output_name) as stream:
