@@ -14,6 +14,7 @@ from translation_pipeline.corpus.formats import Shard
 from translation_pipeline.orchestration.building import build_definitions
 from translation_pipeline.orchestration.corpus import Corpus
 from translation_pipeline.orchestration.resource import SettingsResource
+from translation_pipeline.review.desk import Desk, Query
 from translation_pipeline_tests.project import Project
 
 
@@ -65,7 +66,10 @@ def million(project: Project) -> list[Result]:
     job = build_definitions([Corpus(project.file)]).resolve_job_def("translate")
     with slot_server(project, 256), patch.object(SettingsResource, "step", measured):
         job.execute_in_process(run_config={"loggers": {"console": {"config": {"log_level": "ERROR"}}}})
-    rows = project.reports()[0]["rows"]
+    rows, began = project.reports()[0]["rows"], time.monotonic()
+    desk = Desk(project.settings(), seed=0)
+    desk.overview(), desk.page(Query())
+    print(f"the review page's first rows: {time.monotonic() - began:.1f} s", flush=True)
     return [Result("a million rows: rows written", rows["total"], 1_000_000, str(rows))]
 
 

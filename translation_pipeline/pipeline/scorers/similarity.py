@@ -20,11 +20,14 @@ from translation_pipeline.units import shortened
 _WHOLE_LIMIT = ((12, 40, 100), (0.1, 0.5, 0.6))
 _SENTENCE_LIMIT = ((6, 15, 60), (0.0, 0.45, 0.5))
 _LEAST_GAIN = 0.015
+_CLAUSE_MARGIN = 0.05  # among many clauses, one matches by chance
+_LEAST_CLAUSE = 10
 _WINDOW = 700  # in units of `_size`; about the 256 tokens that LaBSE reads
 _QUOTED_CHARS = 160
 _WORDS = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}ー]|(\p{L})")
 # Also inside a quotation, which `sentence_starts` keeps whole, and after an opening such as 訳：
 _WIDE_END = regex.compile(r"[。！？：]++[」』）]*+(?![とっ])")
+_CLAUSE_END = regex.compile(r"[,;:—–]\s|[、，；]|(?<=\p{Hiragana}[てで]|[っいしん][てで])(?=\p{Han})")
 
 Vectors = dict[str, NDArray[np.float32]]
 
@@ -47,6 +50,10 @@ class _Side:
     def vector(self, vectors: Vectors) -> NDArray[np.float32]:
         total = np.sum([vectors[window] * _size(window) for window in self.windows], axis=0)
         return np.asarray(total / np.linalg.norm(total))
+
+    def clauses(self, indices: Iterable[int]) -> list[str]:
+        split = (_CLAUSE_END.split(self.sentences[index]) for index in indices)
+        return [clause.strip() for own in split if len(own) > 1 for clause in own if _size(clause) >= _LEAST_CLAUSE]
 
     def with_neighbours(self, index: int) -> Iterator[tuple[str, str]]:
         """Each neighbour of a sentence, and the two joined."""
@@ -94,6 +101,14 @@ class Similarity(Scorer):
                 match = theirs[(theirs @ vectors[neighbour]).argmax()]
                 if match @ vectors[joined] > match @ vectors[neighbour] + _LEAST_GAIN:
                     values[index] = max(values[index], _scaled(float(match @ vectors[joined]), _SENTENCE_LIMIT, joined))
+        # A short sentence that became a clause of a long one changes that one's vector too little to show.
+        weak = [index for index in weak if values[index] < 0.5]
+        clauses = {index: other.clauses(np.argsort(theirs @ vectors[side.sentences[index]])[-2:]) for index in weak}
+        await self._embed((clause for own in clauses.values() for clause in own), vectors, True)
+        for index in weak:
+            sentence = side.sentences[index]
+            cosine = max((float(vectors[one] @ vectors[sentence]) for one in clauses[index]), default=0)
+            values[index] = max(values[index], _scaled(cosine - _CLAUSE_MARGIN, _SENTENCE_LIMIT, sentence))
         quoted = (shortened(sentence, _QUOTED_CHARS) for sentence in side.sentences)
         return [Score(value=v, weakness=side.complaint.format(one)) for v, one in zip(values, quoted, strict=True)]
 
