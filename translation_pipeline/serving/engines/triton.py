@@ -3,10 +3,10 @@
 import json
 from typing import Any, ClassVar
 
-from translation_pipeline.errors import RequestError, ServerError, TransientError
+from translation_pipeline.errors import ForbiddenError, RequestError, ServerError, TransientError
 from translation_pipeline.prompts import Reply, Request
 from translation_pipeline.serving import triton_guest
-from translation_pipeline.serving.clients.client import Client
+from translation_pipeline.serving.clients.client import Client, key_refusal
 from translation_pipeline.serving.clients.responses import MALFORMED, reply_of
 from translation_pipeline.serving.clients.triton_protocol import TritonProtocolClient
 from translation_pipeline.serving.engines.engine import Engine
@@ -93,6 +93,8 @@ class TritonClient(TritonProtocolClient):
             return None  # somebody else's, so it stays
         try:
             states = {str(one["name"]): one.get("state") for one in await self.call("/v2/repository/index", {})}
+        except ForbiddenError as error:  # no text was sent, so it is the key
+            raise key_refusal(self.url, str(error)) from None
         except (RequestError, *MALFORMED) as error:
             raise ServerError(f"{self.url} does not list its models ({error}).") from None
         if self.model not in states:
