@@ -31,7 +31,7 @@ def doubted(project: Project) -> list[Result]:
 
     def server(token_seconds: float, *more: str) -> dict:
         flags = ["--token-seconds", str(token_seconds), "--prompt-token-seconds", str(token_seconds / 10), *more]
-        return {"command": SLOT_SERVER, "args": flags, "max_num_seqs": 16, "gpu_memory_utilization": 0.001}
+        return {"command": SLOT_SERVER, "args": flags, "max_num_seqs": 8, "gpu_memory_utilization": 0.001}
 
     def gpu_seconds() -> dict[str, float]:
         return {name: stage["gpu_seconds"] for name, stage in project.reports()[-1]["stages"].items()}
