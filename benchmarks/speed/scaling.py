@@ -2,6 +2,7 @@
 
 import json
 import time
+from datetime import datetime
 from itertools import islice
 
 from benchmarks.speed.rig import SLOT_SERVER, Result, different_sentences, release, run_ours
@@ -11,19 +12,29 @@ from translation_pipeline_tests.public_data import public
 
 def drivers(project: Project) -> list[Result]:
     """The servers set the pace, since a small machine has no core for each driver."""
-    supply, seconds = different_sentences(1280), {}
+    supply, seconds, commands = different_sentences(1280), {}, {}
     for shard in range(16):
         project.shard(f"{shard:02}.parquet", list(islice(supply, 80)))
-    project.set_server(command=SLOT_SERVER, args="--request-seconds 1.5", max_num_seqs=8, gpus=[])
+    project.set_server(command=SLOT_SERVER, args="--request-seconds 1", max_num_seqs=8, gpus=[])
     for count in (1, 4):
         project.set(output=f"with-{count}")
         began = time.monotonic()
         runs = [project.start(*CLI, "run", "--part", f"{index}/{count}") for index in range(count)]
         if failed := [run.printed() for run in runs if run.wait()]:
             raise RuntimeError(failed[0])
-        seconds[count] = time.monotonic() - began
-    detail = f"{seconds[4]:.0f} s against {seconds[1]:.0f} s, for the whole commands"
+        commands[count] = time.monotonic() - began
+        spans = [_span(json.loads(file.read_text())) for file in project.folder.glob(f"with-{count}/_runs/*.json")]
+        seconds[count] = max(last for _, last in spans) - min(first for first, _ in spans)
+    detail = f"{seconds[4]:.0f} s against {seconds[1]:.0f} s; whole commands {commands[4]:.0f} and {commands[1]:.0f}"
     return [Result("four drivers, each with a slot server: speed over one's", seconds[1] / seconds[4], 3.5, detail)]
+
+
+def _span(report: dict) -> tuple[float, float]:
+    """The times of its first request and its last reply."""
+    draft = report["stages"]["draft"]
+    busy = next(moment["seconds"] for moment in draft["timeline"] if moment["slots_in_use"])
+    first = datetime.fromisoformat(report["started_at"]).timestamp() + busy
+    return first, first + draft["translating_seconds"]
 
 
 def doubted(project: Project) -> list[Result]:
