@@ -4,10 +4,13 @@ import pickle
 import sqlite3
 import tempfile
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from translation_pipeline.corpus.folder import storing
 from translation_pipeline.pipeline.reading import OpenRow
+
+_BYTES_IN_RAM = 4 << 20
 
 
 class Backlog:
@@ -16,8 +19,7 @@ class Backlog:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         self._rows = 0
-        with storing(folder):
-            self._file = tempfile.TemporaryFile(dir=folder)  # noqa: SIM115
+        self._file = tempfile.SpooledTemporaryFile(_BYTES_IN_RAM, dir=folder)  # noqa: SIM115
         self._keys = sqlite3.connect("")
         self._keys.execute("CREATE TABLE keys (key BLOB PRIMARY KEY) WITHOUT ROWID")
 
@@ -39,5 +41,6 @@ class Backlog:
         self._keys.execute("DELETE FROM keys")
 
     def close(self) -> None:
-        self._file.close()
+        with suppress(OSError):  # on a full disk it cannot write what nobody needs any more
+            self._file.close()
         self._keys.close()

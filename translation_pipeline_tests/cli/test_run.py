@@ -1,6 +1,7 @@
 import os
 import pty
 import re
+import select
 import signal
 import subprocess
 from contextlib import suppress
@@ -136,7 +137,9 @@ def test_a_run_goes_on_when_nobody_reads_its_log_any_more(project, place):
     env = os.environ | {"TERM": "xterm"}
     with subprocess.Popen([*CLI, "run"], cwd=project.folder, env=env, stdout=subprocess.PIPE, stderr=writer) as process:
         os.close(writer)
-        wait_for(lambda: project.server.events("start"))
+        while not project.server.events("start"):  # a terminal that is open but not read would block the run
+            if select.select([reader], [], [], 0.02)[0]:
+                assert os.read(reader, 1 << 16)
         os.close(reader)
         summary = process.stdout.read()
 
