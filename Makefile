@@ -50,7 +50,7 @@ test: lint
 # Hundreds of processes import the package, and where PYTHONDONTWRITEBYTECODE is set each would compile it.
 test-integration: $(INSTALLED)
 	$(BIN)/python -m compileall -q translation_pipeline
-	$(BIN)/pytest -q -m integration --numprocesses 3 --dist worksteal
+	$(BIN)/pytest -q -m 'slow or integration' --numprocesses 3 --dist worksteal
 
 test-vllm: $(INSTALLED) $(VLLM) $(PARSERS)
 	$(BIN)/pytest -q -m vllm
@@ -71,6 +71,7 @@ test-lowest: $(INSTALLED)
 	$(BIN)/uv pip install --quiet --python $(LOWEST)/bin/python --compile-bytecode --resolution lowest-direct --editable '.[cpu]'
 	$(BIN)/uv pip install --quiet --python $(LOWEST)/bin/python gguf pytest pytest-timeout pytest-xdist
 	$(LOWEST)/bin/pytest -q --numprocesses 2 --dist worksteal
+	$(LOWEST)/bin/pytest -q -m 'slow and not integration' --numprocesses 2 --dist worksteal
 	$(LOWEST)/bin/pytest -q -m integration translation_pipeline_tests/test_real_t5.py
 
 test-ntrex: $(INSTALLED)

@@ -19,7 +19,7 @@ class Backlog:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         self._rows = 0
-        self._file = tempfile.SpooledTemporaryFile(_BYTES_IN_RAM, dir=folder)  # noqa: SIM115
+        self._file = tempfile.SpooledTemporaryFile(_BYTES_IN_RAM, dir=str(folder))  # noqa: SIM115
         self._keys = sqlite3.connect("")
         self._keys.execute("CREATE TABLE keys (key BLOB PRIMARY KEY) WITHOUT ROWID")
 

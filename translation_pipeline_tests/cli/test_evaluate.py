@@ -5,6 +5,8 @@ from translation_pipeline_tests.cli.commands import ask, call, mixed_texts
 from translation_pipeline_tests.project import sentences
 from translation_pipeline_tests.scripted.pseudo_japanese import polish, translate
 
+pytestmark = pytest.mark.slow
+
 
 def values(result):
     return {(one["system"], one["metric"]): one["value"] for one in result["scores"]}

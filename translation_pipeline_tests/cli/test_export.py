@@ -13,6 +13,8 @@ from translation_pipeline_tests.cli.commands import FAILED, FLAGGED, ask, call, 
 from translation_pipeline_tests.project import sentences
 from translation_pipeline_tests.scripted.pseudo_japanese import polish, translate
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def folder(project):

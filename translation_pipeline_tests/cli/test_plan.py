@@ -7,6 +7,8 @@ from translation_pipeline_tests.project import sentences
 from translation_pipeline_tests.runs import unopened_run
 from translation_pipeline_tests.scripted.nvml import ScriptedNvml
 
+pytestmark = pytest.mark.slow
+
 
 def counts(stage):
     return [stage[key] for key in ("segments", "in_memory", "repeated", "to_translate")]

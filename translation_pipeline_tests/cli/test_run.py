@@ -14,6 +14,8 @@ from translation_pipeline_tests.cli.commands import ask, call, mixed_texts
 from translation_pipeline_tests.project import CLI, sentences, wait_for
 from translation_pipeline_tests.scripted.pseudo_japanese import polish, translate
 
+pytestmark = pytest.mark.slow
+
 
 def test_a_run_logs_plain_progress_lines_and_ends_with_a_summary(project, monkeypatch):
     monkeypatch.setattr("translation_pipeline.pipeline.progress.LINE_SECONDS", 1)

@@ -6,6 +6,7 @@ from translation_pipeline.errors import SettingsError
 from translation_pipeline_tests.project import sentences
 from translation_pipeline_tests.serving.engine_settings import use_weights
 
+pytestmark = pytest.mark.slow
 OPENAI_FIELDS = {"model", "messages", "prompt", "max_tokens", "temperature", "stop", "reasoning_effort"}
 GEMMA = "{% set it = messages[0].content[0] %}{{ bos_token }}{{ it.target_lang_code }}: {{ it.text }}"
 

@@ -12,6 +12,7 @@ from pyarrow import feather
 from translation_pipeline.corpus.listing import list_input
 from translation_pipeline.errors import SettingsError
 
+pytestmark = pytest.mark.slow
 ROWS = [{"id": "007", "text": "10"}, {"id": 'a,b;"c"\nd', "text": "20"}]  # numbers need no server
 ARRAY = json.dumps(ROWS, indent=2).encode()
 CSV = b'id,text\n007,10\n"a,b;""c""\nd",20\n'

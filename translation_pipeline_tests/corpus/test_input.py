@@ -16,6 +16,7 @@ from translation_pipeline_tests.public_data import public
 from translation_pipeline_tests.runs import unopened_run
 from translation_pipeline_tests.scripted.pseudo_japanese import translate
 
+pytestmark = pytest.mark.slow
 ONE, TWO = sentences(2)
 LINES = b'{"id": 1, "text": "10"}\n{"id": 2, "text": "20"}\n'  # numbers need no server
 

@@ -16,6 +16,7 @@ from translation_pipeline.corpus.output import OutputShard
 from translation_pipeline_tests.project import sentences
 from translation_pipeline_tests.scripted.pseudo_japanese import translate
 
+pytestmark = pytest.mark.slow
 ABSENT = object()
 BIG = 2**60 + 1
 

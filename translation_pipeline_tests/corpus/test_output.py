@@ -15,6 +15,8 @@ from translation_pipeline.errors import ShardError
 from translation_pipeline_tests.cli.commands import ask
 from translation_pipeline_tests.runs import unopened_run
 
+pytestmark = pytest.mark.slow
+
 
 def write(project, name, texts):
     """Numbers need no server."""

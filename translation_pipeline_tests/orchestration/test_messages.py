@@ -11,6 +11,8 @@ from translation_pipeline_tests.cli.commands import FLAGGED, mixed_texts
 from translation_pipeline_tests.orchestration.test_metadata import job_of, shown
 from translation_pipeline_tests.project import sentences
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def instance():

@@ -16,6 +16,7 @@ from translation_pipeline.report.recording import recorded
 from translation_pipeline_tests.project import sentences
 from translation_pipeline_tests.runs import unopened_run
 
+pytestmark = pytest.mark.slow
 SENSOR_TAGS = {"translation/newest_file": "1000.0"}
 
 

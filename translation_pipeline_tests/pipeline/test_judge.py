@@ -11,6 +11,7 @@ from translation_pipeline.inspection.plan import make_plan
 from translation_pipeline_tests.project import sentences
 from translation_pipeline_tests.scripted.server import verdict
 
+pytestmark = pytest.mark.slow
 SCORE = "translation_judge_score"
 
 

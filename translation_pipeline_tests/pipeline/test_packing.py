@@ -4,6 +4,7 @@ from translation_pipeline.errors import SettingsError
 from translation_pipeline_tests.project import sentences
 from translation_pipeline_tests.scripted.pseudo_japanese import translate
 
+pytestmark = pytest.mark.slow
 MESSAGE = """# Getting there
 
 The harbour lies behind the old market.

@@ -14,6 +14,8 @@ from translation_pipeline_tests.cli.commands import ask, call, mixed_texts
 from translation_pipeline_tests.project import CLI, sentences, wait_for
 from translation_pipeline_tests.scripted.pseudo_japanese import translate
 
+pytestmark = pytest.mark.slow
+
 
 def run(project, index, count):
     return materialize(project.file, {}, Part(index, count))

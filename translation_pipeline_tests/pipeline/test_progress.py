@@ -7,6 +7,8 @@ from translation_pipeline.dispatch.stats import Moment, StageStats
 from translation_pipeline.pipeline import progress
 from translation_pipeline_tests.project import sentences
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def clock(monkeypatch, caplog):

@@ -6,6 +6,8 @@ from translation_pipeline.errors import ServerError
 from translation_pipeline_tests.project import sentences
 from translation_pipeline_tests.scripted.pseudo_japanese import translate
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def project(project, monkeypatch):

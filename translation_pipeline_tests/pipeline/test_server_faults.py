@@ -7,7 +7,7 @@ from translation_pipeline.errors import QualityError, ServerError
 from translation_pipeline_tests.project import sentences
 from translation_pipeline_tests.scripted.pseudo_japanese import translate
 
-pytestmark = pytest.mark.usefixtures("no_back_off")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("no_back_off")]
 
 
 def assert_all_right(project, texts):

@@ -7,6 +7,8 @@ from translation_pipeline.cli import app
 from translation_pipeline.inspection.tuning import Step, Sweep
 from translation_pipeline_tests.project import sentences
 
+pytestmark = pytest.mark.slow
+
 
 def tune(project, *words):
     return CliRunner().invoke(app, ["tune", "--config", str(project.file), "--seconds", "0.2", *words])

@@ -1,8 +1,11 @@
 from random import Random
 
+import pytest
+
 from translation_pipeline.quality import review, review_refinement, unwrap
 from translation_pipeline_tests.quality.candidates import candidate
 
+pytestmark = pytest.mark.slow
 PIECES = [
     *'109٣３².,，:：-?。万億千三十%「」(){}あ訳这яก한İ  \n"\\\ud83d\x00',
     *["[1]", "[2]", "［1］", "**", "```", "\n\n", "9" * 400, "million", "hundred ", "Sure! ", "Note: ", "List "],

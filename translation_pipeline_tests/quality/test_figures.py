@@ -7,6 +7,7 @@ import pytest
 from benchmarks.checks import GOOD, TRIALS, spoiled
 from translation_pipeline.quality import review, unwrap
 
+pytestmark = pytest.mark.slow
 MOST_FLAGGED = {
     "NTREX ja→en": 0.025,
     "NTREX de→en": 0.025,

@@ -16,6 +16,7 @@ from translation_pipeline_tests.text.translators import (
     translate,
 )
 
+pytestmark = pytest.mark.slow
 T5 = {"single_sentences": True, "placeholder": "X{}X", "budget": 400}
 
 
