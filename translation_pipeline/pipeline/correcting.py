@@ -40,7 +40,10 @@ class Matches:
     def __init__(self, corrections: Corrections, settings: Settings) -> None:
         self._corrections = corrections
         self._settings = settings
-        decisive = [[one.model_dump() for one in corrections], settings.model_dump(include={"columns", "keep", "skip"})]
+        decisive = [
+            [one.model_dump() for one in corrections],
+            settings.model_dump(include={"columns", "csv", "keep", "skip"}),
+        ]
         self._key = hashlib.sha256(json.dumps(decisive).encode()).hexdigest()
         self._known: dict[str, tuple[str, list[int]]] = {}  # by a shard's fingerprint: the effect, and the lines
         self._lines: set[int] = set()
