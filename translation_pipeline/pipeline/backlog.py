@@ -1,4 +1,4 @@
-"""Rows that wait on disk until there is enough work to start a server for."""
+"""Rows that wait, on disk if they are many, until there is enough work to start a server for."""
 
 import pickle
 import sqlite3

@@ -32,11 +32,7 @@ def test_labse_gives_the_same_verdicts_on_both_engines_and_no_alarm_for_short_te
     ours = Checkers(ON_THE_CPU, replies).scores["score"]
     theirs = Checkers({"score": {"model": folder, "server": SERVER}}, replies).scores["score"]
 
-    # CTranslate2's weights have 8 bits, so a score right at the limit may fall on either side.
-    clear = [one for one in replies if abs(ours[one] - 0.5) > 0.02]
-    assert [ours[one] < 0.5 for one in clear] == [theirs[one] < 0.5 for one in clear] and len(clear) > 0.9 * len(
-        replies
-    )
+    assert [ours[one] < 0.5 for one in replies] == [theirs[one] < 0.5 for one in replies]
     assert min(ours[one] for one in (*short, *good)) >= 0.5
     assert sum(ours[one] < 0.5 for own in bad for one in own) >= 0.8 * sum(map(len, bad))
 
