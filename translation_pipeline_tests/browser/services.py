@@ -18,4 +18,4 @@ def wait_until_up(process, url):
         except requests.ConnectionError:
             return False
 
-    wait_for(answers, 120)
+    wait_for(answers, 200)

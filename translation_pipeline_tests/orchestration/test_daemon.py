@@ -12,6 +12,7 @@ import pytest
 from dagster_graphql import DagsterGraphQLClient
 
 from translation_pipeline.pipeline.locking import active_run
+from translation_pipeline_tests.browser.services import wait_until_up
 from translation_pipeline_tests.project import BIN, sentences, wait_for
 from translation_pipeline_tests.scripted.pseudo_japanese import translate
 
@@ -30,7 +31,7 @@ def instance(project, free_port, request):
     env = {"DAGSTER_HOME": str(project.folder), "PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}"}
     dev = project.start(BIN / "dagster", "dev", "--host", "127.0.0.1", "--port", str(free_port), env=env)
     try:
-        wait_for(lambda: "Serving dagster-webserver" in dev.printed(), 200)
+        wait_until_up(dev, f"http://127.0.0.1:{free_port}/server_info")
         with dg.DagsterInstance.from_config(str(project.folder)) as instance:
             yield instance
         dev.send_signal(signal.SIGINT)
