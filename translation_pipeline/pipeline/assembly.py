@@ -9,6 +9,7 @@ from translation_pipeline.corpus.scores import SCORE_COLUMNS
 from translation_pipeline.corpus.selection import SourceRow
 from translation_pipeline.corpus.written_rows import WrittenRow
 from translation_pipeline.memory import MAX_TRIES, Outcome
+from translation_pipeline.pipeline.carrying import written_findings
 from translation_pipeline.pipeline.row import Lookup, Row, Text
 from translation_pipeline.pipeline.row_checks import translation_findings
 from translation_pipeline.pipeline.select import select
@@ -73,8 +74,8 @@ class TranslatedRow:
 
     @classmethod
     def copied(cls, source: SourceRow, written: WrittenRow, settings: Settings) -> Self:
-        """A row that is `ok` without a note, from the earlier output."""
-        row = cls(Row({}, values=written))
+        """An `ok` or flagged row from the earlier output."""
+        row = cls(Row({}, findings=[("", finding) for finding in written_findings(written)], values=written))
         for column, cell in source.cells.items():
             final, *draft = (written[name] for name in added_columns(column, settings))
             row.cells[column] = Cell(cell.selector, cell.value, final, *draft)

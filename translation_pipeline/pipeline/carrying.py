@@ -11,10 +11,15 @@ from translation_pipeline.quality import Finding, Severity
 from translation_pipeline.settings import Settings
 
 
+def written_findings(written: WrittenRow) -> list[Finding]:
+    """Notes do not keep their severity, so each gets its row's."""
+    severity = Severity.FLAG if written[STATUS_COLUMN] == "flagged" else Severity.NOTE
+    return [Finding.from_note(note, severity) for note in written[NOTES_COLUMN]]
+
+
 def carry(row: Row, written: WrittenRow, settings: Settings, is_corrected: bool) -> None:
-    written = dict(written)
-    status, notes = written.pop(STATUS_COLUMN), written.pop(NOTES_COLUMN)
-    findings = [Finding.from_note(note, Severity.FLAG if status == "flagged" else Severity.NOTE) for note in notes]
+    findings, written = written_findings(written), dict(written)
+    status, _ = written.pop(STATUS_COLUMN), written.pop(NOTES_COLUMN)
     if status not in ("ok", "flagged") or (not is_corrected and any(one.check == CHECK for one in findings)):
         return
     for column, texts in row.texts.items():

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from itertools import repeat
 
-from translation_pipeline.corpus.corrections import Correction
+from translation_pipeline.corpus.corrections import CHECK, Correction
 from translation_pipeline.corpus.folder import Folder
 from translation_pipeline.corpus.formats import Batch, Shard
 from translation_pipeline.corpus.output import NOTES_COLUMN, STATUS_COLUMN, OutputShard
@@ -21,11 +21,15 @@ from translation_pipeline.pipeline.row_checks import mark_language_bound
 from translation_pipeline.pipeline.stages import Stage
 from translation_pipeline.quality import Finding, Severity
 
+# A row with one of these notes is made again: its correction may be gone, or its notes do not give the footer's counts.
+_NEVER_COPIED = (CHECK, "language_bound", "more")
+
 
 class Reuse(StrEnum):
     """What a stale shard takes from the output that it already has."""
 
     COPY = "copy"  # today's settings and checks wrote it, so a row that is `ok` without a note stays as it is
+    COPY_NOTED = "copy_noted"  # and nothing in it is to be tried again, so rows with notes stay too
     CARRY = "carry"  # the memory is newer than the output, whose translations therefore stand in for it
 
 
@@ -76,16 +80,22 @@ class RowReader:
 
     def rows_of(self, batch: Batch) -> Iterator[OpenRow | WrittenRow]:
         earlier = self._written.of(batch.rows) if self._written else repeat(None, batch.rows.num_rows)
-        copies, carries, source_at = Reuse.COPY in self._reuse, Reuse.CARRY in self._reuse, self.selection.rows(batch)
+        carries, source_at = Reuse.CARRY in self._reuse, self.selection.rows(batch)
         for index, written in enumerate(earlier):
             source = source_at(index) if self._corrections else None
             corrections = self._corrections.of_row(source) if source else {}
-            is_clean = written and written[STATUS_COLUMN] == "ok" and not written[NOTES_COLUMN]
-            if written and copies and is_clean and not corrections and index not in batch.damaged:
+            if written and self._may_copy(written) and not corrections and index not in batch.damaged:
                 yield written
             else:
                 self.applied |= {one.line: one for one in corrections.values()}
                 yield OpenRow(source or source_at(index), corrections, written if carries else None)
+
+    def _may_copy(self, written: WrittenRow) -> bool:
+        if written[STATUS_COLUMN] not in ("ok", "flagged"):
+            return False
+        if notes := written[NOTES_COLUMN]:
+            return Reuse.COPY_NOTED in self._reuse and not any(note.startswith(_NEVER_COPIED) for note in notes)
+        return Reuse.COPY in self._reuse
 
 
 def read_rows(shard: Shard, pipeline: Pipeline, reuse: Sequence[Reuse] = ()) -> Iterator[Row]:

@@ -97,7 +97,7 @@ class ShardScan(BaseModel):
     def reopen(self, names: list[str]) -> None:
         """The memory has given up translations that these shards hold."""
         for name in self.stale.keys() & names:
-            self.stale[name].reuse = [one for one in self.stale[name].reuse if one is not Reuse.COPY]
+            self.stale[name].reuse = [one for one in self.stale[name].reuse if one is Reuse.CARRY]
 
     def find_shards(self, settings: Settings) -> None:
         """For a scan that was stored. A file that has landed since is left to the next run."""
@@ -228,6 +228,8 @@ def _reuse(pipeline: Pipeline, footer: Footer, written: File | None) -> Iterator
     is_of_today = (footer.signature, footer.checks_version) == (pipeline.signature, quality.VERSION)
     if is_of_today and footer.untranslated is not None:
         yield Reuse.COPY
+        if not (footer.rows_to_retry or pipeline.settings.retry_failed):
+            yield Reuse.COPY_NOTED
     # A run reports a memory that is broken.
     with suppress(StorageError), closing(Memory(pipeline.settings, siblings=[footer.part or ""])) as memory:
         if footer.is_carried or (memory.begun_at() or math.inf) > written.modified + _CLOCK_SECONDS:

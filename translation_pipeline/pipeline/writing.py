@@ -9,7 +9,7 @@ from translation_pipeline.corpus.corrections import effect
 from translation_pipeline.corpus.folder import Folder
 from translation_pipeline.corpus.formats import Batch, Shard
 from translation_pipeline.corpus.json_values import array_of
-from translation_pipeline.corpus.output import Footer, output_schema, translation_column, write_shard
+from translation_pipeline.corpus.output import NOTES_COLUMN, Footer, output_schema, translation_column, write_shard
 from translation_pipeline.corpus.prose import ProseFinder
 from translation_pipeline.corpus.scores import ScoreSummary, score_columns
 from translation_pipeline.corpus.written_rows import WrittenRow
@@ -78,7 +78,7 @@ class ShardWriting:
                 continue
             rows.append(row)
             self.rows_copied += 1
-            if self._score_columns or self._samples.lacks("ok"):
+            if row[NOTES_COLUMN] or self._score_columns or self._samples.lacks("ok"):
                 self._count(TranslatedRow.copied(source_at(index), row, self._settings))
             else:
                 self._footer.rows.add("ok")

@@ -6,6 +6,8 @@ import time
 import pytest
 
 from translation_pipeline import text
+from translation_pipeline.corpus.folder import Folder
+from translation_pipeline.corpus.output import read_footer
 from translation_pipeline.pipeline.reading import OpenRow
 from translation_pipeline_tests.cli.commands import mixed_texts
 from translation_pipeline_tests.project import sentences
@@ -34,23 +36,28 @@ def test_only_the_new_rows_of_a_changed_shard_are_segmented(project, segmented, 
     assert project.column() == list(map(translate, changed)) and project.column("id") == list(range(len(changed)))
 
 
-def test_a_shard_with_copied_rows_equals_one_that_is_written_afresh(project):
+@pytest.mark.parametrize(("has_row_to_retry", "rows_copied"), [(True, 6), (False, 7)])
+def test_a_shard_with_copied_rows_equals_one_that_is_written_afresh(project, has_row_to_retry, rows_copied):
+    def written():
+        footer = read_footer(Folder(str(project.output)), "a.parquet")
+        return project.rows(), footer.model_dump(exclude={"rows_to_retry"})
+
     project.add_refiner()
     project.add_scorer()
     project.set(columns=["text", "chat"], skip=[{"column": "id", "equals": 2}])
     texts = [*mixed_texts(project), *sentences(6, first=10)]
+    texts[5] = texts[5] if has_row_to_retry else "Write a sentence in which every word begins with the letter B."
     rows = [{"id": n, "text": one, "chat": [{"role": "user", "content": texts[n % 3]}]} for n, one in enumerate(texts)]
     project.shard("a.parquet", **{key: [row[key] for row in rows[:9]] for key in rows[0]})
     project.run()
     random.Random(0).shuffle(rows)
     project.shard("a.parquet", **{key: [row[key] for row in rows] for key in rows[0]})
-    project.set(retry_failed=False)
 
-    assert project.run().rows_copied == 6
-    copied = project.rows()
+    assert project.run().rows_copied == rows_copied
+    copied = written()
     (project.output / "a.parquet").unlink()
     project.run()
-    assert project.rows() == copied
+    assert written() == copied
 
 
 @pytest.fixture
