@@ -12,6 +12,7 @@ _COUNTRY_MISTAKES = {"jp": "ja", "cn": "zh", "kr": "ko", "dk": "da", "cz": "cs",
 _ENGLISH = Locale("en")
 
 
+@cache
 def normalise(typed: str) -> str:
     """`JA`, `ja_JP`, `jpn` and `Japanese` give `ja`; `pt_br` gives `pt-BR`. Raises ValueError for an unknown code."""
     spelled = typed.strip().replace("_", "-")

@@ -5,13 +5,14 @@ import json
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
-from pydantic import BaseModel, ValidationError, model_validator
+from pydantic import AfterValidator, BaseModel, ValidationError, model_validator
 
 from translation_pipeline.corpus.folder import cause
 from translation_pipeline.corpus.selection import SourceRow
 from translation_pipeline.errors import SettingsError
+from translation_pipeline.languages import normalise
 from translation_pipeline.units import some
 
 CHECK = "corrected"  # how a row's note begins
@@ -25,7 +26,7 @@ class Correction(BaseModel):
     translation: str | None = None
     drop: bool = False
     row: str | None = None  # a row's digest, which limits it to that row
-    target_lang: str | None = None  # limits it to that language
+    target_lang: Annotated[str, AfterValidator(normalise)] | None = None  # limits it to that language
     # What the review page adds:
     decision: str | None = None
     at: str | None = None

@@ -8,6 +8,7 @@ import yaml
 from translation_pipeline_tests.cli.commands import ask, call
 from translation_pipeline_tests.project import sentences
 from translation_pipeline_tests.scripted.pseudo_japanese import translate
+from translation_pipeline_tests.scripted.server import verdict
 
 HOSTILE = "<script>alert(1)</script>"
 
@@ -67,6 +68,16 @@ def test_compare_names_the_better_settings_and_shows_the_rows_that_differ(projec
     assert result["a"]["stages"]["draft"]["generation_tokens"] and result["a"]["stages"]["draft"]["gpu_seconds"]
     assert "Rows that differ most" in (page := Path(result["page"]).read_text()) and HOSTILE not in page
     assert "is better: ok (p" in " ".join(call(project, *words).output.split()) and not project.rows()
+
+
+def test_compare_uses_the_judge_where_the_rules_see_no_difference(project, other):
+    project.add_judge({"contains": "ネ。", "reply": verdict(72)}, {"reply": verdict(95)})
+    project.refiner.script({"reply": "{translation}ネ。"})
+
+    result = ask(project, "compare", project.file, other(), "--sample", "20")
+
+    assert {one["name"]: one["better"] for one in result["measures"]} == {"ok": None, "judge": "a"}
+    assert result["better"] == "a" and result["b"]["stages"]["judge"]["generation_tokens"]
 
 
 def test_a_difference_of_one_row_is_not_called_better(project, other):

@@ -153,6 +153,7 @@ def test_lost_code_and_lines_that_match_nothing_are_reported(project):
         (b'{"source": "a", "translation": "b", "drop": true}', "both"),
         (b'{"source": "a", "translation": " "}', "is empty"),
         (b'{"translation": "b"}', "source: Field required"),
+        (b'{"source": "a", "drop": true, "target_lang": "jp"}', "target_lang: 'jp' is a country"),
         (b'["a", "b"]', "should be an object"),
         ('{"source": "a", "translation": "訳"}'.encode("cp932"), "not UTF-8"),
     ],
@@ -168,7 +169,7 @@ def test_a_file_as_an_editor_saves_it_in_the_inputs_own_folder(project):
     project.shard("a.parquet", texts := sentences(2))
     project.set(corrections="corpus/mine.jsonl")
     lines = [
-        {"Source": texts[0], "Translation": MINE, "why": "tone"},
+        {"Source": texts[0], "Translation": MINE, "why": "tone", "target_lang": " JA_jp"},
         {"source": texts[1], "drop": True, "target_lang": "de"},
     ]
     text = "\r\n\r\n".join(json.dumps(line, ensure_ascii=False) for line in lines)
