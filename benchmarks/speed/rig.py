@@ -83,7 +83,9 @@ def release(project: Project) -> Callable[[], None]:
     (code := project.folder / "release-code").mkdir()
     archive = subprocess.check_output(["git", "archive", _RELEASE, "translation_pipeline"], cwd=_ROOT)
     subprocess.run(["tar", "-x", "-C", code], input=archive, check=True)
-    compileall.compile_dir(code, quiet=1)
+    # Both as if installed: under PYTHONDONTWRITEBYTECODE each start would compile the package.
+    for package in (code, _ROOT / "translation_pipeline"):
+        compileall.compile_dir(package, quiet=1)
 
     def run() -> None:
         status, printed = project.call(*CLI, "run", env={"PYTHONPATH": str(code)})
