@@ -106,6 +106,6 @@ def _tick(value: float, index: int, count: int) -> str:
 
 
 def _svg(chart: leather.Chart, height: int) -> str:
-    drawing = ElementTree.Element("svg", viewBox=f"0 {_MARGIN / 2} {_WIDTH} {height - _MARGIN * 1.5}", role="img")
+    drawing = ElementTree.Element("svg", viewBox=f"0 {_MARGIN / 2} {_WIDTH} {height - _MARGIN}", role="img")
     drawing.append(chart.to_svg_group(_WIDTH, height))
     return ElementTree.tostring(drawing, encoding="unicode")

@@ -48,3 +48,6 @@ def test_tables_and_charts_stay_readable_on_a_phone(file, page):
         "parseFloat(getComputedStyle(text).fontSize) * text.ownerSVGElement.getScreenCTM().a)"
     )
     assert min(sizes) >= 12
+    for chart in page.locator("svg").all():
+        frame, labels = chart.bounding_box(), [text.bounding_box() for text in chart.locator("text").all()]
+        assert max(box["y"] + box["height"] for box in labels) <= frame["y"] + frame["height"]
