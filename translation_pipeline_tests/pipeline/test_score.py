@@ -1,4 +1,4 @@
-"""The score stage, with vectors that fit the scripted translator. `test_real_labse.py` has the real model."""
+"""The score stage, with vectors that fit the scripted translator. `real_vllm` has the real model."""
 
 import pytest
 
