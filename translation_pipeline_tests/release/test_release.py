@@ -76,7 +76,8 @@ def test_a_deleted_shard_is_rebuilt_from_the_memory_with_no_server(folder):
 def test_the_report_and_the_metrics_keep_their_names(folder, project, resident):
     shutil.rmtree(folder / "translated")
     echoes = {"contains": "lantern", "reply": "{text}"}  # as the draft, and as its refinement
-    project.server.script(echoes, {"contains": "gardener", "reply": ""}, {"contains": "。", "reply": "{text}"})
+    rules = echoes, {"contains": "gardener", "reply": ""}, {"contains": "。", "reply": "{text}"}
+    project.server.script(*rules, delay=0.2)  # a stage that ends at once has no timeline
     settings = folder / "translation.yaml"
     server = json.dumps({"url": resident(), "served_model_name": "test/drafter"})
     settings.write_text(settings.read_text().replace("{command: no-server-is-needed}", server))
