@@ -32,9 +32,8 @@ def test_labse_gives_the_same_verdicts_on_both_engines_and_no_alarm_for_short_te
     ours = Checkers(ON_THE_CPU, replies).scores["score"]
     theirs = Checkers({"score": {"model": folder, "server": SERVER}}, replies).scores["score"]
 
-    # The 8-bit arithmetic differs by processor, and three of the correct replies are within 0.03 of the limit.
-    assert all(abs(ours[one] - theirs[one]) < 0.04 for one in replies if (ours[one] < 0.5) != (theirs[one] < 0.5))
-    assert min(ours[one] for one in short) >= 0.5 and min(ours[one] for one in good) >= 0.48
+    assert [ours[one] < 0.5 for one in replies] == [theirs[one] < 0.5 for one in replies]
+    assert min(ours[one] for one in (*short, *good)) >= 0.5
     assert sum(ours[one] < 0.5 for own in bad for one in own) >= 0.8 * sum(map(len, bad))
 
 
