@@ -21,9 +21,9 @@ from translation_pipeline.dispatch.dispatcher import Dispatcher
 from translation_pipeline.dispatch.stats import StageStats
 from translation_pipeline.dispatch.tasks import task_group
 from translation_pipeline.pipeline.pipeline import Pipeline
+from translation_pipeline.pipeline.requests.watch import PROBE
 from translation_pipeline.pipeline.scorers import Score
 from translation_pipeline.pipeline.stages import Stage
-from translation_pipeline.pipeline.watch import PROBE
 from translation_pipeline.prompts import Question
 from translation_pipeline.quality import Candidate, review
 from translation_pipeline.quality.verdict import Verdict

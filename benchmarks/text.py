@@ -14,7 +14,7 @@ from itertools import groupby
 from tabulate import tabulate
 
 from translation_pipeline.prompts import FAMILIES
-from translation_pipeline.text import SegmentOptions, segment
+from translation_pipeline.text import SegmentOptions, segment_text
 from translation_pipeline_tests.public_data import ntrex, public
 from translation_pipeline_tests.text.translators import katakana
 
@@ -36,7 +36,7 @@ _INDENTS = {
 
 
 def translate(source):
-    document = segment(source, OPTIONS)
+    document = segment_text(source, OPTIONS)
     return document.assemble([katakana(each.text) for each in document.segments])
 
 
@@ -80,13 +80,13 @@ def prose_figures(half):
 
 
 def pack_figures(half):
-    answers = [segment(row["output"], OPTIONS) for row in rows("llama-factory/alpaca_en_demo.json")]
+    answers = [segment_text(row["output"], OPTIONS) for row in rows("llama-factory/alpaca_en_demo.json")]
     firsts = [index == run.start for each in answers for run in each.packs(BUDGET) for index in run]
     yield "Alpaca's answers (all): packs for each segment", firsts
     rng = random.Random(0)
     faithful, shifted = [], []
     for english, japanese in zip(documents("en")[half], documents("ja")[half], strict=True):
-        document = segment("\n\n".join(english), OPTIONS)
+        document = segment_text("\n\n".join(english), OPTIONS)
         if [each.text for each in document.segments] != english:
             continue
         for run in (run for run in document.packs(BUDGET) if len(run) > 2):

@@ -12,7 +12,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from translation_pipeline.corpus.folder import Folder
-from translation_pipeline.corpus.output import OutputShard
+from translation_pipeline.corpus.output.shards import OutputShard
 from translation_pipeline.settings.part import assign
 from translation_pipeline_tests.project import CLI, Project, sentences, wait_for
 from translation_pipeline_tests.serving.lifecycle import GONE_WITHIN_SECONDS, Lifecycle

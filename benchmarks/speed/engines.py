@@ -13,8 +13,8 @@ from tokenizers import Tokenizer
 
 from benchmarks.speed.rig import Result
 from translation_pipeline.pipeline.pipeline import Pipeline
-from translation_pipeline.pipeline.repair import Repair
-from translation_pipeline.pipeline.worker import Attempt
+from translation_pipeline.pipeline.requests.repair import Repair
+from translation_pipeline.pipeline.requests.worker import Attempt
 from translation_pipeline.profiles import starter_files
 from translation_pipeline.prompts import Question
 from translation_pipeline.serving.ctranslate2_server.t5_conversion import converted_t5

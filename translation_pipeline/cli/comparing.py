@@ -13,7 +13,7 @@ from translation_pipeline.cli.evaluating import ColumnOption, ReferenceColumnOpt
 from translation_pipeline.cli.terminal import JsonOption, flag, out, print_json
 
 if TYPE_CHECKING:
-    from translation_pipeline.inspection.comparison import Comparison
+    from translation_pipeline.inspection.compare.comparison import Comparison
 
 
 def compare(
@@ -36,8 +36,8 @@ def compare(
     """
     from translation_pipeline.cli.progress_bar import progress_bar
     from translation_pipeline.corpus.folder import Folder
-    from translation_pipeline.inspection import comparison
-    from translation_pipeline.inspection.comparison_view import render_page
+    from translation_pipeline.inspection.compare import comparison
+    from translation_pipeline.inspection.compare.view import render_page
     from translation_pipeline.report.store import report_name
     from translation_pipeline.settings import load_settings
 
@@ -57,7 +57,7 @@ def compare(
 
 
 def _show(result: "Comparison") -> None:
-    from translation_pipeline.inspection.comparison_view import conclusion, tables
+    from translation_pipeline.inspection.compare.view import conclusion, tables
 
     for title, (heading, *rows) in tables(result).items():
         columns = (Column(cell, overflow="fold") for cell in heading)

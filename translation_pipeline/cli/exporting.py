@@ -46,7 +46,7 @@ def export(
     and a dataset card. `datasets.load_dataset(FOLDER)` reads it.
     """
     from translation_pipeline.export import dataset
-    from translation_pipeline.pipeline.untranslated import field_warnings
+    from translation_pipeline.pipeline.scan.untranslated import field_warnings
     from translation_pipeline.settings import load_settings
 
     settings = load_settings(config)

@@ -19,8 +19,8 @@ from translation_pipeline.cli.terminal import (
 from translation_pipeline.units import counted, duration
 
 if TYPE_CHECKING:
-    from translation_pipeline.inspection.estimate import Estimate
-    from translation_pipeline.inspection.plan import Plan, StagePlan
+    from translation_pipeline.inspection.plan.estimate import Estimate
+    from translation_pipeline.inspection.plan.plan import Plan, StagePlan
 
 _MARGIN = " " * 11
 
@@ -37,7 +37,7 @@ def plan(
     It starts no server, takes no GPU and writes nothing, so it can be used during a run.
     Times come from earlier runs of the same model; `run --limit 500` makes one.
     """
-    from translation_pipeline.inspection.plan import make_plan
+    from translation_pipeline.inspection.plan.plan import make_plan
     from translation_pipeline.pipeline.pipeline import missing_weights
     from translation_pipeline.settings import load_settings
 

@@ -10,7 +10,7 @@ from translation_pipeline.cli.terminal import out
 from translation_pipeline.units import counted, shortened
 
 if TYPE_CHECKING:
-    from translation_pipeline.pipeline.samples import Sample
+    from translation_pipeline.pipeline.publish.samples import Sample
     from translation_pipeline.report.model import Report
 
 _ROWS, _CHARS = 20, 500

@@ -9,8 +9,8 @@ from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, BaseModel, ValidationError, model_validator
 
+from translation_pipeline.corpus.fields.selection import SourceRow
 from translation_pipeline.corpus.folder import cause
-from translation_pipeline.corpus.selection import SourceRow
 from translation_pipeline.errors import SettingsError
 from translation_pipeline.languages import normalise
 from translation_pipeline.units import some

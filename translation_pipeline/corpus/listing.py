@@ -6,7 +6,7 @@ from pathlib import Path
 
 from wcmatch import glob
 
-from translation_pipeline.corpus.fields import missing_column, top_column
+from translation_pipeline.corpus.fields.paths import missing_column, top_column
 from translation_pipeline.corpus.folder import File, Folder
 from translation_pipeline.corpus.formats import FORMATS, NoRowsError, ReadOptions, Shard, open_shard
 from translation_pipeline.errors import SettingsError, ShardError

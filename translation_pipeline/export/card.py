@@ -10,11 +10,11 @@ import yaml
 from pydantic import BaseModel, Field
 
 from translation_pipeline import languages
-from translation_pipeline.corpus.output import Footer
-from translation_pipeline.corpus.prose import FieldKind
+from translation_pipeline.corpus.fields.prose import FieldKind
+from translation_pipeline.corpus.output.shards import Footer
 from translation_pipeline.export.licence import Licence
 from translation_pipeline.export.splits import Split
-from translation_pipeline.pipeline.untranslated import columns_line
+from translation_pipeline.pipeline.scan.untranslated import columns_line
 from translation_pipeline.report.plain_text import markdown_code
 from translation_pipeline.settings import Settings
 from translation_pipeline.units import counted

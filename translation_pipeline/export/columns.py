@@ -9,12 +9,12 @@ from typing import Any
 
 import pyarrow as pa
 
-from translation_pipeline.corpus.casting import cast, common_type
-from translation_pipeline.corpus.fields import embedded_json, translated_type
+from translation_pipeline.corpus.fields.paths import embedded_json, translated_type
 from translation_pipeline.corpus.formats.json_lines import JsonLinesShard
 from translation_pipeline.corpus.json_values import array_of, holds_json, is_list, parsed
+from translation_pipeline.corpus.output.casting import cast, common_type
 from translation_pipeline.errors import ShardError
-from translation_pipeline.pipeline.finished import FinishedShard
+from translation_pipeline.pipeline.scan.finished import FinishedShard
 
 # As one struct, each tool's call and signature would gain every other tool's keys, and a model would learn those.
 _FREE_FORM = ("arguments", "parameters", "input", "input_schema")

@@ -15,16 +15,16 @@ import pyarrow.compute as pc
 from translation_pipeline.corpus.corrections import CHECK
 from translation_pipeline.corpus.folder import Folder, storing
 from translation_pipeline.corpus.listing import list_input
-from translation_pipeline.corpus.output import NOTES_COLUMN, STATUS_COLUMN, write_shard
-from translation_pipeline.corpus.scores import SCORE_COLUMNS
+from translation_pipeline.corpus.output.scores import SCORE_COLUMNS
+from translation_pipeline.corpus.output.shards import NOTES_COLUMN, STATUS_COLUMN, write_shard
 from translation_pipeline.errors import QualityError, SettingsError, ShardError, TextError
 from translation_pipeline.export.card import DataFiles, Summary, dataset_card
 from translation_pipeline.export.columns import Columns
 from translation_pipeline.export.json_lines import card_features, write_lines
 from translation_pipeline.export.licence import find_licence
 from translation_pipeline.export.splits import Split, splits_of
-from translation_pipeline.pipeline.finished import FinishedShard, finished_shards
-from translation_pipeline.pipeline.untranslated import paths_of, untranslated_fields
+from translation_pipeline.pipeline.scan.finished import FinishedShard, finished_shards
+from translation_pipeline.pipeline.scan.untranslated import paths_of, untranslated_fields
 from translation_pipeline.quality import Finding
 from translation_pipeline.settings import Settings
 

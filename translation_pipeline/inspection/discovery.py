@@ -8,13 +8,13 @@ from pathlib import Path
 from pydantic import ValidationError
 from wcmatch import glob
 
-from translation_pipeline.corpus.fields import listed, top_column
+from translation_pipeline.corpus.fields.paths import listed, top_column
+from translation_pipeline.corpus.fields.prose import ProseFinder
 from translation_pipeline.corpus.formats import NoRowsError, ReadOptions, Shard, open_shard
 from translation_pipeline.corpus.formats.delimited import DelimitedShard
 from translation_pipeline.corpus.listing import input_files
-from translation_pipeline.corpus.prose import ProseFinder
 from translation_pipeline.errors import SettingsError, ShardError
-from translation_pipeline.pipeline.untranslated import columns_line, in_one_line, paths_of, sampled_fields
+from translation_pipeline.pipeline.scan.untranslated import columns_line, in_one_line, paths_of, sampled_fields
 from translation_pipeline.settings.source import CsvSettings, KeepSettings
 from translation_pipeline.units import some
 

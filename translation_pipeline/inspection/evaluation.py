@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from pydantic import BaseModel
 
-from translation_pipeline.corpus.fields import FieldSelector, top_column
-from translation_pipeline.corpus.output import STATUS_COLUMN, draft_column, translation_column
+from translation_pipeline.corpus.fields.paths import FieldSelector, top_column
+from translation_pipeline.corpus.output.shards import STATUS_COLUMN, draft_column, translation_column
 from translation_pipeline.errors import SettingsError, ShardError, UnfinishedError
 from translation_pipeline.inspection.references import (
     References,
@@ -20,8 +20,8 @@ from translation_pipeline.inspection.references import (
     require_column,
 )
 from translation_pipeline.inspection.trial import Trial, last_trial
-from translation_pipeline.pipeline.assembly import TranslatedRow
-from translation_pipeline.pipeline.finished import finished_shards
+from translation_pipeline.pipeline.rows.assembly import TranslatedRow
+from translation_pipeline.pipeline.scan.finished import finished_shards
 from translation_pipeline.quality.scores import Score, score
 from translation_pipeline.settings import Settings, choose
 

@@ -5,7 +5,7 @@ from itertools import accumulate, groupby, repeat
 from pathlib import Path
 from typing import Any
 
-from translation_pipeline.corpus.fields import FieldSelector, cells, has_text
+from translation_pipeline.corpus.fields.paths import FieldSelector, cells, has_text
 from translation_pipeline.corpus.folder import cause
 from translation_pipeline.corpus.formats import Shard
 from translation_pipeline.corpus.sampling import ShardExcerpt

@@ -7,10 +7,10 @@ from typing import Literal
 from pydantic import BaseModel
 
 from translation_pipeline.corpus.folder import Folder
-from translation_pipeline.corpus.output import Counts
+from translation_pipeline.corpus.output.shards import Counts
 from translation_pipeline.pipeline.locking import active_run
 from translation_pipeline.pipeline.pipeline import Pipeline
-from translation_pipeline.pipeline.scan import EARLIER_RELEASE, ShardScan, scan_shards
+from translation_pipeline.pipeline.scan.shards import EARLIER_RELEASE, ShardScan, scan_shards
 from translation_pipeline.report.model import RunStatus
 from translation_pipeline.report.store import earlier_reports, report_name
 from translation_pipeline.settings import Settings

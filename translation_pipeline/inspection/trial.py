@@ -11,12 +11,12 @@ from translation_pipeline.corpus.sampling import RowNumbers, ShardExcerpt, first
 from translation_pipeline.errors import ShardError, UnfinishedError
 from translation_pipeline.log import get_logger
 from translation_pipeline.memory import Memory
-from translation_pipeline.pipeline.assembly import NotTranslatedYet, TranslatedRow
 from translation_pipeline.pipeline.locking import RunLock
 from translation_pipeline.pipeline.pipeline import Pipeline
-from translation_pipeline.pipeline.reading import look_up, read_rows
+from translation_pipeline.pipeline.rows.assembly import NotTranslatedYet, TranslatedRow
+from translation_pipeline.pipeline.rows.reading import look_up, read_rows
 from translation_pipeline.pipeline.run import Run
-from translation_pipeline.pipeline.scan import ShardScan, StaleShard, scan_shards
+from translation_pipeline.pipeline.scan.shards import ShardScan, StaleShard, scan_shards
 from translation_pipeline.report.model import Report
 from translation_pipeline.report.recording import recorded, report
 from translation_pipeline.report.store import earlier_reports

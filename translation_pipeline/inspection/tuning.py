@@ -10,13 +10,13 @@ from contextlib import closing, suppress
 from pydantic import BaseModel, computed_field
 
 from translation_pipeline.corpus.listing import list_input
-from translation_pipeline.corpus.output import output_schema
+from translation_pipeline.corpus.output.shards import output_schema
 from translation_pipeline.dispatch.tasks import run_until_signalled, task_group
 from translation_pipeline.errors import RequestError, ServerError, SettingsError, ShardError, TooLongError
 from translation_pipeline.log import get_logger
 from translation_pipeline.memory import Memory
 from translation_pipeline.pipeline.pipeline import Pipeline
-from translation_pipeline.pipeline.reading import look_up, read_rows
+from translation_pipeline.pipeline.rows.reading import look_up, read_rows
 from translation_pipeline.pipeline.stages import Stage
 from translation_pipeline.prompts import Request
 from translation_pipeline.serving.clients.client import Client

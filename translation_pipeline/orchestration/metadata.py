@@ -11,11 +11,11 @@ import dagster as dg
 import pandas as pd
 import pyarrow.parquet as pq
 
-from translation_pipeline.corpus.output import NOTES_COLUMN, STATUS_COLUMN, Footer
-from translation_pipeline.corpus.scores import SCORE_COLUMNS
+from translation_pipeline.corpus.output.scores import SCORE_COLUMNS
+from translation_pipeline.corpus.output.shards import NOTES_COLUMN, STATUS_COLUMN, Footer
 from translation_pipeline.orchestration.score_metadata import of_scores
+from translation_pipeline.pipeline.publish.samples import Sample
 from translation_pipeline.pipeline.run import Run
-from translation_pipeline.pipeline.samples import Sample
 from translation_pipeline.pipeline.stages import Stage
 from translation_pipeline.report.build import shares, stage_report
 from translation_pipeline.report.model import Report, StageReport

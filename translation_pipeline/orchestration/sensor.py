@@ -14,7 +14,7 @@ from translation_pipeline.orchestration.corpus import Corpus
 from translation_pipeline.orchestration.resource import MAX_RETRIES_TAG, NEWEST_FILE_TAG
 from translation_pipeline.pipeline.locking import active_run
 from translation_pipeline.pipeline.pipeline import Pipeline
-from translation_pipeline.pipeline.scan import scan_shards
+from translation_pipeline.pipeline.scan.shards import scan_shards
 from translation_pipeline.settings import Settings, load_settings
 from translation_pipeline.settings.part import Part, assign
 

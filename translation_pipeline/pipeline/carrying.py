@@ -3,10 +3,10 @@
 from contextlib import suppress
 
 from translation_pipeline.corpus.corrections import CHECK
-from translation_pipeline.corpus.output import NOTES_COLUMN, STATUS_COLUMN, added_columns
-from translation_pipeline.corpus.written_rows import WrittenRow
+from translation_pipeline.corpus.output.shards import NOTES_COLUMN, STATUS_COLUMN, added_columns
+from translation_pipeline.corpus.output.written_rows import WrittenRow
 from translation_pipeline.errors import TextError
-from translation_pipeline.pipeline.row import CarriedText, Row
+from translation_pipeline.pipeline.rows.row import CarriedText, Row
 from translation_pipeline.quality import Finding, Severity
 from translation_pipeline.settings import Settings
 

@@ -48,7 +48,7 @@ class Pipeline:
         return self.stages[: self.stages.index(stage) + 1]
 
     def segment(self, source: str) -> text.Document:
-        return text.segment(source, self._options)
+        return text.segment_text(source, self._options)
 
     def has_same_settings(self, signature: str) -> bool:
         """Whether a signature differs from today's, if at all, only by the release that made it."""

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from contextlib import closing
 
 from translation_pipeline.corpus.listing import list_input
-from translation_pipeline.corpus.output import output_schema
+from translation_pipeline.corpus.output.shards import output_schema
 from translation_pipeline.memory import Memory
 from translation_pipeline.pipeline.locking import RunLock
 from translation_pipeline.pipeline.pipeline import Pipeline
-from translation_pipeline.pipeline.reading import keys_of
 from translation_pipeline.pipeline.reopening import reopen_users
+from translation_pipeline.pipeline.rows.reading import keys_of
 from translation_pipeline.settings import Settings
 
 

@@ -9,7 +9,7 @@ from translation_pipeline.corpus.listing import list_input
 from translation_pipeline.errors import ShardError, StorageError
 from translation_pipeline.memory import Memory
 from translation_pipeline.pipeline.pipeline import Pipeline
-from translation_pipeline.pipeline.reading import keys_of
+from translation_pipeline.pipeline.rows.reading import keys_of
 
 _FILE = "_reopened.json"
 

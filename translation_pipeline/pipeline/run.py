@@ -23,11 +23,11 @@ from translation_pipeline.log import get_logger
 from translation_pipeline.memory import Memory
 from translation_pipeline.pipeline.locking import RunLock
 from translation_pipeline.pipeline.pipeline import Pipeline
-from translation_pipeline.pipeline.publish import publish
-from translation_pipeline.pipeline.rounds import seconds_left, share
-from translation_pipeline.pipeline.runner import StageContext, StageRunner
-from translation_pipeline.pipeline.samples import Samples
-from translation_pipeline.pipeline.scan import ShardScan, scan_shards
+from translation_pipeline.pipeline.publish.samples import Samples
+from translation_pipeline.pipeline.publish.shards import publish
+from translation_pipeline.pipeline.requests.rounds import seconds_left, share
+from translation_pipeline.pipeline.requests.runner import StageContext, StageRunner
+from translation_pipeline.pipeline.scan.shards import ShardScan, scan_shards
 from translation_pipeline.pipeline.stages import Stage
 from translation_pipeline.pipeline.state import RunState
 from translation_pipeline.serving.supervision.record import end_abandoned_servers

@@ -5,9 +5,9 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from translation_pipeline.corpus.output import Counts
+from translation_pipeline.corpus.output.shards import Counts
 from translation_pipeline.dispatch.stats import Moment
-from translation_pipeline.pipeline.samples import Sample
+from translation_pipeline.pipeline.publish.samples import Sample
 from translation_pipeline.report.scores import ScoresReport
 from translation_pipeline.serving.stats import GpuStats
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 
-from translation_pipeline.corpus.output import Footer
-from translation_pipeline.corpus.scores import ScoreSummary, score_columns
+from translation_pipeline.corpus.output.scores import ScoreSummary, score_columns
+from translation_pipeline.corpus.output.shards import Footer
 from translation_pipeline.intervals import Interval, wilson_interval
 from translation_pipeline.settings import Settings
 from translation_pipeline.units import counted

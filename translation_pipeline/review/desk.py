@@ -10,8 +10,8 @@ from pydantic import BaseModel, Field
 
 from translation_pipeline.corpus.corrections import Correction
 from translation_pipeline.memory import Memory
-from translation_pipeline.pipeline.correcting import loss
 from translation_pipeline.pipeline.pipeline import Pipeline
+from translation_pipeline.pipeline.rows.corrections import loss
 from translation_pipeline.review import doubts
 from translation_pipeline.review.decisions import Decision, Decisions
 from translation_pipeline.review.index import BAD, Index, Place

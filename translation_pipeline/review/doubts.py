@@ -7,7 +7,7 @@ from pydantic import BaseModel
 
 from translation_pipeline.memory import Memory
 from translation_pipeline.pipeline.pipeline import Pipeline
-from translation_pipeline.pipeline.reading import OpenRow, look_up
+from translation_pipeline.pipeline.rows.reading import OpenRow, look_up
 from translation_pipeline.quality import Finding
 from translation_pipeline.review.rows import ShownRow
 

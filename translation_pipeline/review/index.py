@@ -11,9 +11,9 @@ import pyarrow.compute as pc
 
 from translation_pipeline.corpus.folder import Folder
 from translation_pipeline.corpus.listing import list_input
-from translation_pipeline.corpus.output import NOTES_COLUMN, STATUS_COLUMN, OutputShard
+from translation_pipeline.corpus.output.scores import SCORE_COLUMNS
+from translation_pipeline.corpus.output.shards import NOTES_COLUMN, STATUS_COLUMN, OutputShard
 from translation_pipeline.corpus.sampling import located
-from translation_pipeline.corpus.scores import SCORE_COLUMNS
 from translation_pipeline.errors import ShardError
 from translation_pipeline.log import get_logger
 from translation_pipeline.settings import Settings

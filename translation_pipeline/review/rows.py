@@ -8,11 +8,11 @@ import pyarrow as pa
 from pydantic import BaseModel, Field, InstanceOf
 
 from translation_pipeline.corpus.corrections import row_digest
-from translation_pipeline.corpus.fields import cells
+from translation_pipeline.corpus.fields.paths import cells
+from translation_pipeline.corpus.fields.selection import Selection, SourceCell, SourceRow
 from translation_pipeline.corpus.formats import Batch
-from translation_pipeline.corpus.output import NOTES_COLUMN, STATUS_COLUMN
-from translation_pipeline.corpus.scores import SCORE_COLUMNS
-from translation_pipeline.corpus.selection import Selection, SourceCell, SourceRow
+from translation_pipeline.corpus.output.scores import SCORE_COLUMNS
+from translation_pipeline.corpus.output.shards import NOTES_COLUMN, STATUS_COLUMN
 from translation_pipeline.errors import TextError
 from translation_pipeline.review.index import IndexedShard
 from translation_pipeline.settings import Settings

@@ -1,11 +1,11 @@
 """Splits a text into segments that are safe to translate, and assembles their translations. Pure functions."""
 
-from translation_pipeline.text.assembly import Assembled, AssemblyFinding
-from translation_pipeline.text.document import Document, segment
+from translation_pipeline.text.align.packs import Pack
+from translation_pipeline.text.document import Document, segment_text
 from translation_pipeline.text.glossary import Glossary, Term
-from translation_pipeline.text.packing import Pack
-from translation_pipeline.text.segments import Segment, SegmentOptions
-from translation_pipeline.text.splitting import between_spans, join, split
+from translation_pipeline.text.restore.assembly import Assembled, AssemblyFinding
+from translation_pipeline.text.segment.segments import Segment, SegmentOptions
+from translation_pipeline.text.segment.splitting import between_spans, join, split
 
 # Raise it when segmenting or assembly changes the output.
 VERSION = 2
@@ -22,6 +22,6 @@ __all__ = [
     "Term",
     "between_spans",
     "join",
-    "segment",
+    "segment_text",
     "split",
 ]

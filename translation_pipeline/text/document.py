@@ -8,25 +8,25 @@ from itertools import islice
 from typing import Protocol
 
 from translation_pipeline.errors import TextError
-from translation_pipeline.text.assembly import Assembled, AssemblyFinding, Template
-from translation_pipeline.text.code import may_be_code
+from translation_pipeline.text.align.packs import Gap, Location, Pack, gaps, runs
 from translation_pipeline.text.glossary import Term
-from translation_pipeline.text.hiding import HiddenText
 from translation_pipeline.text.markdown.anchors import linked_headings, slug
 from translation_pipeline.text.markdown.blocks import read_markdown
 from translation_pipeline.text.markdown.inline import passage_spans
 from translation_pipeline.text.markdown.structure import block_difference
 from translation_pipeline.text.markdown.unsent import unsent_parts
-from translation_pipeline.text.masking import mask
-from translation_pipeline.text.packing import Gap, Location, Pack, gaps, runs
-from translation_pipeline.text.passage import MAX_CHARACTERS, BlockType, read_plain
-from translation_pipeline.text.prose import first_prose
-from translation_pipeline.text.protected import look_alike
-from translation_pipeline.text.segmenting import Context, chunks, has_words
-from translation_pipeline.text.segments import Segment, SegmentOptions
-from translation_pipeline.text.sentences import sentence_starts
-from translation_pipeline.text.skeleton import NOTHING, Skeleton
-from translation_pipeline.text.spans import Kind
+from translation_pipeline.text.protect.code import may_be_code
+from translation_pipeline.text.protect.hiding import HiddenText
+from translation_pipeline.text.protect.masking import mask
+from translation_pipeline.text.protect.prose import first_prose
+from translation_pipeline.text.protect.protected import look_alike
+from translation_pipeline.text.protect.spans import Kind
+from translation_pipeline.text.restore.assembly import Assembled, AssemblyFinding, Template
+from translation_pipeline.text.segment.chunks import Context, chunks, has_words
+from translation_pipeline.text.segment.passage import MAX_CHARACTERS, BlockType, read_plain
+from translation_pipeline.text.segment.segments import Segment, SegmentOptions
+from translation_pipeline.text.segment.sentences import sentence_starts
+from translation_pipeline.text.segment.skeleton import NOTHING, Skeleton
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
 # One line that starts no Markdown block and holds no character that could start a span.
@@ -60,7 +60,7 @@ class Document(Protocol):
         return Pack([self.segments[index]], [], "")
 
 
-def segment(text: str, options: SegmentOptions) -> Document:
+def segment_text(text: str, options: SegmentOptions) -> Document:
     """Raises TextError for a text past the limits."""
     if len(text) > MAX_CHARACTERS:
         raise TextError(f"the text has {len(text):,} characters, and the limit is {MAX_CHARACTERS:,}")

@@ -132,7 +132,7 @@ def test_the_sample_request_is_shown_as_the_model_reads_it(project, prompt, line
 
 
 def test_a_machine_without_a_gpu_is_a_warning(project, monkeypatch):
-    monkeypatch.setattr("translation_pipeline.inspection.plan.gpu_memory", lambda _: None)
+    monkeypatch.setattr("translation_pipeline.inspection.plan.plan.gpu_memory", lambda _: None)
     project.shard("a.parquet", sentences(1))
 
     assert "NVML shows no GPU" in ask(project, "plan")["warnings"][0]

@@ -7,9 +7,9 @@ import pyarrow.parquet as pq
 import pytest
 import yaml
 
-from translation_pipeline.corpus.fields import cells
+from translation_pipeline.corpus.fields.paths import cells
+from translation_pipeline.corpus.fields.selection import Selection
 from translation_pipeline.corpus.listing import list_input
-from translation_pipeline.corpus.selection import Selection
 from translation_pipeline.errors import SettingsError
 from translation_pipeline_tests.cli.commands import FAILED, ask, mixed_texts
 from translation_pipeline_tests.project import sentences
@@ -233,7 +233,7 @@ def test_a_shard_of_the_first_release_is_redone_only_for_its_reasoning(project, 
     project.set(columns="chat")
     write(project, {"chat": [{"role": "assistant", "content": ONE, "thinking": None, key: TWO}]})
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("translation_pipeline.corpus.fields.REASONING_KEYS", ())
+        patch.setattr("translation_pipeline.corpus.fields.paths.REASONING_KEYS", ())
         project.run()
     table = pq.read_table(project.output / "a.parquet")
     footer = json.loads(table.schema.metadata[b"translation_pipeline"])

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from translation_pipeline.corpus.fields import has_text
+from translation_pipeline.corpus.fields.paths import has_text
 from translation_pipeline.corpus.listing import list_input
 from translation_pipeline_tests.project import sentences
 from translation_pipeline_tests.public_data import public

@@ -12,7 +12,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from translation_pipeline.corpus.folder import Folder
-from translation_pipeline.corpus.output import OutputShard
+from translation_pipeline.corpus.output.shards import OutputShard
 from translation_pipeline_tests.project import sentences
 from translation_pipeline_tests.scripted.pseudo_japanese import translate
 

@@ -10,7 +10,7 @@ import pytest
 from translation_pipeline.corpus.fingerprints import Fingerprints
 from translation_pipeline.corpus.folder import Folder
 from translation_pipeline.corpus.listing import list_input
-from translation_pipeline.corpus.output import write_shard
+from translation_pipeline.corpus.output.shards import write_shard
 from translation_pipeline.errors import ShardError
 from translation_pipeline_tests.cli.commands import ask
 from translation_pipeline_tests.runs import unopened_run

@@ -12,7 +12,7 @@ from typer.testing import CliRunner
 
 from translation_pipeline.cli import app
 from translation_pipeline.corpus.folder import Folder
-from translation_pipeline.corpus.output import read_footer
+from translation_pipeline.corpus.output.shards import read_footer
 from translation_pipeline.errors import FormatVersionError, StorageError
 from translation_pipeline.report.store import read_report
 from translation_pipeline_tests.project import sentences

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from translation_pipeline.errors import QualityError
-from translation_pipeline.inspection.plan import make_plan
+from translation_pipeline.inspection.plan.plan import make_plan
 from translation_pipeline_tests.project import sentences
 from translation_pipeline_tests.scripted.server import verdict
 

@@ -7,8 +7,8 @@ import pytest
 
 from translation_pipeline import text
 from translation_pipeline.corpus.folder import Folder
-from translation_pipeline.corpus.output import read_footer
-from translation_pipeline.pipeline.reading import OpenRow
+from translation_pipeline.corpus.output.shards import read_footer
+from translation_pipeline.pipeline.rows.reading import OpenRow
 from translation_pipeline_tests.cli.commands import mixed_texts
 from translation_pipeline_tests.project import sentences
 from translation_pipeline_tests.scripted.pseudo_japanese import translate
@@ -16,13 +16,13 @@ from translation_pipeline_tests.scripted.pseudo_japanese import translate
 
 @pytest.fixture
 def segmented(monkeypatch):
-    texts, segment = [], text.segment
-    monkeypatch.setattr(text, "segment", lambda source, options: texts.append(source) or segment(source, options))
+    texts, segment = [], text.segment_text
+    monkeypatch.setattr(text, "segment_text", lambda source, options: texts.append(source) or segment(source, options))
     return texts
 
 
 def test_only_the_new_rows_of_a_changed_shard_are_segmented(project, segmented, monkeypatch):
-    monkeypatch.setattr("translation_pipeline.corpus.written_rows._WINDOW_ROWS", 300)
+    monkeypatch.setattr("translation_pipeline.corpus.output.written_rows._WINDOW_ROWS", 300)
     texts, new = [*sentences(3), *map(str, range(2000))], sentences(3, first=3)
     project.shard("a.parquet", texts)
     project.run()
@@ -86,7 +86,7 @@ def test_a_server_for_one_new_row_starts_once_the_known_rows_are_read(project, s
 
 @pytest.mark.integration
 def test_a_server_that_reading_cannot_feed_is_ended_until_the_rest_is_found(project, slow_reading, monkeypatch):
-    monkeypatch.setattr("translation_pipeline.pipeline.feeding._ENOUGH", 10)
+    monkeypatch.setattr("translation_pipeline.pipeline.requests.feeding._ENOUGH", 10)
     monkeypatch.setattr("translation_pipeline.dispatch.stats.StageStats.restart_seconds", 0)
     texts = [*sentences(12), *map(str, range(2500)), *sentences(12, first=12), *map(str, range(10)), *sentences(12)]
     project.shard("a.parquet", texts)

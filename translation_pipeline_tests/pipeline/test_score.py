@@ -3,7 +3,7 @@
 import pytest
 
 from translation_pipeline.errors import SettingsError
-from translation_pipeline.inspection.plan import make_plan
+from translation_pipeline.inspection.plan.plan import make_plan
 from translation_pipeline_tests.cli.commands import ask, call
 from translation_pipeline_tests.project import sentences
 from translation_pipeline_tests.scripted.pseudo_japanese import translate

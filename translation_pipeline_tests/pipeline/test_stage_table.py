@@ -9,7 +9,7 @@ from translation_pipeline.cli import app
 from translation_pipeline.memory import Outcome
 from translation_pipeline.orchestration.assets import build_assets
 from translation_pipeline.orchestration.corpus import Corpus
-from translation_pipeline.pipeline.select import select
+from translation_pipeline.pipeline.rows.select import select
 from translation_pipeline.pipeline.stages import STAGES
 from translation_pipeline.pipeline.stages.refine import Refine
 from translation_pipeline.quality import Finding, Severity

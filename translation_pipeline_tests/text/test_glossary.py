@@ -1,6 +1,6 @@
 import pytest
 
-from translation_pipeline.text import Assembled, Glossary, Term, segment
+from translation_pipeline.text import Assembled, Glossary, Term, segment_text
 from translation_pipeline_tests.text.translators import options, reply, texts, translate
 
 SOURCES = [
@@ -39,12 +39,12 @@ PETS = {"glossary": Glossary([Term("cat", "猫"), Term("Vite", "Vite"), Term("pi
     ],
 )
 def test_the_terms_that_occur_are_listed(text, expected):
-    (only,) = segment(text, options(glossary=GLOSSARY)).segments
+    (only,) = segment_text(text, options(glossary=GLOSSARY)).segments
     assert [term.source for term in only.terms] == expected
 
 
 def test_plurals_are_english_only():
-    (only,) = segment("les cats", options(glossary=GLOSSARY, source_lang="fr")).segments
+    (only,) = segment_text("les cats", options(glossary=GLOSSARY, source_lang="fr")).segments
     assert only.terms == ()
 
 
@@ -60,7 +60,7 @@ def test_a_text_of_terms_alone_needs_no_model():
 
 def test_only_terms_that_occur_affect_a_segment():
     many = Glossary([Term("cat", "猫"), *(Term(f"cat {number}", "甲") for number in range(10_000))])
-    (only,) = segment("A cat sat.", options(glossary=many)).segments
+    (only,) = segment_text("A cat sat.", options(glossary=many)).segments
     assert only.terms == (Term("cat", "猫"),)
 
 

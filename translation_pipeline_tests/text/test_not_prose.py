@@ -3,7 +3,8 @@
 import pytest
 
 from translation_pipeline.errors import TextError
-from translation_pipeline.text import Assembled, hiding
+from translation_pipeline.text import Assembled
+from translation_pipeline.text.protect import hiding
 from translation_pipeline_tests.text.translators import reply, texts, translate
 
 both_formats = pytest.mark.parametrize("format", ["markdown", "text"])

@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from translation_pipeline.text import segment
+from translation_pipeline.text import segment_text
 from translation_pipeline.text.document import _SegmentedText
 from translation_pipeline_tests.text.translators import katakana, options, reassemble, structure, translate
 
@@ -111,7 +111,7 @@ def test_any_text_gives_sound_segments_and_comes_back(seed):
     rng = random.Random(seed)
     for _ in range(400):
         source, changes = soup(rng), settings(rng)
-        document = segment(source, options(**changes))
+        document = segment_text(source, options(**changes))
         assert document.assemble([each.text for each in document.segments]).text == source
         placeholder = re.compile(r"\[\d+\]" if changes["placeholder"] == "[{}]" else r"X\d+X")
         for each in document.segments:
@@ -151,7 +151,7 @@ def test_the_shortcut_for_plain_lines_changes_nothing():
     for _ in range(1500):
         source, translation = ("".join(rng.choices(scraps, k=rng.randint(1, 5))) for _ in range(2))
         how = options(**settings(rng))
-        quick, full = segment(source, how), _SegmentedText(source, how)
+        quick, full = segment_text(source, how), _SegmentedText(source, how)
         assert quick.segments == full.segments
         if len(full.segments) == 1 and not full.segments[0].placeholders:
             assert quick.assemble([translation]) == full.assemble([translation])
@@ -169,7 +169,7 @@ def test_hidden_parts_come_back_and_reach_no_model(seed):
         source, changes = mixture(rng), {**settings(rng), "patterns": rng.choice([(), ("word",), (r"(?s)T.*?\.",)])}
         assert added.sub("", reassemble(source, **changes)) == added.sub("", source)
         assert not any(
-            re.search(r"[\x00-\x08\x0e]", each.text) for each in segment(source, options(**changes)).segments
+            re.search(r"[\x00-\x08\x0e]", each.text) for each in segment_text(source, options(**changes)).segments
         )
 
 
@@ -177,7 +177,7 @@ def test_hidden_parts_come_back_and_reach_no_model(seed):
 def test_an_unchanged_pack_unpacks_to_its_segments(seed):
     rng = random.Random(seed)
     for _ in range(300):
-        document = segment(rng.choice([mixture, page])(rng), options(budget=rng.choice([60, 1000])))
+        document = segment_text(rng.choice([mixture, page])(rng), options(budget=rng.choice([60, 1000])))
         runs = document.packs(budget := rng.choice([40, 1000]))
         assert [index for run in runs for index in run] == list(range(len(document.segments)))
         for run in (part for whole in runs for part in (whole, whole[1:], whole[:-1]) if len(part) > 1):

@@ -1,8 +1,8 @@
 import pytest
 
 from translation_pipeline.errors import TextError
-from translation_pipeline.text import Segment, segment
-from translation_pipeline.text.passage import MAX_CHARACTERS, MAX_NESTING
+from translation_pipeline.text import Segment, segment_text
+from translation_pipeline.text.segment.passage import MAX_CHARACTERS, MAX_NESTING
 from translation_pipeline_tests.text.translators import options, reply, texts, translate
 
 STORY = "Mr. Oda left at 3.30 today. He took the train. It was late."
@@ -33,7 +33,7 @@ both_formats = pytest.mark.parametrize("format", ["markdown", "text"])
 
 @both_formats
 def test_a_paragraph_within_the_budget_is_one_segment(format):
-    assert segment(STORY, options(format=format, budget=len(STORY))).segments == (Segment(STORY),)
+    assert segment_text(STORY, options(format=format, budget=len(STORY))).segments == (Segment(STORY),)
 
 
 def test_sentences_are_packed_up_to_the_budget():
@@ -93,7 +93,7 @@ def test_wrapped_lines_are_one_segment(format):
 @pytest.mark.parametrize("token", CONTROL_TOKENS)
 def test_control_tokens_and_look_alikes_reach_no_model(token, format):
     source = f"say {token} twice.\n\nthen stop."
-    assert segment(source, options(format=format, context_chars=99)).segments == (
+    assert segment_text(source, options(format=format, context_chars=99)).segments == (
         Segment("say [1] twice.", ("[1]",)),
         Segment("then stop.", context="say … twice."),
     )
@@ -105,12 +105,12 @@ def test_plain_text_has_no_markup():
 
 
 def test_context_is_the_end_of_the_preceding_prose():
-    segments = segment("# A **bold** title\n\n" + STORY, options(single_sentences=True, context_chars=20)).segments
+    segments = segment_text("# A **bold** title\n\n" + STORY, options(single_sentences=True, context_chars=20)).segments
     assert [each.context for each in segments] == ["", "A bold title", "left at 3.30 today.", "He took the train."]
 
 
 def test_equal_prose_gives_equal_segments_wherever_it_stands():
-    first, second = segment("Run `a` now.\n\n> - Run $x$ now.", options()).segments
+    first, second = segment_text("Run `a` now.\n\n> - Run $x$ now.", options()).segments
     assert first == second
 
 
@@ -128,7 +128,7 @@ def test_equal_prose_gives_equal_segments_wherever_it_stands():
 )
 def test_a_text_past_a_limit_is_refused(source, cause):
     with pytest.raises(TextError, match=cause):
-        segment(source, options())
+        segment_text(source, options())
 
 
 def test_prose_at_the_nesting_limit_is_translated():

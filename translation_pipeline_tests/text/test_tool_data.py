@@ -2,13 +2,13 @@
 
 import pytest
 
-from translation_pipeline.text import SegmentOptions, segment
+from translation_pipeline.text import SegmentOptions, segment_text
 
 CALL = '{"name": "get_weather", "arguments": {"city": "the old harbour", "days": [{"from": "today"}]}}'
 
 
 def shouted(text, format="markdown"):
-    document = segment(text, SegmentOptions("en", "de", format, 1000))
+    document = segment_text(text, SegmentOptions("en", "de", format, 1000))
     return document.assemble([each.text.upper() for each in document.segments])
 
 

@@ -5,7 +5,7 @@ import re
 from markdown_it import MarkdownIt
 from mdit_py_plugins.front_matter import front_matter_plugin
 
-from translation_pipeline.text import SegmentOptions, segment
+from translation_pipeline.text import SegmentOptions, segment_text
 from translation_pipeline_tests.public_data import public
 
 PARSER = MarkdownIt("commonmark").enable(["table", "strikethrough"])
@@ -17,7 +17,7 @@ def options(**changes):
 
 
 def texts(source, **changes):
-    return [each.text for each in segment(source, options(**changes)).segments]
+    return [each.text for each in segment_text(source, options(**changes)).segments]
 
 
 def shout(text):
@@ -33,12 +33,12 @@ def katakana(text):
 
 
 def translate(source, translator=shout, **changes):
-    document = segment(source, options(**changes))
+    document = segment_text(source, options(**changes))
     return document.assemble([translator(each.text) for each in document.segments])
 
 
 def reply(source, *replies, **changes):
-    return segment(source, options(**changes)).assemble(replies)
+    return segment_text(source, options(**changes)).assemble(replies)
 
 
 def structure(text, parser=PARSER):

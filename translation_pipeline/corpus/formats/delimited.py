@@ -12,7 +12,7 @@ from itertools import islice
 
 import pyarrow as pa
 
-from translation_pipeline.corpus.fields import top_column
+from translation_pipeline.corpus.fields.paths import top_column
 from translation_pipeline.corpus.formats.json_types import MAX_KEYS, is_whole
 from translation_pipeline.corpus.formats.shard import (
     COMPRESSED,

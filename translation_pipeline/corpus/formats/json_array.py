@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from itertools import count, islice
 from typing import IO
 
-from translation_pipeline.corpus.fields import top_column
+from translation_pipeline.corpus.fields.paths import top_column
 from translation_pipeline.corpus.formats.json_lines import JsonLinesShard, record_of
 from translation_pipeline.corpus.formats.json_types import is_whole
 from translation_pipeline.corpus.formats.shard import COMPRESSED, MAX_ROW_BYTES, NoRowsError, TextRow

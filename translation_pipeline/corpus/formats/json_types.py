@@ -8,7 +8,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from translation_pipeline.corpus.fields import REASONING_KEYS, TEXT_KEYS
+from translation_pipeline.corpus.fields.paths import REASONING_KEYS, TEXT_KEYS
 from translation_pipeline.corpus.json_values import MAX_NESTING, is_too_deep, json_text
 
 MAX_KEYS = 1000

@@ -6,7 +6,7 @@ from typing import ClassVar
 from pydantic import BaseModel
 
 from translation_pipeline.errors import RefusedError
-from translation_pipeline.pipeline.worker import Ask, Attempt, Worker
+from translation_pipeline.pipeline.requests.worker import Ask, Attempt, Worker
 from translation_pipeline.prompts import Family, Question
 
 

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from translation_pipeline.pipeline.scorers.scorer import Score, Scorer
 from translation_pipeline.prompts import Embedding
-from translation_pipeline.text.sentences import fit, sentence_starts
+from translation_pipeline.text.segment.sentences import fit, sentence_starts
 from translation_pipeline.units import shortened
 
 _CLAUSE_MARGIN = 0.05  # among many clauses, one matches by chance

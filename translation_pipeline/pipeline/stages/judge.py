@@ -5,13 +5,13 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from translation_pipeline.corpus.scores import SCORE_COLUMNS
+from translation_pipeline.corpus.output.scores import SCORE_COLUMNS
 from translation_pipeline.errors import RefusedError, TooLongError, VerdictError
 from translation_pipeline.memory import Memory
-from translation_pipeline.pipeline.assembly import TranslatedRow
-from translation_pipeline.pipeline.row import PLANNED, Lookup, Row, Text
+from translation_pipeline.pipeline.requests.worker import Ask, Attempt, Worker
+from translation_pipeline.pipeline.rows.assembly import TranslatedRow
+from translation_pipeline.pipeline.rows.row import PLANNED, Lookup, Row, Text
 from translation_pipeline.pipeline.stages.stage import Stage
-from translation_pipeline.pipeline.worker import Ask, Attempt, Worker
 from translation_pipeline.prompts import FAMILIES, Family, Question
 from translation_pipeline.prompts.judge import JudgePrompt, part_of, question_about
 from translation_pipeline.prompts.row_parts import AlignedText, RowPart, split_row

@@ -4,12 +4,12 @@ from dataclasses import replace
 from typing import Any, ClassVar
 
 from translation_pipeline.corpus.fingerprints import Fingerprints
-from translation_pipeline.corpus.scores import SCORE_COLUMNS
+from translation_pipeline.corpus.output.scores import SCORE_COLUMNS
 from translation_pipeline.memory import Memory, Outcome
-from translation_pipeline.pipeline.row import Lookup, Row
+from translation_pipeline.pipeline.requests.worker import Ask, Worker
+from translation_pipeline.pipeline.rows.row import Lookup, Row
 from translation_pipeline.pipeline.scorers import SCORERS, Score
 from translation_pipeline.pipeline.stages.stage import Stage
-from translation_pipeline.pipeline.worker import Ask, Worker
 from translation_pipeline.prompts import Family, Question
 from translation_pipeline.quality import Finding
 from translation_pipeline.settings import Settings, StageSettings, choose

@@ -11,9 +11,9 @@ from typing import Any, ClassVar
 from translation_pipeline.corpus.fingerprints import Fingerprints
 from translation_pipeline.errors import SettingsError
 from translation_pipeline.memory import Memory, Outcome, OutcomeStatus
-from translation_pipeline.pipeline.row import Lookup, Row
+from translation_pipeline.pipeline.requests.worker import Ask, Worker
+from translation_pipeline.pipeline.rows.row import Lookup, Row
 from translation_pipeline.pipeline.stages.weights import describe_model
-from translation_pipeline.pipeline.worker import Ask, Worker
 from translation_pipeline.prompts import Family, Question
 from translation_pipeline.quality import Finding
 from translation_pipeline.serving.deployment import Deployment

@@ -7,14 +7,14 @@ from functools import cached_property
 from typing import Any, ClassVar
 
 from translation_pipeline import quality
-from translation_pipeline.corpus.fields import role_name
+from translation_pipeline.corpus.fields.paths import role_name
 from translation_pipeline.memory import Memory, Outcome
-from translation_pipeline.pipeline.context import preceding_texts, row_context
-from translation_pipeline.pipeline.packing import Packer
-from translation_pipeline.pipeline.repair import Repair
-from translation_pipeline.pipeline.row import Lookup, Row, Text
+from translation_pipeline.pipeline.requests.packs import Packer
+from translation_pipeline.pipeline.requests.repair import Repair
+from translation_pipeline.pipeline.requests.worker import Ask, Worker
+from translation_pipeline.pipeline.rows.context import preceding_texts, row_context
+from translation_pipeline.pipeline.rows.row import Lookup, Row, Text
 from translation_pipeline.pipeline.stages.stage import Stage
-from translation_pipeline.pipeline.worker import Ask, Worker
 from translation_pipeline.prompts import FAMILIES, Family, Question, RowContext
 from translation_pipeline.settings import choose
 from translation_pipeline.text import Segment

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from translation_pipeline.corpus.fingerprints import Fingerprints
 from translation_pipeline.corpus.folder import Folder, storing
-from translation_pipeline.corpus.output import newest_footer
+from translation_pipeline.corpus.output.shards import newest_footer
 from translation_pipeline.settings import StageSettings
 
 

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from urllib.parse import unquote
 
-from translation_pipeline.text.passage import BlockType, ParsedText
+from translation_pipeline.text.segment.passage import BlockType, ParsedText
 
 _FRAGMENT = re.compile(r"""(?:\]\(|\]:[ ]*|href=["'])\#([\w%.-]++)""")
 _NOT_IN_SLUG = re.compile(r"\]\([^()]*\)|<[^<>]*>|[\W_]")

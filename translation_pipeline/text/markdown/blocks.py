@@ -13,9 +13,9 @@ from translation_pipeline.errors import TextError
 from translation_pipeline.text.markdown.closers import Closers
 from translation_pipeline.text.markdown.dialects import INTERRUPTS, dialects_plugin
 from translation_pipeline.text.markdown.front_matter import read_front_matter
-from translation_pipeline.text.passage import MAX_NESTING, NEWLINE, BlockType, ParsedText, Passage, read_plain
-from translation_pipeline.text.prose import is_prose
-from translation_pipeline.text.stand_ins import Sign
+from translation_pipeline.text.protect.prose import is_prose
+from translation_pipeline.text.protect.stand_ins import Sign
+from translation_pipeline.text.segment.passage import MAX_NESTING, NEWLINE, BlockType, ParsedText, Passage, read_plain
 
 _NEWLINE = re.compile(NEWLINE)
 _BLOCK_START = r"""(?:[^\w\r\n"'“‘「(]|_|\d++[.)]|import |export )"""

@@ -7,8 +7,14 @@ from dataclasses import dataclass, field
 import yaml
 
 from translation_pipeline.errors import TextError
-from translation_pipeline.text.passage import MAX_FRONT_MATTER_CHARACTERS, MAX_NESTING, NEWLINE, BlockType, Passage
-from translation_pipeline.text.spans import Role, Span
+from translation_pipeline.text.protect.spans import Role, Span
+from translation_pipeline.text.segment.passage import (
+    MAX_FRONT_MATTER_CHARACTERS,
+    MAX_NESTING,
+    NEWLINE,
+    BlockType,
+    Passage,
+)
 
 # A key's last word decides, so `sidebar_label`, `linkTitle` and `og:description` count.
 _PROSE_KEY = re.compile(

@@ -25,8 +25,8 @@ from translation_pipeline.text.markdown.inline_patterns import (
     is_formula,
 )
 from translation_pipeline.text.markdown.tags import BRACES, TagReader
-from translation_pipeline.text.passage import BlockType, Passage
-from translation_pipeline.text.spans import Kind, Role, Span, fill_gaps, pair
+from translation_pipeline.text.protect.spans import Kind, Role, Span, fill_gaps, pair
+from translation_pipeline.text.segment.passage import BlockType, Passage
 
 _FIXED = {
     "autolink": (Role.ATOM, Kind.LINK),

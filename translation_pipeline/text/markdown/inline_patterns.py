@@ -6,8 +6,8 @@ None can run past the next opener of its own sort, which keeps a scan linear.
 import re
 
 from translation_pipeline.text.markdown.tags import BRACES
-from translation_pipeline.text.passage import UNSPACED
-from translation_pipeline.text.protected import ADDRESS, CALCULATION, CONTROL_TOKEN
+from translation_pipeline.text.protect.protected import ADDRESS, CALCULATION, CONTROL_TOKEN
+from translation_pipeline.text.segment.passage import UNSPACED
 
 _TEMPLATE = r"\{\{(?:[^{}]++|\{[^{}]*+\})*+\}\}"
 _STATEMENT = r"\{%(?:[^{%]++|%(?!\})|\{(?!%))*+%\}"

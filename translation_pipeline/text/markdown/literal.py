@@ -2,10 +2,10 @@
 
 import re
 
-from translation_pipeline.text.code import LITERAL
 from translation_pipeline.text.markdown.closers import Closers
 from translation_pipeline.text.markdown.dialects import ENCLOSURE, closer_of
 from translation_pipeline.text.markdown.tags import CODE_ELEMENTS, TAG
+from translation_pipeline.text.protect.code import LITERAL
 
 _FENCE = re.compile(r"(?P<marks>```++|~~~++)(?P<info>[^`\r\n]*+)(?![^\r\n])")
 _BEFORE_FENCE = re.compile(r"(?:\A|[\r\n])[ \t>]*+(?P<marker>(?:[-+*]|\d+[.)])[ \t]++)?\Z|(?P<label>[:>\]] *)\Z")

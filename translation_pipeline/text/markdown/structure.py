@@ -7,9 +7,9 @@ from itertools import pairwise, zip_longest
 from translation_pipeline.errors import TextError
 from translation_pipeline.text.markdown.blocks import read_markdown
 from translation_pipeline.text.markdown.inline import markup_spans
-from translation_pipeline.text.passage import BlockType
-from translation_pipeline.text.skeleton import Piece, Skeleton
-from translation_pipeline.text.spans import MARKUP, Kind, Role, Span
+from translation_pipeline.text.protect.spans import MARKUP, Kind, Role, Span
+from translation_pipeline.text.segment.passage import BlockType
+from translation_pipeline.text.segment.skeleton import Piece, Skeleton
 
 _QUOTE_MARKS = re.compile(r"(?<=[\r\n])[ \t>]+")
 

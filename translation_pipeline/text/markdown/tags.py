@@ -5,8 +5,8 @@ import re
 from markdown_it.common.html_blocks import block_names
 
 from translation_pipeline.text.markdown.closers import Closers
-from translation_pipeline.text.prose import FUNCTION_WORD
-from translation_pipeline.text.spans import Kind, Role, Span, pair
+from translation_pipeline.text.protect.prose import FUNCTION_WORD
+from translation_pipeline.text.protect.spans import Kind, Role, Span, pair
 
 BRACES = r"\{(?:[^{}]++|\{(?:[^{}]++|\{(?:[^{}]++|\{[^{}]*+\})*+\})*+\})*+\}"
 _VALUE = rf"""(?:"[^"]*+"|'[^']*+'|{BRACES}|[^\s"'=<>`]++)"""

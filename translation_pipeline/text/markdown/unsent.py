@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from translation_pipeline.text.passage import ParsedText
-from translation_pipeline.text.skeleton import Skeleton
-from translation_pipeline.text.spans import Kind, Span, clip
+from translation_pipeline.text.protect.spans import Kind, Span, clip
+from translation_pipeline.text.segment.passage import ParsedText
+from translation_pipeline.text.segment.skeleton import Skeleton
 
 _SHORTEST_PROSE = 8
 _ATTRIBUTE_VALUE = re.compile(r"""=\s*(?:"[^"]*"|'[^']*'|\{[^{}]*\})""")

@@ -4,7 +4,7 @@ import re
 
 from markdown_it import MarkdownIt
 
-from translation_pipeline.text.protected import ADDRESS
+from translation_pipeline.text.protect.protected import ADDRESS
 
 _HINT = re.compile(r"`|~~~|\]\(|[.:][/a-z]")
 _ADDRESS = re.compile(ADDRESS, re.VERBOSE)

@@ -1,0 +1,1 @@
+"""Where a row's texts are, and what they are to each other."""

@@ -1,0 +1,138 @@
+"""What the settings choose from a shard: which rows, and which texts of each."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from translation_pipeline.corpus.fields.paths import (
+    FieldSelector,
+    SourceText,
+    below,
+    cells,
+    embedded_json,
+    has_text,
+    missing_column,
+    text_paths,
+    top_column,
+)
+from translation_pipeline.corpus.formats import Batch, Shard
+from translation_pipeline.errors import ShardError, TextError
+from translation_pipeline.settings import Settings
+from translation_pipeline.settings.source import SkipRule
+from translation_pipeline.units import some
+
+
+@dataclass(frozen=True, slots=True)
+class SourceCell:
+    value: Any
+    selector: FieldSelector
+    texts: Sequence[SourceText] = ()
+    error: TextError | None = None  # why its texts cannot be found
+
+    def replace(self, translations: Sequence[str]) -> Any:
+        """The value in its own shape, with one translation for each of `texts`."""
+        supply = iter(translations)
+        return self.selector.map(self.value, lambda _: next(supply))
+
+
+@dataclass(frozen=True, slots=True)
+class SourceRow:
+    """A row that is damaged or skipped has no texts."""
+
+    cells: dict[str, SourceCell]  # by column, in the order of `columns`
+    damage: str | None = None
+    skipped: str | None = None  # the rule that holds
+
+
+class Selection:
+    def __init__(self, shard: Shard, settings: Settings, strict: bool = True) -> None:
+        """Raises ShardError if the shard does not suit the settings. Unless `strict`, it may lack columns."""
+        self._shard = shard
+        # An empty JSON Lines file has no columns, and suits any settings.
+        names = shard.layout.schema.names or [path.partition(".")[0] for path in settings.columns]
+        paths: dict[str, list[str]] = {}
+        for path in settings.columns:
+            if strict or top_column(path, names):
+                paths.setdefault(self._column(path, names), []).append(path)
+        self.selectors = {column: FieldSelector(column, own, settings.keep) for column, own in paths.items()}
+        self._rules = [(rule, column) for rule in settings.skip if (column := top_column(rule.column, names))]
+        self.columns = list(dict.fromkeys([*self.selectors, *(column for _, column in self._rules)]))
+
+    def batches(self) -> Iterator[Batch]:
+        """Of only the columns that `rows_of` needs."""
+        return self._shard.batches(self.columns) if self.selectors else iter(())
+
+    def rows_of(self, batch: Batch) -> Iterator[SourceRow]:
+        return map(self.rows(batch), range(batch.rows.num_rows))
+
+    def rows(self, batch: Batch) -> Callable[[int], SourceRow]:
+        """Gives a row of the batch by its index. Nothing is converted until one is asked for."""
+        columns: dict[str, list[Any]] = {}
+
+        def row_at(index: int) -> SourceRow:
+            if not columns:
+                columns.update({name: cells(batch.rows.column(name)) for name in self.columns})
+            notes = (_skip_note(rule, name, columns[name][index]) for rule, name in self._rules)
+            skipped = next(filter(None, notes), None)
+            damage = None if skipped else batch.damaged.get(index)
+            row = {
+                name: SourceCell(None, selector) if skipped or damage else _cell(columns[name][index], selector)
+                for name, selector in self.selectors.items()
+            }
+            return SourceRow(row, damage, skipped)
+
+        return row_at
+
+    def _column(self, path: str, names: list[str]) -> str:
+        shard, column = self._shard, top_column(path, names)
+        if column is None:
+            raise ShardError(
+                ". ".join(filter(None, [missing_column(shard.name, path, names), shard.missing_column_hint]))
+            )
+        if column not in shard.layout.schema.names:
+            return column
+        if (count := names.count(column)) > 1:
+            raise ShardError(f"{shard.name} has {count} columns {column!r}")
+        kind = shard.layout.schema.field(column).type
+        if has_text(kind, path[len(column) + 1 :], column):
+            return column
+        hint = f"; these paths hold text: {some(known)}" if (known := text_paths(kind, column)) else ""
+        if path == column:
+            raise ShardError(f"{shard.name}: column {path!r} holds {kind}, not strings, lists of them or chats{hint}")
+        raise ShardError(f"{shard.name} has no text at {path!r}{hint}")
+
+
+def _cell(value: Any, selector: FieldSelector) -> SourceCell:
+    try:
+        return SourceCell(value, selector, selector.texts(value))
+    except TextError as error:
+        return SourceCell(None, selector, error=error)
+
+
+def _skip_note(rule: SkipRule, column: str, cell: Any) -> str | None:
+    for value in _values(cell, rule.column[len(column) + 1 :]):
+        text = value.decode(errors="replace") if isinstance(value, bytes) else str(value)
+        spellings = {text.lower() if isinstance(value, bool) else text}
+        if isinstance(value, float) and value.is_integer():
+            spellings.add(str(int(value)))
+        if rule.matches and any(re.search(rule.matches, one) for one in spellings):
+            return f"{rule.column} matches {rule.matches}"
+        if equal := spellings.intersection(rule.equals or ()):
+            return f"{rule.column} equals {min(equal)}"
+    return None
+
+
+def _values(value: Any, rest: str) -> Iterator[Any]:
+    """Every scalar at or below the path."""
+    if isinstance(value, list):
+        for item in value:
+            yield from _values(item, rest)
+    elif isinstance(value, dict | tuple):
+        for key, item in value.items() if isinstance(value, dict) else [value]:
+            for more in below([rest], str(key)) if rest else [rest]:
+                yield from _values(item, more)
+    elif rest and isinstance(value, str):
+        yield from _values(embedded_json(value), rest)
+    elif not rest and value is not None and not isinstance(value, TextError):
+        yield value

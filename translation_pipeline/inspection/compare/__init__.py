@@ -1,0 +1,1 @@
+"""Which of two settings is the better."""

@@ -1,0 +1,119 @@
+"""What a run would do, found out without a lock, a server or a GPU."""
+
+import shlex
+from contextlib import closing
+from itertools import islice
+from typing import Any
+
+from pydantic import BaseModel
+
+from translation_pipeline.corpus.folder import Folder
+from translation_pipeline.errors import PipelineError
+from translation_pipeline.inspection.plan.estimate import Estimate, estimate
+from translation_pipeline.inspection.plan.workload import Workload, measure
+from translation_pipeline.memory import Memory
+from translation_pipeline.pipeline.locking import active_run
+from translation_pipeline.pipeline.pipeline import Pipeline, missing_weights
+from translation_pipeline.pipeline.scan.shards import scan_shards
+from translation_pipeline.pipeline.stages import Stage
+from translation_pipeline.report.store import earlier_reports
+from translation_pipeline.serving.deployment import Deployment
+from translation_pipeline.serving.nvml import gpu_memory
+from translation_pipeline.settings import Settings
+
+_REPORTS_READ = 200
+
+
+class ShardPlan(BaseModel):
+    name: str
+    rows: int
+    reason: str
+
+
+class StagePlan(BaseModel):
+    model: str
+    segments: int
+    in_memory: int
+    repeated: int
+    to_translate: int
+    estimate: Estimate
+    url: str | None
+    commands: list[str] = []  # of the first replica
+    sample_request: dict[str, Any] | None
+
+
+class Plan(BaseModel):
+    active_run: str | None
+    shards_done: int
+    stale_shards: list[ShardPlan]
+    rows: int
+    rows_read: int  # where fewer than `rows`, the stages' counts are scaled up from these
+    stages: dict[str, StagePlan] = {}
+    obstacles: list[str] = []
+    warnings: list[str] = []
+
+
+def make_plan(settings: Settings, most_rows: int) -> Plan:
+    pipeline = Pipeline(settings, needs_weights=False)
+    found = scan_shards(pipeline)
+    with closing(Memory(settings)) as memory:
+        rows_read, workloads = measure(pipeline, memory, found, most_rows)
+    plan = Plan(
+        active_run=active_run(settings),
+        shards_done=len(found.done),
+        stale_shards=[
+            ShardPlan(name=name, rows=stale.rows, reason=stale.reason) for name, stale in found.stale.items()
+        ],
+        rows=found.stale_rows,
+        rows_read=rows_read,
+        obstacles=[*missing_weights(settings), *(f"{problem}." for problem in dict.fromkeys(found.problems.values()))],
+        warnings=found.warnings,
+    )
+    reports = list(islice(earlier_reports(Folder(settings.output)), _REPORTS_READ))
+    for stage in pipeline.stages:
+        work = workloads[stage.name]
+        plan.stages[stage.name] = _stage_plan(stage, work, estimate(stage, work, reports))
+        _look_at_server(stage.deployment, plan, is_needed=work.to_translate > 0)
+    return plan
+
+
+def _stage_plan(stage: Stage, work: Workload, expected: Estimate) -> StagePlan:
+    sample = None
+    if request := work.first_request:
+        kind = "prompt" if isinstance(request.prompt, str) else "messages"
+        sample = {kind: request.prompt, "max_tokens": request.max_tokens, **request.fields}
+    return StagePlan(
+        model=stage.model["model"],
+        segments=work.in_memory + work.repeated + work.to_translate,
+        in_memory=work.in_memory,
+        repeated=work.repeated,
+        to_translate=work.to_translate,
+        estimate=expected,
+        url=stage.deployment.server.url,
+        sample_request=sample,
+    )
+
+
+def _look_at_server(deployment: Deployment, plan: Plan, is_needed: bool) -> None:
+    """Each look is taken whatever the others find, so that the user hears of every obstacle at once."""
+
+    def note_commands() -> None:
+        # A fixed port is not probed: the active run may hold it.
+        if spec := deployment.launch_spec(deployment.placement(0, port=deployment.server.port)):
+            commands = [spec.hide_secrets(shlex.join(program.argv)) for program in spec.all_programs]
+            plan.stages[deployment.name].commands = commands
+
+    def find_gpus() -> None:
+        wanted = [gpu for replica in range(deployment.server.replicas) for gpu in deployment.local_gpus_of(replica)]
+        if None in map(gpu_memory, wanted):
+            plan.warnings.append(
+                f"{deployment.name}.server.gpus: NVML shows no GPU on this machine. "
+                "The run would start the server all the same, which fails if the engine needs one."
+            )
+
+    for look in (note_commands, deployment.check, find_gpus) if is_needed else (note_commands,):
+        try:
+            look()
+        except PipelineError as error:
+            found = plan.obstacles if is_needed else plan.warnings
+            found.extend({str(error)} - set(found))

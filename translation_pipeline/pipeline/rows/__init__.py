@@ -1,0 +1,1 @@
+"""A row, from its source through its candidates to its translation."""

@@ -1,0 +1,1 @@
+"""How a whole translation is divided like its source."""

@@ -1,0 +1,1 @@
+"""What is not prose, and how it is kept from the model."""

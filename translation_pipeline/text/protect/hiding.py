@@ -1,0 +1,115 @@
+"""Hides all that is not prose and that a Markdown parser cannot see, before the text is parsed."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+import regex
+
+from translation_pipeline.errors import TextError
+from translation_pipeline.text.markdown.embedded import (
+    Embedded,
+    component_titles,
+    formula_words,
+    icu_branches,
+    icu_messages,
+)
+from translation_pipeline.text.markdown.front_matter import read_front_matter
+from translation_pipeline.text.markdown.latex import formulas_within_sentences
+from translation_pipeline.text.markdown.literal import without_blocks, without_code_spans, without_fences
+from translation_pipeline.text.protect.code import figures, programs, sample_pages, tool_calls
+from translation_pipeline.text.protect.labels import option_letters, reasoning_tags, turn_markers
+from translation_pipeline.text.protect.spans import Kind, Span, clip, fill_gaps
+from translation_pipeline.text.protect.stand_ins import Sign, StandIns
+from translation_pipeline.text.protect.tool_data import tool_data
+from translation_pipeline.text.segment.segments import SegmentOptions
+
+PATTERN_SECONDS = 10  # for one of the user's patterns on one text
+
+
+@dataclass(frozen=True, slots=True)
+class Phrase:
+    """Embedded prose, which is translated apart from the sentence around it."""
+
+    stand_in: str
+    source: str
+    embedded: Embedded
+
+
+class HiddenText:
+    """`text` is the source with stand-ins. `spans` are further ranges of it to mask."""
+
+    def __init__(self, source: str, options: SegmentOptions) -> None:
+        self._is_markdown = options.format == "markdown"
+        self._start = read_front_matter(source).end if self._is_markdown else 0
+        self._stand_ins = stand_ins = StandIns(source, _matches(source, options.patterns))
+        self._viewed, self._unfenced, self._unquoted = "", "", ""
+        self.restore = stand_ins.restore
+        self.phrases: list[Phrase] = []
+
+        stand_ins.hide(tool_data(source, self._start), Sign.MARK)
+        if ":" in source or "<" in source:
+            stand_ins.hide(turn_markers(self._view()), Sign.TURN)
+        if "<" in source or "[" in source:
+            stand_ins.hide(reasoning_tags(self._view()), Sign.TURN)
+            stand_ins.hide(figures(self._view()), Sign.BLOCK)
+            stand_ins.hide(sample_pages(self._view()), Sign.BLOCK)
+        if "{" in source:
+            self._hide_phrases(icu_branches)
+            stand_ins.hide(icu_messages(self._view()), Sign.ATOM)
+        self._view()
+        stand_ins.hide(programs(without_blocks(self._unfenced) if self._is_markdown else self.text), Sign.BLOCK)
+        if "(" in source and "=" in source:
+            stand_ins.hide(tool_calls(without_blocks(self._view())), Sign.ATOM)
+        if self._is_markdown and ("\\" in source or "$$" in source or "<" in source):
+            self._hide_phrases(formula_words)
+            self._hide_phrases(component_titles)
+            stand_ins.hide(formulas_within_sentences(self._view()), Sign.DISPLAY)
+        kept = [Span(each.start, each.stop, kind=Kind.KEPT) for each in _merged(stand_ins.tracked)]
+        letters = option_letters(self._view())
+        self.spans = fill_gaps(letters, len(self.text), lambda *gap: clip(kept, *gap)) if kept else letters
+
+    @property
+    def text(self) -> str:
+        return self._stand_ins.text
+
+    def _view(self) -> str:
+        """The text without its fences and code spans, where a marker or a tag is only an example."""
+        if self._viewed is not self.text:
+            self._viewed = self.text
+            self._unfenced = without_fences(self.text, self._start) if self._is_markdown else self.text
+            self._unquoted = without_code_spans(self._unfenced) if self._is_markdown else self.text
+        return self._unquoted
+
+    def _hide_phrases(self, find: Callable[[str], Iterable[Embedded]]) -> None:
+        if found := list(find(self._view())):
+            kept = [Span(each.start, each.stop) for each in _merged(self._stand_ins.tracked)]
+            found = [each for each in found if not _is_covered(kept, each.where) and not self._has_stand_in(each.where)]
+            sources = [self.text[each.where.start : each.where.stop] for each in found]
+            self.phrases += map(Phrase, self._stand_ins.hide((each.where for each in found), Sign.MARK), sources, found)
+
+    def _has_stand_in(self, where: range) -> bool:
+        return self.text.find("\x04", where.start, where.stop) >= 0
+
+
+def _is_covered(spans: list[Span], where: range) -> bool:
+    return any(span.end - span.start == len(where) for span in clip(spans, where.start, where.stop))
+
+
+def _matches(text: str, patterns: tuple[str, ...]) -> list[range]:
+    found: list[range] = []
+    for pattern in patterns:
+        try:
+            found += (range(*each.span()) for each in regex.finditer(pattern, text, timeout=PATTERN_SECONDS) if each[0])
+        except TimeoutError:
+            raise TextError(f"the pattern {pattern!r} took more than {PATTERN_SECONDS} s to search this text") from None
+    return found
+
+
+def _merged(ranges: list[range]) -> list[range]:
+    merged: list[range] = []
+    for each in sorted(ranges, key=lambda each: each.start):
+        if merged and each.start <= merged[-1].stop:
+            merged[-1] = range(merged[-1].start, max(merged[-1].stop, each.stop))
+        else:
+            merged.append(each)
+    return merged

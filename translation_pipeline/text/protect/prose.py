@@ -1,0 +1,51 @@
+"""Recognises prose in the parts of a text that a parser took for something else."""
+
+import re
+from collections.abc import Iterable
+
+from translation_pipeline import languages
+from translation_pipeline.text.segment.passage import UNSPACED
+
+FUNCTION_WORD = r"""(?i:the|an?|and|or|but|of|to|in|on|at|by|for|with|from|as|is|are|was|were|be|ha[sd]|have
+    |will|not|then|than|that|this|it|he|she|we|they|you|your|his|her|their|our|my|here|there)"""
+
+_FUNCTION_WORD = re.compile(rf"\b{FUNCTION_WORD}\b", re.VERBOSE)
+_LETTERS = r"[^\W\d_]++(?:['’-][^\W\d_]++)*+"
+_WORDS = re.compile(rf"(?<![\w\\'’-]){_LETTERS}(?:,? (?:[$£€]?\d[\d,.]*+%? )?{_LETTERS})++")
+_UNSPACED_RUN = re.compile(f"[{UNSPACED}]{{8,}}")
+_PLAIN_TOKEN = re.compile(r"""[-–—"'“‘(\[*_$£€#@]*+(?:[^\W_]++(?:[-–—'’.,:/&][^\W_]++)*+)?[-–—.,;:!?…"'”’)\]*_%]*+""")
+_LATEX = re.compile(r"\\(?:begin|end)\{\w+\}|\\[a-z]+|\$[^$]*\$|[{}]")
+_SENTENCE_END = re.compile(r"""[.!?。！？…]["'”’」)\]]*$""")
+_MARKER = re.compile(r"(?:\d+[.)]|[-+*>#]+)\s")
+
+
+def is_prose(paragraph: str, *, needs_full_stop: bool) -> bool:
+    """Whether it is plain words that begin or end as a sentence does."""
+    if paragraph.lstrip().startswith("\\"):
+        needs_full_stop = needs_full_stop and "\\item" not in paragraph and "\\caption" not in paragraph
+        paragraph = _LATEX.sub(" ", paragraph)
+    tokens = paragraph.split()
+    is_finished = bool(tokens and _SENTENCE_END.search(tokens[-1][-6:]))
+    if is_finished and _UNSPACED_RUN.search(paragraph):
+        return True
+    words = [token for token in tokens if any(map(str.isalpha, token))]
+    if not words or sum(bool(_PLAIN_TOKEN.fullmatch(token)) for token in tokens) < 0.75 * len(tokens):
+        return False
+    is_capitalised = not _MARKER.match(paragraph.lstrip()) and not paragraph.lstrip("\"'“‘( \t")[:1].islower()
+    if is_finished:
+        return is_capitalised or len(words) >= 8
+    return not needs_full_stop and len(words) >= (2 if is_capitalised else 8)
+
+
+def first_prose(parts: Iterable[str], language: str) -> str:
+    """The first run of words that reads as a phrase of the language, or nothing."""
+    for part in parts:
+        is_english, is_latin = languages.base(language) == "en", languages.script(language) == "Latn"
+        if not is_latin and (run := _UNSPACED_RUN.search(part)):
+            return run[0]
+        for phrase in _WORDS.findall(part):
+            words = sum(len(word) > 1 for word in phrase.split())
+            is_long = words >= (4 if is_english and _FUNCTION_WORD.search(phrase) else 6)
+            if is_long and (is_latin or not phrase.isascii()):
+                return str(phrase)
+    return ""

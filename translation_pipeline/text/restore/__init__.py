@@ -1,0 +1,1 @@
+"""How translations are put back into their text."""

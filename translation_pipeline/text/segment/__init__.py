@@ -1,0 +1,1 @@
+"""How prose is divided into segments."""

@@ -1,0 +1,92 @@
+"""Smaller parts of a segment that a model could not translate whole."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import accumulate
+
+from translation_pipeline import languages
+from translation_pipeline.text.document import Document
+from translation_pipeline.text.glossary import Glossary
+from translation_pipeline.text.protect.masking import split_at
+from translation_pipeline.text.restore.assembly import Assembled
+from translation_pipeline.text.segment.chunks import has_words
+from translation_pipeline.text.segment.passage import UNSPACED
+from translation_pipeline.text.segment.segments import Segment
+from translation_pipeline.text.segment.sentences import FALLBACKS, gap_between, sentence_starts
+
+_SENTENCES, _CLAUSES, _SPACES, _, _CHARACTERS, _ = FALLBACKS
+# Splitting a short phrase at a space or within a word would only spoil it.
+_SHORTEST_PHRASE = 24
+_LEAD = re.compile(r"[\s,.;:!?)、。）]*")
+_UNSPACED = re.compile(f"[{UNSPACED}]")
+
+
+def split(segment: Segment, source_lang: str) -> list[Segment]:
+    """Two parts of about equal length, each with words in it, or none if the segment is too small."""
+    text = segment.text
+    parts = split_at(text, segment.placeholders)
+    prose = "".join("\0" * len(part) if index % 2 else part for index, part in enumerate(parts))
+    for places in _places(prose, source_lang):
+        whole = (place for place in places if prose[place - 1 : place + 1] != "\0\0")
+        for place in sorted(whole, key=lambda place: abs(2 * place - len(text)))[:8]:
+            if has_words(prose[:place]) and has_words(prose[place:]):
+                return [_part(segment, text[:place].strip()), _part(segment, text[place:].strip())]
+    return []
+
+
+def join(parts: Sequence[str], target_lang: str) -> str:
+    """Joins the translations of what `split` returned. A segment holds no line break, so none is lost."""
+    text = ""
+    for part in parts:
+        text += gap_between(text, part, target_lang) + part if text and part else part
+    return text
+
+
+def between_spans(segment: Segment, target_lang: str) -> Document:
+    """The prose between the placeholders. Assembling it gives the segment's translation with all of them in place."""
+    return _Runs(segment, target_lang)
+
+
+class _Runs(Document):
+    segments: tuple[Segment, ...] = ()
+
+    def __init__(self, segment: Segment, target_lang: str) -> None:
+        self._text = segment.text
+        self._gap = languages.sentence_gap(target_lang)
+        self._places: list[tuple[int, int]] = []
+        parts = split_at(segment.text, segment.placeholders)
+        for run, end in list(zip(parts, accumulate(map(len, parts)), strict=True))[::2]:
+            start = end - len(run)
+            if has_words(run):
+                lead = _LEAD.match(run) if start else None
+                self._places.append((start + (lead.end() if lead else 0), start + len(run.rstrip())))
+        self.segments = tuple(_part(segment, segment.text[start:end]) for start, end in self._places)
+
+    def assemble(self, translations: Sequence[str]) -> Assembled:
+        parts: list[str] = []
+        position = 0
+        for (start, end), translation in zip(self._places, translations, strict=True):
+            if translation != self._text[start:end]:
+                translation = self._gap_at(start, start) + translation + self._gap_at(end, end - 1)
+            parts += self._text[position:start], translation
+            position = end
+        return Assembled("".join(parts) + self._text[position:])
+
+    def _gap_at(self, edge: int, inside: int) -> str:
+        """Japanese has no space beside a placeholder, where its English translation needs one."""
+        is_inner = 0 < edge < len(self._text) and " " not in self._text[edge - 1 : edge + 1]
+        return self._gap if is_inner and _UNSPACED.match(self._text, inside) else ""
+
+
+def _places(prose: str, language: str) -> Iterator[list[int]]:
+    yield sentence_starts(prose.replace("\0", "X"), language)
+    patterns = (_SENTENCES, _CLAUSES, _SPACES, _CHARACTERS) if len(prose) >= _SHORTEST_PHRASE else (_SENTENCES,)
+    for pattern in patterns:
+        ends = (found.end() for found in pattern.finditer(prose))
+        yield [end for end in ends if len(prose) // 8 <= end <= len(prose) * 7 // 8]
+
+
+def _part(segment: Segment, text: str) -> Segment:
+    parts = split_at(text, segment.placeholders)
+    found = {each.term for each in Glossary(segment.terms).find("\0".join(parts[::2]))} if segment.terms else set()
+    return Segment(text, tuple(parts[1::2]), tuple(term for term in segment.terms if term in found))
