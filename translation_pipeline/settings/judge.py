@@ -6,7 +6,17 @@ from pydantic import Field, model_validator
 
 from translation_pipeline.settings.stage import StageSettings
 
-_FOR_TRANSLATING = ("template", "examples", "segment_chars", "context_chars", "columns", "pack", "row_context", "only")
+_FOR_TRANSLATING = (
+    "template",
+    "examples",
+    "segment_chars",
+    "context_chars",
+    "columns",
+    "pack",
+    "inline",
+    "row_context",
+    "only",
+)
 
 
 class JudgeSettings(StageSettings):

@@ -4,7 +4,17 @@ import re
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, JsonValue, PositiveInt, PrivateAttr, ValidationInfo, field_validator, model_validator
+from pydantic import (
+    Field,
+    JsonValue,
+    PositiveInt,
+    PrivateAttr,
+    ValidationError,
+    ValidationInfo,
+    ValidatorFunctionWrapHandler,
+    field_validator,
+    model_validator,
+)
 
 from translation_pipeline.settings.server import ServerSettings
 from translation_pipeline.settings.values import AnyCase, LocalPath, OneOrMore, Section, resolve
@@ -77,8 +87,10 @@ class StageSettings(Section):
     """The most characters in a segment; draft only. Default: the family's."""
     context_chars: int | None = Field(None, ge=0, le=2000)
     """How much of the preceding source text the model sees. Default: the family's."""
-    pack: bool = False
-    """Send the adjacent blocks of a text as one request. Not for `t5`."""
+    pack: Annotated[bool | Literal["row"], AnyCase] = False
+    """`true` sends a text's adjacent blocks as one request, and `row` also a row's successive texts. Not for `t5`."""
+    inline: Annotated[Literal["masked", "visible"], AnyCase] = "masked"
+    """`visible` sends short math and inline code as written, not as placeholders. Not for `t5`."""
     row_context: bool = False
     """Show the model the text's role and what precedes it in its row. Not for `t5` or `translategemma`."""
     only: Annotated[Literal["all", "doubted"], AnyCase] = "all"
@@ -97,6 +109,15 @@ class StageSettings(Section):
     def weights(self) -> Path | None:
         """The folder that `model` means, whether or not it exists; None for a name."""
         return self._weights
+
+    @field_validator("pack", mode="wrap")
+    @classmethod
+    def _one_message(cls, value: object, handler: ValidatorFunctionWrapHandler) -> object:
+        """A union would give an error for each of its members."""
+        try:
+            return handler(value)
+        except ValidationError:
+            raise ValueError("write true, false or row") from None
 
     @field_validator("reasoning_effort", mode="before")
     @classmethod
