@@ -118,3 +118,24 @@ def test_a_bad_setting_gets_one_clear_message(project, values, message):
 def test_a_file_that_is_not_settings_is_named(tmp_path, text, message):
     with pytest.raises(SettingsError, match=f"translation.yaml .*{message}"):
         load(tmp_path, text)
+
+
+def test_only_keys_that_are_not_the_default_shape_the_output(tmp_path):
+    least = LEAST.format("ja", "a/b")
+    stated = "json: {field: examples}\nexisting: {input: old, key: id}\ntool_arguments: Translate\n"
+
+    assert load(tmp_path, least + "json:\ncode_comments: keep\n").shaping == {}
+    assert load(tmp_path, least + stated).shaping == {
+        "json": {"field": "examples"},
+        "existing": {"key": "id"},
+        "tool_arguments": "translate",
+    }
+
+
+@pytest.mark.parametrize(
+    ("existing", "message"),
+    [("{}", "give columns"), ("{key: id}", "name them in input"), ("{columns: {text: text}}", "its own translation")],
+)
+def test_existing_must_say_where_the_translation_is(tmp_path, existing, message):
+    with pytest.raises(SettingsError, match=f"existing: .*{message}"):
+        load(tmp_path, LEAST.format("ja", "a/b") + f"existing: {existing}\n")

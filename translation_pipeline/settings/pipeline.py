@@ -1,16 +1,20 @@
 """The top level of the settings file."""
 
+import warnings
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PrivateAttr, model_validator
 
 from translation_pipeline.settings.judge import JudgeSettings
 from translation_pipeline.settings.part import MOST_PARTS, Part
 from translation_pipeline.settings.score import ScoreSettings
-from translation_pipeline.settings.source import CsvSettings, KeepSettings, SkipRule
+from translation_pipeline.settings.source import CsvSettings, ExistingSettings, JsonSettings, KeepSettings, SkipRule
 from translation_pipeline.settings.stage import StageSettings
 from translation_pipeline.settings.values import AnyCase, Language, LocalPath, Location, OneOrMore, Section
+
+warnings.filterwarnings("ignore", 'Field name "json" in "Settings"')  # it hides a method that pydantic has deprecated
+_SHAPING = {"csv", "json", "existing", "keep", "skip", "language_bound", "tool_arguments", "code_comments"}
 
 
 class SensorSettings(Section):
@@ -50,6 +54,10 @@ class Settings(Section):
     """`text` parses no markup."""
     language_bound: Annotated[Literal["flag", "skip", "ignore"], AnyCase] = "flag"
     """What happens to a row whose task does not survive translation, such as a rhyme: `flag`, `skip` or `ignore`."""
+    tool_arguments: Annotated[Literal["keep", "translate"], AnyCase] = "keep"
+    """`translate` gives a tool call's arguments that quote the chat the words of the translated chat."""
+    code_comments: Annotated[Literal["keep", "translate"], AnyCase] = "keep"
+    """`translate` also translates the comments and docstrings in code."""
     glossary: LocalPath | None = None
     """A CSV or TSV file of terms and their translations."""
     corrections: LocalPath = Field(Path("corrections.jsonl"), validate_default=True)
@@ -67,6 +75,8 @@ class Settings(Section):
     parts: int | None = Field(None, ge=1, le=MOST_PARTS)
     """The number of Dagster partitions, each of which translates its share of the shards. Default: no partitions."""
     csv: CsvSettings = Field(default_factory=CsvSettings)
+    json: JsonSettings = Field(default_factory=JsonSettings)  # type: ignore[assignment]
+    existing: ExistingSettings | None = None
     keep: KeepSettings = Field(default_factory=KeepSettings)
     skip: list[SkipRule] = Field(default_factory=list)
     sensor: SensorSettings = Field(default_factory=SensorSettings)
@@ -87,6 +97,11 @@ class Settings(Section):
         own = self.model_copy()
         own._part = part
         return own
+
+    @property
+    def shaping(self) -> dict[str, Any]:
+        """The keys outside the stages that change the output, where they are not the default. It holds no path."""
+        return self.model_dump(include=_SHAPING, exclude={"existing": {"input"}}, exclude_defaults=True)
 
     @property
     def memory_root(self) -> Path:

@@ -1,4 +1,4 @@
-"""The sections on the input: how CSV is read, and which fields and rows are left as they are."""
+"""The sections on the input: how it is read, what is left as it is, and where an existing translation is."""
 
 import codecs
 import re
@@ -6,7 +6,7 @@ from typing import Annotated, Self
 
 from pydantic import AfterValidator, Field, field_validator, model_validator
 
-from translation_pipeline.settings.values import OneOrMore, Section, Word
+from translation_pipeline.settings.values import Location, OneOrMore, Section, Word
 
 
 def _pattern(text: str) -> str:
@@ -46,6 +46,31 @@ class CsvSettings(Section):
         except LookupError:
             raise ValueError(f"{encoding!r} is not a known encoding, such as utf-8 or cp932") from None
         return codecs.lookup(encoding).name
+
+
+class JsonSettings(Section):
+    field: str | None = Field(None, min_length=1)
+    """The key, or dotted path, of the array of rows in `.json` files that wrap it in an object."""
+
+
+class ExistingSettings(Section):
+    columns: dict[str, str] = Field(default_factory=dict)
+    """For each source column, the column that holds its translation. With `input`, the default is its own name."""
+    input: Location | None = Field(None, min_length=1)
+    """The folder or file of the translations. Default: they are in the same rows."""
+    key: str | None = Field(None, min_length=1)
+    """The column, or dotted path, that joins the rows of `input` to the source's. Default: their order."""
+
+    @model_validator(mode="after")
+    def _one_place(self) -> Self:
+        if self.input is None:
+            if self.key:
+                raise ValueError("key joins other files; name them in input")
+            if not self.columns:
+                raise ValueError("give columns, such as {question: question_ja}, or input")
+            if same := [column for column, holder in self.columns.items() if column == holder]:
+                raise ValueError(f"columns names {same[0]} as its own translation")
+        return self
 
 
 class KeepSettings(Section):
