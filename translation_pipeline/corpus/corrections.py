@@ -2,12 +2,14 @@
 
 import hashlib
 import json
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from itertools import product
 from pathlib import Path
 from typing import Annotated, Any, Self
 
-from pydantic import AfterValidator, BaseModel, ValidationError, model_validator
+from pydantic import AfterValidator, BaseModel, PositiveInt, ValidationError, model_validator
 
 from translation_pipeline.corpus.fields.selection import SourceRow
 from translation_pipeline.corpus.folder import cause
@@ -17,6 +19,7 @@ from translation_pipeline.units import some
 
 CHECK = "corrected"  # how a row's note begins
 _FORM = 'A line is {"source": TEXT, "translation": TEXT} or {"source": TEXT, "drop": true}.'
+TextPlace = tuple[str, int]  # a column, and an index into its cell's texts
 
 
 class Correction(BaseModel):
@@ -26,6 +29,7 @@ class Correction(BaseModel):
     translation: str | None = None
     drop: bool = False
     row: str | None = None  # a row's digest, which limits it to that row
+    occurrence: PositiveInt | None = None  # limits it to the first, second, ... of a row's equal texts
     target_lang: Annotated[str, AfterValidator(normalise)] | None = None  # limits it to that language
     # What the review page adds:
     decision: str | None = None
@@ -51,8 +55,9 @@ class Corrections:
     def __init__(self, path: Path, target_lang: str) -> None:
         """A missing file holds none. Raises SettingsError for a bad one."""
         self.path = path
-        self._latest = {(one.source, one.row): one for one in _read(path) if one.target_lang in (None, target_lang)}
-        self._sources = {source for source, _ in self._latest}
+        self.history = [one for one in _read(path) if one.target_lang in (None, target_lang)]  # replaced lines too
+        self._latest = {(one.source, one.row, one.occurrence): one for one in self.history}
+        self.sources = {one.source for one in self.history}
 
     def __iter__(self) -> Iterator[Correction]:
         return iter(self._latest.values())
@@ -62,15 +67,35 @@ class Corrections:
 
     def matching(self, row: SourceRow) -> list[Correction]:
         """In the file's order."""
-        sources = self._sources and {text.value for cell in row.cells.values() for text in cell.texts} & self._sources
-        if not sources:
-            return []
-        keys = [(source, limit) for limit in (None, row_digest(row)) for source in sources]
-        return sorted((self._latest[key] for key in keys if key in self._latest), key=lambda one: one.line)
+        found = {one.line: one for own in self._by_text(row).values() for one in own}
+        return [found[line] for line in sorted(found)]
+
+    def of_texts(self, row: SourceRow) -> dict[TextPlace, Correction]:
+        """The one that wins for each text that has any."""
+        return {place: max(own, key=lambda one: one.line) for place, own in self._by_text(row).items()}
 
     def of_row(self, row: SourceRow) -> dict[str, Correction]:
         """Those that win, by their source."""
         return {one.source: one for one in self.matching(row)}
+
+    def _by_text(self, row: SourceRow) -> dict[TextPlace, list[Correction]]:
+        if not self.sources or self.sources.isdisjoint(one.value for cell in row.cells.values() for one in cell.texts):
+            return {}
+        digest, found = row_digest(row), {}
+        for place, source, occurrence in occurrences(row):
+            keys = product([source], (None, digest), (None, occurrence))
+            if own := [self._latest[key] for key in keys if key in self._latest]:
+                found[place] = own
+        return found
+
+
+def occurrences(row: SourceRow) -> Iterator[tuple[TextPlace, str, int]]:
+    """Each text, numbered from 1 among those equal to it. Like the digest, it ignores the order of `columns`."""
+    seen: Counter[str] = Counter()
+    for column in sorted(row.cells):
+        for index, text in enumerate(row.cells[column].texts):
+            seen[text.value] += 1
+            yield (column, index), text.value, seen[text.value]
 
 
 def row_digest(row: SourceRow) -> str:
@@ -81,7 +106,7 @@ def row_digest(row: SourceRow) -> str:
 
 def effect(corrections: Iterable[Correction]) -> str:
     """Equal for corrections that give the same output. Empty for none."""
-    said = {json.dumps([one.source, one.row, one.translation]) for one in corrections}
+    said = {json.dumps([one.source, one.row, one.translation, *filter(None, [one.occurrence])]) for one in corrections}
     return _digest(sorted(said)) if said else ""
 
 
