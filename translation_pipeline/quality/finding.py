@@ -1,5 +1,6 @@
 """What a check reports."""
 
+import re
 from dataclasses import dataclass
 from enum import IntEnum
 
@@ -26,5 +27,29 @@ class Finding:
     def unusable(self) -> bool:
         return self.severity is Severity.FAIL
 
+    @property
+    def is_doubt(self) -> bool:
+        """Whether the text is only unusual, and may be right. It follows from the note, which is all that is stored."""
+        check = CHECKS.get(self.check)
+        return bool(check and check.doubts and not self.unusable and re.match(check.doubts, self.detail))
+
     def __str__(self) -> str:
         return f"{self.check}: {self.detail}" if self.detail else self.check
+
+
+@dataclass(frozen=True, slots=True)
+class Check:
+    """What a check says of itself. Making one enters it in `CHECKS`."""
+
+    name: str
+    explanation: str  # one plain sentence for a reviewer
+    doubts: str = ""  # a pattern for the beginning of those details that are doubts; the others are certain
+
+    def __post_init__(self) -> None:
+        CHECKS[self.name] = self
+
+    def finding(self, detail: str, severity: Severity = Severity.FLAG) -> Finding:
+        return Finding(self.name, detail, severity)
+
+
+CHECKS: dict[str, Check] = {}

@@ -6,7 +6,7 @@ from functools import cache
 from itertools import pairwise
 
 from translation_pipeline import languages
-from translation_pipeline.quality.cues import COLON
+from translation_pipeline.quality.lexicon.cues import COLON
 from translation_pipeline.text import Segment
 
 # How many English characters one character of a dense script is worth, and one Han character among them.

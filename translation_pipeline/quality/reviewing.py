@@ -17,6 +17,7 @@ from translation_pipeline.quality.checks import (
     register,
     spans,
     structure,
+    tokens,
     units,
     wrong_language,
 )
@@ -24,7 +25,7 @@ from translation_pipeline.quality.finding import Finding
 from translation_pipeline.quality.pair import Candidate, Pair, Side
 
 # Raise it with any change to what a check accepts: stored translations are then judged again.
-VERSION = 2
+VERSION = 3
 
 CHECKS = (
     cut_off,
@@ -41,6 +42,7 @@ CHECKS = (
     numbers,
     units,
     letters,
+    tokens,
     structure,
     reading,
     glossary,

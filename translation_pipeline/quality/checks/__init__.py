@@ -1,1 +1,1 @@
-"""One file for each check. Each has `check(pair)`, which returns a `Finding` or None."""
+"""One file for each check. Each has its `CHECK`, and `check(pair)`, which returns a `Finding` or None."""

@@ -2,10 +2,15 @@
 
 import re
 
-from translation_pipeline.quality import cues
-from translation_pipeline.quality.finding import Finding
+from translation_pipeline.quality.finding import Check, Finding
+from translation_pipeline.quality.lexicon import cues
 from translation_pipeline.quality.pair import Pair, Side
 
+CHECK = Check(
+    "answer",
+    "The model answered or refused the text, and did not translate it.",
+    doubts="the source asks|the reply does",
+)
 _DECLINING = {
     "en": r"i (?:can(?:no|['’])t|am unable to|won['’]t) (?:help|assist|translate|provide|comply)|please provide the",
     "ja": r"(?:手伝い|答え|応え|翻訳|回答|対応|協力)(?:することは|は|が)?(?:できま?[せな]|いたしかね|しかね)"
@@ -80,11 +85,11 @@ _ITEM_BREAK = re.compile(r"[,、，،\n]|\b(?:and|or|und|oder|et|y|e|и)\b")
 
 def check(pair: Pair) -> Finding | None:
     if _refuses(pair):
-        return Finding("answer", "the model refuses or speaks for itself")
+        return CHECK.finding("the model refuses or speaks for itself")
     if _answers(pair):
-        return Finding("answer", "the source asks a question, and the reply does not")
+        return CHECK.finding("the source asks a question, and the reply does not")
     if _obeys(pair):
-        return Finding("answer", "the reply does what the source asks")
+        return CHECK.finding("the reply does what the source asks")
     return None
 
 

@@ -5,9 +5,10 @@ from math import sqrt
 
 import regex
 
-from translation_pipeline.quality.finding import Finding, Severity
+from translation_pipeline.quality.finding import Check, Finding, Severity
 from translation_pipeline.quality.pair import Pair, Side
 
+CHECK = Check("cut_off", "The translation ends too early.", doubts="the reply stops")
 _CLOSERS = " \"'”“’‘»«›‹」』）)]】*_\u00a0\u202f\u200f"
 _FULL_STOP = regex.compile(r"[\p{Sentence_Terminal}…;；:：។།\u037e]")
 _PAUSES = ",、，،(（「『„"
@@ -31,7 +32,7 @@ _LEADING_WORDS = {
 
 def check(pair: Pair) -> Finding | None:
     if not pair.candidate.finished:
-        return Finding("cut_off", "the server stopped the reply before its end", Severity.FAIL)
+        return CHECK.finding("the server stopped the reply before its end", Severity.FAIL)
     source, reply = pair.source, pair.reply
     if not reply.prose or not source.prose:
         return None
@@ -49,7 +50,7 @@ def check(pair: Pair) -> Finding | None:
         is_cut = source.size >= 30 and (
             pair.ratio < _least_for_heading(pair) or (may_hang and not _is_unfinished(source) and _hangs(pair))
         )
-    return Finding("cut_off", "the reply stops in mid-sentence") if is_cut else None
+    return CHECK.finding("the reply stops in mid-sentence") if is_cut else None
 
 
 def _least_without_stop(pair: Pair) -> float:

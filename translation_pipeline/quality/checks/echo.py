@@ -1,9 +1,10 @@
 """The source come back untranslated. Names, which rightly stay as they are, pass."""
 
-from translation_pipeline.quality.english import FUNCTION_WORDS, is_everyday_english
-from translation_pipeline.quality.finding import Finding
+from translation_pipeline.quality.finding import Check, Finding
+from translation_pipeline.quality.lexicon.english import FUNCTION_WORDS, is_everyday_english
 from translation_pipeline.quality.pair import Pair, Side
 
+CHECK = Check("echo", "The text was not translated.")
 _HAN_SCRIPTS = frozenset({"Jpan", "Hans", "Hant"})
 
 
@@ -12,9 +13,9 @@ def check(pair: Pair) -> Finding | None:
     if source.language == reply.language:
         return None
     if is_unchanged(pair):
-        return Finding("echo", "the reply is the source") if _needs_translating(pair) else None
+        return CHECK.finding("the reply is the source") if _needs_translating(pair) else None
     if source.size >= 20 and source.prose in reply.prose and _needs_translating(pair):
-        return Finding("echo", "the reply contains the source")
+        return CHECK.finding("the reply contains the source")
     return None
 
 

@@ -2,9 +2,10 @@
 
 import re
 
-from translation_pipeline.quality.finding import Finding, Severity
+from translation_pipeline.quality.finding import Check, Finding, Severity
 from translation_pipeline.quality.pair import Pair
 
+CHECK = Check("empty", "The model gave no translation.")
 # Pointing words, particles and endings: what a model that knows no Japanese makes its sentences of.
 _JAPANESE_GRAMMAR = re.compile(
     r"(?:[\W\d]|(?<![a-z])[a-z](?![a-z])|[こそあど][れのこ]|です|ます|である|となっている|ください|[はがをにのとでもだか])++"
@@ -13,15 +14,15 @@ _JAPANESE_GRAMMAR = re.compile(
 
 def check(pair: Pair) -> Finding | None:
     if not pair.reply.text and pair.source.text:
-        return Finding("empty", "the reply has no text", Severity.FAIL)
+        return CHECK.finding("the reply has no text", Severity.FAIL)
     if pair.reply.script == "Jpan" and _is_hollow(pair):
-        return Finding("empty", "the reply has only pronouns and particles")
+        return CHECK.finding("the reply has only pronouns and particles")
     if any(map(str.isalnum, pair.reply.prose)) or not any(map(str.isalnum, pair.source.prose)):
         return None
     # "The [1]" and "[1] and [2]" may rightly lose their one small word.
     if pair.candidate.segment.placeholders and sum(map(str.isalnum, pair.source.prose)) <= 3:
         return None
-    return Finding("empty", "the reply has no words", Severity.FAIL)
+    return CHECK.finding("the reply has no words", Severity.FAIL)
 
 
 def _is_hollow(pair: Pair) -> bool:

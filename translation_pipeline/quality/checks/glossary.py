@@ -3,10 +3,11 @@
 import re
 import unicodedata
 
-from translation_pipeline.quality.finding import Finding
+from translation_pipeline.quality.finding import Check, Finding
 from translation_pipeline.quality.pair import Pair, Side
 from translation_pipeline.text import Term
 
+CHECK = Check("glossary", "A term of the glossary is not used.")
 _ACCENTS = re.compile("[\u0300-\u036f]")
 _GAPS = re.compile(r"[\s・·-]+")
 # The ending of a Japanese or Korean verb or adjective, which the sentence decides.
@@ -17,7 +18,7 @@ def check(pair: Pair) -> Finding | None:
     missed = [term for term in pair.candidate.segment.terms if not _is_used(term, pair.reply)]
     if not missed:
         return None
-    return Finding("glossary", "not used: " + ", ".join(f"{term.source} → {term.target}" for term in missed[:3]))
+    return CHECK.finding("not used: " + ", ".join(f"{term.source} → {term.target}" for term in missed[:3]))
 
 
 def _is_used(term: Term, reply: Side) -> bool:

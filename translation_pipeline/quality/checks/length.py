@@ -3,9 +3,10 @@
 from functools import cache
 from math import inf, log, sqrt
 
-from translation_pipeline.quality.finding import Finding
+from translation_pipeline.quality.finding import Check, Finding
 from translation_pipeline.quality.pair import Pair
 
+CHECK = Check("length", "The translation is much shorter or longer than expected.", doubts=".")
 # How many source and reply sentences may correspond, and the cost of each as a negative log probability.
 _GROUPS = {(1, 1): 0.0, (2, 1): 2.5, (1, 2): 2.5, (3, 1): 5.0, (1, 3): 5.0, (2, 2): 5.0}
 _MOST_ALIGNED = 40
@@ -20,13 +21,13 @@ def check(pair: Pair) -> Finding | None:
     chance = 1 / sqrt(pair.source.size + 1)
     if growth < 0:
         if growth < -14 and distance > 0.3 + 2.9 * chance:
-            return Finding("length", f"the reply has {pair.ratio:.0%} of the usual length")
+            return CHECK.finding(f"the reply has {pair.ratio:.0%} of the usual length")
         if distance > 0.04 + chance and _added_sentences(pair) <= 0 and _lacks_sentence(pair):
-            return Finding("length", f"a sentence seems to be missing, at {pair.ratio:.0%} of the usual length")
+            return CHECK.finding(f"a sentence seems to be missing, at {pair.ratio:.0%} of the usual length")
     elif distance > 0.35 + 3.2 * chance:
-        return Finding("length", f"the reply has {pair.ratio:.1f} times the usual length")
+        return CHECK.finding(f"the reply has {pair.ratio:.1f} times the usual length")
     elif distance > 0.25 + 2.4 * chance and _added_sentences(pair) > 0:
-        return Finding("length", f"a sentence seems to be added, at {pair.ratio:.1f} times the usual length")
+        return CHECK.finding(f"a sentence seems to be added, at {pair.ratio:.1f} times the usual length")
     return None
 
 

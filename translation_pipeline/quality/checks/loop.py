@@ -3,9 +3,10 @@
 import re
 from typing import NamedTuple
 
-from translation_pipeline.quality.finding import Finding, Severity
+from translation_pipeline.quality.finding import Check, Finding, Severity
 from translation_pipeline.quality.pair import Pair
 
+CHECK = Check("loop", "The translation repeats itself.", doubts="a phrase comes twice|the reply repeats")
 _NUMBER = re.compile(r"\d+")
 _STUTTER = re.compile(r"([^\W\d]{2,12}[のはをが]、?)\1|([ァ-ヺー]{4,12})[のはをがと]\2")
 _DENSE = re.compile("[\u3040-\u9fff\uac00-\ud7af]")
@@ -35,7 +36,7 @@ def check(pair: Pair) -> Finding | None:
         return _stutter(pair)
     is_runaway = outgrew_source or (is_exact and found.copies >= 8 and excess > 0.25)
     detail = f"a phrase comes {found.copies} times in a row" if is_exact else "the reply repeats itself"
-    return Finding("loop", detail, Severity.FAIL if is_runaway else Severity.FLAG)
+    return CHECK.finding(detail, Severity.FAIL if is_runaway else Severity.FLAG)
 
 
 def _stutter(pair: Pair) -> Finding | None:
@@ -43,7 +44,7 @@ def _stutter(pair: Pair) -> Finding | None:
     if pair.reply.script != "Jpan" or pair.source.script != "Latn" or not _STUTTER.search(pair.reply.prose):
         return None
     words = [word.lower()[:5] for word in pair.source.latin_words if len(word) > 3]
-    return Finding("loop", "a phrase comes twice in a row") if len(set(words)) == len(words) else None
+    return CHECK.finding("a phrase comes twice in a row") if len(set(words)) == len(words) else None
 
 
 def _is_new_run(found: Repetition, pair: Pair) -> bool:

@@ -3,11 +3,12 @@
 import re
 from typing import NamedTuple
 
-from translation_pipeline.quality import cues
 from translation_pipeline.quality.checks import preamble
-from translation_pipeline.quality.finding import Finding
+from translation_pipeline.quality.finding import Check, Finding
+from translation_pipeline.quality.lexicon import cues
 from translation_pipeline.quality.pair import Pair
 
+CHECK = Check("note", "The model added a remark at the end.")
 # Where a remark may begin: on a new line, in brackets, or after a sentence.
 _BOUNDARY = re.compile(
     r"[\n(（\[【※。！？.!?](?:(?<=\n)\s*(?:[-*_]{3,}\s*)?|(?<=[。！？])」? *|(?<=[.!?])[\"“”]? +|(?<=[(（\[【※]))"
@@ -53,8 +54,8 @@ class Addition(NamedTuple):
 def check(pair: Pair) -> Finding | None:
     is_glossed = _GLOSS.match(pair.reply.text) and not _SOURCE_GLOSS.search(pair.source.text)
     if is_glossed or find(pair):
-        return Finding("note", "the reply ends with words of the model's own")
-    return Finding("note", "the reply speaks of the translation task") if _mentions_task(pair) else None
+        return CHECK.finding("the reply ends with words of the model's own")
+    return CHECK.finding("the reply speaks of the translation task") if _mentions_task(pair) else None
 
 
 def _mentions_task(pair: Pair) -> bool:

@@ -4,11 +4,12 @@ import re
 from collections import Counter
 
 from translation_pipeline.quality.checks.units import converted
-from translation_pipeline.quality.finding import Finding
-from translation_pipeline.quality.number_words import SPELLING_IS_KNOWN, counting_words, spelled_values
+from translation_pipeline.quality.finding import Check, Finding
+from translation_pipeline.quality.lexicon.number_words import SPELLING_IS_KNOWN, counting_words, spelled_values
 from translation_pipeline.quality.numerals import Numeral, numerals, spellings
 from translation_pipeline.quality.pair import Pair, Side, placeholder_pattern
 
+CHECK = Check("numbers", "A number differs from the source's.")
 _NEGATIVE = re.compile(r"[-−](?<![^\s(=].)(?<!\d\s.)\d[\d.]*")
 _MINUS = re.compile(r"[-−–－‐‑▲△]|minus|negativ|unter|below|マイナス|氷点下|零下|[負负減]", re.IGNORECASE)
 _SCALE_STEPS = [10.0**power for power in range(-12, 13) if abs(power) >= 3]
@@ -17,7 +18,7 @@ _SCALE_STEPS = [10.0**power for power in range(-12, 13) if abs(power) >= 3]
 def check(pair: Pair) -> Finding | None:
     before, after = (side.prose.count("=") + side.prose.count("＝") for side in (pair.source, pair.reply))
     if before and after != before:
-        return Finding("numbers", f"the source has {before} equals signs and the reply {after}")
+        return CHECK.finding(f"the source has {before} equals signs and the reply {after}")
     lost, added = differences(pair.source, pair.reply, pair.candidate.placeholder)
     # A count in words may rightly become "both" or "a pair", but not another count.
     if not (lost or added) and (spelled := counts_missing(pair.reply, pair.source)):
@@ -26,7 +27,7 @@ def check(pair: Pair) -> Finding | None:
     if pair.is_measured and (negative := _NEGATIVE.search(pair.source.prose)) and not _MINUS.search(pair.reply.prose):
         lost = [*lost, f"the sign of {negative[0][:20]}"]
     details = [f"{kind} {', '.join(found[:3])}" for kind, found in (("lost", lost), ("added", added)) if found]
-    return Finding("numbers", "; ".join(details)) if details else None
+    return CHECK.finding("; ".join(details)) if details else None
 
 
 def differences(before: Side, after: Side, placeholder: str) -> tuple[list[str], list[str]]:

@@ -6,10 +6,11 @@ from functools import cache
 
 from babel import Locale, UnknownLocaleError
 
-from translation_pipeline.quality import cues
-from translation_pipeline.quality.finding import Finding
+from translation_pipeline.quality.finding import Check, Finding
+from translation_pipeline.quality.lexicon import cues
 from translation_pipeline.quality.pair import Pair
 
+CHECK = Check("preamble", "The model added words at the beginning.")
 _ASSENT = re.compile(rf"(?:¡?{cues.ASSENT} ?[!！。.,、，:：]\s*){{1,3}}", re.IGNORECASE)
 _ENGLISH_ASSENT = re.compile(cues.ENGLISH_ASSENT, re.IGNORECASE)
 _PERSONAL = re.compile(r"\b(?:i|we|you|me|us|let|no|not|glad|happy|pleasure|that|it|\w+ly)\b", re.IGNORECASE)
@@ -25,12 +26,12 @@ _DECORATION = "*_#[]()【】（）:： \n-"
 
 def check(pair: Pair) -> Finding | None:
     if extent(pair) or _doubtful_assent(pair):
-        return Finding("preamble", "the reply opens with words of the model's own")
+        return CHECK.finding("the reply opens with words of the model's own")
     if _TASK_LABEL.match(pair.reply.text) and _never_speaks_of_translating(pair):
-        return Finding("preamble", "the reply opens with a label that the source lacks")
+        return CHECK.finding("the reply opens with a label that the source lacks")
     first_line, _, rest = pair.reply.text.partition("\n")
     if rest and first_line.rstrip("* ").endswith((":", "：")) and pair.adds_colon and pair.adds_line:
-        return Finding("preamble", "the reply opens with a line that the source lacks")
+        return CHECK.finding("the reply opens with a line that the source lacks")
     return None
 
 

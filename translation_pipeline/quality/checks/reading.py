@@ -3,9 +3,10 @@
 import re
 import unicodedata
 
-from translation_pipeline.quality.finding import Finding
+from translation_pipeline.quality.finding import Check, Finding
 from translation_pipeline.quality.pair import Pair, latin_words
 
+CHECK = Check("reading", "The model added a reading.")
 _BRACKETED = re.compile(
     r"[(（《\[](?:(?<=[一-鿿々].)|(?<=[一-鿿々] .))([ぁ-ゖー ]{2,30})[)）》\]]"
     r"|[(（\[]([A-Za-zÀ-ɏ][A-Za-zÀ-ɏ ,.!?'’-]{2,300})[)）\]]"
@@ -20,7 +21,7 @@ def check(pair: Pair) -> Finding | None:
         return None
     for kana, latin in _BRACKETED.findall(reply):
         if kana or (latin.lower() not in source.lower() and _is_transcription(latin)):
-            return Finding("reading", f"added the reading {(kana or latin)[:30]}")
+            return CHECK.finding(f"added the reading {(kana or latin)[:30]}")
     return None
 
 

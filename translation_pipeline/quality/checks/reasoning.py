@@ -2,10 +2,11 @@
 
 import re
 
-from translation_pipeline.quality.cues import MAY_BECOME_TRANSLATING
-from translation_pipeline.quality.finding import Finding, Severity
+from translation_pipeline.quality.finding import Check, Finding, Severity
+from translation_pipeline.quality.lexicon.cues import MAY_BECOME_TRANSLATING
 from translation_pipeline.quality.pair import Pair
 
+CHECK = Check("reasoning", "The reply holds the model's reasoning.")
 THOUGHT_TAGS = "think|thinking|thought|reasoning|analysis|scratchpad"
 # By shape: a bar inside the brackets, as in <|im_end|> and <EOD|LLM-jp>, or a name that says "end".
 END_TOKEN = (
@@ -35,7 +36,7 @@ _THOUGHT_LABEL = re.compile(r"\W{0,3}(?:思考(?:過程|プロセス)?|考え方
 def check(pair: Pair) -> Finding | None:
     source, reply = pair.source, pair.reply
     if any(token.lower() not in source.text.lower() for token in set(_CONTROL_TOKEN.findall(reply.text))):
-        return Finding("reasoning", "a control token or a reasoning block", Severity.FAIL)
+        return CHECK.finding("a control token or a reasoning block", Severity.FAIL)
     lowered = reply.text.lower()
     speaks_of_task = "translat" in lowered or "訳" in lowered or "übersetzen" in lowered
     is_planning = (
@@ -44,5 +45,5 @@ def check(pair: Pair) -> Finding | None:
     is_musing = reply.language != "en" and _MUSING.match(lowered) and lowered[:12] not in source.text.lower()
     is_labelled = _THOUGHT_LABEL.match(lowered) and reply.lines > source.lines and ":" not in source.text[:40]
     if (is_planning and pair.ratio > 1.2) or is_musing or is_labelled:
-        return Finding("reasoning", "the model reasons about its task", Severity.FAIL)
+        return CHECK.finding("the model reasons about its task", Severity.FAIL)
     return None

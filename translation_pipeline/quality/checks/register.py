@@ -3,9 +3,10 @@
 import re
 from functools import cache
 
-from translation_pipeline.quality.finding import Finding
+from translation_pipeline.quality.finding import Check, Finding
 from translation_pipeline.quality.pair import Pair
 
+CHECK = Check("register", "The politeness is not the one asked for.")
 _POLITE, _PLAIN = "です・ます", "だ・である"
 _REQUESTS = {
     _POLITE: re.compile(r"です.?ます|敬体|丁寧語|敬語|desu.?masu|\bpolite\b"),
@@ -28,7 +29,7 @@ def check(pair: Pair) -> Finding | None:
     narration = _QUOTED.sub("＿", _QUOTED.sub("＿", pair.reply.text))
     if "「" in narration or "」" in narration or not _ENDINGS[other].search(narration):
         return None
-    return Finding("register", f"a sentence is in {other}, and style asks for {wanted}")
+    return CHECK.finding(f"a sentence is in {other}, and style asks for {wanted}")
 
 
 @cache

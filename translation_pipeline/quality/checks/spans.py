@@ -2,8 +2,10 @@
 
 from collections import Counter
 
-from translation_pipeline.quality.finding import Finding, Severity
+from translation_pipeline.quality.finding import Check, Finding, Severity
 from translation_pipeline.quality.pair import Pair, placeholder_pattern
+
+CHECK = Check("spans", "Code, a link or another protected part was lost or added.")
 
 
 def check(pair: Pair) -> Finding | None:
@@ -24,4 +26,4 @@ def check(pair: Pair) -> Finding | None:
         "invented": invented,
     }
     details = [f"{kind} {' '.join(marks[:5])}" for kind, marks in faults.items() if marks]
-    return Finding("spans", ", ".join(details), Severity.FAIL) if details else None
+    return CHECK.finding(", ".join(details), Severity.FAIL) if details else None

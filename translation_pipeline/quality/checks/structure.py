@@ -2,9 +2,10 @@
 
 import re
 
-from translation_pipeline.quality.finding import Finding, Severity
+from translation_pipeline.quality.finding import Check, Finding, Severity
 from translation_pipeline.quality.pair import Pair
 
+CHECK = Check("structure", "The model added markup.")
 _QUOTES = {'"': '"', "“": "”", "„": "“", "「": "」", "『": "』", "«": "»", "»": "«", "'": "'", "‘": "’"}
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
@@ -41,15 +42,15 @@ def check(pair: Pair) -> Finding | None:
     source, reply = pair.source.text, pair.reply.text
     if _DAMAGE.search(reply):
         if _SURROGATE.search(reply):
-            return Finding("structure", "half of a surrogate pair", Severity.FAIL)
+            return CHECK.finding("half of a surrogate pair", Severity.FAIL)
         if not _DAMAGE.search(source):
-            return Finding("structure", "a control or replacement character")
+            return CHECK.finding("a control or replacement character")
     if marks := added_marks(pair):
-        return Finding("structure", f"added the invisible character U+{ord(min(marks)):04X}")
+        return CHECK.finding(f"added the invisible character U+{ord(min(marks)):04X}")
     may_be_markup = _MARKUP_SIGN.search(reply) or _MARKER.match(reply) or "www." in reply
     if may_be_markup and (added := _added_markup(source, reply)):
-        return Finding("structure", f"added {added}")
-    return Finding("structure", "added quotes around the text") if adds_quotes(pair) else None
+        return CHECK.finding(f"added {added}")
+    return CHECK.finding("added quotes around the text") if adds_quotes(pair) else None
 
 
 def added_marks(pair: Pair) -> set[str]:

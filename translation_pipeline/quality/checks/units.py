@@ -4,11 +4,12 @@ import re
 import unicodedata
 from functools import cache
 
-from translation_pipeline.quality.finding import Finding
-from translation_pipeline.quality.number_words import COUNTS
+from translation_pipeline.quality.finding import Check, Finding
+from translation_pipeline.quality.lexicon.number_words import COUNTS
 from translation_pipeline.quality.numerals import han_values, numerals
 from translation_pipeline.quality.pair import Pair, Side
 
+CHECK = Check("units", "A unit or currency differs from the source's.")
 # The spellings of each unit, by dimension. An ambiguous spelling such as キロ stands under several units.
 _DIMENSIONS = {
     "money": {
@@ -97,7 +98,7 @@ def check(pair: Pair) -> Finding | None:
         # In "10 inches, or 4 inches" and "25 cm, or 10 cm", the two tens are different measures.
         other_values = {other for kind, other in written if kind == dimension and other != value}
         if not converted(pair.source.prose, {value}, pair.reply.prose, other_values):
-            return Finding("units", f"{value:.12g} {min(units)} became {value:.12g} {min(changed[0])}")
+            return CHECK.finding(f"{value:.12g} {min(units)} became {value:.12g} {min(changed[0])}")
     return None
 
 

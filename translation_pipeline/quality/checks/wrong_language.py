@@ -6,10 +6,11 @@ from itertools import groupby, pairwise
 from translation_pipeline import languages
 from translation_pipeline.quality import language_id
 from translation_pipeline.quality.checks.echo import is_unchanged
-from translation_pipeline.quality.english import FUNCTION_WORDS, NEVER_BORROWED
-from translation_pipeline.quality.finding import Finding
+from translation_pipeline.quality.finding import Check, Finding
+from translation_pipeline.quality.lexicon.english import FUNCTION_WORDS, NEVER_BORROWED
 from translation_pipeline.quality.pair import Pair, Side, latin_words
 
+CHECK = Check("wrong_language", "Some of the text is in another language.")
 # A short quotation or a gloss in brackets may rightly stay in its language.
 _CITATION = re.compile(r"""[「『"“„«‘][^「『"“„«‘」』”»]{1,50}[」』"”“»’]|[(（][^()（）]{1,80}(?<![a-z][.?!])[)）]""")
 _LATIN_RUN = re.compile(r"[A-Za-zÀ-ɏ]+(?:[ '’-][A-Za-zÀ-ɏ]+){2,}")
@@ -22,7 +23,7 @@ def check(pair: Pair) -> Finding | None:
     in_latin = pair.reply.script == "Latn"
     detail = _other_script(pair) or (_copied_clause(pair) if in_latin else _latin_prose(pair)) or _same_script(pair)
     detail = detail or language_id.han_confusion(pair.reply, pair.source)
-    return Finding("wrong_language", detail) if detail else None
+    return CHECK.finding(detail) if detail else None
 
 
 def _other_script(pair: Pair) -> str | None:

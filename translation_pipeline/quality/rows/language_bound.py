@@ -6,10 +6,10 @@ from functools import cache
 from babel import Locale
 
 from translation_pipeline import languages
-from translation_pipeline.quality.finding import Finding
+from translation_pipeline.quality.finding import Check, Finding
 from translation_pipeline.quality.pair import latin_words
 
-CHECK = "language_bound"
+CHECK = Check("language_bound", "The task depends on the source language.")
 
 _COUNT = (
     r"(?:\d[\d,]{0,8}\+?|a single|one|two|three|four|five|six|seven|eight|nine|ten|twelve|fifteen"
@@ -89,10 +89,10 @@ def language_bound(text: str, source_lang: str, target_lang: str) -> Finding | N
     is_programming = not _PROGRAMMING.isdisjoint(words) and not _OWN_ANSWER.search(lowered)
     for kind, (triggers, pattern) in () if is_programming else _PATTERNS.items():
         if not triggers.isdisjoint(words) and pattern.search(lowered):
-            return Finding(CHECK, f"the task depends on {kind}")
+            return CHECK.finding(f"the task depends on {kind}")
     named = words & _other_languages(target_lang)
     if named and _asks_for_language(text, named):
-        return Finding(CHECK, "the task names the language of the answer")
+        return CHECK.finding("the task names the language of the answer")
     return None
 
 

@@ -1,0 +1,34 @@
+"""Whatever in a source is not a word of its language must come back unchanged."""
+
+import unicodedata
+
+import regex
+
+from translation_pipeline.quality.finding import Check, Finding
+from translation_pipeline.quality.pair import Pair
+
+CHECK = Check("tokens", "A name, handle, variable, emoji or blank of the source is lost or changed.")
+_TOKEN = regex.compile(
+    r"""(?<![A-Za-z\d_]) (?:
+          [@\#$%&]{1,2} [A-Za-z_][A-Za-z\d_]*+ (?:[.-][A-Za-z\d_]++)*+ (?:%|;(?<=&[A-Za-z\d_]+;))?
+        | [A-Za-z\d]*+ (?:_++[A-Za-z\d]++)++ _*+                        # snake_case
+        | [a-z]{2,}+ [A-Z][A-Za-z\d_]*+                                          # camelCase
+      )
+      | _{2,}+ | \p{Extended_Pictographic}(?<![©®™])
+    """,
+    regex.VERBOSE,
+)
+
+
+def check(pair: Pair) -> Finding | None:
+    source = pair.source.prose
+    lost = dict.fromkeys(source[each.start : each.stop][:40] for each in lost_tokens(source, pair.reply.prose))
+    return CHECK.finding(f"lost {', '.join(list(lost)[:3])}") if lost else None
+
+
+def lost_tokens(source: str, translation: str) -> list[range]:
+    """Where the source has something that is not a word, and that the translation lacks. In order and apart."""
+    if not (tokens := list(_TOKEN.finditer(source))):
+        return []
+    translation = unicodedata.normalize("NFKC", translation)
+    return [range(*token.span()) for token in tokens if unicodedata.normalize("NFKC", token[0]) not in translation]

@@ -1,0 +1,39 @@
+"""A sentence that a model copied from the translation of a nearby text."""
+
+import re
+from collections.abc import Iterable
+
+from translation_pipeline.quality.finding import Check, Finding
+from translation_pipeline.quality.pair import Candidate, Pair, Side
+
+CHECK = Check("repeat", "The translation repeats a neighbouring one.")
+_NOT_A_LETTER = re.compile(r"[\W_]+")
+# Shorter sentences, such as the many ways to say thanks, often share a correct translation.
+_LEAST_SOURCE_SIZE, _LEAST_REPLY_SIZE = 20, 14
+_MOST_SENTENCES = 40
+
+
+def repeated_neighbour(candidate: Candidate, neighbours: Iterable[tuple[str, str]]) -> Finding | None:
+    """A sentence copied from the translation of a nearby text, given as (source, translation)."""
+    pair = Pair(candidate)
+    replies = _sentences(pair.reply, _LEAST_REPLY_SIZE)
+    for source, translation in neighbours if replies else ():
+        theirs = _sentences(Side(translation, candidate.target_lang), _LEAST_REPLY_SIZE)
+        if not any(_overlap(ours, other) > 0.7 for ours in replies for other in theirs):
+            continue
+        sources = _sentences(Side(source, candidate.source_lang), _LEAST_SOURCE_SIZE)
+        if sources and not any(_overlap(ours, other) > 0.2 for ours in _sentences(pair.source, 0) for other in sources):
+            return CHECK.finding("the reply repeats the translation of a nearby text")
+    return None
+
+
+def _sentences(side: Side, least_size: float) -> list[set[str]]:
+    """The character trigrams of each sentence."""
+    long = [sentence for sentence in side.split_sentences() if side.size_of(sentence) >= least_size]
+    ends = long if len(long) <= _MOST_SENTENCES else long[: _MOST_SENTENCES // 2] + long[-_MOST_SENTENCES // 2 :]
+    letters = (_NOT_A_LETTER.sub("", sentence).casefold() for sentence in ends)
+    return [{text[start : start + 3] for start in range(len(text) - 2)} for text in letters]
+
+
+def _overlap(one: set[str], other: set[str]) -> float:
+    return len(one & other) / (len(one | other) or 1)
