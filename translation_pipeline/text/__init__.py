@@ -3,24 +3,29 @@
 from translation_pipeline.text.align.packs import Pack
 from translation_pipeline.text.document import Document, segment_text
 from translation_pipeline.text.glossary import Glossary, Term
+from translation_pipeline.text.protect.substrings import MaskedSubstrings
 from translation_pipeline.text.restore.assembly import Assembled, AssemblyFinding
 from translation_pipeline.text.segment.segments import Segment, SegmentOptions
+from translation_pipeline.text.segment.sentences import STOPS, ends_sentence
 from translation_pipeline.text.segment.splitting import between_spans, join, split
 
 # Raise it when segmenting or assembly changes the output.
 VERSION = 2
 
 __all__ = [
+    "STOPS",
     "VERSION",
     "Assembled",
     "AssemblyFinding",
     "Document",
     "Glossary",
+    "MaskedSubstrings",
     "Pack",
     "Segment",
     "SegmentOptions",
     "Term",
     "between_spans",
+    "ends_sentence",
     "join",
     "segment_text",
     "split",

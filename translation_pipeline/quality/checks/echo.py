@@ -1,8 +1,9 @@
 """The source come back untranslated. Names, which rightly stay as they are, pass."""
 
 from translation_pipeline.quality.finding import Check, Finding
-from translation_pipeline.quality.lexicon.english import FUNCTION_WORDS, is_everyday_english
+from translation_pipeline.quality.lexicon.english import is_everyday_english
 from translation_pipeline.quality.pair import Pair, Side
+from translation_pipeline.text.function_words import FUNCTION_WORDS
 
 CHECK = Check("echo", "The text was not translated.")
 _HAN_SCRIPTS = frozenset({"Jpan", "Hans", "Hant"})

@@ -7,8 +7,9 @@ from translation_pipeline import languages
 from translation_pipeline.quality import language_id
 from translation_pipeline.quality.checks.echo import is_unchanged
 from translation_pipeline.quality.finding import Check, Finding
-from translation_pipeline.quality.lexicon.english import FUNCTION_WORDS, NEVER_BORROWED
+from translation_pipeline.quality.lexicon.english import NEVER_BORROWED
 from translation_pipeline.quality.pair import Pair, Side, latin_words
+from translation_pipeline.text.function_words import FUNCTION_WORDS
 
 CHECK = Check("wrong_language", "Some of the text is in another language.")
 # A short quotation or a gloss in brackets may rightly stay in its language.

@@ -1,10 +1,7 @@
 """Common English words. They tell prose from names in a few words, where a language identifier cannot."""
 
-_FUNCTION_WORDS = """the of and to in is that for it with as was on be by at this have from or are not but they his her
-    she he we you has had were been will would can could should which who what when how why where there their its an a
-    i if about after into than then them these those our your my me do does did said says also more all no so up out
-    over before because while any some such only very just him us may must each many much other"""
-FUNCTION_WORDS = frozenset(_FUNCTION_WORDS.split())
+from translation_pipeline.text.function_words import FUNCTION_WORDS
+
 # English words that are neither loan words nor keywords of a programming language.
 _NEVER_BORROWED = """the which whose would could should their they there these those because although however were been
     after into about than also said says very"""

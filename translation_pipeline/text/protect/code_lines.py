@@ -5,6 +5,8 @@ import keyword
 import re
 from enum import Enum, auto
 
+from translation_pipeline.text.segment.sentences import ends_sentence
+
 
 class Line(Enum):
     CODE = auto()  # never prose
@@ -29,7 +31,6 @@ _COMMENT = re.compile(r"\#(?!\#)|//|/\*|\*/|--\s|'[A-Za-z][^']*$")
 _MARKDOWN = re.compile(r"(?:[-+•>]|\#{2,}|\d+[.)]|\(?[A-Za-z]\))\s|\*+\s?[^\s{=]*+(?!\s*[{=])|:::|\||!?\[[^\]]*\][(:]")
 _WORD_RUN = re.compile(r"(?<![^\s(])[^\W\d_]++(?:['’][a-z]++)?(?: [^\W\d_]++(?:['’][a-z]++)?)++(?![^\s,.;:!?)])")
 _ENGLISH = re.compile(r"(?<!\S)(?:[Tt]he|an|are|was|your?|that|will|can|should|we|to|which)(?= [A-Za-z])")
-_SENTENCE_END = re.compile(r"""[.!?:。！？]["'”’)*]*$""")
 _NAME = r"[A-Za-z_$][\w$]*+"
 _SYNTAX = re.compile(r"\w\((?!s\))|[=\[{}$]|::|->|\+\+|--|<<|\w_\w|\w\.[A-Za-z]{2}|[a-z][A-Z]")
 _BEFORE_SEMICOLON = re.compile(
@@ -95,7 +96,7 @@ def classify(line: str) -> Line:
     elif bare.endswith(" .") and _SHELL.match(bare):
         return Line.CODE
     is_long = bare.count(" ") >= 4 and _has_phrase(bare)
-    is_capitalised = bare[0].isupper() and (_SENTENCE_END.search(bare[-4:]) or not _SYNTAX.search(bare))
+    is_capitalised = bare[0].isupper() and (ends_sentence(bare, colon=True) or not _SYNTAX.search(bare))
     return Line.SENTENCE if is_long or is_capitalised or _MARKDOWN.match(bare) else Line.PHRASE
 
 

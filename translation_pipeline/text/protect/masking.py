@@ -1,7 +1,7 @@
 """Puts placeholders into a chunk, and its spans back into the translation."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from translation_pipeline.text.protect.spans import Kind
@@ -63,6 +63,11 @@ def split_at(text: str, placeholders: tuple[str, ...]) -> list[str]:
     """Prose and placeholders by turns, with prose at both ends."""
     names = "|".join(map(re.escape, sorted(placeholders, key=len, reverse=True)))
     return re.split(f"({names})", text) if names else [text]
+
+
+def renamed(text: str, names: Mapping[str, str]) -> str:
+    """Puts other texts in the place of placeholders."""
+    return "".join(names[part] if index % 2 else part for index, part in enumerate(split_at(text, tuple(names))))
 
 
 def _groups(skeleton: Skeleton, chunk: range) -> Iterator[range]:

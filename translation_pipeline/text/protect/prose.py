@@ -4,18 +4,18 @@ import re
 from collections.abc import Iterable
 
 from translation_pipeline import languages
+from translation_pipeline.text.function_words import COMMONEST_WORDS, any_of
 from translation_pipeline.text.segment.passage import UNSPACED
+from translation_pipeline.text.segment.sentences import ends_sentence
 
-FUNCTION_WORD = r"""(?i:the|an?|and|or|but|of|to|in|on|at|by|for|with|from|as|is|are|was|were|be|ha[sd]|have
-    |will|not|then|than|that|this|it|he|she|we|they|you|your|his|her|their|our|my|here|there)"""
+FUNCTION_WORD = f"(?i:{any_of(COMMONEST_WORDS)})"
 
-_FUNCTION_WORD = re.compile(rf"\b{FUNCTION_WORD}\b", re.VERBOSE)
+_FUNCTION_WORD = re.compile(rf"\b{FUNCTION_WORD}\b")
 _LETTERS = r"[^\W\d_]++(?:['’-][^\W\d_]++)*+"
 _WORDS = re.compile(rf"(?<![\w\\'’-]){_LETTERS}(?:,? (?:[$£€]?\d[\d,.]*+%? )?{_LETTERS})++")
 _UNSPACED_RUN = re.compile(f"[{UNSPACED}]{{8,}}")
 _PLAIN_TOKEN = re.compile(r"""[-–—"'“‘(\[*_$£€#@]*+(?:[^\W_]++(?:[-–—'’.,:/&][^\W_]++)*+)?[-–—.,;:!?…"'”’)\]*_%]*+""")
 _LATEX = re.compile(r"\\(?:begin|end)\{\w+\}|\\[a-z]+|\$[^$]*\$|[{}]")
-_SENTENCE_END = re.compile(r"""[.!?。！？…]["'”’」)\]]*$""")
 _MARKER = re.compile(r"(?:\d+[.)]|[-+*>#]+)\s")
 
 
@@ -25,7 +25,7 @@ def is_prose(paragraph: str, *, needs_full_stop: bool) -> bool:
         needs_full_stop = needs_full_stop and "\\item" not in paragraph and "\\caption" not in paragraph
         paragraph = _LATEX.sub(" ", paragraph)
     tokens = paragraph.split()
-    is_finished = bool(tokens and _SENTENCE_END.search(tokens[-1][-6:]))
+    is_finished = ends_sentence(paragraph.rstrip())
     if is_finished and _UNSPACED_RUN.search(paragraph):
         return True
     words = [token for token in tokens if any(map(str.isalpha, token))]

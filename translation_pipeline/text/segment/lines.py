@@ -4,14 +4,15 @@ import re
 from collections.abc import Iterator
 from itertools import accumulate, pairwise
 
+from translation_pipeline.text.function_words import LEADING_WORDS, any_of
 from translation_pipeline.text.protect.spans import Kind, Role, Span
 from translation_pipeline.text.segment.passage import NEWLINE, UNSPACED, BlockType, Passage
+from translation_pipeline.text.segment.sentences import ends_sentence
 
 _NEWLINE = re.compile(f"({NEWLINE})")
 LINE_END = re.compile(r"(?:(?<![ \t])[ \t]++)?([\r\n])\s*+")
 _UNSPACED = re.compile(f"[{UNSPACED}]")
-_SENTENCE_END = re.compile(r"""(?<!\bMr)(?<!\bMs)(?<!\bDr)(?<!\bMrs)(?<!e\.g)(?<!i\.e)[.!?:。！？：…]["'”’」)\]*_]*$""")
-_NEEDS_MORE = re.compile(r"\b(?:the|an?|of|and|or|by|with|from|to|in|at|for|(?:Mr|Ms|Mrs|Dr)\.)$")
+_NEEDS_MORE = re.compile(rf"\b(?:{any_of(LEADING_WORDS)}|(?:Mr|Ms|Mrs|Dr)\.)$")
 _OWN_LINE = re.compile(r"(?:[-+*•>|]|#+|\(?\w{1,2}[.)]|[A-Z][\w ]{0,20}:)\s|[-=_*]{3}")
 _EQUATION = re.compile(r"[^\s=≈`<\[]*+(?: (?![a-z]{2})[^\s=≈`<\[]++)*+ ?[=≈]")
 _OPENERS = "\"'“‘(*_["
@@ -49,9 +50,9 @@ def _wraps(lines: list[str]) -> list[bool]:
         return [False] * len(pairs)
     allowed = [not _stand_apart(*pair) for pair in pairs]
     full = [_width(line) + _first_word_width(following) >= 0.85 * width for line, following in pairs]
-    unfinished = [may and not _SENTENCE_END.search(line[-12:]) for may, line in zip(allowed, lines, strict=False)]
+    unfinished = [may and not ends_sentence(line, colon=True) for may, line in zip(allowed, lines, strict=False)]
     runs_on = [may and _runs_on(*pair) for may, pair in zip(unfinished, pairs, strict=True)]
-    is_prose = bool(_SENTENCE_END.search(lines[-1][-12:]))
+    is_prose = ends_sentence(lines[-1], colon=True)
     # Short lines are verse unless they make a sentence and break off where no punctuation does.
     is_narrow_prose = is_prose and 2 * sum(line[-1:].isalnum() for line in lines) >= len(lines)
     if (all(full) or len(lines) == 2) and any(runs_on) and (width >= _LONG_LINE or is_narrow_prose):

@@ -1,5 +1,6 @@
 """Where prose may be split."""
 
+import re
 from collections.abc import Callable, Iterator
 from itertools import accumulate, pairwise
 
@@ -8,6 +9,8 @@ import sentencex
 
 from translation_pipeline import languages
 
+STOPS = ".!?。！？．…।؟։።။។"
+_END = re.compile(rf"""[{STOPS}:：](?<!\b(?:Mr|Ms|Dr).)(?<!\bMrs.)(?<!e\.g.|i\.e.)["'”’»」』）)\]*_]*$""")
 # From the best place to the worst. The first finds the sentences within brackets, which sentencex keeps whole.
 FALLBACKS = (
     regex.compile(r"""[.!?]["'”’)]{0,3}\s++(?=\P{Ll})|[。！？]++[」』）]*+"""),
@@ -28,6 +31,12 @@ _NO_END = regex.compile(
 )
 # Bounds the time that sentencex can spend on matching brackets.
 _WINDOW = 10_000
+
+
+def ends_sentence(text: str, *, colon: bool = False) -> bool:
+    """Whether a text ends as a sentence does. With `colon`, one that introduces something counts."""
+    found = _END.search(text, max(0, len(text) - 12))
+    return found is not None and (colon or found[0][0] not in ":：")
 
 
 def sentence_starts(text: str, language: str) -> list[int]:
