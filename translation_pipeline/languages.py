@@ -1,5 +1,6 @@
 """Language codes: one spelling for each, with the facts that prompts and joins need."""
 
+import re
 from functools import cache
 
 from babel import Locale
@@ -10,6 +11,11 @@ _REGION_MATTERS = frozenset({"en", "es", "pt", "zh"})
 _UNSPACED_SCRIPTS = frozenset({"Jpan", "Hans", "Hant"})
 _COUNTRY_MISTAKES = {"jp": "ja", "cn": "zh", "kr": "ko", "dk": "da", "cz": "cs", "gr": "el", "ua": "uk", "vn": "vi"}
 _ENGLISH = Locale("en")
+# How many English characters one character of a dense script is worth, and one Han character among them.
+DENSITY = {"Jpan": (1.7, 3.0), "Hans": (1.7, 3.3), "Hant": (1.7, 3.3), "Kore": (2.4, 3.0), "Ethi": (1.6, 1.6)}
+# How much longer than English a language usually runs.
+_WORDINESS = {"de": 1.17, "fr": 1.18, "es": 1.13, "it": 1.13, "el": 1.15, "ta": 1.2, "ar": 0.88, "he": 0.8}
+_HAN_RUN = re.compile("[\u3400-\u9fff]+")
 
 
 @cache
@@ -65,3 +71,11 @@ def _likely(code: str) -> tuple[str, str | None]:
     table = get_global("likely_subtags")
     _, region, writing, *_ = parse_locale(table.get(code.replace("-", "_")) or table.get(base(code), "und"))
     return writing or "Zyyy", region
+
+
+def size(text: str, code: str) -> float:
+    """Length in English characters, so that a faithful translation has about the size of its source."""
+    if (worths := DENSITY.get(script(code))) is None:
+        return len(text) / _WORDINESS.get(base(code), 1.0)
+    narrow, han = len(text.encode("ascii", "ignore")), len("".join(_HAN_RUN.findall(text)))
+    return narrow + han * worths[1] + (len(text) - narrow - han) * worths[0]

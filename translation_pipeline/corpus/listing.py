@@ -6,7 +6,7 @@ from pathlib import Path
 
 from wcmatch import glob
 
-from translation_pipeline.corpus.fields.paths import missing_column, top_column
+from translation_pipeline.corpus.fields.paths import missing_column
 from translation_pipeline.corpus.folder import File, Folder
 from translation_pipeline.corpus.formats import FORMATS, NoRowsError, ReadOptions, Shard, open_shard
 from translation_pipeline.errors import SettingsError, ShardError
@@ -62,7 +62,10 @@ def list_input(settings: Settings, opening: bool = True) -> Listing:
     """Without `opening`, no file is read, and every file of a known format counts as a shard."""
     folder, files = input_files(settings.input)
     included, excluded = _matcher(settings.include), _matcher(settings.exclude)
-    ours, options = _our_paths(settings, folder), ReadOptions(settings.columns, settings.csv)
+    ours, options = (
+        _our_paths(settings, folder),
+        ReadOptions(settings.columns, settings.csv, [rule.column for rule in settings.skip]),
+    )
     listing = Listing()
     for file in files:
         if f"{file.name}/".startswith(ours) or (
@@ -98,11 +101,9 @@ def _set_aside_other_files(listing: Listing, columns: list[str]) -> None:
         try:
             names = shard.first_names()
         except ShardError as error:
-            if taken or isinstance(error, NoRowsError):
-                others[shard.name] = str(error)
+            others |= {shard.name: str(error)} if isinstance(error, NoRowsError) else {}
             continue
-        missing = [path for path in columns if not top_column(path, names)]
-        if missing and (taken or missing == columns):
+        if (missing := shard.options.missing_columns(names)) == columns:
             tables[shard.name] = missing_column(shard.name, missing[0], names)
     if len(others) + len(tables) < len(listing.shards):  # otherwise it is `columns` that is wrong
         others |= tables

@@ -9,7 +9,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from translation_pipeline.corpus.fields.paths import embedded_json, translated_type
+from translation_pipeline.corpus.fields.paths import Keys, embedded_json, translated_type
 from translation_pipeline.corpus.formats.json_lines import JsonLinesShard
 from translation_pipeline.corpus.json_values import array_of, holds_json, is_list, parsed
 from translation_pipeline.corpus.output.casting import cast, common_type
@@ -19,7 +19,6 @@ from translation_pipeline.pipeline.scan.finished import FinishedShard
 # As one struct, each tool's call and signature would gain every other tool's keys, and a model would learn those.
 _FREE_FORM = ("arguments", "parameters", "input", "input_schema")
 _FEATURES_KEY = b"huggingface"
-_Keys = tuple[str, ...]  # from a column's name down, passing through lists
 
 
 class Columns:
@@ -27,10 +26,12 @@ class Columns:
 
     def __init__(self, shards: list[FinishedShard]) -> None:
         types: dict[str, pa.DataType] = {}
+        key_sets: dict[Keys, set[str]] = {}  # of the objects at each place, in the first shard that has any
+        uneven = {keys for one in shards for keys in _uneven_places(one, key_sets)}
         for one in shards:
             added = {*one.footer.row_columns, *one.footer.added_columns}
             for name in (name for name in one.shard.layout.schema.names if name not in added):
-                kind = _loadable(one.shard.layout.schema.field(name).type, (name,), partial(_is_free_form, one))
+                kind = _loadable(one.shard.layout.schema.field(name).type, (name,), partial(_is_free_form, one, uneven))
                 types[name] = common_type(types.get(name, pa.null()), kind)
         types |= {
             name: translated_type(types[name]) for name in {name for one in shards for name in one.footer.columns}
@@ -73,8 +74,27 @@ def _rebuilt(column: pa.Array, field: pa.Field, sources: list[dict[str, Any] | N
     return array_of(exact, field.type)
 
 
-def _is_free_form(one: FinishedShard, keys: _Keys) -> bool:
-    return keys[-1] in _FREE_FORM and isinstance(one.source, JsonLinesShard) and one.source.has_objects_at(keys)
+def _uneven_places(one: FinishedShard, key_sets: dict[Keys, set[str]]) -> Iterator[Keys]:
+    """Where the objects in a list differ in their keys. As a struct, a plain turn would gain `tool_calls: null`."""
+    for field in one.shard.layout.schema:
+        for keys, kind in _structs_in_lists(field.type, (field.name,), False):
+            objects = one.source.objects_at(keys) if isinstance(one.source, JsonLinesShard) else None
+            if key_sets.setdefault(keys, set(kind.names)) != set(kind.names) or (objects and objects.has_uneven_keys):
+                yield keys
+
+
+def _structs_in_lists(kind: pa.DataType, keys: Keys, is_in_list: bool) -> Iterator[tuple[Keys, pa.StructType]]:
+    if is_list(kind):
+        yield from _structs_in_lists(kind.value_type, keys, True)
+    elif pa.types.is_struct(kind):
+        yield from [(keys, kind)] * is_in_list
+        for one in kind:
+            yield from _structs_in_lists(one.type, (*keys, one.name), is_in_list)
+
+
+def _is_free_form(one: FinishedShard, uneven: set[Keys], keys: Keys) -> bool:
+    is_named = keys[-1] in _FREE_FORM and isinstance(one.source, JsonLinesShard) and one.source.objects_at(keys)
+    return bool(is_named) or keys in uneven
 
 
 def _as_written(value: Any, source: Any, kind: pa.DataType) -> Any:
@@ -92,13 +112,13 @@ def _as_written(value: Any, source: Any, kind: pa.DataType) -> Any:
     return value
 
 
-def _loadable(kind: pa.DataType, keys: _Keys, is_free_form: Callable[[_Keys], bool]) -> pa.DataType:
+def _loadable(kind: pa.DataType, keys: Keys, is_free_form: Callable[[Keys], bool]) -> pa.DataType:
     """JSON stands in for maps, which `datasets` lacks, and for objects whose keys are no schema."""
-    if pa.types.is_map(kind) or is_free_form(keys):
-        return pa.json_()
     if is_list(kind):
         item = _loadable(kind.value_type, keys, is_free_form)
         return kind if item == kind.value_type else pa.list_(item)
+    if pa.types.is_map(kind) or is_free_form(keys):
+        return pa.json_()
     if pa.types.is_struct(kind):
         return pa.struct([one.with_type(_loadable(one.type, (*keys, one.name), is_free_form)) for one in kind])
     return kind

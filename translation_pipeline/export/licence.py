@@ -32,7 +32,7 @@ def find_licence(location: str, stated: str | None) -> Licence:
     with storing(location):
         files = {file.name: _read(source, file.name) for file in listed if _LICENCE_FILE.fullmatch(file.name)}
     if stated:
-        return Licence({"license": stated}, files)
+        return Licence({"license": _hub_id(stated)}, files)
     parent, name = source.parent()
     # On the Hub, the shards lie in `data` and the card beside it.
     return Licence(_card_fields(source) or (_card_fields(parent) if name == "data" else {}), files)
@@ -42,8 +42,13 @@ def _card_fields(folder: Folder) -> dict[str, Any]:
     with suppress(OSError, UnicodeError, yaml.YAMLError):
         front = _FRONT_MATTER.match(_read(folder, "README.md").decode("utf-8-sig"))
         if front and isinstance(values := yaml.safe_load(front[1]), dict):
-            return {key: values[key] for key in _KEYS if values.get(key)}
+            return {key: _hub_id(values[key]) if key == "license" else values[key] for key in _KEYS if values.get(key)}
     return {}
+
+
+def _hub_id(name: Any) -> Any:
+    """The Hub takes `apache-2.0`, and refuses `Apache 2.0`."""
+    return list(map(_hub_id, name)) if isinstance(name, list) else "-".join(str(name).lower().split())
 
 
 def _read(folder: Folder, name: str) -> bytes:

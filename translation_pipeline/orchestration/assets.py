@@ -1,5 +1,6 @@
 """The assets: the scan, one for each stage, and the output. Each opens the run's stored state."""
 
+import warnings
 from collections.abc import Callable, Iterator
 from functools import partial
 
@@ -77,23 +78,42 @@ def build_assets(corpus: Corpus, parts: int | None = None) -> list[dg.AssetsDefi
             partitions_def=partitions,
             group_name=corpus.prefix or "translation",
             required_resource_keys={corpus.name("settings")},
-            check_specs=[
-                dg.AssetCheckSpec(check, asset=corpus.key(name), description=meaning, blocking=True)
-                for check, meaning in _CHECKS.items()
-                if is_last
-            ],
+            check_specs=_check_specs(corpus.key(name), partitions) if is_last else [],
             # Of several corpora in one run, each is written before the next is begun.
             op_tags={"dagster/priority": position},
         )
         def step(context: dg.AssetExecutionContext) -> Iterator:  # type: ignore[type-arg]  # Dagster wants it bare
             resource: SettingsResource = getattr(context.resources, corpus.name("settings"))
-            yield (result := resource.step(context, work, is_last))
-            if failed := [check for check in result.check_results or () if not check.passed]:
-                # Dagster's own error would name the checks, but neither the files nor the cause.
-                if not any(check.metadata[metadata.RETRY_MAY_HELP].value for check in failed):
-                    forbid_retries(context)
-                raise FailedChecks("\n".join(f"{check.check_name}: {check.description}" for check in failed))
+            yield from _events(context, resource.step(context, work, is_last))
 
         return step
 
     return [asset(position) for position in range(len(steps))]
+
+
+def _check_specs(asset: dg.AssetKey, partitions: dg.PartitionsDefinition | None) -> list[dg.AssetCheckSpec]:
+    """Each part has its own results. Otherwise the part that ends last would speak for all."""
+    with warnings.catch_warnings(action="ignore", category=dg.PreviewWarning):
+        return [
+            dg.AssetCheckSpec(check, asset=asset, description=meaning, blocking=True, partitions_def=partitions)
+            for check, meaning in _CHECKS.items()
+        ]
+
+
+def _events(context: dg.AssetExecutionContext, result: Result) -> Iterator[Result | dg.AssetCheckResult]:
+    """A backfill takes a partition for done once it is materialized, whatever its checks and its run say after."""
+    checks, shown = result.check_results or (), result.metadata or {}
+    failed = [check for check in checks if not check.passed]
+    # Dagster's own error would name the checks, but neither the files nor the cause.
+    faults = [f"{check.check_name}: {check.description}" for check in failed]
+    if is_unfinished := context.has_partition_key and shown.get(metadata.UNFINISHED):
+        faults.append("max_gpu_minutes is reached, and this part is not finished. Materialize it again.")
+    if faults and context.has_partition_key:
+        context.log_event(dg.AssetObservation(context.asset_key, partition=context.partition_key, metadata=shown))
+        yield from failed if is_unfinished else checks
+    else:
+        yield result
+    if faults:
+        if is_unfinished or not any(check.metadata[metadata.RETRY_MAY_HELP].value for check in failed):
+            forbid_retries(context)
+        raise FailedChecks("\n".join(faults))

@@ -12,7 +12,8 @@ import pandas as pd
 import pyarrow.parquet as pq
 
 from translation_pipeline.corpus.output.scores import SCORE_COLUMNS
-from translation_pipeline.corpus.output.shards import NOTES_COLUMN, STATUS_COLUMN, Footer
+from translation_pipeline.corpus.output.shards import NOTES_COLUMN, STATUS_COLUMN, Footer, read_footer
+from translation_pipeline.errors import ShardError
 from translation_pipeline.orchestration.score_metadata import of_scores
 from translation_pipeline.pipeline.publish.samples import Sample
 from translation_pipeline.pipeline.run import Run
@@ -23,6 +24,7 @@ from translation_pipeline.report.plain_text import markdown_text, printable
 from translation_pipeline.report.store import earlier_reports, report_name
 
 RETRY_MAY_HELP = "retry_may_help"  # of a check
+UNFINISHED = "unfinished"  # of the output: max_gpu_minutes has left shards to the next run
 _PREVIEW_CHARS = 200
 _MOST_SHARDS, _REPORTS_READ = 100, 200
 _LOG_LINES, _LOG_LINE_CHARS = 40, 300
@@ -65,13 +67,14 @@ def of_stage(run: Run, kind: type[Stage]) -> dict[str, Any]:
 def of_output(run: Run, report: Report) -> dict[str, Any]:
     shown: dict[str, Any] = {
         "dagster/uri": report.output,
-        "dagster/row_count": report.rows.total,
+        **_row_counts(run, report),
         **{
             f"rows_{status}": getattr(report.rows, status) for status in ("total", "ok", "flagged", "failed", "skipped")
         },
         "rows_written": report.rows_written,
         "shards_written": report.shards.written,
         "shards_left": report.shards.left,
+        UNFINISHED: report.reached_max_gpu_minutes and bool(run.scan.stale),
         "seconds": report.seconds,
         **_totals(list(report.stages.values())),
         "report": dg.MetadataValue.path(f"{report.output}/{report_name(report.run_id, 'html')}"),
@@ -79,8 +82,7 @@ def of_output(run: Run, report: Report) -> dict[str, Any]:
     }
     shown |= of_scores(report.scores)
     # The UI shows only the newest materialization, so a run that wrote nothing repeats the last rows written.
-    earlier = (one for one in islice(earlier_reports(run.output), _REPORTS_READ) if not one.row_limit)
-    if samples := report.samples or next((one.samples for one in earlier if one.samples), []):
+    if samples := report.samples or _earlier_samples(run):
         shown["preview"] = dg.MetadataValue.md(_preview(samples))
     if shard := next((run.scan.shards[name] for name in run.scan.done if name in run.scan.shards), None):
         with run.output.open(shard.output_name) as stream:
@@ -116,6 +118,25 @@ def check_results(run: Run) -> list[dg.AssetCheckResult]:
         metadata={RETRY_MAY_HELP: run.scan.has_storage_fault},
     )
     return [*results, usable]
+
+
+def _row_counts(run: Run, report: Report) -> dict[str, Any]:
+    """The overview shows the newest `dagster/row_count` as the whole asset's, whichever part gave it."""
+    if not report.part:
+        return {"dagster/row_count": report.rows.total}
+    rows = 0
+    for name in {shard.output_name for shard in run.scan.shards.values()}:
+        with suppress(ShardError):  # its own part reports it
+            rows += footer.rows.total if (footer := read_footer(run.output, name)) else 0
+    return {"dagster/row_count": rows, "dagster/partition_row_count": report.rows.total, "part": report.part}
+
+
+def _earlier_samples(run: Run) -> list[Sample]:
+    """Of this run's shards: other parts leave their reports in the same place."""
+    for report in islice(earlier_reports(run.output), _REPORTS_READ if run.scan.done else 0):
+        if not report.row_limit and (own := [one for one in report.samples if one.shard in run.scan.done]):
+            return own
+    return []
 
 
 def _totals(stages: list[StageReport]) -> dict[str, float]:

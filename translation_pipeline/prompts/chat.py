@@ -3,6 +3,7 @@
 import re
 
 from translation_pipeline.errors import SettingsError
+from translation_pipeline.prompts import channels
 from translation_pipeline.prompts.exchange import Message
 from translation_pipeline.prompts.family import Family, Question, RowContext
 
@@ -38,6 +39,9 @@ class Chat(Family):
         if background := self._background(question):
             messages += _turn("\n\n".join(background), "Understood.")
         return [*messages, {"role": "user", "content": self._last_message(question.segment.text, question.draft)}]
+
+    def answer(self, reply: str) -> str:
+        return channels.final(reply) if channels.is_marked(reply) else reply
 
     def _rules(self, question: Question) -> list[str]:
         source, target, segment = self.source_name, self.target_name, question.segment

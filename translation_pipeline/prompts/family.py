@@ -22,6 +22,7 @@ _OPTIONAL_SETTINGS = (
     "row_context",
 )
 _RETRY_TEMPERATURE = 0.4
+_MOST_STOPS = 4  # that vLLM and OpenAI take in a request
 
 
 @dataclass(frozen=True, slots=True)
@@ -84,8 +85,13 @@ class Family(ABC):
         if question.again:
             fields = fields | {"temperature": max(fields["temperature"], _RETRY_TEMPERATURE)}
             fields["seed"] = fields.get("seed", 0) + 1
+        if stops := [*self.own_stops(question), *self.stage.sampling.stops]:
+            fields = fields | {"stop": stops[:_MOST_STOPS]}
         budget = self.stage.sampling.max_tokens or self.token_budget(question.segment)
         return Request(self.prompt(question), budget * question.room, fields, repeats_itself(question.segment.text))
+
+    def own_stops(self, question: Question) -> list[str]:
+        return []
 
     def style(self, question: Question) -> str | None:
         return self.stage.style if isinstance(self.stage.style, str) else question.style
@@ -99,4 +105,12 @@ class Family(ABC):
         return len(segment.text.encode()) + 48
 
     def translation(self, reply: Reply) -> str:
-        return reply.text.strip()
+        """The user's stop strings are applied here too, since not all of them may fit into a request."""
+        text = self.answer(reply.text)
+        for stop in self.stage.sampling.stops:
+            text = text.partition(stop)[0]
+        return text.strip()
+
+    def answer(self, reply: str) -> str:
+        """The reply without the model's reasoning."""
+        return reply

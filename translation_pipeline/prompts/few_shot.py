@@ -1,9 +1,6 @@
 """Base models, which follow no instructions but continue a list of translated pairs."""
 
-from dataclasses import replace
-
 from translation_pipeline import languages
-from translation_pipeline.prompts.exchange import Request
 from translation_pipeline.prompts.family import Family, Question, RowContext
 from translation_pipeline.text import Segment
 
@@ -51,10 +48,8 @@ class FewShot(Family):
             [self._heading(question), *shown, *self._context(question), self._opening(question.segment.text)]
         )
 
-    def request(self, question: Question) -> Request:
-        request = super().request(question)
-        stop = [f"\n{self.source_name}:", f"\n{_CONTEXT}"] if "\n" in question.segment.text else [_STOP]
-        return replace(request, fields=request.fields | {"stop": [*stop, *request.fields.get("stop", ())]})
+    def own_stops(self, question: Question) -> list[str]:
+        return [f"\n{self.source_name}:", f"\n{_CONTEXT}"] if "\n" in question.segment.text else [_STOP]
 
     def can_send(self, pack: Segment) -> bool:
         return not any(

@@ -9,12 +9,7 @@ from translation_pipeline import languages
 from translation_pipeline.quality.lexicon.cues import COLON
 from translation_pipeline.text import Segment
 
-# How many English characters one character of a dense script is worth, and one Han character among them.
-_DENSITY = {"Jpan": (1.7, 3.0), "Hans": (1.7, 3.3), "Hant": (1.7, 3.3), "Kore": (2.4, 3.0), "Ethi": (1.6, 1.6)}
-# How much longer than English a language usually runs.
-_WORDINESS = {"de": 1.17, "fr": 1.18, "es": 1.13, "it": 1.13, "el": 1.15, "ta": 1.2, "ar": 0.88, "he": 0.8}
 _MEASURED = frozenset({"en", "ja", "de"})
-_HAN_RUN = re.compile("[\u3400-\u9fff]+")
 _ASCII_LETTERS = bytes(byte if chr(byte).isalpha() else ord(" ") for byte in range(256))
 _LATIN_WORD = re.compile("[A-Za-zÀ-ÖØ-öø-ɏḀ-ỿ]+")
 _SENTENCE_BREAK = re.compile(
@@ -53,17 +48,11 @@ class Side:
         self.size = self.size_of(self.prose)
 
     def size_of(self, text: str) -> float:
-        """Length in English characters, so that a faithful translation has about the size of its source."""
-        if self.script not in _DENSITY:
-            return len(text) / _WORDINESS.get(self.language, 1.0)
-        dense_worth, han_worth = _DENSITY[self.script]
-        narrow = len(text.encode("ascii", "ignore"))
-        han = len("".join(_HAN_RUN.findall(text)))
-        return narrow + han * han_worth + (len(text) - narrow - han) * dense_worth
+        return languages.size(text, self.code)
 
     @property
     def is_dense(self) -> bool:
-        return self.script in _DENSITY
+        return self.script in languages.DENSITY
 
     @property
     def has_stops(self) -> bool:

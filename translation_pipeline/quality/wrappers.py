@@ -39,7 +39,8 @@ def unwrap(candidate: Candidate) -> str | None:
 def _thought(pair: Pair) -> str:
     text = pair.reply.text
     ends = [end for end in _THOUGHT_END.finditer(text) if end[0] not in pair.source.text]
-    return text[ends[-1].end() :] if ends else text
+    is_named = reasoning.CHANNEL_NAME.match(text) and reasoning.check(pair)
+    return text[ends[-1].end() :] if ends else text.removeprefix("final") if is_named else text
 
 
 def _end_tokens(pair: Pair) -> str:

@@ -16,10 +16,18 @@ class Share:
     """The share of the corpus's rows that have a status, against its limit."""
 
     status: str
-    rows: int
-    value: float
-    limit: float
     shards: dict[str, int]  # those that hold such rows, with how many
+    total: int
+    limit: float
+    language_bound: int = 0  # further rows of that status, which say nothing of the model
+
+    @property
+    def rows(self) -> int:
+        return sum(self.shards.values())
+
+    @property
+    def value(self) -> float:
+        return self.rows / max(self.total, 1)
 
     @property
     def passed(self) -> bool:
@@ -28,10 +36,13 @@ class Share:
     def __str__(self) -> str:
         found = f"{counted(self.rows, 'row')} ({self.value:.2%}) {'is' if self.rows == 1 else 'are'} {self.status}"
         said = f"{found}; max_{self.status}_share is {self.limit:g}."
+        if self.language_bound:
+            said += f" Not counted: {counted(self.language_bound, 'more row')}, flagged only as language_bound."
         if not self.rows:
             return said
         named = some([f"{name} ({rows:,})" for name, rows in self.shards.items()])
-        return f"{said}\nBy shard, earlier runs included: {named}.\n`{rows_command(self.status)}` lists the rows."
+        listed = "the rows of both kinds" if self.language_bound else "the rows"
+        return f"{said}\nBy shard, earlier runs included: {named}.\n`{rows_command(self.status)}` lists {listed}."
 
 
 def rows_command(status: str) -> str:
@@ -39,26 +50,23 @@ def rows_command(status: str) -> str:
 
 
 def shares(run: Run) -> list[Share]:
-    rows, settings = run.scan.rows, run.settings
-    language_bound = sum(footer.rows_language_bound for footer in run.scan.done.values())
-    limited = (
-        ("failed", rows.failed, settings.max_failed_share),
-        ("flagged", rows.flagged - language_bound, settings.max_flagged_share),
-    )
+    rows, settings, done = run.scan.rows, run.settings, run.scan.done
+    failed = {name: one.rows.failed for name, one in done.items()}
+    flagged = {name: one.rows.flagged - one.rows_language_bound for name, one in done.items()}
+    total, exempt = rows.total - rows.skipped, rows.flagged - sum(flagged.values())
     return [
-        Share(status, count, count / max(rows.total - rows.skipped, 1), limit, _shards_with(run, status))
-        for status, count, limit in limited
+        Share("failed", _most_first(failed), total, settings.max_failed_share),
+        Share("flagged", _most_first(flagged), total, settings.max_flagged_share, exempt),
     ]
 
 
-def _shards_with(run: Run, *statuses: str) -> dict[str, int]:
-    """Those with the most such rows come first."""
-    counts = {name: sum(getattr(one.rows, status) for status in statuses) for name, one in run.scan.done.items()}
+def _most_first(counts: dict[str, int]) -> dict[str, int]:
     return dict((+Counter(counts)).most_common())
 
 
 def build_report(run: Run, status: RunStatus, error: str | None = None) -> Report:
     state, scan = run.state, run.scan
+    bad_rows = {name: one.rows.flagged + one.rows.failed for name, one in scan.done.items()}
     return Report(
         run_id=state.run_id,
         status=status,
@@ -86,7 +94,7 @@ def build_report(run: Run, status: RunStatus, error: str | None = None) -> Repor
             left=scan.left,
             problems=scan.problems,
             orphans=scan.orphans,
-            with_bad_rows={name: scan.done[name].rows for name in _shards_with(run, "flagged", "failed")},
+            with_bad_rows={name: scan.done[name].rows for name in _most_first(bad_rows)},
         ),
         stages={
             kind.name: stage_report(run, kind) for kind in STAGES if kind.always_listed or kind.section(run.settings)

@@ -3,6 +3,7 @@
 import os
 import secrets
 from dataclasses import replace
+from pathlib import Path
 
 import huggingface_hub
 
@@ -10,6 +11,7 @@ from translation_pipeline.errors import ServerError, SettingsError
 from translation_pipeline.prompts import Family, Question
 from translation_pipeline.serving.clients.checked import CheckedClient
 from translation_pipeline.serving.clients.client import Client
+from translation_pipeline.serving.embedding_modules import check_modules
 from translation_pipeline.serving.engines import ENGINES
 from translation_pipeline.serving.gpu_lease import memory_share
 from translation_pipeline.serving.launch_spec import LOOPBACK, LaunchSpec, Placement
@@ -64,7 +66,10 @@ class Deployment:
                 gpu_memory(gpu)
         offline = self.server.env.get("HF_HUB_OFFLINE", "").lower() in ("1", "true")
         elsewhere = self.server.mounts or {"HF_HOME", "HF_HUB_CACHE"} & self.server.env.keys()
-        if offline and not (self.stage.weights or elsewhere or _is_in_hub_cache(self.stage.model)):
+        folder = self.stage.weights or (_hub_snapshot(self.stage.model) if offline and not elsewhere else None)
+        if folder and self.engine.family.embeds:
+            check_modules(self.name, folder)
+        if offline and not (folder or elsewhere):
             raise SettingsError(
                 f"{self.name}.model: {self.server.folder / self.stage.model} is not a folder, "
                 "and with HF_HUB_OFFLINE set no model of that name can be downloaded."
@@ -133,8 +138,9 @@ class Deployment:
             ) from None
 
 
-def _is_in_hub_cache(model: str) -> bool:
+def _hub_snapshot(model: str) -> Path | None:
     try:
-        return isinstance(huggingface_hub.try_to_load_from_cache(model, "config.json"), str)
+        found = huggingface_hub.try_to_load_from_cache(model, "config.json")
     except ValueError:
-        return False
+        return None
+    return Path(found).parent if isinstance(found, str) else None

@@ -17,6 +17,7 @@ _FOR_TRANSLATING = (
     "row_context",
     "only",
 )
+_CONTEXT_TOKENS = 8192  # the task, a part of the default size, and reasoning
 
 
 class JudgeSettings(StageSettings):
@@ -37,4 +38,6 @@ class JudgeSettings(StageSettings):
             raise ValueError(f"the judge reads whole rows with its own prompt, so leave out {', '.join(unused)}")
         if 0 < self.min_score <= 1:
             raise ValueError("min_score: the judge's scores go from 0 to 100, not from 0 to 1")
+        if not self.server.url and "max_model_len" not in self.server.model_fields_set:
+            self.server.max_model_len = _CONTEXT_TOKENS * (2 if self.reasoning_effort == "high" else 1)
         return self

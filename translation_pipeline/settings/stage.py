@@ -51,6 +51,11 @@ class Sampling(Section):
     extra: dict[str, JsonValue] = Field(default_factory=dict)
     """Further request fields, as they are."""
 
+    @property
+    def stops(self) -> list[str]:
+        given = self.extra.get("stop", self.stop) or []
+        return [str(one) for one in (given if isinstance(given, list) else [given]) if one]
+
     def request_fields(self) -> dict[str, Any]:
         """All that shapes a reply's words, so not the token budget."""
         return self.model_dump(exclude={"max_tokens", "extra"}, exclude_none=True) | self.extra

@@ -1,5 +1,6 @@
 """Splits a text into segments that are safe to translate, and assembles their translations. Pure functions."""
 
+from translation_pipeline.text.align.alignment import Alignment, Unit, align
 from translation_pipeline.text.align.packs import Pack
 from translation_pipeline.text.document import Document, segment_text
 from translation_pipeline.text.glossary import Glossary, Term
@@ -15,6 +16,7 @@ VERSION = 2
 __all__ = [
     "STOPS",
     "VERSION",
+    "Alignment",
     "Assembled",
     "AssemblyFinding",
     "Document",
@@ -24,6 +26,8 @@ __all__ = [
     "Segment",
     "SegmentOptions",
     "Term",
+    "Unit",
+    "align",
     "between_spans",
     "ends_sentence",
     "join",

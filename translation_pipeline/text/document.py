@@ -41,6 +41,9 @@ _SIGN_TO_INSPECT = re.compile(r"[=#←.):(;](?:(?<=[=#←])|(?<=A[.)])|(?<=[TR]:
 
 
 class Document(Protocol):
+    source: str
+    options: SegmentOptions
+
     @property
     def segments(self) -> tuple[Segment, ...]: ...
 
@@ -62,15 +65,19 @@ class Document(Protocol):
 
 def segment_text(text: str, options: SegmentOptions) -> Document:
     """Raises TextError for a text past the limits."""
+    check_limits(text)
+    return _PlainLine(text, options) if _is_one_plain_segment(text, options) else SegmentedText(text, options)
+
+
+def check_limits(text: str) -> None:
     if len(text) > MAX_CHARACTERS:
         raise TextError(f"the text has {len(text):,} characters, and the limit is {MAX_CHARACTERS:,}")
     if not text.isascii() and (half := _SURROGATE.search(text)):
         raise TextError(f"the text holds half a surrogate pair, {half[0]!a}, at character {half.start() + 1}")
-    return _PlainLine(text, options) if _is_one_plain_segment(text, options) else _SegmentedText(text, options)
 
 
 def _is_one_plain_segment(text: str, options: SegmentOptions) -> bool:
-    if len(text) > options.budget or not _is_plain(text) or not has_words(text):
+    if len(text) > options.budget or not is_plain(text) or not has_words(text):
         return False
     if look_alike(options.placeholder).search(text) or (options.mask_terms and _terms(text, options)):
         return False
@@ -81,7 +88,7 @@ def _is_one_plain_segment(text: str, options: SegmentOptions) -> bool:
     return not options.single_sentences or not sentence_starts(text, options.source_lang)
 
 
-def _is_plain(line: str) -> bool:
+def is_plain(line: str) -> bool:
     return bool(_PLAIN.fullmatch(line)) and line.isprintable() and not line.startswith(("import ", "export "))
 
 
@@ -90,52 +97,52 @@ def _terms(prose: str, options: SegmentOptions) -> tuple[Term, ...]:
 
 
 class _PlainLine(Document):
-    """A shortcut for the commonest text, with the same results as _SegmentedText."""
+    """A shortcut for the commonest text, with the same results as SegmentedText."""
 
     segments: tuple[Segment, ...] = ()
 
     def __init__(self, text: str, options: SegmentOptions) -> None:
-        self._options = options
+        self.source, self.options = text, options
         self.segments = (Segment(text, terms=_terms(text, options)),)
 
     def assemble(self, translations: Sequence[str]) -> Assembled:
         (translation,) = translations
-        if _is_plain(translation):
+        if is_plain(translation):
             return Assembled(translation)
-        return _SegmentedText(self.segments[0].text, self._options).assemble(translations)
+        return SegmentedText(self.source, self.options).assemble(translations)
 
 
-class _SegmentedText(Document):
+class SegmentedText(Document):
     """The segments of the passages come first, and then those of the embedded phrases."""
 
     segments: tuple[Segment, ...] = ()
 
     def __init__(self, text: str, options: SegmentOptions) -> None:
-        self._source = text
-        self._hidden = HiddenText(text, options)
-        self._text = text = self._hidden.text
-        self._options = options
+        self.source = text
+        self.hidden = HiddenText(text, options)
+        self._text = text = self.hidden.text
+        self.options = options
         self._is_markdown = options.format == "markdown"
-        self._parsed = read_markdown(text) if self._is_markdown else read_plain(text, BlockType.TEXT)
-        self._skeletons: list[Skeleton] = []
-        self._templates: list[Template] = []
+        self.parsed = read_markdown(text) if self._is_markdown else read_plain(text, BlockType.TEXT)
+        self.skeletons: list[Skeleton] = []
+        self.templates: list[Template] = []
         self._has_masked_terms = False
         self.segments = self._in_passages = tuple(self._segment_passages())
-        self._phrases = [
-            _SegmentedText(
+        self.phrases = [
+            SegmentedText(
                 each.source, replace(options, format="text", patterns=options.patterns + each.embedded.patterns)
             )
-            for each in self._hidden.phrases
+            for each in self.hidden.phrases
         ]
-        self._has_masked_terms |= any(phrase._has_masked_terms for phrase in self._phrases)
-        self.segments += tuple(each for phrase in self._phrases for each in phrase.segments)
+        self._has_masked_terms |= any(phrase._has_masked_terms for phrase in self.phrases)
+        self.segments += tuple(each for phrase in self.phrases for each in phrase.segments)
 
     def _segment_passages(self) -> Iterator[Segment]:
-        options, context = self._options, Context(self._options)
-        for passage in self._parsed.passages:
-            markup = passage_spans(passage, self._parsed.references) if self._is_markdown else []
-            skeleton = Skeleton(passage, markup, self._hidden.spans, options)
-            self._skeletons.append(skeleton)
+        options, context = self.options, Context(self.options)
+        for passage in self.parsed.passages:
+            markup = passage_spans(passage, self.parsed.references) if self._is_markdown else []
+            skeleton = Skeleton(passage, markup, self.hidden.spans, options)
+            self.skeletons.append(skeleton)
             slots = []
             for chunk in chunks(skeleton, options):
                 masked, masks = mask(skeleton, chunk, options.placeholder)
@@ -147,10 +154,10 @@ class _SegmentedText(Document):
             has_terms = options.mask_terms and any(span.kind is Kind.TERM for span in skeleton.spans.values())
             self._has_masked_terms |= has_terms
             if slots or has_terms:
-                self._templates.append(Template(skeleton, slots))
+                self.templates.append(Template(skeleton, slots))
 
     def packs(self, budget: int) -> list[range]:
-        joined = runs(self._in_passages, self._gaps, budget, self._options.placeholder)
+        joined = runs(self._in_passages, self._gaps, budget, self.options.placeholder)
         return [*joined, *super().packs(budget)[len(self._in_passages) :]]
 
     def pack(self, indices: range) -> Pack:
@@ -159,12 +166,12 @@ class _SegmentedText(Document):
         if not indices or indices.stop > len(self._in_passages):
             raise ValueError("these segments cannot share a request")
         first, stop = indices.start, indices.stop
-        return Pack(self.segments[first:stop], self._gaps[first : stop + 1], self._options.placeholder)
+        return Pack(self.segments[first:stop], self._gaps[first : stop + 1], self.options.placeholder)
 
     @cached_property
     def _gaps(self) -> list[Gap]:
         locations = []
-        for template in self._templates:
+        for template in self.templates:
             offset, is_cell = template.skeleton.offset, template.skeleton.passage.block_type is BlockType.CELL
             locations += [Location(offset(chunk.start), offset(chunk.stop), is_cell) for chunk, _ in template.slots]
         return gaps(self._text, locations)
@@ -172,30 +179,30 @@ class _SegmentedText(Document):
     def assemble(self, translations: Sequence[str]) -> Assembled:
         unchanged = [each.text == reply for each, reply in zip(self.segments, translations, strict=True)]
         if all(unchanged) and not self._has_masked_terms:
-            return Assembled(self._source, self._untranslated)
+            return Assembled(self.source, self._untranslated)
         replies = iter(translations)
         text, differences = self._fill(replies)
-        if self._is_markdown and self._templates:
-            differences.append(block_difference(self._parsed.outline, text))
+        if self._is_markdown and self.templates:
+            differences.append(block_difference(self.parsed.outline, text))
         phrases = {}
-        for phrase, document in zip(self._hidden.phrases, self._phrases, strict=True):
+        for phrase, document in zip(self.hidden.phrases, self.phrases, strict=True):
             own = islice(replies, len(document.segments))
             escaped = [" ".join(reply.split()).translate(phrase.embedded.escapes) for reply in own]
             phrases[phrase.stand_in] = document.assemble(escaped).text
         if may_be_code(self._text, (each.text for each in self._in_passages)):
             differences.append("lines that may be code with no fence were translated")
         broken = (AssemblyFinding("broken_structure", each) for each in dict.fromkeys(differences) if each)
-        return Assembled(self._hidden.restore(text, phrases), (*broken, *self._untranslated))
+        return Assembled(self.hidden.restore(text, phrases), (*broken, *self._untranslated))
 
     def _fill(self, replies: Iterator[str]) -> tuple[str, list[str]]:
         """The text with its passages translated, and what differs in the structure of each."""
-        anchors = linked_headings(self._text, self._parsed) if self._is_markdown else {}
+        anchors = linked_headings(self._text, self.parsed) if self._is_markdown else {}
         parts: list[str] = []
         differences = []
         position = 0
-        for template in self._templates:
+        for template in self.templates:
             passage = template.skeleton.passage
-            filled, difference = template.fill(replies, self._parsed.references, self._options.target_lang)
+            filled, difference = template.fill(replies, self.parsed.references, self.options.target_lang)
             if passage.start in anchors and slug(filled) != slug(passage.source):
                 filled += f" {{#{anchors[passage.start]}}}"
             parts += self._text[position : passage.start], filled
@@ -208,7 +215,7 @@ class _SegmentedText(Document):
         """The last check: whatever no segment covers is copied to the output, so it must hold no prose."""
         if not self._is_markdown:
             return ()
-        parts = unsent_parts(self._text, self._parsed, self._skeletons, self._hidden.spans)
-        prose = first_prose(parts, self._options.source_lang)
+        parts = unsent_parts(self._text, self.parsed, self.skeletons, self.hidden.spans)
+        prose = first_prose(parts, self.options.source_lang)
         detail = f'"{prose[:60]}" was parsed as code or markup and was not translated; try format: text'
         return (AssemblyFinding("untranslated", detail),) if prose else ()

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Container, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import accumulate
 from typing import Any
 
 import pyarrow as pa
@@ -25,6 +26,7 @@ _MACHINE_ROLES = frozenset(
 )
 _WHOLE = ""  # the rest of a path that ends here
 _DESCRIPTIONS = "**.description"  # at any depth of a tool's definition
+Keys = tuple[str, ...]  # from a column's name down, passing through lists; a key may hold dots
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,13 +34,20 @@ class SourceText:
     """One string that is chosen for translation."""
 
     value: str
-    column: str
-    path: str  # dotted, from the column down, such as `messages.content`
+    keys: Keys
     role: str | None = None  # in a chat; ShareGPT's names are given as `user` and `assistant`
 
+    @property
+    def column(self) -> str:
+        return self.keys[0]
+
+    @property
+    def path(self) -> str:
+        """Such as `messages.content`."""
+        return ".".join(self.keys)
+
     def is_under(self, paths: Iterable[str]) -> bool:
-        steps = self.path.split(".")
-        return any(all(step in (own, "*") for step, own in zip(path.split("."), steps, strict=False)) for path in paths)
+        return any({_WHOLE, _DESCRIPTIONS} & set(rests) for rests in accumulate(self.keys, below, initial=paths))
 
 
 class FieldSelector:
@@ -60,7 +69,7 @@ class FieldSelector:
     def map(self, cell: Any, change: Callable[[SourceText], Any]) -> Any:
         if isinstance(cell, TextError):
             raise cell
-        return self._value(cell, self.rests, self.column, None, change)
+        return self._value(cell, self.rests, (self.column,), None, change)
 
     def keeps(self, path: str) -> bool:
         return any(f".{field}." in f".{path}." for field in self._keep.fields)
@@ -72,43 +81,42 @@ class FieldSelector:
         return is_kept or role in _MACHINE_ROLES or kind in _MACHINE_ROLES
 
     def _value(
-        self, value: Any, rests: Collection[str], path: str, role: str | None, change: Callable[..., Any]
+        self, value: Any, rests: Collection[str], path: Keys, role: str | None, change: Callable[..., Any]
     ) -> Any:
-        if value is None or not rests or (self._keep.fields and self.keeps(path)):
+        if value is None or not rests or (self._keep.fields and self.keeps(".".join(path))):
             return value
         if isinstance(value, list):
             return [self._value(item, rests, path, role, change) for item in value]
         if isinstance(value, tuple):  # an entry of a map
-            return value[0], self._value(value[1], below(rests, str(value[0])), f"{path}.{value[0]}", role, change)
+            return value[0], self._value(value[1], below(rests, str(value[0])), (*path, str(value[0])), role, change)
         if isinstance(value, dict):
             role = role_of(value) or role
             chosen = self._keys(value, rests, path)
             return {
-                key: self._value(item, chosen.get(key, ()), f"{path}.{key}", role, change)
-                for key, item in value.items()
+                key: self._value(item, chosen.get(key, ()), (*path, key), role, change) for key, item in value.items()
             }
         if not isinstance(value, str | bytes):
             return value
         text = _decoded(value)
-        holds_more = _WHOLE not in rests or path.rpartition(".")[2] in TOOL_COLUMNS
+        holds_more = _WHOLE not in rests or path[-1] in TOOL_COLUMNS
         if holds_more and (inner := embedded_json(text)) is not None:
             changed = self._value(inner, rests, path, role, change)
             return text if changed == inner else json_text(changed)
         if _WHOLE in rests:
-            return change(SourceText(text, self.column, path, role))
+            return change(SourceText(text, path, role))
         if text.strip() and not any("*" in rest for rest in (*rests, *self.rests)):
-            raise TextError(f"{path} holds text where an object with {min(rests)} is expected")
+            raise TextError(f"{'.'.join(path)} holds text where an object with {min(rests)} is expected")
         return text
 
-    def _keys(self, item: dict[str, Any], rests: Collection[str], path: str) -> dict[str, Collection[str]]:
+    def _keys(self, item: dict[str, Any], rests: Collection[str], path: Keys) -> dict[str, Collection[str]]:
         """What is chosen below each key."""
         if self.leaves_alone(item, by_type=False):
             return {}
         chosen: dict[str, Collection[str]] = {key: below(rests, key) for key in item}
-        if _WHOLE in rests and path.rpartition(".")[2] in TOOL_COLUMNS:
+        if _WHOLE in rests and path[-1] in TOOL_COLUMNS:
             rests = [_DESCRIPTIONS]
         if _DESCRIPTIONS in rests:
-            is_schema = not path.endswith(".properties")
+            is_schema = path[-1] != "properties"
             for key, value in item.items():
                 if is_schema and key == "description" and isinstance(value, str):
                     chosen[key] = [_WHOLE]

@@ -12,7 +12,6 @@ from itertools import islice
 
 import pyarrow as pa
 
-from translation_pipeline.corpus.fields.paths import top_column
 from translation_pipeline.corpus.formats.json_types import MAX_KEYS, is_whole
 from translation_pipeline.corpus.formats.shard import (
     COMPRESSED,
@@ -73,7 +72,8 @@ class DelimitedShard(Shard):
         )
 
     def _read_batches(self, columns: Sequence[str] | None) -> Iterator[Batch]:
-        schema = pa.schema(map(self.layout.schema.field, columns)) if columns else self.layout.schema
+        own = self._own_layout.schema
+        schema = pa.schema(map(own.field, columns)) if columns else own
         for records, damaged in in_batches(self._records()):
             yield Batch(pa.RecordBatch.from_pylist([record.values for record in records], schema), damaged)
 
@@ -117,8 +117,8 @@ class DelimitedShard(Shard):
                 raise self._unreadable("commas and semicolons both give its columns; set csv.delimiter")
             line = next((row.line for row in tops[delimiter][:1] if _stripped(row) == names), 0)
             return _Header(delimiter, names, line)
-        wanted = self.options.columns
-        headers = [(delimiter, row) for delimiter, row in rows if wanted and _has_all(_stripped(row), wanted)]
+        options = self.options
+        headers = [one for one in rows if options.columns and not options.missing_columns(_stripped(one[1]))]
         delimiter, row = headers[0] if headers else _fullest(rows, tops)
         for above in (one for one in tops[delimiter] if one.line <= row.line):
             if not is_whole(text := "".join(above.cells)) or "\0" in text:
@@ -176,10 +176,6 @@ class DelimitedShard(Shard):
 
 def _stripped(row: _Row) -> list[str]:
     return [cell.strip() for cell in row.cells]
-
-
-def _has_all(names: list[str], paths: Sequence[str]) -> bool:
-    return all(top_column(path, names) for path in paths)
 
 
 def _fullest(rows: list[tuple[str, _Row]], tops: dict[str, list[_Row]]) -> tuple[str, _Row]:

@@ -1,5 +1,6 @@
 """`.json` shards: an array of objects, decoded one at a time, or JSON Lines under that name."""
 
+import codecs
 import io
 import json
 import re
@@ -7,7 +8,6 @@ from collections.abc import Iterator
 from itertools import count, islice
 from typing import IO
 
-from translation_pipeline.corpus.fields.paths import top_column
 from translation_pipeline.corpus.formats.json_lines import JsonLinesShard, record_of
 from translation_pipeline.corpus.formats.json_types import is_whole
 from translation_pipeline.corpus.formats.shard import COMPRESSED, MAX_ROW_BYTES, NoRowsError, TextRow
@@ -25,15 +25,22 @@ class JsonArrayShard(JsonLinesShard):
         return not self.name.lower().endswith(".json")
 
     def first_names(self) -> list[str]:
+        """Raises NoRowsError only for text that holds something else than rows."""
         names: dict[str, object] = {}
+        rows = 0
         with self.reading():
+            with self._decompressed() as stream:
+                head = stream.read(_READ_CHARS)
             for record in islice(self._records(), _FIRST_ROWS):
+                is_new, rows = not names.keys() >= record.values.keys(), rows + 1
                 names |= record.values
-                if (wanted := self.options.columns) and all(top_column(path, names) for path in wanted):
+                if is_new and self.options.columns and not self.options.missing_columns(names):
                     break
-        if not names:
-            raise NoRowsError(f"{self.name} is neither an array of JSON objects in UTF-8 nor JSON Lines")
-        return list(names)
+        if names or (not rows and b"[" in head):  # `[]` suits any settings
+            return list(names or self.options.columns)
+        if b"\0" in head or not is_whole(codecs.getincrementaldecoder("utf-8")("surrogateescape").decode(head)):
+            raise self._unreadable("it is not UTF-8; save it as UTF-8")
+        raise NoRowsError(f"{self.name} is neither an array of JSON objects nor JSON Lines")
 
     def _records(self) -> Iterator[TextRow]:
         with self._decompressed() as stream:

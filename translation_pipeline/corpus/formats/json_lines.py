@@ -31,11 +31,14 @@ class JsonLinesShard(Shard):
     def objects(self) -> Iterator[dict[str, Any]]:
         """Each row as the file has it."""
         with self.reading():
-            yield from (record.values for record in self._records())
+            for record in self._records():
+                yield record.values | {name: record.values.get(own) for name, own in self._own_names.items()}
 
-    def has_objects_at(self, keys: Sequence[str]) -> bool:
+    def objects_at(self, keys: Sequence[str]) -> JsonField | None:
+        """What is known of the objects at a place, if it has any."""
         column, *below = keys
-        return column in self.layout.schema.names and self._fields[column].has_objects_at(below)
+        field = self._fields.get(self._own_names.get(column, column)) if self.layout.rows else None
+        return field and field.objects_at(below)
 
     def _read_layout(self) -> ShardLayout:
         self._fields: dict[str, JsonField] = {}
@@ -54,7 +57,7 @@ class JsonLinesShard(Shard):
         return ShardLayout(pa.schema([(key, field.type) for key, field in self._fields.items()]), rows)
 
     def _read_batches(self, columns: Sequence[str] | None) -> Iterator[Batch]:
-        schema = self.layout.schema
+        schema = self._own_layout.schema
         for records, damaged in in_batches(self._records()):
             arrays = []
             for column in schema:

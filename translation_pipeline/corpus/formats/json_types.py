@@ -33,13 +33,14 @@ class JsonField:
         self._kinds: Counter[str] = Counter()
         self._fields: dict[str, JsonField] = {}
         self._item: JsonField | None = None
-        self._least = self._most = 0
+        self._least = self._most = self._keys_seen = 0
 
     def observe(self, value: Any) -> None:
         if value is None or self._depth > MAX_NESTING:
             return
         self._kinds[type(value).__name__] += 1
         if isinstance(value, dict):
+            self._keys_seen += len(value)
             for key in value if len(self._fields) <= MAX_KEYS else ():
                 if key not in self._fields and is_whole(key):
                     self._fields[key] = JsonField(self._depth + 1, key)
@@ -61,12 +62,16 @@ class JsonField:
             return pa.list_(self._item.type)
         return pa.null() if self._kind == "null" else _SCALARS.get(self._kind, pa.string())
 
-    def has_objects_at(self, keys: Sequence[str]) -> bool:
+    def objects_at(self, keys: Sequence[str]) -> "JsonField | None":
         """Lists on the way are passed through."""
-        if not keys:
-            return "dict" in self._kinds
-        is_below = keys[0] in self._fields and self._fields[keys[0]].has_objects_at(keys[1:])
-        return is_below or bool(self._item and self._item.has_objects_at(keys))
+        if not keys and "dict" in self._kinds:
+            return self
+        below = self._fields[keys[0]].objects_at(keys[1:]) if keys and keys[0] in self._fields else None
+        return below or (self._item and self._item.objects_at(keys))
+
+    @property
+    def has_uneven_keys(self) -> bool:
+        return self._keys_seen != self._kinds["dict"] * len(self._fields)
 
     def convert(self, value: Any) -> Any:
         if value is None:

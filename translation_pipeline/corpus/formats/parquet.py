@@ -28,7 +28,7 @@ class ParquetShard(Shard):
             return ShardLayout(file.schema_arrow, file.metadata.num_rows)
 
     def _read_batches(self, columns: Sequence[str] | None) -> Iterator[Batch]:
-        schema = self.layout.schema
+        schema = self._own_layout.schema
         with self._open() as stream:
             file = _parquet(stream, self._old_timestamps)
             if file.schema_arrow != schema:

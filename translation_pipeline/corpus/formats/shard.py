@@ -4,7 +4,7 @@ import io
 import lzma
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -12,6 +12,7 @@ from typing import IO, ClassVar, Self
 
 import pyarrow as pa
 
+from translation_pipeline.corpus.fields.paths import top_column
 from translation_pipeline.corpus.fingerprints import REPLACED, Checksums, VerifiedFile
 from translation_pipeline.corpus.folder import File, Folder, cause
 from translation_pipeline.errors import ShardError
@@ -40,6 +41,24 @@ class Batch:
 class ReadOptions:
     columns: Sequence[str] = ()  # the paths to translate, by which a header is told from a title
     csv: CsvSettings = field(default_factory=CsvSettings)
+    other_columns: Sequence[str] = ()  # further paths that the settings name
+
+    def respelled(self, names: Collection[str]) -> list[str]:
+        """A file's columns. One that differs from the settings' only in case or spaces gets their spelling."""
+        spellings: dict[str, str] = {}
+        for path in (*self.columns, *self.other_columns):
+            if not top_column(path, names) and (column := top_column(_plain(path), set(map(_plain, names)))):
+                alike = [name for name in names if _plain(name) == column]
+                spellings |= {alike[0]: ".".join(path.split(".")[: column.count(".") + 1])} if len(alike) == 1 else {}
+        return [spellings.get(name, name) for name in names]
+
+    def missing_columns(self, names: Collection[str]) -> list[str]:
+        spelled = self.respelled(names)
+        return [path for path in self.columns if not top_column(path, spelled)]
+
+
+def _plain(name: str) -> str:
+    return name.strip().lower()
 
 
 class NoRowsError(ShardError):
@@ -68,16 +87,36 @@ class Shard(ABC):
 
     @cached_property
     def layout(self) -> ShardLayout:
+        own = self._own_layout
+        fields = zip(own.schema, self.options.respelled(own.schema.names), strict=True)
+        return ShardLayout(pa.schema([one.with_name(name) for one, name in fields], own.schema.metadata), own.rows)
+
+    @cached_property
+    def _own_layout(self) -> ShardLayout:
+        """With the columns as the file spells them."""
         with self.reading():
             return self._read_layout()
 
+    @cached_property
+    def _own_names(self) -> dict[str, str]:
+        """The file's spelling of each column that `layout` spells otherwise."""
+        pairs = zip(self.layout.schema.names, self._own_layout.schema.names, strict=True)
+        return {name: own for name, own in pairs if name != own}
+
     def first_names(self) -> list[str]:
-        """The columns that the file's beginning shows."""
+        """The columns that the file's beginning shows, in any spelling."""
         return list(self.layout.schema.names)
 
     def batches(self, columns: Sequence[str] | None = None) -> Iterator[Batch]:
         with self.reading():
-            yield from self._read_batches(columns)
+            if not (own := self._own_names):
+                yield from self._read_batches(columns)
+                return
+            names = {theirs: name for name, theirs in own.items()}
+            for batch in self._read_batches(columns and [own.get(name, name) for name in columns]):
+                yield Batch(
+                    batch.rows.rename_columns([names.get(one, one) for one in batch.rows.schema.names]), batch.damaged
+                )
 
     def verified(self, fingerprint: str) -> Self:
         """The same shard, whose every read either gives bytes with this fingerprint or raises ShardError."""

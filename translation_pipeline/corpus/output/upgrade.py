@@ -29,7 +29,7 @@ def lacks_texts(output: Folder, name: str, footer: Footer) -> bool:
         for batch in shard.batches([column]) if _may_have_newer_keys(shard.layout.schema.field(column)) else ():
             for cell in cells(batch.rows.column(0)):
                 with suppress(TextError):
-                    if any(_NEWER_KEYS.intersection(text.path.split(".")[1:]) for text in selector.texts(cell)):
+                    if any(_NEWER_KEYS.intersection(text.keys[1:]) for text in selector.texts(cell)):
                         return True
     return False
 

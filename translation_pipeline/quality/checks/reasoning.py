@@ -30,6 +30,7 @@ _MUSING = re.compile(
     r"|(?:okay|ok|alright|hmm),? (?:so|let|the user|i )"
     r"|the user (?:wants|asks|is asking|says|has)|we need to |let me think|first, i need"
 )
+CHANNEL_NAME = re.compile(r"(?:final|analysis|commentary)(?! ?[a-z])")  # what is left without its markers
 _THOUGHT_LABEL = re.compile(r"\W{0,3}(?:思考(?:過程|プロセス)?|考え方|推論|thinking|reasoning|überlegung)\W{0,2}[:：]")
 
 
@@ -37,6 +38,8 @@ def check(pair: Pair) -> Finding | None:
     source, reply = pair.source, pair.reply
     if any(token.lower() not in source.text.lower() for token in set(_CONTROL_TOKEN.findall(reply.text))):
         return CHECK.finding("a control token or a reasoning block", Severity.FAIL)
+    if (name := CHANNEL_NAME.match(reply.text)) and reply.language != "en" and name[0] not in source.text.lower():
+        return CHECK.finding("the name of a channel", Severity.FAIL)
     lowered = reply.text.lower()
     speaks_of_task = "translat" in lowered or "訳" in lowered or "übersetzen" in lowered
     is_planning = (

@@ -45,14 +45,22 @@ class Mounts:
                 return str(PurePosixPath(inside, path.relative_to(host)))
         real = path.resolve()
         # Links, as in the hub's cache, lead somewhere only if all that they pass through keeps its host path.
-        if linked := {folder for file in real.glob("*") for folder in _linked_folders(file)}:
-            self.specs += [f"{folder}:{folder}:ro" for folder in sorted({real, *linked})]
+        if linked := set(_linked_below(real, set())):
+            needed = [one for one in sorted({real, *linked}) if {real, *linked}.isdisjoint(one.parents)]
+            self.specs += [f"{folder}:{folder}:ro" for folder in needed]
             return str(real)
         self.specs.append(f"{real}:{parent}/{path.name}:ro")
         return f"{parent}/{path.name}"
 
 
+def _linked_below(folder: Path, above: set[Path]) -> Iterator[Path]:
+    for entry in folder.glob("*") if folder not in above else ():
+        yield from _linked_folders(entry)
+        if entry.is_dir():
+            yield from _linked_below(entry.resolve(), above | {folder})
+
+
 def _linked_folders(file: Path) -> Iterator[Path]:
     while file.is_symlink() and file.exists():
         file = Path(os.path.normpath(file.parent / file.readlink()))
-        yield file.parent
+        yield file if file.is_dir() and not file.is_symlink() else file.parent

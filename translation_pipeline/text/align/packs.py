@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
-from translation_pipeline.text.protect.masking import split_at
+from translation_pipeline.text.protect.masking import renamed
 from translation_pipeline.text.protect.protected import either_width, look_alike
 from translation_pipeline.text.protect.stand_ins import Sign
 from translation_pipeline.text.segment.segments import Segment
@@ -118,9 +118,9 @@ class Pack:
         for index, segment in enumerate([*self._segments, None]):
             shown[index] = re.sub(_MASKED, lambda _: next(names), shown[index])
             if segment:
-                renamed = {own: next(names) for own in segment.placeholders}
+                new = {own: next(names) for own in segment.placeholders}
                 self._names.append({name: own for own, name in renamed.items()})
-                texts.append(shown[index] + _renamed(segment.text, renamed))
+                texts.append(shown[index] + renamed(segment.text, new))
         self._lines = [line.split(_MASKED) for line in _MASKED.join(shown).split("\n") if line.strip()]
         text = ("".join(texts) + shown[-1]).rstrip()
         terms = tuple(dict.fromkeys(term for segment in self._segments for term in segment.terms))
@@ -148,12 +148,8 @@ class Pack:
         for part, names, segment in zip(parts, self._names, self._segments, strict=True):
             if not names.keys() >= set(pattern.findall(part)) or _has_new_markers(part, segment.text):
                 return None
-        translations = [_renamed(part, names) for part, names in zip(parts, self._names, strict=True)]
+        translations = [renamed(part, names) for part, names in zip(parts, self._names, strict=True)]
         return translations if _lengths_agree([each.text for each in self._segments], translations) else None
-
-
-def _renamed(text: str, names: dict[str, str]) -> str:
-    return "".join(names[part] if index % 2 else part for index, part in enumerate(split_at(text, tuple(names))))
 
 
 def _split_line(line: str, markers: list[str]) -> list[str] | None:

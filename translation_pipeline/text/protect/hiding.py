@@ -43,7 +43,7 @@ class HiddenText:
         self._start = read_front_matter(source).end if self._is_markdown else 0
         self._stand_ins = stand_ins = StandIns(source, _matches(source, options.patterns))
         self._viewed, self._unfenced, self._unquoted = "", "", ""
-        self.restore = stand_ins.restore
+        self.restore, self.in_source = stand_ins.restore, stand_ins.in_source
         self.phrases: list[Phrase] = []
 
         stand_ins.hide(tool_data(source, self._start), Sign.MARK)

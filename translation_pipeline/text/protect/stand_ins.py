@@ -31,6 +31,7 @@ class StandIns:
         self.text = source
         self.tracked = tracked
         self._layers: list[dict[str, str]] = []  # a later one may hide stand-ins of an earlier one
+        self._moves: list[tuple[list[range], list[int]]] = []  # of each layer: what it hid, and how far the rest moved
         self._count = 0
 
     def hide(self, ranges: Iterable[range], sign: Sign) -> list[str]:
@@ -49,16 +50,30 @@ class StandIns:
             shifts.append(shifts[-1] + len(parts[-1]) - len(each))
             position = each.stop
         self._layers.append(layer)
+        self._moves.append((hidden, shifts))
         self._count += len(layer)
         self.text = "".join(parts) + self.text[position:]
         self.tracked = [_moved(each, hidden, shifts) for each in self.tracked]
         return list(layer)
+
+    def in_source(self, where: range) -> range:
+        """Where a range of `text` came from."""
+        for hidden, shifts in reversed(self._moves):
+            where = range(_back(where.start, hidden, shifts, False), _back(where.stop, hidden, shifts, True))
+        return where
 
     def restore(self, text: str, replacements: Mapping[str, str]) -> str:
         """`replacements` take the place of what some stand-ins hide."""
         for layer in reversed(self._layers):
             text = _restore(text, {name: replacements.get(name, hidden) for name, hidden in layer.items()})
         return text
+
+
+def _back(position: int, hidden: list[range], shifts: list[int], is_end: bool) -> int:
+    index = bisect_right(range(len(hidden)), position, key=lambda at: hidden[at].stop + shifts[at + 1])
+    if index < len(hidden) and position > hidden[index].start + shifts[index]:
+        return hidden[index].stop if is_end else hidden[index].start
+    return position - shifts[index]
 
 
 def _moved(tracked: range, hidden: list[range], shifts: list[int]) -> range:

@@ -18,7 +18,7 @@ _BETWEEN_SENTENCES = re.compile(r"(?:[^\S\n\t]|\x00)*")
 class AssemblyFinding:
     """A fault that only the whole text shows."""
 
-    check: Literal["broken_structure", "untranslated"]
+    check: Literal["broken_structure", "untranslated", "changed", "missing"]
     detail: str
 
 

@@ -1,0 +1,237 @@
+"""Takes a source and a whole translation of it apart, into the smallest units that belong together."""
+
+import re
+from bisect import bisect_right
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from translation_pipeline.text.align.conservation import differences, essence
+from translation_pipeline.text.align.layout import Kept, Layout, Line
+from translation_pipeline.text.align.pairing import pair_lines
+from translation_pipeline.text.align.placing import divided, placed, written
+from translation_pipeline.text.document import Document, SegmentedText, check_limits, is_plain
+from translation_pipeline.text.restore.assembly import AssemblyFinding
+from translation_pipeline.text.segment.segments import Segment
+from translation_pipeline.text.segment.skeleton import ATOM
+from translation_pipeline.units import shortened
+
+_NUMBER = re.compile(r"\$*\s*(-?\d[\d,.]*?)[.,]?\s*\$*|\\\(\s*(-?\d[\d,.]*)\s*\\\)")
+_ADDED_ANCHOR = re.compile(r" \{#[^{}\s]+\}$")
+_PHRASE_SIGN = re.compile("\x01[\x02\x03]+\x04")
+
+
+@dataclass(frozen=True, slots=True)
+class Unit:
+    """Lines of the source and their translation, as the checks take them."""
+
+    segments: tuple[int, ...]  # the source's, which it covers
+    source: Segment
+    translation: str | None  # with the placeholders of `source`; None if it is missing
+    findings: tuple[AssemblyFinding, ...] = ()
+
+
+class Alignment:
+    """This one is of two plain lines, which need no parsing."""
+
+    def __init__(self, document: Document, translation: str) -> None:
+        self.document, self.translation = document, translation
+        self.units = [Unit((0,), document.segments[0], translation)]
+        self.findings: tuple[AssemblyFinding, ...] = ()  # about what lies between the units
+
+    def segment_translations(self) -> Sequence[str | None]:
+        """For each segment, with its own placeholders. None where the translation does not tell."""
+        return [self.translation]
+
+    def mended(self, other: str, units: Collection[int]) -> str | None:
+        """The translation, with these units and its faulty gaps taken from another. None if that lacks them."""
+        return other if units else self.translation
+
+
+def align(document: Document, translation: str, is_loose: bool = False) -> Alignment:
+    """A loose translation may move words across a formula. Raises TextError for one past the limits."""
+    check_limits(translation)
+    if not isinstance(document, SegmentedText):
+        if is_plain(translation):
+            return Alignment(document, translation)
+        document = SegmentedText(document.source, document.options)
+    return _ParsedAlignment(Layout(document), translation, is_loose)
+
+
+class _ParsedAlignment(Alignment):
+    """Gap 0 comes before unit 0, and so on. A line that the source lacks belongs to a gap."""
+
+    def __init__(self, source: Layout, translation: str, is_loose: bool) -> None:
+        self.document, self.translation = source.document, translation
+        self._options = options = source.document.options
+        theirs = replace(options, source_lang=options.target_lang, glossary=None, mask_terms=False, context_chars=0)
+        self._source, self._target = source, Layout(SegmentedText(translation, replace(theirs, budget=10**9)))
+        self._is_loose = is_loose
+        self._pairs: list[tuple[list[Line], list[Line]]] = []
+        self._gaps: defaultdict[int, list[AssemblyFinding]] = defaultdict(list)
+        for ours, others in pair_lines(source, self._target, is_loose):
+            lines = source.lines[ours.start : ours.stop], self._target.lines[others.start : others.stop]
+            if lines[0]:
+                self._pairs.append(lines)
+            elif lines[1]:
+                self._gaps[len(self._pairs)].append(_about("changed", "added the", lines[1][0]))
+
+    @cached_property
+    def units(self) -> list[Unit]:  # type: ignore[override]
+        return [self._unit(index, *pair) for index, pair in enumerate(self._pairs)]
+
+    @cached_property
+    def findings(self) -> tuple[AssemblyFinding, ...]:  # type: ignore[override]
+        return tuple(finding for _, found in sorted(self._faults[1].items()) for finding in found)
+
+    @cached_property
+    def _faults(self) -> tuple[dict[int, list[AssemblyFinding]], dict[int, list[AssemblyFinding]]]:
+        """By the unit, and by the gap."""
+        in_units: defaultdict[int, list[AssemblyFinding]] = defaultdict(list)
+        layouts = self._source, self._target
+        for side, verb in enumerate(("lost or changed the", "added the")):
+            own, other = layouts[side], layouts[1 - side]
+            spans = [(index, _span(pair[side])) for index, pair in enumerate(self._pairs) if pair[side]]
+            for one in differences(self._unpaired(side), self._unpaired(1 - side), other.text):
+                before = bisect_right(spans, one.where.start, key=lambda each: each[1].start)
+                index, where = spans[before - 1] if before else (-1, range(0))
+                found = in_units[index] if one.where.start in where else self._gaps[index + 1]
+                found.append(AssemblyFinding("changed", f'{verb} {one.kind} "{_shown(one.text)}"'))
+        return in_units, self._gaps
+
+    def _unpaired(self, side: int) -> list[Kept]:
+        """What is kept, but for the atoms that have their equal in their own unit."""
+        paired = {one.where for pair in self._atom_pairs for each in pair for one in each[side : side + 1]}
+        return [one for one in (self._source, self._target)[side].kept if one.where not in paired]
+
+    @cached_property
+    def _atom_pairs(self) -> list[list[tuple[Kept, Kept]]]:
+        found = []
+        for ours, theirs in self._pairs:
+            waiting = defaultdict(list)
+            for one in reversed([one for line in theirs for one in line.atoms]):
+                waiting[essence(one)].append(one)
+            atoms = (one for line in ours for one in line.atoms)
+            found.append([(one, equal.pop()) for one in atoms if (equal := waiting[essence(one)])])
+        return found
+
+    def _unit(self, index: int, ours: list[Line], theirs: list[Line]) -> Unit:
+        pairs = self._atom_pairs[index]
+        placeholders = tuple(map(self._options.placeholder.format, range(1, len(pairs) + 1)))
+        sides = [{pair[side]: name for pair, name in zip(pairs, placeholders, strict=True)} for side in (0, 1)]
+        source, translation = _prose(ours, sides[0]), _prose(theirs, sides[1])
+        terms = tuple(dict.fromkeys(found.term for found in self._options.find_terms(source)))
+        findings = self._faults[0].get(index, []) if theirs else [_about("missing", "lost the", ours[0])]
+        if theirs and not findings:
+            findings = [*_other_block(ours[0], theirs[0]), *_exchanged(ours, theirs, pairs)]
+        segments = (*(one for line in ours for one in line.segments), *self._phrase_segments(_span(ours)))
+        return Unit(segments, Segment(source, placeholders, terms), translation if theirs else None, tuple(findings))
+
+    def _phrase_segments(self, where: range) -> Iterator[int]:
+        return (index for at, indices in self._phrases for index in indices if at in where)
+
+    @cached_property
+    def _phrases(self) -> list[tuple[int, range]]:
+        """Where each embedded phrase begins, and its segments."""
+        document, first, found = self._source.document, len(self._source.slots), []
+        places = {one[0]: one.span() for one in _PHRASE_SIGN.finditer(document.hidden.text)} if document.phrases else {}
+        for phrase, own in zip(document.hidden.phrases, document.phrases, strict=True):
+            span = places.get(phrase.stand_in)
+            at = document.hidden.in_source(range(*span)).start if span else document.source.find(phrase.source)
+            found.append((at, range(first, first := first + len(own.segments))))
+        return found
+
+    def segment_translations(self) -> Sequence[str | None]:
+        found: list[str | None] = [None] * len(self.document.segments)
+        phrases: dict[int, str] = {}
+        for ours, theirs in self._pairs:
+            if len(ours) == 1 and ours[0].segments and theirs:
+                for index, (text, own) in self._of_line(ours[0], _span(theirs)):
+                    found[index] = text
+                    phrases |= own
+        document, unplaced = self._source.document, self._target.document.hidden.phrases
+        for number, (_, indices) in enumerate(self._phrases):
+            words = phrases.get(number) or (unplaced[number].source if len(unplaced) == len(self._phrases) else None)
+            if words and indices:
+                found[indices.start : indices.stop] = align(document.phrases[number], words).segment_translations()
+        return found
+
+    def _of_line(self, line: Line, where: range) -> Iterator[tuple[int, tuple[str, dict[int, str]]]]:
+        document, slots = self._source.document, [self._source.slots[index] for index in line.segments]
+        skeleton, text = slots[0][1], self.translation[where.start : where.stop]
+        text = text if "{#" in self._source.text else _ADDED_ANCHOR.sub("", text)
+        start, stop = skeleton.text.rfind("\n", 0, slots[0][2].start) + 1, skeleton.text.find("\n", slots[-1][2].stop)
+        edges = [start, *(edge for slot in slots for edge in (slot[2].start, slot[2].stop))]
+        edges.append(stop if stop >= 0 else len(skeleton.text))
+        around = [written(document, skeleton, range(*pair)) for pair in zip(edges[::2], edges[1::2], strict=True)]
+        sources = [document.segments[index].text for index in line.segments]
+        parts = divided(text, sources, self._options.source_lang, self._options.target_lang)
+        for number, part in enumerate(parts or ()):
+            # What stands between two segments may have gone to either sentence.
+            part = re.sub(rf"\A(?:{around[number]})", "", part, count=1) if around[number] else part
+            part = re.sub(rf"(?:{around[number + 1]})\Z", "", part, count=1) if around[number + 1] else part
+            if result := placed(part, {one: written(document, skeleton, one.places) for one in slots[number][3]}):
+                yield line.segments[number], result
+
+    def mended(self, other: str, units: Collection[int]) -> str | None:
+        fresh = _ParsedAlignment(self._source, other, self._is_loose)
+        if [ours for ours, theirs in fresh._pairs if theirs] != [ours for ours, _ in self._pairs]:
+            return None
+        parts = []
+        for index in range(len(self._pairs) + 1):
+            is_sound = not self._faults[1].get(index) and all(
+                one[1] for one in self._pairs[max(index - 1, 0) : index + 1]
+            )
+            parts.append((self if is_sound else fresh)._gap_text(index))
+            if index < len(self._pairs):
+                own = fresh if index in units else self
+                where = _span(own._pairs[index][1])
+                parts.append(own.translation[where.start : where.stop])
+        return "".join(parts)
+
+    def _gap_text(self, index: int) -> str:
+        start = _span(self._pairs[index - 1][1]).stop if index else 0
+        return self.translation[start : _span(self._pairs[index][1]).start if index < len(self._pairs) else None]
+
+
+def _span(lines: list[Line]) -> range:
+    return range(lines[0].where.start, lines[-1].where.stop) if lines else range(0)
+
+
+def _prose(lines: list[Line], names: dict[Kept, str]) -> str:
+    """An atom without a partner leaves only its number, which the other side may have as plain text."""
+    atoms = (one for line in lines for one in line.atoms)
+
+    def shown(_: re.Match[str]) -> str:
+        number = _NUMBER.fullmatch((one := next(atoms)).text)
+        return names.get(one) or (number[1] or number[2] if number else one.text if one.kind == "marker" else " ")
+
+    return re.sub(ATOM, shown, " ".join(line.prose for line in lines)).strip()
+
+
+def _other_block(ours: Line, theirs: Line) -> Iterator[AssemblyFinding]:
+    if ours.marker != theirs.marker and {ours.marker, theirs.marker} != {"", "list item"}:
+        yield AssemblyFinding("changed", f"a {ours.marker or 'line'} became a {theirs.marker or 'line'}")
+
+
+def _exchanged(ours: list[Line], theirs: list[Line], pairs: list[tuple[Kept, Kept]]) -> Iterator[AssemblyFinding]:
+    """A translation may name a thing once more or once less. One in the place of another is a change."""
+    paired = {one for pair in pairs for one in pair}
+    lost, added = ([one for line in side for one in line.atoms if one not in paired] for side in (ours, theirs))
+    kinds = Counter(one.kind for one in (*lost, *added))
+    if len(lost) == len(added) == 1 and (kinds["code"] == 2 or kinds["formula"] == 2):
+        first, second = essence(lost[0])[1], essence(added[0])[1]
+        if first not in second and second not in first:
+            yield AssemblyFinding(
+                "changed", f'the {lost[0].kind} "{_shown(lost[0].text)}" became "{_shown(added[0].text)}"'
+            )
+
+
+def _about(check: str, verb: str, line: Line) -> AssemblyFinding:
+    detail = f'{verb} {line.marker or "line"} "{_shown(line.prose.replace(ATOM, " "))}"'
+    return AssemblyFinding("missing" if check == "missing" else "changed", detail)
+
+
+def _shown(text: str) -> str:
+    return shortened(" ".join(text.split()), 50)

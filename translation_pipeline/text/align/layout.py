@@ -1,0 +1,127 @@
+"""A text as alignment sees it: its lines of prose, and what a translation must keep. Places are in the text itself."""
+
+import re
+from bisect import bisect_left
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Literal
+
+from translation_pipeline.text.document import SegmentedText
+from translation_pipeline.text.protect.spans import Kind, Role, Span
+from translation_pipeline.text.protect.stand_ins import Sign
+from translation_pipeline.text.segment.chunks import has_words
+from translation_pipeline.text.segment.passage import BlockType
+from translation_pipeline.text.segment.skeleton import ATOM, NOTHING, Skeleton
+
+KeptKind = Literal["code", "code block", "formula", "link", "tag", "marker"]
+_KINDS: dict[Kind, KeptKind] = {
+    Kind.CODE: "code",
+    Kind.MATH: "formula",
+    Kind.COMMAND: "formula",
+    Kind.LINK: "link",
+    Kind.ADDRESS: "link",
+    Kind.TAG: "tag",
+}
+_LINE = re.compile(r"\S(?:[^\n]*\S)?")
+_ITEM = re.compile(r"[ \t>]*+(?:[-+•・●]|\*(?!\*)|\d{1,3}[.)）．、](?!\d))")
+_BETWEEN = re.compile(
+    r"(?P<fence>(?P<marks>`{3,}+|~{3,}+)[\s\S]*?(?:\n[ \t>]*(?P=marks)|\Z))|(?!\d+[.)](?:\s|$))[\w$\\\[<\x01-\x07\x0e]"
+    r"(?:(?!\n[ \t>]*(?:\n|```|~~~|(?:[-+*]|\d+[.)]|#+)[ \t]*\Z))[\s\S])*"
+)
+_FORMULA_START = ("$", "\\[", "\\(", "\\begin")
+
+
+@dataclass(frozen=True, slots=True)
+class Kept:
+    where: range
+    kind: KeptKind
+    text: str
+
+
+@dataclass(slots=True)
+class Line:
+    where: range
+    prose: str  # with ATOM for each of `atoms`, and without other markup
+    atoms: list[Kept]
+    marker: str  # what kind of block it begins, if not a paragraph
+    segments: list[int] = field(default_factory=list)
+
+
+class Layout:
+    def __init__(self, document: SegmentedText) -> None:
+        self.document = document
+        self.text = document.source
+        self.lines: list[Line] = []
+        self.kept: list[Kept] = []
+        position = 0
+        for skeleton in document.skeletons:
+            self.kept += self._between(position, skeleton.passage.start)
+            self._read(skeleton)
+            position = skeleton.passage.end
+        self.kept += self._between(position, len(document.hidden.text))
+        # Of each segment in a passage: where it is, and the skeleton's range and masks.
+        self.slots = [
+            (self.place(one.skeleton, chunk), one.skeleton, chunk, masks)
+            for one in document.templates
+            for chunk, masks in one.slots
+        ]
+        ends = [line.where.stop for line in self.lines]
+        for index, (where, *_) in enumerate(self.slots):
+            self.lines[bisect_left(ends, where.stop)].segments.append(index)
+
+    def place(self, skeleton: Skeleton, part: range) -> range:
+        return self._stripped(range(skeleton.offset(part.start), skeleton.offset(part.stop)))
+
+    def _stripped(self, hidden: range) -> range:
+        where = self.document.hidden.in_source(hidden)
+        text = self.text[where.start : where.stop]
+        return range(where.stop - len(text.lstrip()), where.start + len(text.rstrip()))
+
+    def _read(self, skeleton: Skeleton) -> None:
+        kept = {at: one for at, span in skeleton.spans.items() if (one := self._kept(skeleton, at, span))}
+        self.kept += kept.values()
+        for found in _LINE.finditer(skeleton.text):
+            characters, atoms = list(found[0]), []
+            for at in skeleton.span_places(*found.span()):
+                span = skeleton.spans[at]
+                if span.kind is Kind.TERM:
+                    characters[at - found.start()] = skeleton.passage.source[span.start : span.end]
+                elif span.role is Role.ATOM and at in kept:
+                    atoms.append(kept[at])
+                elif span.role is not Role.SPELLING:
+                    characters[at - found.start()] = ""
+            if has_words(found[0]) or has_words("".join(characters)):
+                where = self.place(skeleton, range(*found.span()))
+                prose = "".join(characters).replace(NOTHING, "").strip()
+                assert prose.count(ATOM) == len(atoms)
+                self.lines.append(Line(where, prose, atoms, self._marker(skeleton, where.start)))
+
+    def _marker(self, skeleton: Skeleton, start: int) -> str:
+        block = skeleton.passage.block_type
+        if block in (BlockType.HEADING, BlockType.UNDERLINED, BlockType.CELL):
+            return "table cell" if block is BlockType.CELL else "heading"
+        line_start = self.text.rfind("\n", 0, start) + 1
+        is_first = not self.lines or self.lines[-1].where.stop <= line_start
+        return "list item" if is_first and _ITEM.match(self.text, line_start) else ""
+
+    def _kept(self, skeleton: Skeleton, at: int, span: Span) -> Kept | None:
+        if span.kind in (Kind.EMPHASIS, Kind.LINE_END, Kind.TERM, Kind.ALT) or span.role is Role.SPELLING:
+            return None
+        where, sign = self.place(skeleton, range(at, at + 1)), skeleton.passage.source[span.start]
+        text = self.text[where.start : where.stop]
+        if not text or text.startswith(("<!--", "{/*", "{#")) or (span.kind is Kind.LINK and span.role is Role.OPEN):
+            return None
+        if span.kind is Kind.LINK and text == "]":
+            text = span.substitute or text
+        by_sign: dict[str, KeptKind] = {Sign.DISPLAY: "formula", Sign.BLOCK: "code block"}
+        return Kept(where, by_sign.get(sign) or _KINDS.get(span.kind, "marker"), text)
+
+    def _between(self, start: int, stop: int) -> Iterator[Kept]:
+        """All outside the passages but the markers of blocks."""
+        for found in _BETWEEN.finditer(self.document.hidden.text, start, stop):
+            where = self._stripped(range(*found.span()))
+            text = self.text[where.start : where.stop]
+            is_block = found["fence"] or "\n" in text
+            yield Kept(
+                where, "formula" if text.startswith(_FORMULA_START) else "code block" if is_block else "marker", text
+            )
