@@ -16,7 +16,7 @@ from tabulate import tabulate
 from translation_pipeline.prompts import FAMILIES
 from translation_pipeline.text import SegmentOptions, segment_text
 from translation_pipeline_tests.public_data import ntrex, public
-from translation_pipeline_tests.text.translators import katakana
+from translation_pipeline_tests.text.translators import katakana, pack_of, runs_of
 
 BUDGET = FAMILIES["chat"].segment_chars
 OPTIONS = SegmentOptions("en", "ja", "markdown", BUDGET)
@@ -81,7 +81,7 @@ def prose_figures(half):
 
 def pack_figures(half):
     answers = [segment_text(row["output"], OPTIONS) for row in rows("llama-factory/alpaca_en_demo.json")]
-    firsts = [index == run.start for each in answers for run in each.packs(BUDGET) for index in run]
+    firsts = [index == run.start for each in answers for run in runs_of(each, BUDGET) for index in run]
     yield "Alpaca's answers (all): packs for each segment", firsts
     rng = random.Random(0)
     faithful, shifted = [], []
@@ -89,8 +89,8 @@ def pack_figures(half):
         document = segment_text("\n\n".join(english), OPTIONS)
         if [each.text for each in document.segments] != english:
             continue
-        for run in (run for run in document.packs(BUDGET) if len(run) > 2):
-            pack, lines = document.pack(run), japanese[run.start : run.stop]
+        for run in (run for run in runs_of(document, BUDGET) if len(run) > 2):
+            pack, lines = pack_of(document, run), japanese[run.start : run.stop]
             faithful.append(pack.unpack("\n\n".join(lines)) == lines)
             shifted.append(pack.unpack("\n\n".join(_shifted(lines, rng))) is None)
     yield "NTREX packs with the human translation: unpacked", faithful

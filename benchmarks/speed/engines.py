@@ -89,4 +89,4 @@ def _run_batch(project: Project) -> float:
 
 async def _ask_once(repair: Repair, question: Question, urgent: bool = False) -> Attempt:
     """This model cannot translate. Repairing every reply would make chains of requests, which a batch cannot have."""
-    return repair._judged(question, await repair._send(repair._stage.family.request(question), False))
+    return repair.reviewed(question, (await repair._candidate(question, False))[0])

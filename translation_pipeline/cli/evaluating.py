@@ -71,6 +71,8 @@ def _show(result: "Evaluation") -> None:
     out.print(f"Failed rows: {result.rows_failed:,}, {treatment}.")
     if result.rows_without_text:
         out.print(f"Rows with a blank source or reference: {result.rows_without_text:,}, left out.")
+    if result.rows_corrected:
+        out.print(f"Corrected rows whose model's translation is not known: {result.rows_corrected:,}, left out.")
     if result.rows_read < result.rows:
         out.print(f"Only the first {result.rows_read:,} rows were read; --max-rows reads more.")
     if result.shards_left_out:

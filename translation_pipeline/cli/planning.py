@@ -81,6 +81,7 @@ def _facts(stage: "StagePlan") -> dict[str, str]:
         return facts | {"server": "not needed"}
     expected = stage.estimate
     return facts | {
+        "requests": f"{stage.requests:,}, without repairs",
         "tokens": f"about {expected.prompt_tokens:,} in prompts and {expected.generation_tokens:,} generated",
         "time": _time(expected),
         "server": f"{stage.url}, which already runs" if stage.url else "; ".join(stage.commands) or "see below",

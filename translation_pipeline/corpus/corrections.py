@@ -52,10 +52,10 @@ class Correction(BaseModel):
 
 
 class Corrections:
-    def __init__(self, path: Path, target_lang: str) -> None:
+    def __init__(self, path: Path, target_lang: str, is_ignored: bool = False) -> None:
         """A missing file holds none. Raises SettingsError for a bad one."""
-        self.path = path
-        self.history = [one for one in _read(path) if one.target_lang in (None, target_lang)]  # replaced lines too
+        self.path, lines = path, [] if is_ignored else _read(path)
+        self.history = [one for one in lines if one.target_lang in (None, target_lang)]  # replaced lines too
         self._latest = {(one.source, one.row, one.occurrence): one for one in self.history}
         self.sources = {one.source for one in self.history}
 
@@ -73,10 +73,6 @@ class Corrections:
     def of_texts(self, row: SourceRow) -> dict[TextPlace, Correction]:
         """The one that wins for each text that has any."""
         return {place: max(own, key=lambda one: one.line) for place, own in self._by_text(row).items()}
-
-    def of_row(self, row: SourceRow) -> dict[str, Correction]:
-        """Those that win, by their source."""
-        return {one.source: one for one in self.matching(row)}
 
     def _by_text(self, row: SourceRow) -> dict[TextPlace, list[Correction]]:
         if not self.sources or self.sources.isdisjoint(one.value for cell in row.cells.values() for one in cell.texts):
@@ -102,6 +98,10 @@ def row_digest(row: SourceRow) -> str:
     """Of its chosen texts alone, so that it holds in any shard and at any place."""
     texts = {column: [text.value for text in cell.texts] for column, cell in row.cells.items()}
     return _digest(texts)
+
+
+def source_digest(source: str) -> str:
+    return _digest(source)[:10]
 
 
 def effect(corrections: Iterable[Correction]) -> str:

@@ -6,6 +6,9 @@ from pathlib import Path
 
 from wcmatch import glob
 
+from translation_pipeline.corpus.existing.joined import JoinedShard
+from translation_pipeline.corpus.existing.paths import given_paths
+from translation_pipeline.corpus.existing.store import TranslationStore
 from translation_pipeline.corpus.fields.paths import missing_column
 from translation_pipeline.corpus.folder import File, Folder
 from translation_pipeline.corpus.formats import FORMATS, NoRowsError, ReadOptions, Shard, open_shard
@@ -47,7 +50,7 @@ def is_ignored(name: str) -> bool:
     return _IGNORED.search(name) is not None
 
 
-def input_files(location: str) -> tuple[Folder, list[File]]:
+def input_files(location: str, key: str = "input") -> tuple[Folder, list[File]]:
     """The files of a folder, or one file with the folder that it is in."""
     folder = Folder(location)
     if folder.exists():
@@ -55,17 +58,17 @@ def input_files(location: str) -> tuple[Folder, list[File]]:
     folder, name = folder.parent()
     if file := folder.find(name):
         return folder, [file]
-    raise SettingsError(f"input: {location} is not a folder or a file.")
+    raise SettingsError(f"{key}: {location} is not a folder or a file.")
 
 
 def list_input(settings: Settings, opening: bool = True) -> Listing:
     """Without `opening`, no file is read, and every file of a known format counts as a shard."""
     folder, files = input_files(settings.input)
     included, excluded = _matcher(settings.include), _matcher(settings.exclude)
-    ours, options = (
-        _our_paths(settings, folder),
-        ReadOptions(settings.columns, settings.csv, [rule.column for rule in settings.skip]),
-    )
+    existing, given = settings.existing, list(given_paths(settings).values())
+    key = [existing.key] if existing and existing.key else []
+    others = [*(rule.column for rule in settings.skip), *key, *(() if existing and existing.input else given)]
+    ours, options = _our_paths(settings, folder), ReadOptions(settings.columns, settings.csv, others)
     listing = Listing()
     for file in files:
         if f"{file.name}/".startswith(ours) or (
@@ -86,7 +89,22 @@ def list_input(settings: Settings, opening: bool = True) -> Listing:
         listing.parts = assign({shard.name: shard.file.size for shard in listing.shards}, settings.part.count)
     if opening:
         _set_aside_other_files(listing, settings.columns)
+        listing.shards = _with_existing(listing.shards, settings)
     return listing
+
+
+def _with_existing(shards: list[Shard], settings: Settings) -> list[Shard]:
+    """The corpus's shards, joined to the translation that the user has."""
+    existing, store = settings.existing, None
+    if existing and existing.input:
+        paths, (folder, files) = list(given_paths(settings).values()), input_files(existing.input, "existing.input")
+        options = ReadOptions(paths, settings.csv, [existing.key] if existing.key else [])
+        theirs = Listing([shard for file in files if (shard := open_shard(folder, file, options))])
+        _set_aside_other_files(theirs, paths)
+        if not theirs.shards:
+            raise SettingsError(f"existing.input: there is no shard in {existing.input}.")
+        store = TranslationStore(shards, theirs.shards, paths, existing.key)
+    return [JoinedShard(shard, settings, store) for shard in shards] if existing else shards
 
 
 def _set_aside_other_files(listing: Listing, columns: list[str]) -> None:
@@ -118,7 +136,8 @@ def _matcher(patterns: list[str]) -> glob.WcMatcher[str]:
 
 
 def _our_paths(settings: Settings, folder: Folder) -> tuple[str, ...]:
-    """The output and the memory, where they lie inside the input."""
+    """The output, the memory and the existing translation, where they lie inside the input."""
     source = Path(folder.location).resolve()
-    places = (Path(settings.output).resolve(), settings.memory_root.resolve())
+    existing = [settings.existing.input] if settings.existing and settings.existing.input else []
+    places = [Path(place).resolve() for place in (settings.output, str(settings.memory_root), *existing)]
     return tuple(f"{place.relative_to(source)}/" for place in places if place.is_relative_to(source))

@@ -11,6 +11,7 @@ import pyarrow as pa
 
 from translation_pipeline.corpus.fields.paths import Keys, embedded_json, translated_type
 from translation_pipeline.corpus.formats.json_lines import JsonLinesShard
+from translation_pipeline.corpus.formats.json_types import JsonField
 from translation_pipeline.corpus.json_values import array_of, holds_json, is_list, parsed
 from translation_pipeline.corpus.output.casting import cast, common_type
 from translation_pipeline.errors import ShardError
@@ -29,7 +30,7 @@ class Columns:
         key_sets: dict[Keys, set[str]] = {}  # of the objects at each place, in the first shard that has any
         uneven = {keys for one in shards for keys in _uneven_places(one, key_sets)}
         for one in shards:
-            added = {*one.footer.row_columns, *one.footer.added_columns}
+            added = {*one.footer.row_columns, *one.footer.added_columns, *one.footer.existing_columns}
             for name in (name for name in one.shard.layout.schema.names if name not in added):
                 kind = _loadable(one.shard.layout.schema.field(name).type, (name,), partial(_is_free_form, one, uneven))
                 types[name] = common_type(types.get(name, pa.null()), kind)
@@ -48,8 +49,8 @@ class Columns:
         }
         # Only the source's lines still know which keys an object had.
         lines: Iterator[dict[str, Any] | None] = repeat(None)
-        if rebuilt and isinstance(one.source, JsonLinesShard):
-            lines = one.source.verified(one.footer.source_fingerprint).objects()
+        if rebuilt and isinstance(source := one.source.unjoined, JsonLinesShard):
+            lines = source.verified(one.footer.source_fingerprint).objects()
         for batch in one.shard.batches():
             rows = batch.rows.filter(is_kept := which(batch.rows))
             sources = list(compress(islice(lines, batch.rows.num_rows), is_kept.to_pylist()))
@@ -78,7 +79,7 @@ def _uneven_places(one: FinishedShard, key_sets: dict[Keys, set[str]]) -> Iterat
     """Where the objects in a list differ in their keys. As a struct, a plain turn would gain `tool_calls: null`."""
     for field in one.shard.layout.schema:
         for keys, kind in _structs_in_lists(field.type, (field.name,), False):
-            objects = one.source.objects_at(keys) if isinstance(one.source, JsonLinesShard) else None
+            objects = _objects_at(one, keys)
             if key_sets.setdefault(keys, set(kind.names)) != set(kind.names) or (objects and objects.has_uneven_keys):
                 yield keys
 
@@ -93,8 +94,11 @@ def _structs_in_lists(kind: pa.DataType, keys: Keys, is_in_list: bool) -> Iterat
 
 
 def _is_free_form(one: FinishedShard, uneven: set[Keys], keys: Keys) -> bool:
-    is_named = keys[-1] in _FREE_FORM and isinstance(one.source, JsonLinesShard) and one.source.objects_at(keys)
-    return bool(is_named) or keys in uneven
+    return keys in uneven or bool(keys[-1] in _FREE_FORM and _objects_at(one, keys))
+
+
+def _objects_at(one: FinishedShard, keys: Keys) -> JsonField | None:
+    return source.objects_at(keys) if isinstance(source := one.source.unjoined, JsonLinesShard) else None
 
 
 def _as_written(value: Any, source: Any, kind: pa.DataType) -> Any:

@@ -1,15 +1,18 @@
 """Scores one column's translations against references."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
 from pydantic import BaseModel
 
+from translation_pipeline.corpus.corrections import CHECK
 from translation_pipeline.corpus.fields.paths import FieldSelector, top_column
-from translation_pipeline.corpus.output.shards import STATUS_COLUMN, draft_column, translation_column
+from translation_pipeline.corpus.output.notes import checks_of
+from translation_pipeline.corpus.output.shards import NOTES_COLUMN, STATUS_COLUMN, draft_column, translation_column
 from translation_pipeline.errors import SettingsError, ShardError, UnfinishedError
 from translation_pipeline.inspection.references import (
     References,
@@ -19,9 +22,9 @@ from translation_pipeline.inspection.references import (
     references_at,
     require_column,
 )
-from translation_pipeline.inspection.trial import Trial, last_trial
+from translation_pipeline.inspection.trial import Trial, last_trial, uncorrected
 from translation_pipeline.pipeline.rows.assembly import TranslatedRow
-from translation_pipeline.pipeline.scan.finished import finished_shards
+from translation_pipeline.pipeline.scan.finished import FinishedShard, finished_shards
 from translation_pipeline.quality.scores import Score, score
 from translation_pipeline.settings import Settings, choose
 
@@ -43,6 +46,7 @@ class Evaluation(BaseModel):
     rows_scored: int
     rows_failed: int
     rows_without_text: int  # a blank source or reference
+    rows_corrected: int = 0  # left out, since no model's translation of them is known
     failed_rows_count_as: str  # "empty" or "skipped"
     shards_left_out: list[str]
     scores: list[Score]
@@ -93,7 +97,23 @@ def evaluate(settings: Settings, exam: Exam) -> Evaluation:
     names = (column, draft_column(column, settings), translation_column(column, settings))
     columns = [column_lines(shards, STATUS_COLUMN), *(column_lines(shards, name, selector) for name in names)]
     rows = map(ScoredRow._make, zip(references, *columns, strict=True))
-    return _scored(rows, count, path, settings, exam).model_copy(update={"shards_left_out": left_out})
+    own = _without_corrections(rows, finished, path, settings)
+    return _scored(own, count, path, settings, exam).model_copy(update={"shards_left_out": left_out})
+
+
+def _without_corrections(
+    rows: Iterator[ScoredRow], shards: list[FinishedShard], path: str, settings: Settings
+) -> Iterator[ScoredRow]:
+    """A person's text is not the model's. The model's own takes its place, if the memory has it."""
+    for one in shards:
+        notes = one.shard.columns([NOTES_COLUMN])[0].to_pylist() if CHECK in one.footer.reasons else []
+        corrected = {number for number, own in enumerate(notes) if CHECK in checks_of(own)}
+        known = uncorrected(one.source, sorted(corrected), settings) if corrected else {}
+        for number, row in enumerate(islice(rows, one.footer.rows.total)):
+            if number in known:
+                yield ScoredRow.of(known[number], row.reference, path, settings)
+            else:
+                yield row._replace(status=CHECK) if number in corrected else row
 
 
 def scored_path(settings: Settings, column: str | None) -> str:
@@ -113,8 +133,8 @@ def _scored(rows: Iterable[ScoredRow], count: int, path: str, settings: Settings
         if len(kept) == exam.most_rows:
             break
         counts["read"] += 1
-        if not row.has_text:
-            counts["blank"] += 1
+        if row.status == CHECK or not row.has_text:
+            counts[CHECK if row.status == CHECK else "blank"] += 1
             continue
         counts["failed"] += not row.final
         if row.final or not exam.skip_failed:
@@ -130,6 +150,7 @@ def _scored(rows: Iterable[ScoredRow], count: int, path: str, settings: Settings
         rows_scored=len(kept),
         rows_failed=counts["failed"],
         rows_without_text=counts["blank"],
+        rows_corrected=counts[CHECK],
         failed_rows_count_as="skipped" if exam.skip_failed else "empty",
         shards_left_out=[],
         scores=score([row.reference or "" for row in kept], systems, settings.target_lang),

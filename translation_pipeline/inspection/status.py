@@ -10,7 +10,8 @@ from translation_pipeline.corpus.folder import Folder
 from translation_pipeline.corpus.output.shards import Counts
 from translation_pipeline.pipeline.locking import active_run
 from translation_pipeline.pipeline.pipeline import Pipeline
-from translation_pipeline.pipeline.scan.shards import EARLIER_RELEASE, ShardScan, scan_shards
+from translation_pipeline.pipeline.scan.shards import ShardScan, scan_shards
+from translation_pipeline.pipeline.scan.staleness import Staleness
 from translation_pipeline.report.model import RunStatus
 from translation_pipeline.report.store import earlier_reports, report_name
 from translation_pipeline.settings import Settings
@@ -64,7 +65,7 @@ def _shards(found: ShardScan) -> list[ShardStatus]:
         *(
             ShardStatus(
                 name=name,
-                state="done" if one.reason == EARLIER_RELEASE else "stale",
+                state="done" if one.reason is Staleness.RELEASE else "stale",
                 reason=one.reason,
                 rows=rows.get(name),
             )

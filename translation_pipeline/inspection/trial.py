@@ -13,10 +13,11 @@ from translation_pipeline.log import get_logger
 from translation_pipeline.memory import Memory
 from translation_pipeline.pipeline.locking import RunLock
 from translation_pipeline.pipeline.pipeline import Pipeline
-from translation_pipeline.pipeline.rows.assembly import NotTranslatedYet, TranslatedRow
-from translation_pipeline.pipeline.rows.reading import look_up, read_rows
+from translation_pipeline.pipeline.rows.assembly import TranslatedRow
+from translation_pipeline.pipeline.rows.reading import read_rows
 from translation_pipeline.pipeline.run import Run
-from translation_pipeline.pipeline.scan.shards import ShardScan, StaleShard, scan_shards
+from translation_pipeline.pipeline.scan.shards import ShardScan, scan_shards
+from translation_pipeline.pipeline.scan.staleness import Staleness, StaleShard
 from translation_pipeline.report.model import Report
 from translation_pipeline.report.recording import recorded, report
 from translation_pipeline.report.store import earlier_reports
@@ -37,11 +38,15 @@ class Trial:
 def try_rows(settings: Settings, count: int, seed: int | None = None) -> Trial:
     """With a seed, a random sample of the whole corpus; otherwise the first rows of the stale shards.
 
+    A trial shows what the models do, so corrections are not applied.
     The rows are the report's samples. It is stored like any other, so that `plan` learns the speed from it.
     """
-    pipeline = Pipeline(settings)
-    with closing(RunLock(settings, str(uuid.uuid4()))) as lock, recorded(Run(pipeline, lock, count, seed)) as run:
-        scan = run.scan
+    with (
+        closing(RunLock(settings, str(uuid.uuid4()))) as lock,
+        recorded(Run(Pipeline(settings), lock, count, seed)) as run,
+    ):
+        scan, pipeline = run.scan, Pipeline(settings, with_corrections=False)
+        run.pipeline = pipeline
         stale = {name: one.rows for name, one in scan.stale.items()}
         chosen = first_rows(stale, count) if seed is None else random_rows(shard_sizes(scan.shards), count, seed)
         work = _only(scan, chosen)
@@ -61,7 +66,7 @@ def try_rows(settings: Settings, count: int, seed: int | None = None) -> Trial:
 
 def last_trial(settings: Settings) -> Trial:
     """The newest with today's settings, from the memory. It needs neither a lock nor a server."""
-    pipeline = Pipeline(settings, needs_weights=False)
+    pipeline = Pipeline(settings, needs_weights=False, with_corrections=False)
     trials = (one for one in earlier_reports(Folder(settings.output)) if one.row_limit and one.samples)
     if not (found := next((one for one in trials if one.signature == pipeline.signature), None)):
         raise UnfinishedError(f"{settings.output} has no trial with these settings. `run --sample N` makes one.")
@@ -76,6 +81,17 @@ def last_trial(settings: Settings) -> Trial:
     return Trial(found, scan.shards, rows)
 
 
+def uncorrected(shard: Shard, numbers: list[int], settings: Settings) -> dict[int, TranslatedRow]:
+    """These rows as the models made them, as far as the memory has them."""
+    pipeline = Pipeline(settings, needs_weights=False, with_corrections=False)
+    translating = [stage for stage in pipeline.stages if stage.name != "judge"]
+    with closing(Memory(settings)) as memory:
+        rows = (
+            pipeline.answered(row, memory, translating) for row in read_rows(ShardExcerpt(shard, numbers), pipeline)
+        )
+        return {number: pipeline.translated(row) for number, row in zip(numbers, rows, strict=True) if row.is_complete}
+
+
 def shard_sizes(shards: Mapping[str, Shard]) -> dict[str, int]:
     """Of all that can be read, even if these settings cannot use them, so that any settings get the same sample."""
     sizes = {}
@@ -88,7 +104,7 @@ def shard_sizes(shards: Mapping[str, Shard]) -> dict[str, int]:
 def _only(scan: ShardScan, chosen: RowNumbers) -> ShardScan:
     """A scan in which these rows are all the work. It shares its problems with the whole one."""
     usable = {name: rows for name, rows in chosen.items() if name in scan.stale or name in scan.done}
-    stale = {name: StaleShard(fingerprint="", rows=len(rows), reason="", footer=None) for name, rows in usable.items()}
+    stale = {name: StaleShard(fingerprint="", rows=len(rows), reason=Staleness.NEW) for name, rows in usable.items()}
     shards = {name: ShardExcerpt(scan.shards[name], rows) for name, rows in usable.items()}
     return scan.model_copy(update={"stale": stale, "shards": shards})
 
@@ -98,6 +114,5 @@ def _translated(
 ) -> Iterator[tuple[Place, TranslatedRow]]:
     for name in work.stale:
         for number, row in zip(chosen[name], read_rows(work.shards[name], pipeline), strict=True):
-            look_up(row, pipeline.stages, memory)
-            with suppress(NotTranslatedYet):
-                yield (name, number), TranslatedRow(row, pipeline.settings.refine is not None)
+            if (row := pipeline.answered(row, memory)).is_complete:
+                yield (name, number), pipeline.translated(row)

@@ -16,7 +16,7 @@ from translation_pipeline.errors import RequestError, ServerError, SettingsError
 from translation_pipeline.log import get_logger
 from translation_pipeline.memory import Memory
 from translation_pipeline.pipeline.pipeline import Pipeline
-from translation_pipeline.pipeline.rows.reading import look_up, read_rows
+from translation_pipeline.pipeline.rows.reading import read_rows
 from translation_pipeline.pipeline.stages import Stage
 from translation_pipeline.prompts import Request
 from translation_pipeline.serving.clients.client import Client
@@ -91,10 +91,13 @@ def _sample(pipeline: Pipeline, stage: Stage) -> list[Request]:
         for shard in shards:
             try:
                 output_schema(shard, pipeline.settings)
-                rows = read_rows(shard, pipeline)
-                wanted = (lookup for row in rows for lookup in look_up(row, pipeline.up_to(stage), memory))
-                for lookup in itertools.islice(wanted, _SAMPLE_SEGMENTS // len(shards)):
-                    requests[lookup.key] = stage.family.request(lookup.question)
+                rows = (
+                    pipeline.answered(row, memory, pipeline.up_to(stage)[:-1]) for row in read_rows(shard, pipeline)
+                )
+                asked = ((row, stage.answers(row, memory)) for row in rows if row.is_complete)
+                batches = (batch for row, answers in asked for batch in stage.batches(row, answers, list(answers)))
+                for batch in itertools.islice(batches, _SAMPLE_SEGMENTS // len(shards)):
+                    requests[batch.answers[0].key] = stage.first_request(batch)
             except ShardError as error:
                 log.warning("%s.", error)
     if not requests:

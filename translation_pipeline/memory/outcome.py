@@ -7,8 +7,9 @@ from translation_pipeline.quality import Finding
 
 MAX_TRIES = 3
 NO_RUN = ""  # in the place of a run's id: any run may ask again
+RECOVERED = "the output"  # in the same place: it was read back from a written shard
 PIECEWISE = "piecewise"  # the finding that repair itself gives, which no check can see in the text
-OutcomeStatus = Literal["ok", "flagged", "failed", "reverted"]
+OutcomeStatus = Literal["ok", "flagged", "failed", "reverted", "withdrawn"]  # the last: no output may stand in for it
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,7 +20,10 @@ class Outcome:
     tries: int = 1  # the runs that have asked for it
     checks_version: int = 0
     run: str = NO_RUN  # the last of them
-    score: float | None = None  # not stored: a score stage adds it
+
+    @property
+    def may_be_retried(self) -> bool:
+        return self.is_worth_retrying and self.tries < MAX_TRIES
 
     @property
     def is_worth_retrying(self) -> bool:

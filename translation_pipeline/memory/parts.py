@@ -1,7 +1,6 @@
 """The memories of parts. Each has one writer; the others only read it, and a whole run takes them all over."""
 
 import sqlite3
-from collections.abc import Collection
 from contextlib import closing, suppress
 from pathlib import Path
 
@@ -15,16 +14,9 @@ def part_memories(settings: Settings) -> list[Path]:
     return sorted(settings.memory_root.glob(f"parts/*/{FILE}"))
 
 
-def other_memories(settings: Settings, siblings: Collection[str]) -> list[Path]:
-    """Those that may hold what this one lacks. Of the parts that may be running now, only `siblings` are read."""
-    part, files = settings.part, [settings.memory_root / FILE, *part_memories(settings)]
-    return [
-        file
-        for file in files
-        if file.parent != settings.memory_folder
-        and file.exists()
-        and (not part or file.parent.name in siblings or not part.runs_beside(file.parent.name))
-    ]
+def other_memories(settings: Settings) -> list[Path]:
+    files = [settings.memory_root / FILE, *part_memories(settings)]
+    return [file for file in files if file.parent != settings.memory_folder and file.exists()]
 
 
 def open_unlocked(file: Path) -> sqlite3.Connection:
@@ -53,11 +45,8 @@ def take_over(file: Path, database: sqlite3.Connection) -> None:
             "INSERT OR REPLACE INTO outcomes SELECT new.* FROM part.outcomes new LEFT JOIN outcomes old USING (key)"
             " WHERE old.key IS NULL OR old.status != 'ok' AND (new.status = 'ok' OR new.tries > old.tries)"
         )
-        # The first entry's date tells how far back a memory reaches.
-        database.execute(
-            "UPDATE outcomes SET stored_at = (SELECT min(stored_at) FROM outcomes)"
-            " WHERE rowid = (SELECT min(rowid) FROM outcomes)"
-        )
+        if database.execute("SELECT 1 FROM part.sqlite_master WHERE name = 'marks'").fetchall():
+            database.execute("INSERT OR IGNORE INTO marks SELECT * FROM part.marks")
         database.commit()
     database.executescript("DETACH part; PRAGMA wal_checkpoint(TRUNCATE);")
     file.unlink()

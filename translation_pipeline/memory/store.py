@@ -3,10 +3,12 @@
 import json
 import sqlite3
 import time
+import uuid
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 from pydantic import TypeAdapter
@@ -35,52 +37,73 @@ COMMIT;
 _REASONS = TypeAdapter(tuple[str, ...])
 _OUTCOME = "status, text, reasons, tries, checks_version, run"
 _REST = "stage, excerpt, stored_at"
+_MARKS = "CREATE TABLE IF NOT EXISTS marks (name TEXT PRIMARY KEY) WITHOUT ROWID;"
+_MARKED = "key IN (SELECT key FROM marked)"
+_GET = f"SELECT {_OUTCOME} FROM outcomes WHERE key = ?"
+# Its writer may be changing it, so the key is compared again in the row itself.
+_GET_OTHER = (
+    f"SELECT {_OUTCOME}, {_REST} FROM outcomes WHERE rowid = (SELECT rowid FROM outcomes WHERE key = ?1) AND +key = ?1"
+)
 
 
 class Memory:
     """One writer, who holds the run's lock. A reader sees what has been committed, and its changes are dropped."""
 
-    def __init__(self, settings: Settings, run: str | None = None, siblings: Collection[str] = ()) -> None:
-        """`run` is the writer's id. `siblings` are the parts that wrote the shards which are now this part's."""
+    def __init__(self, settings: Settings, run: str | None = None) -> None:
+        """`run` is the writer's id."""
         self.path = settings.memory_folder / parts.FILE
         self.run = run or "reader"
         self._writable = writable = run is not None
         self._retry_failed = settings.retry_failed
         self._commit_due = 0.0
         try:
-            self._database = sqlite3.connect(self.path if writable or self.path.exists() else ":memory:", timeout=30)
-            (version,) = self._database.execute("PRAGMA user_version").fetchone()
+            stored = sqlite3.connect(self.path if writable or self.path.exists() else "", timeout=30)
+            (version,) = stored.execute("PRAGMA user_version").fetchone()
             if version > FORMAT_VERSION:
                 raise FormatVersionError(self.path, version, FORMAT_VERSION)
-            if writable:
-                self._database.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;")
-            elif not version:
-                self._database = sqlite3.connect(":memory:")
-            if not version:
-                self._database.executescript(_SCHEMA)
-            self._database.text_factory = bytes  # so that one damaged entry stops no query
+            self._database = stored if writable else sqlite3.connect("")
+            self._database.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;" * writable)
+            self._database.executescript(_SCHEMA * (not (version and writable)) + _MARKS)
+            self._database.text_factory = stored.text_factory = bytes  # so that one damaged entry stops no query
             for file in parts.part_memories(settings) if writable and not settings.part else ():
                 parts.take_over(file, self._database)
-            others = parts.other_memories(settings, siblings)
-            for file in others if writable else ():
-                parts.fold_in_log(file)
-            self._others = [parts.open_unlocked(file) for file in others]
+            self._others = [] if writable else [stored]
+            for file in parts.other_memories(settings):
+                if writable:
+                    parts.fold_in_log(file)
+                with suppress(sqlite3.Error):  # a whole run has just taken it over
+                    self._others.append(parts.open_unlocked(file))
         except sqlite3.Error as error:
             raise self._failure(error) from None
 
+    @cached_property
+    def id(self) -> str:
+        """By which a footer names it."""
+        own = self._select("SELECT min(name) FROM marks WHERE name LIKE 'id %'")[0][0]
+        self.note(name := _shown(own) if own else f"id {uuid.uuid4().hex[:16]}")
+        return name
+
+    def has(self, mark: str) -> bool:
+        """Whether a memory with this id is at hand, or `note` was given the mark."""
+        query = "SELECT 1 FROM marks WHERE name = ?"
+        return bool(self._select(query, (mark,)) or self._select_in_others(query, (mark,)))
+
+    def note(self, mark: str) -> None:
+        self._write("INSERT OR IGNORE INTO marks VALUES (?)", (mark,))
+
     def get(self, key: bytes) -> Outcome | None:
-        rows = self._select(f"SELECT {_OUTCOME} FROM outcomes WHERE key = ?", (key,))
+        rows = self._select(_GET, (key,))
         if (
-            not rows
-            and self._others
-            and (rows := self._select_in_others(f"SELECT {_OUTCOME}, {_REST} FROM outcomes WHERE key = ?", (key,)))
+            self._others
+            and (not rows or rows[0][0] == b"withdrawn")
+            and (found := self._select_in_others(_GET_OTHER, (key,)))
         ):
-            # The best is copied, so that the later steps of this run find the same.
-            best = min(rows, key=lambda row: (row[0] != b"ok", -row[3]))
-            values = [_shown(value) if isinstance(value, bytes) else value for value in best]
-            self._write(
-                f"INSERT INTO outcomes (key, {_OUTCOME}, {_REST}) VALUES ({', '.join('?' * 10)})", (key, *values)
-            )
+            best = min(found, key=lambda row: (row[0] != b"ok", -row[3]))
+            if self._writable:  # the best is copied, so that the later steps of this run find the same
+                values = [_shown(value) if isinstance(value, bytes) else value for value in best]
+                self._write(
+                    f"INSERT OR REPLACE INTO outcomes (key, {_OUTCOME}, {_REST}) VALUES (?{', ?' * 9})", (key, *values)
+                )
             rows = [best[:6]]
         return _outcome(rows[0]) if rows else None
 
@@ -90,6 +113,8 @@ class Memory:
         A new finding counts as no outcome. An old one has been through repair already.
         """
         stored = self.get(key)
+        if stored and stored.status == "withdrawn":
+            return None, False
         if not stored or stored.text is None or stored.checks_version == quality.VERSION:
             return stored, stored is None
         findings, known = review(stored.text), {finding.check for finding in stored.findings}
@@ -133,14 +158,12 @@ class Memory:
             self._execute("COMMIT")
             self._commit_due = time.monotonic() + _COMMIT_SECONDS
 
-    def begun_at(self) -> float | None:
-        """When its first entry was stored."""
-        query = "SELECT stored_at FROM outcomes ORDER BY rowid LIMIT 1"
-        return min((float(at) for (at,) in (*self._select(query), *self._select_in_others(query))), default=None)
-
     def counts(self) -> list[tuple[str, str, int]]:
         """Stage, status and how many."""
-        query, counts = "SELECT stage, status, count(*) FROM outcomes GROUP BY 1, 2", Counter[tuple[str, str]]()
+        query, counts = (
+            "SELECT stage, status, count(*) FROM outcomes WHERE status != 'withdrawn' GROUP BY 1, 2",
+            Counter[tuple[str, str]](),
+        )
         for stage, status, count in (*self._select(query), *self._select_in_others(query)):
             counts[_shown(stage), _shown(status)] += count
         return [(*kind, count) for kind, count in sorted(counts.items())]
@@ -157,26 +180,32 @@ class Memory:
 
     def mark(self, statuses: Sequence[str], stored_before: float | None) -> None:
         """Marks for deletion the entries that meet every condition given."""
-        self._execute("CREATE TEMP TABLE marked (key BLOB PRIMARY KEY) WITHOUT ROWID")
+        self._execute("CREATE TEMP TABLE marked (key BLOB PRIMARY KEY, is_used) WITHOUT ROWID")
         self._execute(
-            "INSERT INTO marked SELECT key FROM outcomes WHERE (?1 IS NULL OR stored_at < ?1)"
+            "INSERT INTO marked SELECT key, 0 FROM outcomes WHERE (?1 IS NULL OR stored_at < ?1)"
             " AND (?2 = '[]' OR status IN (SELECT value FROM json_each(?2)))",
             (stored_before, json.dumps(list(statuses))),
         )
 
-    def is_marked(self, key: bytes) -> bool:
-        return bool(self._select("SELECT 1 FROM marked WHERE key = ?", (key,)))
+    def withdraw_if_marked(self, key: bytes) -> bool:
+        """For one that a written shard uses. Its key stays, so that the shard cannot bring it back."""
+        return bool(self._execute("UPDATE marked SET is_used = 1 WHERE key = ?", (key,)).rowcount)
 
     def unmark(self, keys: Iterable[bytes]) -> None:
         for key in keys:
             self._execute("DELETE FROM marked WHERE key = ?", (key,))
 
     def delete_marked(self) -> int:
-        deleted = self._execute("DELETE FROM outcomes WHERE key IN marked").rowcount
+        ((deleted,),) = self._select(f"SELECT count(*) FROM outcomes WHERE {_MARKED} AND status != 'withdrawn'")
+        self._execute("DELETE FROM outcomes WHERE key IN (SELECT key FROM marked WHERE NOT is_used)")
+        self._execute(
+            "UPDATE outcomes SET (status, text, excerpt, reasons, tries) = ('withdrawn', NULL, NULL, '', 0)"
+            f" WHERE {_MARKED}"
+        )
         self.commit()
         self._execute("DROP TABLE marked")
         self._execute("VACUUM")
-        return deleted
+        return int(deleted)
 
     def close(self) -> None:
         with suppress(StorageError):  # whoever needed the commit has asked for it, and heard of the failure
@@ -185,10 +214,9 @@ class Memory:
             database.close()
 
     def _write(self, statement: str, values: Sequence[Any]) -> None:
-        if self._writable:
-            self._execute(statement, values)
-            if time.monotonic() >= self._commit_due:
-                self.commit()
+        self._execute(statement, values)
+        if time.monotonic() >= self._commit_due:
+            self.commit()
 
     def _execute(self, statement: str, values: Sequence[Any] = ()) -> sqlite3.Cursor:
         try:

@@ -41,7 +41,9 @@ def of_scan(run: Run) -> dict[str, Any]:
         "shards_done": len(scan.done),
         "shards_unusable": len(scan.problems),
         "rows_to_translate": scan.stale_rows,
-        "why": dg.MetadataValue.json({name: stale.reason for name, stale in islice(scan.stale.items(), _MOST_SHARDS)}),
+        "why": dg.MetadataValue.json(
+            {name: str(stale.reason) for name, stale in islice(scan.stale.items(), _MOST_SHARDS)}
+        ),
     }
 
 

@@ -9,8 +9,7 @@ from translation_pipeline.corpus.output.shards import output_schema
 from translation_pipeline.memory import Memory
 from translation_pipeline.pipeline.locking import RunLock
 from translation_pipeline.pipeline.pipeline import Pipeline
-from translation_pipeline.pipeline.reopening import reopen_users
-from translation_pipeline.pipeline.rows.reading import keys_of
+from translation_pipeline.pipeline.scan.reopening import keys_of, reopen_users
 from translation_pipeline.settings import Settings
 
 
@@ -29,5 +28,5 @@ def prune_memory(
             for shard in (*listing.shards, *listing.left_out):
                 memory.unmark(keys_of(shard, pipeline, memory))
         else:
-            reopened = reopen_users(pipeline, memory, memory.is_marked)
+            reopened = [shard.name for shard in reopen_users(pipeline, memory, memory.withdraw_if_marked)]
         return memory.delete_marked(), reopened

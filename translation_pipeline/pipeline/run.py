@@ -1,12 +1,10 @@
 """A row's whole trip.
 
 1. `open` scans the input. A shard is stale unless its output's footer matches its bytes and today's settings.
-   A row that is unchanged and `ok` in that output is copied from it, and skips the rest.
-2. `run_stage`, once for each stage, reads the stale shards and splits each row's texts into segments. What the memory
-   lacks goes to the stage's server; the reply is checked, repaired and stored. Nothing else is kept of the row.
-3. `publish` therefore reads and segments the row again. For each segment it selects among the stages' translations in
-   the memory, and assembles the texts; a correction takes a text's place. It gives the row its status and writes it.
-   It needs no server.
+   If a memory that a footer names is lost, the output refills it.
+2. `run_stage`, once for each stage, reads the stale shards as rows. A row that its earlier output still answers is
+   passed over. What the memory lacks goes to the stage's server; the reply is checked, repaired and stored.
+3. `publish` reads the rows once more, selects among their candidates, assembles and writes them. It needs no server.
 
 Each step may be another process: it opens the state that the last one saved.
 """
@@ -25,7 +23,7 @@ from translation_pipeline.pipeline.locking import RunLock
 from translation_pipeline.pipeline.pipeline import Pipeline
 from translation_pipeline.pipeline.publish.samples import Samples
 from translation_pipeline.pipeline.publish.shards import publish
-from translation_pipeline.pipeline.requests.rounds import seconds_left, share
+from translation_pipeline.pipeline.requests.budget import Budget, seconds_left
 from translation_pipeline.pipeline.requests.runner import StageContext, StageRunner
 from translation_pipeline.pipeline.scan.shards import ShardScan, scan_shards
 from translation_pipeline.pipeline.stages import Stage
@@ -64,6 +62,8 @@ class Run:
         self.state.scan = scan_shards(self.pipeline, newest_file, may_write=True)
         self.memory.commit()  # a memory that cannot be used is refused even when there is nothing to do
         self.scan.log()
+        if not self.row_limit:  # a trial measures the model
+            self.scan.recover(self.pipeline, self.memory)
 
     def run_stage(self, stage: Stage, scan: ShardScan | None = None) -> None:
         """A trial gives a `scan` that holds only its rows."""
@@ -88,8 +88,7 @@ class Run:
             holder=self._lock.holder,
             logs=self.settings.memory_folder / "logs" / state.run_id,
             began=time.monotonic() - self.seconds,
-            server_seconds=left,
-            share_seconds=left * share(stages[stages.index(stage) :]),
+            budget=Budget(left, stages[stages.index(stage) :]),
             before_first_server=lambda: self._check_servers_from(stage),
         )
         runner = StageRunner(stage, context, state.stats[stage.name])
@@ -117,8 +116,7 @@ class Run:
 
     @cached_property
     def memory(self) -> Memory:
-        writers = {one.footer.part or "" for one in self.scan.stale.values() if one.footer}
-        return Memory(self.settings, self.state.run_id, writers)
+        return Memory(self.settings, self.state.run_id)
 
     @property
     def scan(self) -> ShardScan:

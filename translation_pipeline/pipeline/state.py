@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field
 
 from translation_pipeline.corpus.folder import Folder
 from translation_pipeline.dispatch.stats import StageStats
-from translation_pipeline.pipeline.requests.rounds import Rounds
+from translation_pipeline.pipeline.requests.budget import Rounds
 from translation_pipeline.pipeline.scan.shards import ShardScan
 from translation_pipeline.pipeline.stages import STAGES
 from translation_pipeline.settings import Settings

@@ -1,7 +1,8 @@
 """What every model family has."""
 
+import re
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
 from translation_pipeline import languages
@@ -11,7 +12,7 @@ from translation_pipeline.quality import repeats_itself
 from translation_pipeline.settings import StageSettings
 from translation_pipeline.text import Segment
 
-_OPTIONAL_SETTINGS = (
+OPTIONAL_SETTINGS = (
     "template",
     "style",
     "instructions",
@@ -19,9 +20,12 @@ _OPTIONAL_SETTINGS = (
     "context_chars",
     "chat_template",
     "pack",
+    "inline",
     "row_context",
 )
 _RETRY_TEMPERATURE = 0.4
+# Only chooses wording, so it need not be exact. The second dollar of "$5 and $6" closes nothing.
+_MATH = re.compile(r"\$[^$\n]+\$(?!\d)|\$\$|\\[(\[]")
 _MOST_STOPS = 4  # that vLLM and OpenAI take in a request
 
 
@@ -41,6 +45,8 @@ class Question:
     again: bool = False  # the first reply was bad, so ask differently
     row: RowContext | None = None
     style: str | None = None  # of its role, where styles differ by role
+    translated: tuple[tuple[str, str], ...] = ()  # the texts that it follows, in order: each source and its translation
+    names: tuple[str, ...] = ()  # words that it quotes from its row's code and tools, and that must stay
 
 
 class Family(ABC):
@@ -67,8 +73,10 @@ class Family(ABC):
         self.source_lang, self.target_lang = source_lang, target_lang
         self.source_name, self.target_name = languages.name(source_lang), languages.name(target_lang)
         self.fields = stage.sampling.request_fields()
-        for key in _OPTIONAL_SETTINGS:
-            if getattr(stage, key) and key not in self.takes:
+        # The long wording stays for other settings, whose replies are in users' memories.
+        self.is_brief = stage.pack == "row" or stage.inline == "visible"
+        for key in OPTIONAL_SETTINGS:
+            if getattr(stage, key) not in (None, False, "", [], {}, "masked") and key not in self.takes:
                 raise SettingsError(f"{name}.{key}: the {stage.prompt} prompt has no place for it.")
         if refining and not self.refines:
             raise SettingsError(f"{name}.prompt: {stage.prompt} follows no instructions, so it cannot refine.")
@@ -95,6 +103,19 @@ class Family(ABC):
 
     def style(self, question: Question) -> str | None:
         return self.stage.style if isinstance(self.stage.style, str) else question.style
+
+    def shows_math(self, question: Question) -> bool:
+        return self.stage.inline == "visible" and bool(_MATH.search(question.segment.text))
+
+    def shows_code(self, question: Question) -> bool:
+        return self.stage.inline == "visible" and "`" in question.segment.text
+
+    def context(self, question: Question) -> tuple[RowContext, str]:
+        """What to show of its row and of the source before it, beside what `translated` shows."""
+        row = question.row or RowContext()
+        if self.is_brief and (question.translated or not row.earlier):
+            row = replace(row, role=None, earlier=())
+        return row, question.segment.context
 
     def can_send(self, pack: Segment) -> bool:
         """Only a pack has line breaks, after which its text might pass for a part of the prompt."""

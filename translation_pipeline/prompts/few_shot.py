@@ -1,8 +1,11 @@
 """Base models, which follow no instructions but continue a list of translated pairs."""
 
+import re
+from collections.abc import Sequence
+
 from translation_pipeline import languages
-from translation_pipeline.prompts.family import Family, Question, RowContext
-from translation_pipeline.text import Segment
+from translation_pipeline.prompts.family import Family, Question
+from translation_pipeline.text import DIVIDER, Segment
 
 _STOP = "\n"  # only a pack holds a line break
 _CONTEXT = "Context of the next text, not translated:"
@@ -24,25 +27,34 @@ _LIST = (
     "## Before you leave\n\n- Close the windows.\n- Turn off [1].",
     "## 出かける前に\n\n- 窓を閉めてください。\n- [1]を切ってください。",
 )
-_BUILT_IN_PACK = {("en", "ja"): [_LIST], ("ja", "en"): [_LIST[::-1]]}
-_BUILT_IN = {("en", "ja"): _ENGLISH_JAPANESE, ("ja", "en"): tuple((ja, en) for en, ja in _ENGLISH_JAPANESE)}
+_NUMBERS, _REQUEST, _PLACEHOLDERS, _HEADING, _ = _ENGLISH_JAPANESE
+_LINES = ("## Steps\n\n- Close the lid.\n- Wait.", "## 手順\n\n- ふたを閉めます。\n- 待ちます。")
+_TEXTS = (
+    f"Name a fruit, and say how many are left.\n\n{DIVIDER}\n\nThere were 5 pears.\nNow 3 are left.",
+    f"果物を1つ挙げ、残りの数を答えてください。\n\n{DIVIDER}\n\n梨は5個ありました。\n今は3個残っています。",
+)
+_CODE = ("Call `close()` last.", "最後に`close()`を呼び出してください。")
+_MATH = ("Find $x$ if $2x = 6$.", "$2x = 6$のとき、$x$を求めてください。")
+_WORDS_IN_MATH = (r"The sum is $7 \text{ pears}$.", r"合計は$7 \text{ 個の梨}$です。")
+_MARKUP = re.compile(r"^ *(?:[-*+#>|]|\d+[.)] )", re.M)
+_HEADING_CHARS = 40
+Pair = tuple[str, str]
 
 
 class FewShot(Family):
     segment_chars = 800
-    takes = frozenset({"style", "instructions", "examples", "pack", "row_context"})
+    takes = frozenset({"style", "instructions", "examples", "pack", "inline", "row_context"})
     takes_terms = True
     chats = False
 
     def prepare(self) -> None:
-        pair = languages.base(self.source_lang), languages.base(self.target_lang)
-        self._examples = [(one.source, one.target) for one in self.stage.examples] or list(_BUILT_IN.get(pair, ()))
-        self._pack_examples = _BUILT_IN_PACK.get(pair, [])
+        self._languages = languages.base(self.source_lang), languages.base(self.target_lang)
+        self._own_examples = [(one.source, one.target) for one in self.stage.examples]
 
     def prompt(self, question: Question) -> str:
-        examples = self._examples[::-1] if question.again else self._examples
-        examples = [*examples, *self._pack_examples] if "\n" in question.segment.text else examples
-        pairs = [*examples, *((term.source, term.target) for term in question.segment.terms)]
+        terms = [(term.source, term.target) for term in question.segment.terms]
+        earlier = [pair for pair in question.translated if not any(map(self._has_label, pair))]
+        pairs = [*self._examples(question), *terms, *earlier]
         shown = [f"{self._opening(source)} {target}" for source, target in pairs]
         return "\n\n".join(
             [self._heading(question), *shown, *self._context(question), self._opening(question.segment.text)]
@@ -52,9 +64,41 @@ class FewShot(Family):
         return [f"\n{self.source_name}:", f"\n{_CONTEXT}"] if "\n" in question.segment.text else [_STOP]
 
     def can_send(self, pack: Segment) -> bool:
-        return not any(
-            f"\n{start}" in pack.text for start in (f"{self.source_name}:", f"{self.target_name}:", _CONTEXT)
-        )
+        return not self._has_label(pack.text)
+
+    def _has_label(self, text: str) -> bool:
+        return any(f"\n{start}" in text for start in (f"{self.source_name}:", f"{self.target_name}:", _CONTEXT))
+
+    def _examples(self, question: Question) -> list[Pair]:
+        text, plain, forms = question.segment.text, list(_ENGLISH_JAPANESE), [_LIST] * ("\n" in question.segment.text)
+        if self.is_brief:
+            forms = [
+                one for one in self._forms(question) if self._own_examples or not question.again or one not in plain
+            ]
+            # A request that is translated and not obeyed is always shown. A second try gets all the examples.
+            kind = [] if question.translated else [_HEADING if len(text) < _HEADING_CHARS else _NUMBERS]
+            plain = plain if question.again else [] if _TEXTS in forms else [*kind, _REQUEST]
+        examples = self._own_examples or self._in_direction(plain)
+        return [*(examples[::-1] if question.again else examples), *self._in_direction(forms)]
+
+    def _forms(self, question: Question) -> list[Pair]:
+        """An example of each thing in the request that a model must copy."""
+        text = question.segment.text
+        is_divided = f"\n{DIVIDER}\n" in text
+        needed = {
+            _PLACEHOLDERS: bool(question.segment.placeholders),
+            _CODE: self.shows_code(question),
+            _MATH: self.shows_math(question),
+            _WORDS_IN_MATH: self.shows_math(question) and "\\text" in text,
+            _LINES: "\n" in text and (not is_divided or bool(_MARKUP.search(text))),
+            _TEXTS: is_divided,
+        }
+        return [example for example, is_needed in needed.items() if is_needed]
+
+    def _in_direction(self, examples: Sequence[Pair]) -> list[Pair]:
+        if self._languages == ("ja", "en"):
+            return [(ja, en) for en, ja in examples]
+        return list(examples) if self._languages == ("en", "ja") else []
 
     def _heading(self, question: Question) -> str:
         style = self.style(question)
@@ -63,10 +107,10 @@ class FewShot(Family):
 
     def _context(self, question: Question) -> list[str]:
         """One line, so that nothing in it can pass for a pair."""
-        row = question.row or RowContext()
+        row, before = self.context(question)
         parts = [f"({role}) {prose}" for role, prose in row.earlier]
         parts += [f"({row.role})"] if row.role else []
-        parts += question.segment.context.split()
+        parts += before.split()
         return [f"{_CONTEXT} {' '.join(parts)}"] if parts else []
 
     def _opening(self, source: str) -> str:

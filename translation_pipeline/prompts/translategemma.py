@@ -23,7 +23,7 @@ _END_OF_TEXT, _END_OF_TURN = 1, 106
 class TranslateGemma(Family):
     # Prompt and reply share about 2,000 tokens, and a Japanese character can take one.
     segment_chars = 700
-    takes = frozenset({"chat_template", "pack"})
+    takes = frozenset({"chat_template", "pack", "inline"})
     vllm_flags = ("--chat-template-content-format", "openai")
     chat_route_since = (0, 26)
 

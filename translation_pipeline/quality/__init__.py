@@ -1,6 +1,7 @@
 """Checks on a reply. Scores against references are in `scores`, which is slow to import."""
 
 from translation_pipeline.quality.checks.loop import repeats_itself
+from translation_pipeline.quality.checks.names import lost_names, quoted_words
 from translation_pipeline.quality.checks.tokens import lost_tokens
 from translation_pipeline.quality.clearing import score_clears
 from translation_pipeline.quality.finding import Finding, Severity
@@ -9,7 +10,8 @@ from translation_pipeline.quality.reviewing import VERSION, review, review_refin
 from translation_pipeline.quality.rows.arguments import translated_arguments
 from translation_pipeline.quality.rows.choices import equal_choices
 from translation_pipeline.quality.rows.language_bound import language_bound
-from translation_pipeline.quality.rows.repeat import repeated_neighbour
+from translation_pipeline.quality.rows.repeat import is_another_text, repeated_neighbour
+from translation_pipeline.quality.whole import review_unit, review_whole
 from translation_pipeline.quality.wrappers import unwrap
 
 __all__ = [
@@ -18,12 +20,17 @@ __all__ = [
     "Finding",
     "Severity",
     "equal_choices",
+    "is_another_text",
     "language_bound",
+    "lost_names",
     "lost_tokens",
+    "quoted_words",
     "repeated_neighbour",
     "repeats_itself",
     "review",
     "review_refinement",
+    "review_unit",
+    "review_whole",
     "score_clears",
     "translated_arguments",
     "unwrap",

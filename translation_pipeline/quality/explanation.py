@@ -9,6 +9,9 @@ from translation_pipeline.quality.finding import CHECKS, Finding
 _OTHERS = {
     "bad_input": "The source cannot be read. Correct it in the input file.",
     "broken_structure": "The markup differs from the source's.",
+    "changed": "Code, a formula, a link or a block differs from the source's.",
+    "mended": "A model has mended the existing translation.",
+    "missing": "Some or all of the translation is missing.",
     "corrected": "A correction was applied.",
     "judge": "The judge found a mistake, or gave no verdict.",
     "pair": "Translation has changed how the two answers differ.",

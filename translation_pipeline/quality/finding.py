@@ -4,6 +4,8 @@ import re
 from dataclasses import dataclass
 from enum import IntEnum
 
+CLEARED = "(cleared by"
+
 
 class Severity(IntEnum):
     NOTE = 0  # the row stays ok
@@ -31,7 +33,11 @@ class Finding:
     def is_doubt(self) -> bool:
         """Whether the text is only unusual, and may be right. It follows from the note, which is all that is stored."""
         check = CHECKS.get(self.check)
-        return bool(check and check.doubts and not self.unusable and re.match(check.doubts, self.detail))
+        return bool(check and check.doubts and self.severity is Severity.FLAG and re.match(check.doubts, self.detail))
+
+    def cleared(self, by: str) -> "Finding":
+        """A doubt that something better has shown to be a false alarm."""
+        return Finding(self.check, f"{self.detail} {CLEARED} {by})", Severity.NOTE)
 
     def __str__(self) -> str:
         return f"{self.check}: {self.detail}" if self.detail else self.check

@@ -31,6 +31,7 @@ class Candidate:
     finished: bool = True  # False when the server stopped for length or repetition
     placeholder: str = "[{}]"  # the style of the segment's placeholders
     style: str | None = None  # the stage's `style` setting
+    names: tuple[str, ...] = ()  # that the source quotes from its row's code and tools
 
 
 class Side:

@@ -19,6 +19,7 @@ from translation_pipeline.settings import Settings
 class DecidedText(BaseModel):
     source: str
     translation: str | None = None
+    occurrence: int | None = None  # among the row's equal texts, if it has any
 
 
 class Decision(BaseModel):
@@ -28,6 +29,13 @@ class Decision(BaseModel):
     digest: str
     texts: list[DecidedText] = Field(min_length=1)
     sample: str | None = None
+
+
+class Change(BaseModel):
+    """Lines of the file. Undoing it is the change with the two lists exchanged."""
+
+    added: list[str] = []
+    removed: list[str] = []
 
 
 class ErrorRate(BaseModel):
@@ -51,47 +59,57 @@ class Decisions:
             self._read = file, Corrections(self.path, self._target_lang)
         return self._read[1]
 
-    def add(self, decision: Decision) -> list[Correction]:
+    def add(self, decision: Decision) -> tuple[list[Correction], Change]:
         is_dropped, at = decision.kind == "dropped", datetime.now(UTC).isoformat(timespec="milliseconds")
         shared = {"row": decision.digest, "target_lang": self._target_lang, "decision": decision.kind, "at": at}
         lines = [
             Correction.model_validate(
                 {"source": text.source, **({"drop": True} if is_dropped else {"translation": text.translation})}
                 | shared
-                | {"sample": decision.sample}
+                | {"sample": decision.sample, "occurrence": text.occurrence}
             )
             for text in decision.texts[: 1 if is_dropped else None]
         ]
-        with self._locked() as path, path.open("ab+") as file:
-            file.seek(max(file.tell() - 1, 0))
-            start = "" if file.read() in (b"", b"\n") else "\n"  # an editor may leave the last line open
-            file.write((start + "".join(f"{one.model_dump_json(exclude_defaults=True)}\n" for one in lines)).encode())
-            file.flush()
-            os.fsync(file)
-        return lines
+        return lines, self.apply(Change(added=[one.model_dump_json(exclude_defaults=True) for one in lines]))
 
-    def undo(self, digest: str) -> bool:
-        """Deletes the lines of the last decision about a row. False if there is none."""
+    def withdraw(self, digest: str) -> Change:
+        """Removes every decision about a row."""
+        own = {one.line for one in self.corrections.history if one.row == digest}
+        with storing(self.path):
+            lines = self.path.read_bytes().split(b"\n") if own else []
+        return self.apply(Change(removed=[_text(line) for number, line in enumerate(lines, 1) if number in own]))
+
+    def apply(self, change: Change) -> Change:
+        """Returns what was done: a line that is not there is not removed. Raises ValidationError for a bad line."""
+        added = [" ".join(line.split("\n")) for line in change.added if Correction.model_validate_json(line)]
         with self._locked() as path:
-            self._read = None
-            own = sorted((one for one in self.corrections if one.row == digest), key=lambda one: one.line)
-            if not own:
-                return False
-            gone = {one.line for one in own if one is own[-1] or (one.at and one.at == own[-1].at)}
-            with path.open("rb") as lines, Folder(str(path.parent)).create(path.name) as kept:
-                kept.writelines(line for number, line in enumerate(lines, 1) if number not in gone)
-            return True
+            lines = path.read_bytes().split(b"\n") if change.removed and path.exists() else []
+            if removed := [text for line in lines if (text := _text(line)) in change.removed]:
+                with Folder(str(path.parent)).create(path.name) as kept:
+                    kept.write(b"\n".join(line for line in lines if _text(line) not in removed))
+            if added:
+                with path.open("ab+") as file:
+                    file.seek(max(file.tell() - 1, 0))
+                    start = "" if file.read() in (b"", b"\n") else "\n"  # an editor may leave the last line open
+                    file.write((start + "".join(f"{line}\n" for line in added)).encode())
+                    file.flush()
+                    os.fsync(file)
+        return Change(added=added, removed=removed)
 
     def error_rate(self, samples: Sequence[str]) -> ErrorRate | None:
-        """Of the sampled rows, by the last decision about each."""
-        in_order = sorted((one for one in self.corrections if one.sample in samples), key=lambda one: one.line)
-        last = list({one.row: one.decision for one in in_order}.values())
-        wrong = len(last) - last.count("approved")
-        return ErrorRate(rows=len(last), wrong=wrong, share=wilson_interval(wrong, len(last))) if last else None
+        """Of the rows whose first decision was in the sample. One that was ever edited was wrong."""
+        by_row: dict[str | None, list[Correction]] = {}
+        for one in self.corrections.history:
+            by_row.setdefault(one.row, []).append(one)
+        sampled = [[one.decision for one in own] for own in by_row.values() if own[0].sample in samples]
+        wrong = sum("edited" in own or own[-1] == "dropped" for own in sampled)
+        return (
+            ErrorRate(rows=len(sampled), wrong=wrong, share=wilson_interval(wrong, len(sampled))) if sampled else None
+        )
 
     @contextmanager
     def _locked(self) -> Iterator[Path]:
-        """The lock is on the folder, since `undo` replaces the file."""
+        """The lock is on the folder, since removing a line replaces the file."""
         path = self.path.resolve()
         with storing(path):
             path.parent.mkdir(parents=True, exist_ok=True)
@@ -102,3 +120,7 @@ class Decisions:
             finally:
                 os.close(folder)
                 self._read = None
+
+
+def _text(line: bytes) -> str:
+    return line.decode("utf-8-sig", "replace").strip()

@@ -1,44 +1,31 @@
 """What the review page asks for: a list of rows, one row in full, and the effect of a decision."""
 
+from collections import Counter
 from contextlib import closing
-from functools import lru_cache
 from itertools import groupby
-from typing import Any, Literal
+from typing import Any
 
-import pyarrow as pa
-from pydantic import BaseModel, Field
-
-from translation_pipeline.corpus.corrections import Correction
+from translation_pipeline.corpus.corrections import Correction, occurrences
 from translation_pipeline.memory import Memory
 from translation_pipeline.pipeline.pipeline import Pipeline
-from translation_pipeline.pipeline.rows.corrections import loss
+from translation_pipeline.pipeline.rows.corrections import loss, objection
 from translation_pipeline.review import doubts
-from translation_pipeline.review.decisions import Decision, Decisions
-from translation_pipeline.review.index import BAD, Index, Place
-from translation_pipeline.review.rows import ShownRow, search, shown_rows
+from translation_pipeline.review.decisions import Change, Decision, Decisions
+from translation_pipeline.review.index import Index, Place
+from translation_pipeline.review.lists import Lists, Query
+from translation_pipeline.review.rows import ShownRow, shown_rows
 from translation_pipeline.settings import Settings
 
 PAGE_ROWS = 20
 
 
-class Query(BaseModel):
-    view: Literal["doubted", "sample"] = "doubted"
-    reason: str = ""
-    shard: str = ""
-    search: str = ""
-    start: int = Field(0, ge=0)
-
-
 class Desk:
     def __init__(self, settings: Settings, seed: int) -> None:
         self._settings = settings
-        self._seed = seed
         self._pipeline = Pipeline(settings, needs_weights=False)
         self._index = Index(settings)
         self._decisions = Decisions(settings)
-        self._search = lru_cache(10_000)(
-            lambda shard, reason, words: search(shard, shard.rows(BAD, reason), words, settings)
-        )
+        self._lists = Lists(self._index, self._decisions, seed)
 
     def overview(self) -> dict[str, Any]:
         self._index.refresh()
@@ -54,7 +41,7 @@ class Desk:
 
     def page(self, query: Query) -> dict[str, Any]:
         self._index.refresh()
-        total, places = self._sample(query) if query.view == "sample" else self._doubted(query)
+        total, places = self._lists.page(query, PAGE_ROWS)
         rows: dict[Place, ShownRow] = {}
         for name, own in groupby(sorted(places, key=lambda one: (one.shard, one.row)), lambda one: one.shard):
             numbers = [place.row for place in own]
@@ -71,45 +58,39 @@ class Desk:
         }
 
     def decide(self, decision: Decision) -> dict[str, Any]:
-        return {"warnings": [lost for line in self._decisions.add(decision) if (lost := loss(line))]}
+        lines, change = self._decisions.add(decision)
+        warnings = [why for line in lines for why in (loss(line), objection(line, self._pipeline.options)) if why]
+        return {"warnings": warnings, "change": change.model_dump()}
 
-    def undo(self, digest: str) -> dict[str, Any]:
-        return {"undone": self._decisions.undo(digest)}
+    def withdraw(self, digest: str) -> dict[str, Any]:
+        return {"change": self._decisions.withdraw(digest).model_dump()}
 
-    def _sample(self, query: Query) -> tuple[int, list[Place]]:
-        places = list(self._index.sample(self._seed))
-        return len(places), places[query.start : query.start + PAGE_ROWS]
-
-    def _doubted(self, query: Query) -> tuple[int, list[Place]]:
-        tables = [
-            self._search(shard, query.reason, query.search) if query.search else shard.rows(BAD, query.reason)
-            for name, shard in self._index.shards.items()
-            if query.shard in ("", name)
-        ]
-        if not tables:
-            return 0, []
-        rows = pa.concat_tables(table.drop_columns("notes") for table in tables).sort_by("score")
-        return len(rows), [Place(one["shard"], one["row"]) for one in rows.slice(query.start, PAGE_ROWS).to_pylist()]
+    def apply(self, change: Change) -> dict[str, Any]:
+        return {"change": self._decisions.apply(change).model_dump()}
 
     def _shown(self, row: ShownRow, memory: Memory) -> dict[str, Any]:
-        corrections, parts = (
-            self._decisions.corrections.of_row(row.source),
-            doubts.doubted_parts(row, self._pipeline, memory),
-        )
+        corrections = self._decisions.corrections.of_texts(row.source)
+        numbers = {place: number for place, _, number in occurrences(row.source)}
+        places = [(column, index) for column, cell in row.source.cells.items() for index in range(len(cell.texts))]
+        copies, marked = Counter(text.source for text in row.texts), doubts.marked_texts(row, self._pipeline, memory)
         texts = [
             text.model_dump()
             | {
-                "source_pieces": doubts.pieces(text.source, parts),
-                "translation_pieces": doubts.pieces(text.translation or "", parts),
-                "correction": (one := corrections.get(text.source)) and one.translation,
+                "column": place[0] if len(row.source.cells) > 1 else None,
+                "occurrence": numbers[place] if copies[text.source] > 1 else None,
+                "source_pieces": pieces[0],
+                "translation_pieces": pieces[1],
+                "correction": (one := corrections.get(place)) and one.translation,
             }
-            for text in row.texts
+            for text, place, pieces in zip(row.texts, places, marked, strict=True)
         ]
+        # A row that a person has written tells nothing of the model.
+        is_sampled = all(one.row for one in corrections.values())
         return row.model_dump() | {
             "texts": texts,
             "reasons": [reason.model_dump() for reason in doubts.reasons(row)],
             "decision": _decision(list(corrections.values())),
-            "signature": self._index.shards[row.shard].footer.signature,
+            "signature": self._index.shards[row.shard].footer.signature if is_sampled else None,
         }
 
 

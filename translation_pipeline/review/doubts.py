@@ -7,45 +7,12 @@ from pydantic import BaseModel
 
 from translation_pipeline.memory import Memory
 from translation_pipeline.pipeline.pipeline import Pipeline
-from translation_pipeline.pipeline.rows.reading import OpenRow, look_up
+from translation_pipeline.pipeline.rows.select import Candidate
+from translation_pipeline.pipeline.rows.texts import made_by_others
 from translation_pipeline.quality import Finding
-from translation_pipeline.review.rows import ShownRow
+from translation_pipeline.quality.explanation import explain, places
+from translation_pipeline.review.rows import ShownRow, ShownText
 
-PLAIN_WORDS = {
-    "answer": "The model answered or refused the text, and did not translate it.",
-    "bad_input": "The source cannot be read. Correct it in the input file.",
-    "broken_structure": "The markup differs from the source's.",
-    "choices": "Two choices have become the same.",
-    "corrected": "A correction was applied.",
-    "cut_off": "The translation ends too early.",
-    "echo": "The text was not translated.",
-    "empty": "The model gave no translation.",
-    "glossary": "A term of the glossary is not used.",
-    "judge": "The judge found a mistake, or gave no verdict.",
-    "language_bound": "The task depends on the source language.",
-    "length": "The translation is much shorter or longer than expected.",
-    "letters": "The letter of an answer has changed.",
-    "loop": "The translation repeats itself.",
-    "meaning": "The meaning differs from the source's.",
-    "note": "The model added a remark at the end.",
-    "numbers": "A number differs from the source's.",
-    "pair": "Translation has changed how the two answers differ.",
-    "piecewise": "A sentence was translated in pieces, and may read badly.",
-    "preamble": "The model added words at the beginning.",
-    "reading": "The model added a reading.",
-    "reasoning": "The reply holds the model's reasoning.",
-    "register": "The politeness is not the one asked for.",
-    "repeat": "The translation repeats a neighbouring one.",
-    "reverted": "The refinement was worse, so the draft is used.",
-    "server": "The server gave no usable reply.",
-    "spans": "Code, a link or another protected part was lost or added.",
-    "structure": "The model added markup.",
-    "tool_call": "A tool call quotes words that are now translated.",
-    "units": "A unit or currency differs from the source's.",
-    "untranslated": "Some prose was not translated.",
-    "wrong_language": "Some of the text is in another language.",
-}
-_QUOTATION = re.compile(r'"(.{4,}?)…?"(?=$| \[|\)| was )')
 _MOST_WORDS = 200
 
 
@@ -55,45 +22,59 @@ class Reason(BaseModel):
 
 
 def reasons(row: ShownRow) -> list[Reason]:
-    return [Reason(plain=PLAIN_WORDS.get(Finding.from_note(note).check, ""), note=note) for note in row.notes]
+    return [Reason(plain=explain(Finding.from_note(note)), note=note) for note in row.notes]
 
 
-def doubted_parts(row: ShownRow, pipeline: Pipeline, memory: Memory) -> list[list[str]]:
-    """Each as its words in order: the sentences that notes quote, and the segments that have other findings."""
-    parts = [found[1].split() for note in row.notes if (found := _QUOTATION.search(note))]
-    return [words[:_MOST_WORDS] for words in (*parts, *_doubted_segments(row, pipeline, memory)) if words]
+def marked_texts(row: ShownRow, pipeline: Pipeline, memory: Memory) -> Iterator[tuple[list[str], list[str]]]:
+    """Each text's source and translation, split so that each second piece is a doubted one."""
+    answered = pipeline.answered(
+        pipeline.row(row.source, {}), memory, [one for one in pipeline.stages if one.name != "judge"]
+    )
+    doubted = {text.source.value: made_by_others(text).selected for text in answered.texts if row.status != "ok"}
+    located = {str(finding) for own in doubted.values() for one in own for finding in one.findings}
+    # What no segment has, as a judge's or a row's finding, is looked for in every text.
+    others = [
+        Finding.from_note(note) for note in row.notes if not note.startswith(tuple(located)) and row.status != "ok"
+    ]
+    for text in row.texts:
+        marks = [mark for one in doubted.get(text.source, ()) if one.faults for mark in _of_segment(one, text)]
+        for finding in others:
+            found = places(finding, text.source, text.translation or "")
+            marks += [(side, where) for side, own in enumerate(found) for where in own]
+        source, translation = ([where for own, where in marks if own == side] for side in (0, 1))
+        yield _pieces(text.source, source), _pieces(text.translation or "", translation)
 
 
-def pieces(text: str, parts: list[list[str]]) -> list[str]:
-    """The text, split so that each second piece is a doubted one. Code and markup may stand between a part's words."""
+def _of_segment(candidate: Candidate, text: ShownText) -> Iterator[tuple[int, range]]:
+    """What its findings point at, or else all of it."""
+    wholes = text.source, text.translation or ""
+    sides = (candidate.source.readable(own).replace("…", " ") for own in (None, candidate.text or ""))
+    spans = [_span(whole, side.split()[:_MOST_WORDS]) for whole, side in zip(wholes, sides, strict=True)]
+    for finding in (one for one in candidate.findings if one.severity):
+        found = places(finding, *(whole[span.start : span.stop] for whole, span in zip(wholes, spans, strict=True)))
+        for side, span in enumerate(spans):
+            own = [range(span.start + one.start, span.start + one.stop) for one in found[side]]
+            yield from ((side, where) for where in (own if any(found) else [span]))
+
+
+def _pieces(text: str, marks: list[range]) -> list[str]:
     is_marked = bytearray(len(text))
-    for words in parts:
-        if span := _span(text, words):
-            is_marked[span[0] : span[1]] = b"\1" * (span[1] - span[0])
+    for where in marks:
+        is_marked[where.start : where.stop] = b"\1" * len(where)
     bounds = [0, *(edge for found in re.finditer(b"\1+", is_marked) for edge in found.span()), len(text)]
     return [text[start:end] for start, end in zip(bounds, bounds[1:], strict=False)]  # noqa: RUF007
 
 
-def _span(text: str, words: list[str]) -> tuple[int, int] | None:
+def _span(text: str, words: list[str]) -> range:
+    """Code and markup may stand between the words."""
+    if (exact := text.find(" ".join(words))) >= 0:
+        return range(exact, exact + len(" ".join(words)))
     end = 0
     for word in words:
         if (end := text.find(word, end)) < 0:
-            return None
+            return range(0)
         end += len(word)
     start = end
     for word in reversed(words):  # the shortest span that ends there
         start = text.rfind(word, 0, start)
-    exact = text.find(" ".join(words))
-    return (exact, exact + len(" ".join(words))) if exact >= 0 else (start, end)
-
-
-def _doubted_segments(row: ShownRow, pipeline: Pipeline, memory: Memory) -> Iterator[list[str]]:
-    segmented = OpenRow(row.source, {}).segmented(pipeline)
-    look_up(segmented, pipeline.stages, memory)
-    for text in segmented.all_texts() if segmented.is_complete and row.status != "ok" else ():
-        for segment, outcome in zip(text.document.segments, text.selected(), strict=True):
-            if outcome and any(not _QUOTATION.search(str(finding)) for finding in outcome.findings):
-                for side in (segment.text, outcome.text or ""):
-                    for placeholder in segment.placeholders:
-                        side = side.replace(placeholder, " ")
-                    yield side.split()
+    return range(start, end)

@@ -3,7 +3,9 @@ const $ = (id) => document.getElementById(id);
 const token = new URLSearchParams(location.search).get("token");
 const PAGE_ROWS = Number(document.body.dataset.pageRows);
 const FILTERS = ["view", "reason", "shard", "search"];
-const state = { overview: null, page: null, at: 0, isEditing: false, showsDrafts: false, history: [] };
+const state = { overview: null, page: null, at: 0, isEditing: false, showsDrafts: false, listId: null, doubt: 0 };
+// The changes that can be undone and redone, each with its row's place. They outlast a reload.
+const changes = JSON.parse(sessionStorage.getItem("changes")) ?? { undo: [], redo: [] };
 let lastAction = Promise.resolve();
 
 const current = () => state.page?.rows[state.at % PAGE_ROWS];
@@ -33,14 +35,70 @@ function act(action) {
   lastAction = lastAction.then(action).catch((error) => say(`Not done: ${error.message}`, "error"));
 }
 
-async function load(at) {
-  const query = new URLSearchParams(FILTERS.map((id) => [id, $(id).value]));
+const place = () => String(new URLSearchParams([...FILTERS.map((id) => [id, $(id).value]), ["list_id", state.listId], ["at", state.at]]));
+const newListId = () => Math.random().toString(36).slice(2);
+
+function goTo(where) {
+  const kept = new URLSearchParams(where);
+  for (const id of FILTERS) $(id).value = kept.get(id) ?? $(id).value;
+  state.listId = kept.get("list_id") ?? newListId();
+  return load(Number(kept.get("at")) || 0);
+}
+
+async function load(at, staysInPlace = false) {
+  const query = new URLSearchParams([...FILTERS.map((id) => [id, $(id).value]), ["list_id", state.listId]]);
   const page = await ask(`/rows?${query}&start=${at - (at % PAGE_ROWS)}`);
   if (at >= page.total && at > 0) return load(Math.max(page.total - 1, 0));
   Object.assign(state, { page, at });
-  history.replaceState(null, "", `#${query}&at=${at}`);
+  history.replaceState(null, "", `#${place()}`);
   state.isEditing = Boolean(current() && sessionStorage.getItem(editKey()));
   draw();
+  if (!staysInPlace) showDoubt(0);
+  if (state.isEditing) focusAtDoubt();
+}
+
+// Each doubted place once: on the side of its text that has more marks.
+function doubts() {
+  return [...$("row").querySelectorAll(".turn")].flatMap((turn) => {
+    const [source, translation] = [1, 2].map((side) => [...turn.children[side].querySelectorAll("mark")]);
+    return translation.length >= source.length ? translation : source;
+  });
+}
+
+function showDoubt(number) {
+  const marks = doubts(), main = document.querySelector("main");
+  state.doubt = marks.length ? number % marks.length : 0;
+  for (const mark of marks) mark.classList.toggle("current", mark === marks[state.doubt]);
+  if (!number) main.scrollTop = 0;
+  const box = marks[state.doubt]?.getBoundingClientRect();
+  if (box && (box.top < $("bar").getBoundingClientRect().bottom || box.bottom > main.getBoundingClientRect().bottom)) {
+    marks[state.doubt].scrollIntoView({ block: box.height > main.clientHeight / 2 ? "nearest" : "center" });
+  }
+}
+
+// The turn to edit: that of the current doubt if it is in view, or else the first in view.
+function turnInView() {
+  const top = $("bar").getBoundingClientRect().bottom, bottom = document.querySelector("main").getBoundingClientRect().bottom;
+  const shown = [...$("row").querySelectorAll(".turn")].filter((turn) => {
+    const box = turn.getBoundingClientRect();
+    return box.bottom > top + 20 && box.top < bottom;
+  });
+  return shown.find((turn) => turn.querySelector("mark.current")) ?? shown[0];
+}
+
+// Draws the row again, and keeps the turn in view where it is.
+function redraw() {
+  const turns = () => [...$("row").querySelectorAll(".turn")], turn = turnInView(), index = turns().indexOf(turn);
+  const top = turn?.getBoundingClientRect().top;
+  draw();
+  if (turn) document.querySelector("main").scrollTop += turns()[index].getBoundingClientRect().top - top;
+  return index;
+}
+
+function focusAtDoubt(index = Math.max(current().texts.findIndex((text) => text.source_pieces.length + text.translation_pieces.length > 2), 0)) {
+  const box = $("row").querySelectorAll("textarea")[index], pieces = current().texts[index].translation_pieces;
+  box.focus({ preventScroll: true });
+  if (pieces.length > 1 && box.value === pieces.join("")) box.setSelectionRange(pieces[0].length, pieces[0].length);
 }
 
 function draw() {
@@ -59,7 +117,8 @@ function draw() {
   $("approve").disabled = !row?.texts.length || row.texts.some((text) => latest(text) === null);
   const nothing = state.overview.rows ? "No row is left here." : "Nothing is translated yet.";
   $("row").replaceChildren(...(row ? [heading(row), ...row.reasons.map(reason), ...row.texts.map(turn)] : [nothing]));
-  $("row").querySelector("textarea")?.focus();
+  $("doubt").hidden ||= !doubts().length;
+  $("withdraw").hidden ||= !row?.decision;
 }
 
 function listItem(row, index) {
@@ -100,38 +159,66 @@ function turn(text, index) {
   if (text.draft !== null && (state.showsDrafts || state.isEditing) && (!state.isEditing || text.draft !== latest(text))) {
     right.append(make("div", "draft", make("small", "", "draft"), marked([text.draft], target_lang)));
   }
-  return make("section", "turn", make("small", "", text.role ?? text.field), marked(text.source_pieces, source_lang), right);
+  const label = text.role ? [text.column, text.role].filter(Boolean).join(" · ") : text.field;
+  return make("section", "turn", make("small", "", label), marked(text.source_pieces, source_lang), right);
 }
 
 const typed = () => [...$("row").querySelectorAll("textarea")].map((box) => box.value);
 
+function remember(change) {
+  Object.assign(changes, { undo: [...changes.undo.slice(-200), { change, place: place() }], redo: [] });
+  keepChanges();
+}
+
+function keepChanges() {
+  try {
+    sessionStorage.setItem("changes", JSON.stringify(changes));
+  } catch {
+    sessionStorage.removeItem("changes"); // too large, so they last only until a reload
+  }
+}
+
+// Takes back the last change of one list, shows its row, and puts what that did on the other list.
+async function reverse(from, to, done) {
+  const last = changes[from].at(-1);
+  if (!last) return say(`There is nothing to ${from} in this tab.`);
+  const { change } = await ask("/changes", "POST", { added: last.change.removed, removed: last.change.added });
+  changes[from].pop();
+  changes[to].push({ change, place: last.place });
+  keepChanges();
+  await goTo(last.place);
+  say(done);
+}
+
+const named = (text, translation) => ({ source: text.source, occurrence: text.occurrence, translation });
+
 async function decide(kind, texts) {
   const row = current(), sample = $("view").value === "sample" ? row.signature : null;
-  const { warnings } = await ask("/decisions", "POST", { kind, digest: row.digest, texts, sample });
+  const { warnings, change } = await ask("/decisions", "POST", { kind, digest: row.digest, texts, sample });
   sessionStorage.removeItem(editKey());
-  state.history.push({ digest: row.digest, at: state.at });
+  remember(change);
   await load(state.at + 1);
   say([`${row.shard}, row ${row.row}: ${kind}`, ...warnings].join("; ") + ".", warnings.length ? "warning" : "");
 }
 
-// Approving what was edited before keeps it an edit, which counts as an error in the sample.
+// Approving what was edited before keeps it an edit.
 const keeping = (texts) => (texts.every((text, index) => text.translation === current().texts[index].translation) ? "approved" : "edited");
 
 const ACTIONS = {
   approve() {
-    const texts = current().texts.map((text) => ({ source: text.source, translation: latest(text) }));
+    const texts = current().texts.map((text) => named(text, latest(text)));
     return decide(keeping(texts), texts);
   },
-  drop: () => decide("dropped", [{ source: current().texts[0].source }]),
+  drop: () => decide("dropped", [named(current().texts[0])]),
   edit() {
     sessionStorage.setItem(editKey(), JSON.stringify(current().texts.map((text) => latest(text) ?? "")));
     state.isEditing = true;
-    draw();
+    focusAtDoubt(Math.max(redraw(), 0));
   },
   save() {
     // A text area changes line ends, so a text that was not touched is sent as it came.
     const values = typed(), texts = current().texts.map((text, index) => ({
-      source: text.source,
+      ...named(text),
       translation: values[index] === latest(text)?.replace(/\r\n?/g, "\n") ? latest(text) : values[index],
     }));
     // Where the row failed, an empty box leaves that text to the model.
@@ -142,24 +229,25 @@ const ACTIONS = {
   cancel() {
     sessionStorage.removeItem(editKey());
     state.isEditing = false;
-    draw();
+    redraw();
   },
-  async undo() {
-    const last = state.history.at(-1), row = current();
-    const isOwn = row?.decision && row.digest !== last?.digest; // the user has gone to a decided row
-    const target = isOwn || !last ? { digest: row?.digest, at: state.at } : state.history.pop();
-    const { undone } = await ask(`/decisions/${target.digest}`, "DELETE");
-    await load(target.at);
-    say(undone ? "Undone." : "There is no decision about this row to undo.");
+  undo: () => reverse("undo", "redo", "Undone."),
+  redo: () => reverse("redo", "undo", "Redone."),
+  async withdraw() {
+    const { change } = await ask(`/decisions/${current().digest}`, "DELETE");
+    if (change.removed.length) remember(change);
+    await load(state.at, true);
+    say(change.removed.length ? "Withdrawn." : "This correction is for every row with its text. Remove it in the file.");
   },
+  doubt: () => showDoubt(state.doubt + 1),
   previous: () => load(Math.max(state.at - 1, 0)),
   next: () => load(state.at + 1),
   drafts() {
     state.showsDrafts = !state.showsDrafts;
-    draw();
+    redraw();
   },
 };
-const KEYS = { a: "approve", e: "edit", d: "drop", u: "undo", k: "previous", j: "next", v: "drafts", ArrowLeft: "previous", ArrowRight: "next" };
+const KEYS = { a: "approve", e: "edit", d: "drop", u: "undo", r: "redo", x: "withdraw", n: "doubt", k: "previous", j: "next", v: "drafts", ArrowLeft: "previous", ArrowRight: "next" };
 
 function press(id) {
   act(() => $(id).hidden || $(id).disabled || ACTIONS[id]());
@@ -191,13 +279,12 @@ document.addEventListener("keydown", (event) => {
 for (const id of FILTERS) {
   $(id).onchange = () => {
     $(id).blur();
-    state.history = [];
-    act(() => load(0));
+    act(() => goTo(""));
   };
 }
 
 // Another tab may have decided meanwhile.
-addEventListener("focus", () => act(() => state.page && !state.isEditing && load(state.at)));
+addEventListener("focus", () => act(() => state.page && !state.isEditing && load(state.at, true)));
 
 act(async () => {
   state.overview = await ask("/overview");
@@ -205,7 +292,5 @@ act(async () => {
   for (const [id, counts] of [["reason", state.overview.reasons], ["shard", state.overview.shards]]) {
     for (const [name, count] of counts) $(id).add(new Option(`${name} (${count.toLocaleString()})`, name));
   }
-  const kept = new URLSearchParams(location.hash.slice(1));
-  for (const id of FILTERS) $(id).value = kept.get(id) ?? $(id).value;
-  await load(Number(kept.get("at")) || 0);
+  await goTo(location.hash.slice(1));
 });

@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
-import pyarrow as pa
 from pydantic import BaseModel, Field, InstanceOf
 
 from translation_pipeline.corpus.corrections import row_digest
@@ -38,13 +37,20 @@ class ShownRow(BaseModel):
     source: InstanceOf[SourceRow] = Field(exclude=True)
 
 
+def selection_of(shard: IndexedShard, settings: Settings) -> Selection:
+    """Of the columns that were translated then. A rule in `skip` would hide the texts of a skipped row."""
+    columns = shard.footer.columns
+    paths = [path for path in settings.columns if any(f"{path}.".startswith(f"{one}.") for one in columns)]
+    existing = settings.existing if shard.footer.existing_columns else None
+    return Selection(
+        shard.output, settings.model_copy(update={"columns": paths or list(columns), "skip": [], "existing": existing})
+    )
+
+
 def shown_rows(shard: IndexedShard, numbers: Sequence[int], settings: Settings) -> Iterator[ShownRow]:
     """Takes ascending numbers."""
-    # The columns that were translated then. A rule in `skip` would hide the texts of a skipped row.
-    footer, left = shard.footer, iter(numbers)
-    paths = [path for path in settings.columns if any(f"{path}.".startswith(f"{one}.") for one in footer.columns)]
-    chosen = settings.model_copy(update={"columns": paths or list(footer.columns), "skip": []})
-    selection, added = Selection(shard.output, chosen), [*footer.added_columns, *footer.row_columns]
+    footer, left, selection = shard.footer, iter(numbers), selection_of(shard, settings)
+    added = [*footer.added_columns, *footer.row_columns]
     for batch in shard.output.rows_at(numbers, [*selection.columns, *added]):
         columns = {name: cells(batch.column(name)) for name in added}
         for index, source in enumerate(selection.rows_of(Batch(batch))):
@@ -64,20 +70,6 @@ def shown_rows(shard: IndexedShard, numbers: Sequence[int], settings: Settings) 
                 ],
                 source=source,
             )
-
-
-def search(shard: IndexedShard, rows: pa.Table, words: str, settings: Settings) -> pa.Table:
-    """Those of `IndexedShard.rows` in whose texts or notes the words stand, in any letter case."""
-    wanted = words.casefold()
-    found = [
-        any(wanted in (one or "").casefold() for one in (*row.notes, *_sides(row)))
-        for row in shown_rows(shard, rows["row"].to_pylist(), settings)
-    ]
-    return rows.filter(pa.array(found, pa.bool_()))
-
-
-def _sides(row: ShownRow) -> Iterator[str | None]:
-    return (side for text in row.texts for side in (text.source, text.translation))
 
 
 def _texts(cell: SourceCell, final: Any, draft: Any) -> Iterator[ShownText]:

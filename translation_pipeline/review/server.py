@@ -13,8 +13,9 @@ from pydantic import ValidationError
 from translation_pipeline.corpus.folder import cause
 from translation_pipeline.corpus.formats.shard import MAX_ROW_BYTES
 from translation_pipeline.errors import PipelineError, SettingsError
-from translation_pipeline.review.decisions import Decision
-from translation_pipeline.review.desk import PAGE_ROWS, Desk, Query
+from translation_pipeline.review.decisions import Change, Decision
+from translation_pipeline.review.desk import PAGE_ROWS, Desk
+from translation_pipeline.review.lists import Query
 
 _HEADERS = {"Cache-Control": "no-store", "Referrer-Policy": "same-origin", "X-Content-Type-Options": "nosniff"}
 _LOOPBACK_NAMES = ("127.0.0.1", "localhost")
@@ -59,12 +60,17 @@ def application(desk: Desk, token: str) -> web.Application:
     async def decide(request: web.Request) -> web.Response:
         return web.json_response(desk.decide(Decision.model_validate_json(await request.read())))
 
-    async def undo(request: web.Request) -> web.Response:
-        return web.json_response(desk.undo(request.match_info["digest"]))
+    async def withdraw(request: web.Request) -> web.Response:
+        return web.json_response(desk.withdraw(request.match_info["digest"]))
+
+    async def change(request: web.Request) -> web.Response:
+        return web.json_response(desk.apply(Change.model_validate_json(await request.read())))
 
     app = web.Application(middlewares=[guard], client_max_size=MAX_ROW_BYTES)
     app.add_routes([web.get("/", page), web.get("/overview", overview), web.get("/rows", rows)])
-    app.add_routes([web.post("/decisions", decide), web.delete("/decisions/{digest}", undo)])
+    app.add_routes(
+        [web.post("/decisions", decide), web.delete("/decisions/{digest}", withdraw), web.post("/changes", change)]
+    )
     return app
 
 

@@ -1,10 +1,11 @@
 """The `judge` section."""
 
-from typing import Self
+from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
 from translation_pipeline.settings.stage import StageSettings
+from translation_pipeline.settings.values import AnyCase
 
 _FOR_TRANSLATING = (
     "template",
@@ -15,7 +16,6 @@ _FOR_TRANSLATING = (
     "pack",
     "inline",
     "row_context",
-    "only",
 )
 _CONTEXT_TOKENS = 8192  # the task, a part of the default size, and reasoning
 
@@ -23,6 +23,8 @@ _CONTEXT_TOKENS = 8192  # the task, a part of the default size, and reasoning
 class JudgeSettings(StageSettings):
     min_score: float = Field(70, ge=0, le=100)
     """A row whose score is below this is flagged. Scores go from 0 to 100."""
+    only: Annotated[Literal["all", "doubted"], AnyCase] = "all"
+    """`doubted` judges only the rows that doubts alone have flagged. A good verdict clears those doubts."""
     share: float = Field(1.0, gt=0, le=1)
     """The share of the rows to judge. Below 1 they are a random sample."""
     seed: int = 0

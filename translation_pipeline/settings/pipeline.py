@@ -81,7 +81,7 @@ class Settings(Section):
     skip: list[SkipRule] = Field(default_factory=list)
     sensor: SensorSettings = Field(default_factory=SensorSettings)
     monitoring: MonitoringSettings = Field(default_factory=MonitoringSettings)
-    draft: StageSettings
+    draft: StageSettings | None = None
     score: ScoreSettings | None = None
     refine: StageSettings | None = None
     judge: JudgeSettings | None = None
@@ -111,20 +111,34 @@ class Settings(Section):
     def memory_folder(self) -> Path:
         return self.memory_root / "parts" / str(self._part) if self._part else self.memory_root
 
+    def _is_chosen(self, named: str) -> bool:
+        return any(f"{path}.".startswith(f"{named}.") for path in self.columns)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _columns_of_existing(cls, values: Any) -> Any:
+        existing = values.get("existing") if isinstance(values, dict) and not values.get("columns") else None
+        named = existing.get("columns") if isinstance(existing, dict) else None
+        return values | {"columns": list(named)} if named and isinstance(named, dict) else values
+
     @model_validator(mode="after")
     def _consistent(self) -> Self:
         if self.source_lang == self.target_lang:
             raise ValueError(f"source_lang and target_lang are both {self.source_lang}")
         if len(set(self.columns)) < len(self.columns):
             raise ValueError("columns names a column twice")
-        if self.draft.columns:
+        if not (self.draft or self.existing):
+            raise ValueError("draft is missing. Name a model in it, or a translation that you have in existing")
+        if self.existing and (strays := [one for one in self.existing.columns if not self._is_chosen(one)]):
+            raise ValueError(f"existing.columns names {', '.join(strays)}, which columns does not")
+        if self.draft and self.draft.columns:
             raise ValueError("draft.columns: every column is drafted; set columns at the top level")
-        if self.draft.only != "all":
+        if self.draft and self.draft.only != "all":
             raise ValueError("draft.only: every segment is drafted; set refine.only")
         if self.refine and self.refine.segment_chars:
             raise ValueError("refine.segment_chars: the refiner works on the draft's segments; set draft.segment_chars")
-        if self.refine and (strays := set(self.refine.columns or ()) - set(self.columns)):
-            raise ValueError(f"refine.columns names {', '.join(sorted(strays))}, which columns does not")
+        if self.refine and (strays := sorted(set(self.refine.columns or ()) - set(self.columns))):
+            raise ValueError(f"refine.columns names {', '.join(strays)}, which columns does not")
         return self
 
     @model_validator(mode="after")

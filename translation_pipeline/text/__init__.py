@@ -1,12 +1,14 @@
 """Splits a text into segments that are safe to translate, and assembles their translations. Pure functions."""
 
 from translation_pipeline.text.align.alignment import Alignment, Unit, align
-from translation_pipeline.text.align.packs import Pack
+from translation_pipeline.text.align.packs import DIVIDER, Blocks, Pack
+from translation_pipeline.text.align.visible import Words, concealed, revealed
 from translation_pipeline.text.document import Document, segment_text
 from translation_pipeline.text.glossary import Glossary, Term
-from translation_pipeline.text.protect.substrings import MaskedSubstrings
+from translation_pipeline.text.protect.hiding import quotation
+from translation_pipeline.text.protect.substrings import MaskedSubstrings, whole
 from translation_pipeline.text.restore.assembly import Assembled, AssemblyFinding
-from translation_pipeline.text.segment.segments import Segment, SegmentOptions
+from translation_pipeline.text.segment.segments import ARGUMENT, Segment, SegmentOptions
 from translation_pipeline.text.segment.sentences import STOPS, ends_sentence
 from translation_pipeline.text.segment.splitting import between_spans, join, split
 
@@ -14,11 +16,14 @@ from translation_pipeline.text.segment.splitting import between_spans, join, spl
 VERSION = 2
 
 __all__ = [
+    "ARGUMENT",
+    "DIVIDER",
     "STOPS",
     "VERSION",
     "Alignment",
     "Assembled",
     "AssemblyFinding",
+    "Blocks",
     "Document",
     "Glossary",
     "MaskedSubstrings",
@@ -27,10 +32,15 @@ __all__ = [
     "SegmentOptions",
     "Term",
     "Unit",
+    "Words",
     "align",
     "between_spans",
+    "concealed",
     "ends_sentence",
     "join",
+    "quotation",
+    "revealed",
     "segment_text",
     "split",
+    "whole",
 ]

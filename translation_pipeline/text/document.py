@@ -8,7 +8,8 @@ from itertools import islice
 from typing import Protocol
 
 from translation_pipeline.errors import TextError
-from translation_pipeline.text.align.packs import Gap, Location, Pack, gaps, runs
+from translation_pipeline.text.align.packs import EDGE, Blocks, Location, gaps
+from translation_pipeline.text.commented_code import CODE_IN_COMMENTS, CommentedCode
 from translation_pipeline.text.glossary import Term
 from translation_pipeline.text.markdown.anchors import linked_headings, slug
 from translation_pipeline.text.markdown.blocks import read_markdown
@@ -16,15 +17,16 @@ from translation_pipeline.text.markdown.inline import passage_spans
 from translation_pipeline.text.markdown.structure import block_difference
 from translation_pipeline.text.markdown.unsent import unsent_parts
 from translation_pipeline.text.protect.code import may_be_code
-from translation_pipeline.text.protect.hiding import HiddenText
-from translation_pipeline.text.protect.masking import mask
+from translation_pipeline.text.protect.hiding import HiddenText, Phrase
+from translation_pipeline.text.protect.masking import Mask, mask
 from translation_pipeline.text.protect.prose import first_prose
 from translation_pipeline.text.protect.protected import look_alike
+from translation_pipeline.text.protect.showing import as_shown
 from translation_pipeline.text.protect.spans import Kind
 from translation_pipeline.text.restore.assembly import Assembled, AssemblyFinding, Template
 from translation_pipeline.text.segment.chunks import Context, chunks, has_words
 from translation_pipeline.text.segment.passage import MAX_CHARACTERS, BlockType, read_plain
-from translation_pipeline.text.segment.segments import Segment, SegmentOptions
+from translation_pipeline.text.segment.segments import ARGUMENT, Segment, Segmented, SegmentOptions
 from translation_pipeline.text.segment.sentences import sentence_starts
 from translation_pipeline.text.segment.skeleton import NOTHING, Skeleton
 
@@ -40,27 +42,12 @@ _START_TO_INSPECT = re.compile(
 _SIGN_TO_INSPECT = re.compile(r"[=#←.):(;](?:(?<=[=#←])|(?<=A[.)])|(?<=[TR]:)|(?<=[^ ]\()|(?<=;)$)")
 
 
-class Document(Protocol):
+class Document(Segmented, Protocol):
     source: str
     options: SegmentOptions
 
-    @property
-    def segments(self) -> tuple[Segment, ...]: ...
-
-    def assemble(self, translations: Sequence[str]) -> Assembled:
-        """Takes one translation for each segment, holding each of its placeholders once.
-
-        Call it even when there are no segments: a text may consist of masked terms alone.
-        """
-
-    def packs(self, budget: int) -> list[range]:
-        """Runs of segments that may share a request of at most `budget` characters. Each segment is in one run."""
-        return [range(index, index + 1) for index in range(len(self.segments))]
-
-    def pack(self, indices: range) -> Pack:
-        """Takes a run, or a part of one."""
-        (index,) = indices
-        return Pack([self.segments[index]], [], "")
+    def blocks(self) -> Blocks:
+        """Its segments as they stand in the text, for packing."""
 
 
 def segment_text(text: str, options: SegmentOptions) -> Document:
@@ -77,7 +64,7 @@ def check_limits(text: str) -> None:
 
 
 def _is_one_plain_segment(text: str, options: SegmentOptions) -> bool:
-    if len(text) > options.budget or not is_plain(text) or not has_words(text):
+    if len(text) > options.budget or options.arguments or not is_plain(text) or not has_words(text):
         return False
     if look_alike(options.placeholder).search(text) or (options.mask_terms and _terms(text, options)):
         return False
@@ -111,6 +98,9 @@ class _PlainLine(Document):
             return Assembled(translation)
         return SegmentedText(self.source, self.options).assemble(translations)
 
+    def blocks(self) -> Blocks:
+        return Blocks(self.segments, (EDGE, EDGE), self.options.placeholder)
+
 
 class SegmentedText(Document):
     """The segments of the passages come first, and then those of the embedded phrases."""
@@ -128,14 +118,41 @@ class SegmentedText(Document):
         self.templates: list[Template] = []
         self._has_masked_terms = False
         self.segments = self._in_passages = tuple(self._segment_passages())
-        self.phrases = [
-            SegmentedText(
-                each.source, replace(options, format="text", patterns=options.patterns + each.embedded.patterns)
-            )
-            for each in self.hidden.phrases
-        ]
-        self._has_masked_terms |= any(phrase._has_masked_terms for phrase in self.phrases)
-        self.segments += tuple(each for phrase in self.phrases for each in phrase.segments)
+        self.phrases = [self._segment_phrase(each) for each in self.hidden.phrases]
+        self._last: tuple[tuple[str, ...], Assembled] | None = None  # a judge and the output want the same
+        for phrase, document in zip(self.hidden.phrases, self.phrases, strict=True):
+            within = self._within(phrase)
+            self.segments += tuple(replace(each, within=within) if within else each for each in document.segments)
+
+    def _segment_phrase(self, phrase: Phrase) -> Segmented:
+        is_program = phrase.embedded.opening is not None
+        patterns = self.options.patterns + (CODE_IN_COMMENTS if is_program else phrase.embedded.patterns)
+        options = replace(self.options, format="text", patterns=patterns, translates_comments=False, arguments=())
+
+        def segment(source: str) -> SegmentedText:
+            document = SegmentedText(source, options)
+            self._has_masked_terms |= document._has_masked_terms
+            return document
+
+        return (
+            CommentedCode(phrase.source, phrase.embedded.opening or "", segment)
+            if is_program
+            else segment(phrase.source)
+        )
+
+    def _within(self, phrase: Phrase) -> str:
+        if phrase.source in self.options.arguments and not phrase.embedded.is_delimited:
+            return ARGUMENT
+        shown = (source for each in self._in_passages for _, source in each.shown)
+        return next((source for source in shown if re.search(rf"\{{ *{re.escape(phrase.source)} *\}}", source)), "")
+
+    def _shown(self, skeleton: Skeleton, mask: Mask) -> str:
+        if not self.options.shows_inline:
+            return ""
+        return self._restored("".join(piece.text for piece in skeleton.pieces(mask.places.start, mask.places.stop)))
+
+    def _restored(self, hidden: str) -> str:
+        return as_shown(self.hidden.restore(hidden, {})) if self.options.shows_inline else ""
 
     def _segment_passages(self) -> Iterator[Segment]:
         options, context = self.options, Context(self.options)
@@ -149,34 +166,31 @@ class SegmentedText(Document):
                 names = tuple(each.placeholder for each in masks)
                 prose = skeleton.text[chunk.start : chunk.stop].replace(NOTHING, "")
                 terms = () if options.mask_terms else _terms(prose, options)
-                yield Segment(masked, names, terms, context.advance(skeleton, chunk))
+                shown = {each.places: source for each in masks if (source := self._shown(skeleton, each))}
+                by_name = tuple((each.placeholder, shown[each.places]) for each in masks if each.places in shown)
+                yield Segment(masked, names, terms, context.advance(skeleton, chunk, shown), by_name)
                 slots.append((chunk, masks))
             has_terms = options.mask_terms and any(span.kind is Kind.TERM for span in skeleton.spans.values())
             self._has_masked_terms |= has_terms
             if slots or has_terms:
                 self.templates.append(Template(skeleton, slots))
 
-    def packs(self, budget: int) -> list[range]:
-        joined = runs(self._in_passages, self._gaps, budget, self.options.placeholder)
-        return [*joined, *super().packs(budget)[len(self._in_passages) :]]
-
-    def pack(self, indices: range) -> Pack:
-        if len(indices) == 1:
-            return super().pack(indices)
-        if not indices or indices.stop > len(self._in_passages):
-            raise ValueError("these segments cannot share a request")
-        first, stop = indices.start, indices.stop
-        return Pack(self.segments[first:stop], self._gaps[first : stop + 1], self.options.placeholder)
-
-    @cached_property
-    def _gaps(self) -> list[Gap]:
+    def blocks(self) -> Blocks:
         locations = []
         for template in self.templates:
             offset, is_cell = template.skeleton.offset, template.skeleton.passage.block_type is BlockType.CELL
             locations += [Location(offset(chunk.start), offset(chunk.stop), is_cell) for chunk, _ in template.slots]
-        return gaps(self._text, locations)
+        around = gaps(self._text, locations, self._restored)
+        return Blocks(
+            self.segments, (*around, *[EDGE] * (len(self.segments) - len(locations))), self.options.placeholder
+        )
 
     def assemble(self, translations: Sequence[str]) -> Assembled:
+        if not self._last or self._last[0] != tuple(translations):
+            self._last = tuple(translations), self._assemble(translations)
+        return self._last[1]
+
+    def _assemble(self, translations: Sequence[str]) -> Assembled:
         unchanged = [each.text == reply for each, reply in zip(self.segments, translations, strict=True)]
         if all(unchanged) and not self._has_masked_terms:
             return Assembled(self.source, self._untranslated)
@@ -184,15 +198,17 @@ class SegmentedText(Document):
         text, differences = self._fill(replies)
         if self._is_markdown and self.templates:
             differences.append(block_difference(self.parsed.outline, text))
-        phrases = {}
+        phrases, arguments = {}, dict[str, str]()
         for phrase, document in zip(self.hidden.phrases, self.phrases, strict=True):
             own = islice(replies, len(document.segments))
             escaped = [" ".join(reply.split()).translate(phrase.embedded.escapes) for reply in own]
-            phrases[phrase.stand_in] = document.assemble(escaped).text
+            phrases[phrase.stand_in] = (assembled := document.assemble(escaped)).text
+            differences += [each.detail for each in assembled.findings if isinstance(document, CommentedCode)]
+            arguments |= {phrase.source: assembled.text} if self._within(phrase) == ARGUMENT else {}
         if may_be_code(self._text, (each.text for each in self._in_passages)):
             differences.append("lines that may be code with no fence were translated")
         broken = (AssemblyFinding("broken_structure", each) for each in dict.fromkeys(differences) if each)
-        return Assembled(self.hidden.restore(text, phrases), (*broken, *self._untranslated))
+        return Assembled(self.hidden.restore(text, phrases), (*broken, *self._untranslated), tuple(arguments.items()))
 
     def _fill(self, replies: Iterator[str]) -> tuple[str, list[str]]:
         """The text with its passages translated, and what differs in the structure of each."""

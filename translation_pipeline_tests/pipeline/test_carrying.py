@@ -1,6 +1,5 @@
 """The memory is a cache. Its loss, with or without an upgrade, costs no request for a row that is written."""
 
-import os
 import shutil
 
 import pytest
@@ -18,7 +17,6 @@ def lost(project):
     project.shard("a.parquet", sentences(4))
     project.run()
     shutil.rmtree(project.output / "_memory")
-    os.utime(project.output / "a.parquet", (1000, 1000))
     project.server.script()
     return project
 
@@ -42,7 +40,7 @@ def test_a_later_upgrade_asks_for_nothing(lost, monkeypatch, versioned, caplog):
     report = lost.run()
 
     assert (report.shards.written, [stage.requests for stage in report.stages.values()]) == (1, [0, 0])
-    assert lost.rows() == before and "kept without new checks" in caplog.text
+    assert lost.rows() == before and "taken from the output" in caplog.text
 
 
 def test_another_model_still_translates_everything(lost):

@@ -1,7 +1,5 @@
 import json
-import os
 import shutil
-import time
 
 import pytest
 
@@ -25,8 +23,6 @@ def chat(*texts):
 
 def lose_the_memory(project):
     shutil.rmtree(project.output / "_memory")
-    for shard in project.output.glob("*.parquet"):
-        os.utime(shard, (time.time() - 60,) * 2)
 
 
 def test_they_are_applied_with_no_server_and_only_to_their_shards(project, tmp_path):
@@ -130,7 +126,7 @@ def test_they_are_applied_and_taken_back_after_the_memory_is_lost(project):
     assert (report.rows.ok, report.stages["draft"].server_starts) == (5, 0)
     write(project)
     project.run()
-    assert project.column()[4] == FLAGGED and set(project.server.asked(life=2)) == {FLAGGED}
+    assert project.column()[4] == FLAGGED and not project.server.asked(life=2)
 
 
 def test_lost_code_and_lines_that_match_nothing_are_reported(project):

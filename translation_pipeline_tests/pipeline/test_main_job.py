@@ -183,10 +183,10 @@ def test_include_and_exclude_choose_files(project):
 
 
 def test_a_column_that_no_shard_has_is_refused_with_those_that_exist(project):
-    project.shard("a.parquet", Text=sentences(1), id=[1])
+    project.shard("a.parquet", txt=sentences(1), id=[1])
     project.shard("b.parquet", body=sentences(1))
 
-    with pytest.raises(SettingsError, match=r"no shard has a column 'text' \(did you mean 'Text'\?\).*Text, id, body"):
+    with pytest.raises(SettingsError, match=r"no shard has a column 'text' \(did you mean 'txt'\?\).*txt, id, body"):
         project.run()
     assert not project.server.events("start")
 

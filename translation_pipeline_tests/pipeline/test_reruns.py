@@ -8,7 +8,7 @@ import pytest
 from translation_pipeline import text
 from translation_pipeline.corpus.folder import Folder
 from translation_pipeline.corpus.output.shards import read_footer
-from translation_pipeline.pipeline.rows.reading import OpenRow
+from translation_pipeline.pipeline.pipeline import Pipeline
 from translation_pipeline_tests.cli.commands import mixed_texts
 from translation_pipeline_tests.project import sentences
 from translation_pipeline_tests.scripted.pseudo_japanese import translate
@@ -36,7 +36,7 @@ def test_only_the_new_rows_of_a_changed_shard_are_segmented(project, segmented, 
     assert project.column() == list(map(translate, changed)) and project.column("id") == list(range(len(changed)))
 
 
-@pytest.mark.parametrize(("has_row_to_retry", "rows_copied"), [(True, 6), (False, 7)])
+@pytest.mark.parametrize(("has_row_to_retry", "rows_copied"), [(True, 7), (False, 8)])
 def test_a_shard_with_copied_rows_equals_one_that_is_written_afresh(project, has_row_to_retry, rows_copied):
     def written():
         footer = read_footer(Folder(str(project.output)), "a.parquet")
@@ -63,15 +63,15 @@ def test_a_shard_with_copied_rows_equals_one_that_is_written_afresh(project, has
 @pytest.fixture
 def slow_reading(monkeypatch):
     """Returns the times at which rows were read."""
-    times, segmented = [], OpenRow.segmented
+    times, segmented = [], Pipeline.row
 
-    def slowly(row, pipeline):
-        if row.source.cells["text"].value.isdigit():
+    def slowly(pipeline, source, corrections):
+        if source.cells["text"].value.isdigit():
             time.sleep(0.004)
             times.append(time.time())
-        return segmented(row, pipeline)
+        return segmented(pipeline, source, corrections)
 
-    monkeypatch.setattr(OpenRow, "segmented", slowly)
+    monkeypatch.setattr(Pipeline, "row", slowly)
     return times
 
 

@@ -6,13 +6,13 @@ import pytest
 from typer.testing import CliRunner
 
 from translation_pipeline.cli import app
-from translation_pipeline.memory import Outcome
 from translation_pipeline.orchestration.assets import build_assets
 from translation_pipeline.orchestration.corpus import Corpus
-from translation_pipeline.pipeline.rows.select import select
+from translation_pipeline.pipeline.rows.select import Candidate, select
 from translation_pipeline.pipeline.stages import STAGES
 from translation_pipeline.pipeline.stages.refine import Refine
 from translation_pipeline.quality import Finding, Severity
+from translation_pipeline.text import Segment
 from translation_pipeline_tests.project import sentences
 from translation_pipeline_tests.scripted.pseudo_japanese import polish, translate
 
@@ -63,7 +63,7 @@ def test_a_third_stage_is_planned_run_selected_and_reported(three_stages):
 
 
 def outcome(text, findings=0):
-    return Outcome("ok", text, (Finding("length", "too short", Severity.FLAG),) * findings)
+    return Candidate("draft", Segment("source"), text, (Finding("length", "too short", Severity.FLAG),) * findings)
 
 
 @pytest.mark.parametrize(

@@ -56,11 +56,11 @@ def test_choices_that_were_equal_or_still_differ_pass(sources, translations):
 
 
 def test_an_argument_that_quotes_translated_words_is_a_note():
-    finding = translated_arguments({"items": ["rice", 2]}, ["I have Rice at home."], ["家に米があります。"])
+    finding = translated_arguments(["rice"], ["I have Rice at home."], ["家に米があります。"])
     assert (finding.check, finding.severity) == ("tool_call", Severity.NOTE)
     assert "'rice'" in finding.detail
 
 
-@pytest.mark.parametrize("arguments", [{"symbol": "ACME"}, {"price": "12"}, {"food": "rice"}, {"unit": "metric"}, None])
+@pytest.mark.parametrize("arguments", [["ACME"], ["12"], ["rice"], ["metric"], []])
 def test_other_arguments_pass(arguments):
     assert translated_arguments(arguments, ["Is the price of ACME 12?"], ["ACMEの価格は12ですか？"]) is None

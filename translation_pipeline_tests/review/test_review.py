@@ -6,10 +6,9 @@ import json
 import pytest
 from aiohttp.test_utils import TestClient, TestServer
 
-from translation_pipeline.quality.reviewing import CHECKS
-from translation_pipeline.review.decisions import Decision
-from translation_pipeline.review.desk import Desk, Query
-from translation_pipeline.review.doubts import PLAIN_WORDS
+from translation_pipeline.review.decisions import Change, Decision
+from translation_pipeline.review.desk import Desk
+from translation_pipeline.review.lists import Query
 from translation_pipeline.review.server import application
 from translation_pipeline_tests.cli.commands import FAILED, FLAGGED, ask, call, mixed_texts
 from translation_pipeline_tests.project import sentences
@@ -69,12 +68,12 @@ def test_decisions_are_on_disk_at_once_and_undo_restores_the_one_before(project,
     failed, long, _ = desk.page(Query())["rows"]
 
     decide(desk, failed, "edited", "私の訳です。")
-    decide(desk, failed, "dropped")
+    dropping = decide(desk, failed, "dropped")["change"]
     assert decide(desk, long, "edited", "コードのない訳。")["warnings"] == ["it lacks the source's 'winter'"]
 
     second_tab = Desk(project.settings(), seed=0)
     assert [row["decision"] for row in second_tab.page(Query())["rows"]] == ["dropped", "edited", None]
-    assert second_tab.undo(failed["digest"]) == {"undone": True}
+    second_tab.apply(Change(removed=dropping["added"]))
     assert desk.page(Query())["rows"][0]["texts"][0]["correction"] == "私の訳です。"
     assert [json.loads(line)["source"] for line in file.read_text().splitlines()] == ["My own line.", FAILED, LONG]
     assert file.read_text().startswith(mine)
@@ -116,5 +115,33 @@ def test_only_the_page_with_its_token_is_answered(project):
     assert asyncio.run(statuses()) == [403] * 5 + [400, 200, 200]
 
 
-def test_every_check_has_plain_words():
-    assert {module.__name__.rpartition(".")[2] for module in CHECKS} <= PLAIN_WORDS.keys()
+def test_a_run_adds_rows_only_at_the_end_of_an_open_list(project, desk):
+    before = listed(desk, list_id="open")
+    decide(desk, desk.page(Query())["rows"][0], "dropped")
+    project.shard("0.parquet", [FAILED + " Again."])
+    project.run()
+
+    assert listed(desk, list_id="open") == [*before, ("0.parquet", 0)]
+    assert listed(desk) == [("0.parquet", 0), *before[1:]]
+
+
+def test_applied_drops_ok_rows_and_edits_can_be_found(project, desk):
+    failed, _, flagged = desk.page(Query())["rows"]
+    decide(desk, failed, "dropped")
+    project.run()
+    decide(desk, flagged, "edited", "鸚鵡の話。")
+
+    assert listed(desk, view="decided") == [("a.parquet", 4), ("a.parquet", 5)]
+    assert listed(desk, search="鸚鵡") == [("a.parquet", 4)] and listed(desk, search="WEEK 12 ") == [("b.parquet", 2)]
+    assert desk.withdraw(failed["digest"])["change"]["removed"] and listed(desk, view="decided") == [("a.parquet", 4)]
+
+
+def test_approving_an_edited_row_leaves_it_an_error(project, desk):
+    (row, *_) = desk.page(Query(view="sample"))["rows"]
+    decide(desk, row, "edited", "私の訳です。", row["signature"])
+    project.run()
+    (row, *_) = desk.page(Query(view="sample"))["rows"]
+
+    decide(desk, row, "approved", sample=row["signature"])
+
+    assert desk.page(Query(view="sample"))["error_rate"]["wrong"] == 1

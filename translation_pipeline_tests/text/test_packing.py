@@ -4,7 +4,7 @@ import pytest
 
 from translation_pipeline.text import Glossary, Segment, Term, segment_text
 from translation_pipeline_tests.public_data import public
-from translation_pipeline_tests.text.translators import options
+from translation_pipeline_tests.text.translators import options, pack_of, runs_of
 
 PAGE = "## Steps\n\n1. Run `make` first.\n2. See [the map](m.md).\n\n```\ncode\n```\n\n- `port`: the port\n"
 PACKED = "## Steps\n\n1. Run [1] first.\n2. See [2]the map[3].\n\n[4]\n\n- [5]: the port"
@@ -15,8 +15,8 @@ TABLE = "| Name | Age | Town |\n|---|---|---|\n| Ann | 30 | Leeds |"
 
 def whole(source, **changes):
     document = segment_text(source, options(**changes))
-    (run,) = document.packs(1000)
-    return document.pack(run)
+    (run,) = runs_of(document, 1000)
+    return pack_of(document, run)
 
 
 def test_a_pack_shows_the_blocks_as_they_stand():
@@ -79,9 +79,9 @@ def test_a_preamble_in_place_of_a_dropped_paragraph_is_refused():
 
 def test_a_part_of_a_run_has_its_own_numbers():
     document = segment_text(PAGE, options())
-    assert document.pack(range(2, 4)).segment.text == "2. See [1]the map[2].\n\n[3]\n\n- [4]: the port"
-    assert document.pack(range(1, 2)).segment == document.segments[1]
-    assert document.pack(range(1, 2)).unpack("[1]を実行。\n") == ["[1]を実行。"]
+    assert pack_of(document, range(2, 4)).segment.text == "2. See [1]the map[2].\n\n[3]\n\n- [4]: the port"
+    assert pack_of(document, range(1, 2)).segment == document.segments[1]
+    assert pack_of(document, range(1, 2)).unpack("[1]を実行。\n") == ["[1]を実行。"]
 
 
 def test_a_pack_has_the_terms_of_all_its_segments_and_the_context_of_the_first():
@@ -89,28 +89,28 @@ def test_a_pack_has_the_terms_of_all_its_segments_and_the_context_of_the_first()
     document = segment_text(
         "Pets\n\nA cat.\n\nA dog and a cat.", options(glossary=Glossary([cat, dog]), context_chars=50)
     )
-    assert document.pack(range(1, 3)).segment == Segment("A cat.\n\nA dog and a cat.", (), (cat, dog), "Pets")
+    assert pack_of(document, range(1, 3)).segment == Segment("A cat.\n\nA dog and a cat.", (), (cat, dog), "Pets")
 
 
 @pytest.mark.parametrize("source", ["Human: One.\n\nTwo.\n\nAssistant: Three.", "<think>One.\n\nTwo.</think>Three."])
 def test_no_pack_crosses_a_turn(source):
     document = segment_text(source, options())
-    assert document.packs(1000) == [range(2), range(2, 3)]
+    assert runs_of(document, 1000) == [range(2), range(2, 3)]
     with pytest.raises(ValueError, match="cannot share"):
-        document.pack(range(3))
+        pack_of(document, range(3))
 
 
 def test_runs_fit_the_budget():
-    assert segment_text("One two.\n\n" * 5, options()).packs(20) == [range(2), range(2, 4), range(4, 5)]
-    assert segment_text("One two.", options()).packs(3) == [range(1)]
-    assert segment_text("`code`", options()).packs(20) == []
+    assert runs_of(segment_text("One two.\n\n" * 5, options()), 20) == [range(2), range(2, 4), range(4, 5)]
+    assert runs_of(segment_text("One two.", options()), 3) == [range(1)]
+    assert runs_of(segment_text("`code`", options()), 20) == []
 
 
 def test_alpaca_answers_need_few_packs_and_get_the_same_translation():
     rows = json.loads(public("llama-factory/alpaca_en_demo.json").read_text(encoding="utf-8"))
     requests = segments = 0
     for document in (segment_text(row["output"], options(budget=1200)) for row in rows):
-        packs = [document.pack(run) for run in document.packs(1200)]
+        packs = [pack_of(document, run) for run in runs_of(document, 1200)]
         unpacked = [each for pack in packs for each in pack.unpack(pack.segment.text.upper())]
         assert unpacked == [each.text.upper() for each in document.segments]
         requests, segments = requests + len(packs), segments + len(unpacked)

@@ -6,8 +6,16 @@ import re
 import pytest
 
 from translation_pipeline.text import segment_text
-from translation_pipeline.text.document import _SegmentedText
-from translation_pipeline_tests.text.translators import katakana, options, reassemble, structure, translate
+from translation_pipeline.text.document import SegmentedText
+from translation_pipeline_tests.text.translators import (
+    katakana,
+    options,
+    pack_of,
+    reassemble,
+    runs_of,
+    structure,
+    translate,
+)
 
 SCRAPS = [
     *[
@@ -151,7 +159,7 @@ def test_the_shortcut_for_plain_lines_changes_nothing():
     for _ in range(1500):
         source, translation = ("".join(rng.choices(scraps, k=rng.randint(1, 5))) for _ in range(2))
         how = options(**settings(rng))
-        quick, full = segment_text(source, how), _SegmentedText(source, how)
+        quick, full = segment_text(source, how), SegmentedText(source, how)
         assert quick.segments == full.segments
         if len(full.segments) == 1 and not full.segments[0].placeholders:
             assert quick.assemble([translation]) == full.assemble([translation])
@@ -178,10 +186,10 @@ def test_an_unchanged_pack_unpacks_to_its_segments(seed):
     rng = random.Random(seed)
     for _ in range(300):
         document = segment_text(rng.choice([mixture, page])(rng), options(budget=rng.choice([60, 1000])))
-        runs = document.packs(budget := rng.choice([40, 1000]))
+        runs = runs_of(document, budget := rng.choice([40, 1000]))
         assert [index for run in runs for index in run] == list(range(len(document.segments)))
         for run in (part for whole in runs for part in (whole, whole[1:], whole[:-1]) if len(part) > 1):
-            pack = document.pack(run)
+            pack = pack_of(document, run)
             assert len(pack.segment.text) <= budget
             assert re.findall(r"\[\d+\]", pack.segment.text) == list(pack.segment.placeholders)
             assert pack.unpack(pack.segment.text) == [document.segments[index].text for index in run]

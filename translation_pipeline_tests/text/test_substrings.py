@@ -13,12 +13,6 @@ def test_whole_substrings_are_masked_and_come_back():
     )
 
 
-def test_a_substring_may_come_back_as_other_words():
-    masked = MaskedSubstrings(Segment("Name it Team Agenda."), {"Team Agenda": "議題"}, "X{}X")
-    assert masked.segment.text == "Name it X1X."
-    assert masked.restore("名前はX1Xです。") == "名前は議題です。"
-
-
 def test_a_reply_must_hold_each_placeholder_once():
     masked = MaskedSubstrings(SEGMENT, ["Even"])
     assert masked.restore("[1]を返す。") is None

@@ -5,7 +5,7 @@ import re
 from markdown_it import MarkdownIt
 from mdit_py_plugins.front_matter import front_matter_plugin
 
-from translation_pipeline.text import SegmentOptions, segment_text
+from translation_pipeline.text import Pack, SegmentOptions, segment_text
 from translation_pipeline_tests.public_data import public
 
 PARSER = MarkdownIt("commonmark").enable(["table", "strikethrough"])
@@ -67,3 +67,11 @@ def reassemble(source, **changes):
     """Assembles with every segment changed, and changes it back, so that no shortcut for an unchanged text applies."""
     assembled = translate(source, lambda text: re.sub(r"(?<![\d\[])([^\W\d_X])", r"\1ǂ", text, count=1), **changes)
     return assembled.text.replace("ǂ", "")
+
+
+def runs_of(document, budget):
+    return list(document.blocks().runs(budget))
+
+
+def pack_of(document, run):
+    return Pack(document.blocks()[run.start : run.stop])

@@ -1,6 +1,6 @@
 """Where the texts are in a cell: dotted paths, and the shapes of strings, lists, chats and tools."""
 
-from collections.abc import Callable, Collection, Container, Iterable
+from collections.abc import Callable, Collection, Container, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import accumulate
@@ -163,6 +163,11 @@ def is_message(item: dict[str, Any]) -> bool:
     return bool(role_of(item) or item.get("type") in (*REASONING_KEYS, "text"))
 
 
+def is_machine_turn(item: dict[str, Any]) -> bool:
+    """A tool's call or result."""
+    return role_of(item) in _MACHINE_ROLES or role_name(item.get("type")) in _MACHINE_ROLES
+
+
 def role_of(item: dict[str, Any]) -> str | None:
     return role_name(item.get("role") or item.get("from"))
 
@@ -177,6 +182,21 @@ def embedded_json(text: str) -> Any:
     with suppress(TextError):
         return parse_json(text) if text.lstrip().startswith(("{", "[")) else None
     return None
+
+
+def values_at(value: Any, rest: str) -> Iterator[Any]:
+    """Every scalar at or below the path."""
+    if isinstance(value, list):
+        for item in value:
+            yield from values_at(item, rest)
+    elif isinstance(value, dict | tuple):
+        for key, item in value.items() if isinstance(value, dict) else [value]:
+            for more in below([rest], str(key)) if rest else [rest]:
+                yield from values_at(item, more)
+    elif rest and isinstance(value, str):
+        yield from values_at(embedded_json(value), rest)
+    elif not rest and value is not None and not isinstance(value, TextError):
+        yield value
 
 
 def cells(column: pa.Array) -> list[Any]:

@@ -2,25 +2,28 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
+from translation_pipeline.corpus.existing.paths import given_paths, joined_path
 from translation_pipeline.corpus.fields.paths import (
     FieldSelector,
     SourceText,
-    below,
     cells,
-    embedded_json,
     has_text,
     missing_column,
     text_paths,
     top_column,
+    translated_type,
+    values_at,
 )
 from translation_pipeline.corpus.formats import Batch, Shard
 from translation_pipeline.errors import ShardError, TextError
 from translation_pipeline.settings import Settings
 from translation_pipeline.settings.source import SkipRule
-from translation_pipeline.units import some
+from translation_pipeline.units import counted, some
+
+_CODE_COLUMN = re.compile(r"(?:^|_)(?:tools|functions?|code|solution|tests?)(?:_list)?$", re.I)
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,6 +32,9 @@ class SourceCell:
     selector: FieldSelector
     texts: Sequence[SourceText] = ()
     error: TextError | None = None  # why its texts cannot be found
+    existing: Sequence[str | None] = ()  # the translation that the user has, for each of `texts`
+    misfit: str | None = None  # why that translation's texts cannot be paired with these
+    unpaired: Any = None  # then its whole value, if the output's column can hold it
 
     def replace(self, translations: Sequence[str]) -> Any:
         """The value in its own shape, with one translation for each of `texts`."""
@@ -43,6 +49,7 @@ class SourceRow:
     cells: dict[str, SourceCell]  # by column, in the order of `columns`
     damage: str | None = None
     skipped: str | None = None  # the rule that holds
+    code: tuple[Any, ...] = ()  # the columns of tools and programs that are not chosen
 
 
 class Selection:
@@ -57,7 +64,19 @@ class Selection:
                 paths.setdefault(self._column(path, names), []).append(path)
         self.selectors = {column: FieldSelector(column, own, settings.keep) for column, own in paths.items()}
         self._rules = [(rule, column) for rule in settings.skip if (column := top_column(rule.column, names))]
-        self.columns = list(dict.fromkeys([*self.selectors, *(column for _, column in self._rules)]))
+        self._holders = {
+            path: holder
+            for path, given in given_paths(settings).items()
+            if top_column(path, names) and shard.layout.rows and (holder := self._holder(given, names, settings))
+        }
+        self.existing_columns = [
+            name for name in names if name not in paths and any(one.column == name for one in self._holders.values())
+        ]
+        self._code = [
+            name for name in names if name not in paths and _CODE_COLUMN.search(name) and names.count(name) == 1
+        ]
+        rules = [column for _, column in self._rules]
+        self.columns = list(dict.fromkeys([*self.selectors, *rules, *self.existing_columns, *self._code]))
 
     def batches(self) -> Iterator[Batch]:
         """Of only the columns that `rows_of` needs."""
@@ -80,9 +99,36 @@ class Selection:
                 name: SourceCell(None, selector) if skipped or damage else _cell(columns[name][index], selector)
                 for name, selector in self.selectors.items()
             }
-            return SourceRow(row, damage, skipped)
+            if self._holders and not (skipped or damage):
+                values = {name: own[index] for name, own in columns.items()}
+                row = {name: self._with_existing(cell, values) for name, cell in row.items()}
+            return SourceRow(row, damage, skipped, tuple([columns[name][index] for name in self._code]))
 
         return row_at
+
+    def _holder(self, given: str, names: list[str], settings: Settings) -> FieldSelector:
+        if not (path := joined_path(given, names, settings)):
+            raise ShardError(f"existing: {missing_column(self._shard.name, given, names)}")
+        return FieldSelector(self._column(path, names), [path], settings.keep)
+
+    def _with_existing(self, cell: SourceCell, values: dict[str, Any]) -> SourceCell:
+        existing: list[str | None] = [None] * len(cell.texts)
+        for path, holder in self._holders.items():
+            own = [index for index, text in enumerate(cell.texts) if text.is_under([path])]
+            try:
+                found = holder.texts(values[holder.column]) if own else []
+            except TextError as error:
+                return replace(cell, existing=existing, misfit=f"the translation cannot be read: {error}")
+            if found and [text.role for text in found] != [cell.texts[index].role for index in own]:
+                kinds = (self._shard.layout.schema.field(one.column).type for one in (holder, cell.selector))
+                fits = holder.rests == cell.selector.rests and len(set(map(translated_type, kinds))) == 1
+                misfit = f"the translation has {counted(len(found), 'text')}, and the source {len(own)}"
+                misfit = misfit if len(found) != len(own) else "the translation's turns have other roles"
+                unpaired = values[holder.column] if fits else None
+                return replace(cell, existing=[None] * len(existing), misfit=misfit, unpaired=unpaired)
+            for index, text in zip(own, found, strict=False):
+                existing[index] = text.value
+        return replace(cell, existing=existing)
 
     def _column(self, path: str, names: list[str]) -> str:
         shard, column = self._shard, top_column(path, names)
@@ -111,7 +157,7 @@ def _cell(value: Any, selector: FieldSelector) -> SourceCell:
 
 
 def _skip_note(rule: SkipRule, column: str, cell: Any) -> str | None:
-    for value in _values(cell, rule.column[len(column) + 1 :]):
+    for value in values_at(cell, rule.column[len(column) + 1 :]):
         text = value.decode(errors="replace") if isinstance(value, bytes) else str(value)
         spellings = {text.lower() if isinstance(value, bool) else text}
         if isinstance(value, float) and value.is_integer():
@@ -121,18 +167,3 @@ def _skip_note(rule: SkipRule, column: str, cell: Any) -> str | None:
         if equal := spellings.intersection(rule.equals or ()):
             return f"{rule.column} equals {min(equal)}"
     return None
-
-
-def _values(value: Any, rest: str) -> Iterator[Any]:
-    """Every scalar at or below the path."""
-    if isinstance(value, list):
-        for item in value:
-            yield from _values(item, rest)
-    elif isinstance(value, dict | tuple):
-        for key, item in value.items() if isinstance(value, dict) else [value]:
-            for more in below([rest], str(key)) if rest else [rest]:
-                yield from _values(item, more)
-    elif rest and isinstance(value, str):
-        yield from _values(embedded_json(value), rest)
-    elif not rest and value is not None and not isinstance(value, TextError):
-        yield value

@@ -85,6 +85,11 @@ class Shard(ABC):
         """Otherwise the format also serves for metadata and glossaries, and the file's columns must tell."""
         return False
 
+    @property
+    def unjoined(self) -> "Shard":
+        """The file alone, without an existing translation."""
+        return self
+
     @cached_property
     def layout(self) -> ShardLayout:
         own = self._own_layout

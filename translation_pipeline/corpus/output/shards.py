@@ -75,9 +75,17 @@ class Footer(BaseModel):
     rows_language_bound: int = 0  # flagged for nothing else, which says nothing of the model
     reasons: Counter[str] = Field(default_factory=Counter)  # rows, by the first word of their notes
     untranslated: dict[str, FieldKind] | None = None  # by path; None if the release that wrote it did not look
-    is_carried: bool = False  # its rows come from earlier output, and are not in the memory
+    rows_unanswered: int = 0  # not failed, but a score, a verdict or a refinement was asked for in vain
+    rows_mended: Counter[str] = Field(default_factory=Counter)  # by what was wrong with the existing translation
+    rows_unchanged: Counter[str] = Field(default_factory=Counter)  # whose translation is its source, by the column
+    is_carried: bool = False  # some of its rows are in no memory
+    memories: list[str] = []  # the ids of those that hold its segments; none if the release did not say
+    translators: dict[str, str] = {}  # by stage: a digest of all that shaped its translations
+    existing: str = ""  # the fingerprint of the translations that were joined from other files
+    existing_columns: list[str] = []
     corrections: str = ""  # a digest of those that were applied
-    part: str | None = None  # that wrote it, and whose memory has its translations
+    corrected: list[str] | None = None  # a digest of each one's source; None if the release did not say
+    part: str | None = None  # that wrote it
     scores: dict[str, ScoreSummary] = {}  # of each score column, by the settings' section
 
     @property

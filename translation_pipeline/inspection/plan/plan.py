@@ -36,6 +36,7 @@ class StagePlan(BaseModel):
     in_memory: int
     repeated: int
     to_translate: int
+    requests: int  # without repairs
     estimate: Estimate
     url: str | None
     commands: list[str] = []  # of the first replica
@@ -88,6 +89,7 @@ def _stage_plan(stage: Stage, work: Workload, expected: Estimate) -> StagePlan:
         in_memory=work.in_memory,
         repeated=work.repeated,
         to_translate=work.to_translate,
+        requests=work.requests,
         estimate=expected,
         url=stage.deployment.server.url,
         sample_request=sample,

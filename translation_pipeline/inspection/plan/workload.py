@@ -1,19 +1,21 @@
 """Counts what each stage would have to ask for."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import islice
 
 from translation_pipeline.errors import ShardError
 from translation_pipeline.memory import Memory
 from translation_pipeline.pipeline.pipeline import Pipeline
-from translation_pipeline.pipeline.rows.reading import look_up, read_rows
-from translation_pipeline.pipeline.rows.row import PLANNED, Lookup
+from translation_pipeline.pipeline.requests.worker import Batch, missing_places
+from translation_pipeline.pipeline.rows.reading import RowReader
+from translation_pipeline.pipeline.rows.row import Row
 from translation_pipeline.pipeline.scan.shards import ShardScan
 from translation_pipeline.pipeline.stages import Stage
 from translation_pipeline.prompts import Request
 
-_COUNTS = ("in_memory", "repeated", "to_translate", "source_chars", "source_bytes", "prompt_bytes")
+_COUNTS = ("in_memory", "repeated", "to_translate", "requests", "source_chars", "source_bytes", "prompt_bytes")
 
 
 @dataclass
@@ -21,28 +23,40 @@ class Workload:
     in_memory: int = 0
     repeated: int = 0  # of a segment that is counted in `to_translate`
     to_translate: int = 0
-    source_chars: int = 0  # this and the next two are of those to translate
+    requests: int = 0  # this and the next three are of those to translate
+    source_chars: int = 0
     source_bytes: int = 0
     prompt_bytes: int = 0
     first_request: Request | None = None
     _keys: set[bytes] = field(default_factory=set)
 
-    def count(self, stage: Stage, lookup: Lookup, is_known: bool) -> None:
-        if is_known:
-            self.in_memory += 1
-            return
-        lookup.outcome = PLANNED  # so that the later stages count it too
-        if lookup.key in self._keys:
-            self.repeated += 1
-            return
-        self._keys.add(lookup.key)
-        question, request = lookup.question, stage.family.request(lookup.question)
-        size = len(question.segment.text.encode())
-        self.first_request = self.first_request or request
-        self.to_translate += 1
-        self.source_chars += len(question.segment.text)
-        self.source_bytes += size * stage.translates
-        self.prompt_bytes += request.prompt_bytes() + size * (question.draft == PLANNED.text)
+    def count(self, stage: Stage, row: Row, memory: Memory, is_copied: bool) -> Row:
+        answers = stage.answers(row, memory)
+        needed = [one for one in answers.values() if one.is_needed]
+        unknown = 0 if is_copied else sum(memory.must_ask(one.outcome) for one in needed)
+        missing = missing_places(row, answers, memory, self._keys.__contains__) if unknown else []
+        self.in_memory += len(needed) - unknown
+        self.repeated += unknown - len(missing)
+        for batch in stage.batches(row, answers, missing) if missing else ():
+            self._count_request(stage, batch)
+        # What is asked for again may yet succeed, so it is pending too.
+        known = {at: one._replace(outcome=None) if memory.must_ask(one.outcome) else one for at, one in answers.items()}
+        return stage.apply(row._replace(answers=(*row.answers, *known.values())), known)
+
+    def _count_request(self, stage: Stage, batch: Batch) -> None:
+        if not batch.after:  # words in a formula come with its sentence
+            shown = Batch.as_turn(
+                [(one.segment, one.segment.text) for one in batch.follows]
+            )  # the source tells the size
+            request = stage.first_request(batch._replace(translated=tuple(shown)))
+            self.first_request = self.first_request or request
+            self.requests += 1
+            self.prompt_bytes += request.prompt_bytes()
+        for answer in batch.answers:
+            self._keys.add(answer.key)
+            self.to_translate += 1
+            self.source_chars += len(answer.question.segment.text)
+            self.source_bytes += len(answer.question.segment.text.encode()) * stage.translates
 
     def scale(self, factor: float) -> None:
         for name in _COUNTS:
@@ -52,14 +66,16 @@ class Workload:
 def measure(pipeline: Pipeline, memory: Memory, scan: ShardScan, most_rows: int) -> tuple[int, dict[str, Workload]]:
     """The rows read, and each stage's work. Of a larger corpus it reads the same share of every shard, and scales."""
     workloads = {stage.name: Workload() for stage in pipeline.stages}
+    scan.recover(pipeline, memory)
     share, rows_read = min(most_rows / max(scan.stale_rows, 1), 1), 0
     for name, stale in list(scan.stale.items()):
         rows = math.ceil(stale.rows * share)
         try:
-            for row in islice(read_rows(scan.shards[name], pipeline, stale.reuse), rows):
+            for row, is_copied in islice(
+                _rows(RowReader(scan.shards[name], pipeline, memory, stale.earlier), pipeline), rows
+            ):
                 for stage in pipeline.stages:
-                    for lookup in look_up(row, [stage], memory):
-                        workloads[stage.name].count(stage, lookup, row.is_copied or not memory.must_ask(lookup.outcome))
+                    row = workloads[stage.name].count(stage, row, memory, is_copied)
         except ShardError as error:
             scan.give_up(name, error)
         else:
@@ -67,3 +83,11 @@ def measure(pipeline: Pipeline, memory: Memory, scan: ShardScan, most_rows: int)
     for workload in workloads.values():
         workload.scale(scan.stale_rows / max(rows_read, 1))
     return rows_read, workloads
+
+
+def _rows(reader: RowReader, pipeline: Pipeline) -> Iterator[tuple[Row, bool]]:
+    """Each with whether a run copies it from the earlier output."""
+    for batch in reader.selection.batches():
+        source_at = reader.selection.rows(batch)
+        for index, row in enumerate(reader.rows_of(batch)):
+            yield (row, False) if isinstance(row, Row) else (pipeline.row(source_at(index), {}), True)

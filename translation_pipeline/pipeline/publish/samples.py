@@ -1,13 +1,15 @@
 """A few rows to show people: some of each status, one for each check, and those with the lowest scores."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from translation_pipeline.corpus.fields.paths import FieldSelector
+from translation_pipeline.corpus.output.notes import checks_of
 from translation_pipeline.corpus.output.scores import LowRow
-from translation_pipeline.memory import Outcome
 from translation_pipeline.pipeline.rows.assembly import TranslatedRow
+from translation_pipeline.pipeline.rows.select import Candidate
 from translation_pipeline.units import shortened
 
 _CHARS = 1500
@@ -48,14 +50,14 @@ class Samples:
         return self._counts[status] < self._wanted
 
     def offer(self, shard: str, number: int, row: TranslatedRow) -> None:
-        if not self.lacks(row.status) and self._checks.issuperset(row.checks):
+        if not self.lacks(row.status) and self._checks.issuperset(checks_of(row.notes)):
             return
         self._counts[row.status] += 1
-        self._checks.update(row.checks)
+        self._checks.update(checks_of(row.notes))
         told: set[SampleSegment] = set()  # the sides of a pair share their prompt's
         for column, cell in row.cells.items():
             source, draft, final = (_shown(value, cell.selector) for value in (cell.source, cell.draft, cell.final))
-            segments = _varied(cell.with_findings, told)
+            segments = _varied(cell.selected, told)
             told.update(segments)
             self.taken.append(Sample(shard, number, column, row.status, row.notes, source, draft, final, segments))
 
@@ -72,12 +74,12 @@ def low_row(score: float, shard: str, number: int, row: TranslatedRow, check: st
     )
 
 
-def _varied(segments: list[tuple[str, Outcome]], told: set[SampleSegment]) -> list[SampleSegment]:
+def _varied(selected: Sequence[Candidate], told: set[SampleSegment]) -> list[SampleSegment]:
     """The first of each kind."""
     kinds: dict[tuple[str, ...], SampleSegment] = {}
-    for source, outcome in segments:
-        if (segment := SampleSegment(source, outcome.text, tuple(map(str, outcome.findings)))) not in told:
-            kinds.setdefault(tuple(finding.check for finding in outcome.findings), segment)
+    for one in (one for one in selected if one.findings):
+        if (segment := SampleSegment(one.source.text, one.text, tuple(map(str, one.findings)))) not in told:
+            kinds.setdefault(tuple(finding.check for finding in one.findings), segment)
     return list(kinds.values())[:_SEGMENTS]
 
 

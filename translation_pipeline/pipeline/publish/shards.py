@@ -1,5 +1,8 @@
 """Writes the stale shards' output from the memory. No server is needed."""
 
+from collections import Counter
+from collections.abc import Iterator
+
 import pyarrow as pa
 
 from translation_pipeline.corpus.folder import Folder
@@ -10,12 +13,12 @@ from translation_pipeline.memory import Memory
 from translation_pipeline.pipeline.pipeline import Pipeline
 from translation_pipeline.pipeline.progress import Ticker
 from translation_pipeline.pipeline.publish.samples import Samples
-from translation_pipeline.pipeline.publish.writing import ShardWriting
-from translation_pipeline.pipeline.reopening import close_shards
-from translation_pipeline.pipeline.rows.assembly import NotTranslatedYet
+from translation_pipeline.pipeline.publish.writing import NotTranslatedYet, ShardWriting
+from translation_pipeline.pipeline.scan.reopening import close_shards
 from translation_pipeline.pipeline.scan.shards import ShardScan
 from translation_pipeline.pipeline.scan.untranslated import field_warnings, untranslated_fields
 from translation_pipeline.settings import Settings
+from translation_pipeline.units import counted
 
 log = get_logger(__name__)
 
@@ -44,14 +47,24 @@ def publish(pipeline: Pipeline, memory: Memory, scan: ShardScan, output: Folder,
             scan.written.append(name)
             scan.rows_copied += writing.rows_copied
     memory.commit()
-    close_shards(output, scan.written)
+    close_shards(output, [scan.shards[name] for name in scan.written])
     # The scan saw only a sample of the rows.
-    for warning in field_warnings(settings, untranslated_fields(settings, scan.done.values(), [])):
+    fields = untranslated_fields(settings, scan.done.values(), [])
+    for warning in (*field_warnings(settings, fields), *_unchanged_columns(scan, settings)):
         if scan.written and warning not in scan.warnings:
             scan.warnings.append(warning)
             log.warning("%s", warning)
     if scan.stale or scan.problems or settings.part:  # older output stays, or other parts have written meanwhile
         _align(scan, output, [], settings)
+
+
+def _unchanged_columns(scan: ShardScan, settings: Settings) -> Iterator[str]:
+    unchanged, rows = sum((footer.rows_unchanged for footer in scan.done.values()), Counter[str]()), scan.rows.total
+    for column in (column for column, count in unchanged.items() if count > rows / 2):
+        remedy = " If its text is in comments or docstrings, set code_comments: translate." * (
+            settings.code_comments == "keep"
+        )
+        yield f"{column} comes back unchanged in {unchanged[column]:,} of {counted(rows, 'row')}.{remedy}"
 
 
 def _align(scan: ShardScan, output: Folder, incoming: list[str], settings: Settings) -> pa.Schema | None:

@@ -1,15 +1,18 @@
 """Writes one shard's output, and counts its rows in the footer."""
 
+from collections import Counter
 from collections.abc import Callable
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from translation_pipeline import quality
-from translation_pipeline.corpus.corrections import effect
+from translation_pipeline.corpus.corrections import effect, source_digest
 from translation_pipeline.corpus.fields.prose import ProseFinder
 from translation_pipeline.corpus.folder import Folder
 from translation_pipeline.corpus.formats import Batch, Shard
 from translation_pipeline.corpus.json_values import array_of
+from translation_pipeline.corpus.output import notes
 from translation_pipeline.corpus.output.scores import ScoreSummary, score_columns
 from translation_pipeline.corpus.output.shards import (
     NOTES_COLUMN,
@@ -24,9 +27,15 @@ from translation_pipeline.memory import Memory
 from translation_pipeline.pipeline.pipeline import Pipeline
 from translation_pipeline.pipeline.publish.samples import Samples, low_row
 from translation_pipeline.pipeline.rows.assembly import TranslatedRow
-from translation_pipeline.pipeline.rows.reading import OpenRow, Reuse, RowReader, look_up
-from translation_pipeline.pipeline.scan.shards import StaleShard
+from translation_pipeline.pipeline.rows.reading import RowReader
+from translation_pipeline.pipeline.rows.row import Row
+from translation_pipeline.pipeline.scan.recovery import lost_memories
+from translation_pipeline.pipeline.scan.staleness import StaleShard
 from translation_pipeline.pipeline.scan.untranslated import found_fields
+
+
+class NotTranslatedYet(Exception):
+    """A segment has no outcome, so its shard cannot be written."""
 
 
 class ShardWriting:
@@ -40,13 +49,16 @@ class ShardWriting:
         self._settings = settings = pipeline.settings
         self._memory = memory
         self._samples = samples
-        self._reader = RowReader(self._shard, pipeline, stale.reuse)
+        self._reader = RowReader(self._shard, pipeline, memory, stale.earlier)
+        self._earlier_memories = (stale.footer.memories or ["unnamed"]) if stale.footer else []
         self.rows_copied = 0
         self._score_columns = score_columns(settings)
         self._footer = Footer(
             source=shard.name,
             source_fingerprint=stale.fingerprint,
-            is_carried=Reuse.CARRY in stale.reuse,
+            existing=stale.existing,
+            existing_columns=self._reader.selection.existing_columns,
+            translators=pipeline.translators,
             signature=pipeline.signature,
             checks_version=quality.VERSION,
             models={stage.name: stage.model for stage in pipeline.stages},
@@ -64,28 +76,35 @@ class ShardWriting:
                 for batch in shard.batches():
                     rows, ours = self._rows(batch), list(schema)[batch.rows.num_columns :]
                     added = [array_of([row.get(field.name) for row in rows], field.type) for field in ours]
-                    writer.write(pa.RecordBatch.from_arrays([*batch.rows.columns, *added], schema=schema))
+                    writer.write(whole := pa.RecordBatch.from_arrays([*batch.rows.columns, *added], schema=schema))
+                    self._count_unchanged(whole)
                     finder.add(batch.rows)
                     on_rows(len(rows))
                 footer.untranslated = found_fields(finder, settings.source_lang)
                 footer.corrections = effect(self._reader.applied.values())
+                footer.corrected = sorted({source_digest(one.source) for one in self._reader.applied.values()})
+                footer.memories = sorted({self._memory.id, *(self._earlier_memories if self.rows_copied else ())})
+                footer.is_carried = bool(lost_memories(footer, self._memory))
         except pa.ArrowException as error:
             raise ShardError(f"{shard.name} cannot be written as Parquet: {error}") from None
         return footer
 
     def _rows(self, batch: Batch) -> list[WrittenRow]:
-        rows, source_at = [], self._reader.selection.rows(batch)
+        rows, source_at, settings = [], self._reader.selection.rows(batch), self._settings
         for index, row in enumerate(self._reader.rows_of(batch)):
-            if isinstance(row, OpenRow):
-                segmented = row.segmented(self._pipeline)
-                look_up(segmented, self._pipeline.stages, self._memory)
-                self._count(translated := TranslatedRow(segmented, self._settings.refine is not None))
-                rows.append(translated.as_written(self._settings))
+            if isinstance(row, Row):
+                if not (row := self._pipeline.answered(row, self._memory)).is_complete:
+                    raise NotTranslatedYet
+                self._footer.rows_to_retry += any(
+                    one.is_needed and one.outcome and one.outcome.may_be_retried for one in row.answers
+                )
+                self._count(translated := self._pipeline.translated(row))
+                rows.append(translated.as_written(settings))
                 continue
             rows.append(row)
             self.rows_copied += 1
             if row[NOTES_COLUMN] or self._score_columns or self._samples.lacks("ok"):
-                self._count(TranslatedRow.copied(source_at(index), row, self._settings))
+                self._count(TranslatedRow.of_output(source_at(index), row, settings))
             else:
                 self._footer.rows.add("ok")
         return rows
@@ -94,12 +113,21 @@ class ShardWriting:
         footer, number = self._footer, self._footer.rows.total
         self._samples.offer(footer.source, number, row)
         footer.rows.add(row.status)
-        footer.rows_to_retry += row.can_retry
-        footer.rows_language_bound += row.is_only_language_bound
-        if row.checks:
-            footer.reasons.update(row.checks)
+        flags = notes.flags_of(row.notes) if row.status == "flagged" else set()
+        if row.notes:
+            footer.reasons.update(notes.checks_of(row.notes))
+            footer.rows_mended.update(notes.mended_for(row.notes))
+            footer.rows_unanswered += notes.is_unanswered(row.notes)
+            footer.rows_language_bound += flags == {"language_bound"}
         for section, column in self._score_columns.items():
             summary, score = footer.scores[section], row.values.get(column.name)
-            summary.count(score, column.top, row.status == "flagged" and column.check in row.checks)
+            summary.count(score, column.top, column.check in flags)
             if score is not None and summary.is_among_lowest(score):
                 summary.keep_lowest(low_row(score, footer.source, number, row, column.check))
+
+    def _count_unchanged(self, rows: pa.RecordBatch) -> None:
+        for column, name in self._footer.columns.items():
+            source, translation = rows.column(column), rows.column(name)
+            if source.type == translation.type and source.type in (pa.string(), pa.large_string()):
+                has_words = pc.match_substring_regex(source.filter(pc.equal(source, translation)), r"\pL+ \pL+ \pL+")
+                self._footer.rows_unchanged += Counter({column: has_words.true_count})

@@ -1,14 +1,14 @@
-"""Rows that wait, on disk if they are many, until there is enough work to start a server for."""
+"""Requests that wait, on disk if they are many, until there is enough work to start a server for."""
 
 import pickle
 import sqlite3
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
 from translation_pipeline.corpus.folder import storing
-from translation_pipeline.pipeline.rows.reading import OpenRow
+from translation_pipeline.pipeline.requests.worker import Batch
 
 _BYTES_IN_RAM = 4 << 20
 
@@ -18,24 +18,25 @@ class Backlog:
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
-        self._rows = 0
+        self._batches = 0
         self._file = tempfile.SpooledTemporaryFile(_BYTES_IN_RAM, dir=str(folder))  # noqa: SIM115
         self._keys = sqlite3.connect("")
         self._keys.execute("CREATE TABLE keys (key BLOB PRIMARY KEY) WITHOUT ROWID")
 
-    def add(self, shard: str, row: OpenRow, keys: Iterable[bytes]) -> int:
-        """Returns how many of its keys no earlier row has. A row with none is not kept."""
-        if new := self._keys.executemany("INSERT OR IGNORE INTO keys VALUES (?)", zip(keys)).rowcount:
-            with storing(self._folder):
-                pickle.dump((shard, row, new), self._file)
-            self._rows += 1
-        return new
+    def __contains__(self, key: bytes) -> bool:
+        return bool(self._batches and self._keys.execute("SELECT 1 FROM keys WHERE key = ?", (key,)).fetchone())
 
-    def take_all(self) -> Iterator[tuple[str, OpenRow, int]]:
+    def add(self, shard: str, batch: Batch) -> None:
+        self._keys.executemany("INSERT INTO keys VALUES (?)", [(answer.key,) for answer in batch.answers])
+        with storing(self._folder):
+            pickle.dump((shard, batch), self._file)
+        self._batches += 1
+
+    def take_all(self) -> Iterator[tuple[str, Batch]]:
         with storing(self._folder):
             self._file.seek(0)
-        while self._rows:
-            self._rows -= 1
+        while self._batches:
+            self._batches -= 1
             yield pickle.load(self._file)
         self._file.seek(0)
         self._keys.execute("DELETE FROM keys")

@@ -1,21 +1,19 @@
-"""Asks for the adjacent segments of a text in one request. Each is still checked and stored by itself."""
+"""Asks for several segments in one request. Each is still checked and stored by itself."""
 
 import asyncio
 from collections import deque
-from collections.abc import Iterator
 from dataclasses import replace
-from itertools import groupby, zip_longest
+from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from translation_pipeline import quality
 from translation_pipeline.dispatch.tasks import task_group
 from translation_pipeline.errors import RefusedError
 from translation_pipeline.log import get_logger
-from translation_pipeline.pipeline.requests.repair import Repair
-from translation_pipeline.pipeline.requests.worker import Ask, Attempt
-from translation_pipeline.pipeline.rows.row import Lookup
+from translation_pipeline.pipeline.requests.repair import Repair, as_shown
+from translation_pipeline.pipeline.requests.worker import Ask, Attempt, Batch
 from translation_pipeline.prompts import Question
-from translation_pipeline.text import Pack
+from translation_pipeline.text import Blocks, Pack
 
 if TYPE_CHECKING:
     from translation_pipeline.pipeline.stages.translation import TranslationStage
@@ -33,57 +31,76 @@ class Packer(Repair):
         server = stage.deployment.server
         self._on_trial = asyncio.Semaphore(2 * server.slots * server.replicas)
 
-    def batches(self, missing: list[Lookup]) -> Iterator[list[Lookup]]:
-        for document, group in groupby(missing, lambda lookup: lookup.place and lookup.place[0]):
-            if not document or self._has_stopped:
-                yield from ([lookup] for lookup in group)
-                continue
-            by_index = {lookup.place[1]: lookup for lookup in group if lookup.place}
-            for run in document.packs(self._stage.segment_chars):
-                for kind, lookups in groupby(map(by_index.get, run), _kind):
-                    batch = list(filter(None, lookups))
-                    yield from [batch] if kind else ([lookup] for lookup in batch)
-
-    async def answer_batch(self, batch: list[Lookup], is_half: bool = False) -> list[Attempt]:
-        attempts: list[Attempt] | None = None
-        if len(batch) > 1 and not is_half and len(self._successes) < _TRIAL:
+    async def answer_batch(self, batch: Batch, urgent: bool = False) -> list[Attempt]:
+        assert batch.blocks
+        if len(batch.answers) > 1 and len(self._successes) < _TRIAL and not urgent:
             async with self._on_trial:
-                attempts = await self._ask_packed(batch, is_half)
-        elif len(batch) > 1:
-            attempts = await self._ask_packed(batch, is_half)
+                packed = await self._ask_packed(batch.questions, batch.blocks, urgent, is_counted=True)
+        else:
+            packed = await self._ask_packed(batch.questions, batch.blocks, urgent, is_counted=True)
+        return await self._completed(batch.questions, batch.blocks, packed, urgent)
+
+    async def _completed(
+        self, questions: list[Question], blocks: Blocks, packed: list[Attempt] | None, urgent: bool
+    ) -> list[Attempt]:
+        """A refused pack falls back to its texts, then to halves, then to single blocks."""
+        if len(questions) == 1:
+            return [await self.answer(questions[0], urgent)]
+        if packed is None and blocks.dividers:
+            return await self._in_turn(questions, blocks)
         async with task_group() as group:
-            if attempts is None and len(batch) > 1:
-                middle = len(batch) // 2
-                halves = [group.create_task(self.answer_batch(half, True)) for half in (batch[:middle], batch[middle:])]
-                return [attempt for half in await asyncio.gather(*halves) for attempt in half]
-            tasks = [
-                group.create_task(self._alone(lookup.question, packed, urgent=is_half or packed is not None))
-                for lookup, packed in zip_longest(batch, attempts or ())
+            if packed is None:
+                halves = [slice(len(questions) // 2), slice(len(questions) // 2, None)]
+                parts = [group.create_task(self._part(questions[half], blocks[half])) for half in halves]
+                return [attempt for part in await asyncio.gather(*parts) for attempt in part]
+            again = {
+                at: group.create_task(self.answer(questions[at], True)) for at, one in enumerate(packed) if one.findings
+            }
+        return [again[at].result().or_better(one) if at in again else one for at, one in enumerate(packed)]
+
+    async def _part(self, questions: list[Question], blocks: Blocks) -> list[Attempt]:
+        return await self._completed(questions, blocks, await self._ask_packed(questions, blocks, True), True)
+
+    async def _in_turn(self, questions: list[Question], blocks: Blocks) -> list[Attempt]:
+        """Each text sees the translation of the one before it."""
+        attempts, shown = list[Attempt](), questions[0].translated
+        for start, stop in pairwise([0, *blocks.dividers, len(questions)]):
+            own = [
+                replace(one, translated=shown) if one.draft is None and one.row else one
+                for one in questions[start:stop]
             ]
-        return [task.result() for task in tasks]
+            attempts += await self._part(own, blocks[start:stop])
+            pairs = [
+                (one.segment, attempt.text)
+                for one, attempt in zip(own, attempts[start:], strict=True)
+                if not attempt.unusable
+            ]
+            shown = (*shown, *Batch.as_turn(pairs))[-2:]
+        return attempts
 
-    async def _alone(self, question: Question, packed: Attempt | None, urgent: bool) -> Attempt:
-        if packed and not packed.findings:
-            return packed
-        return (await self.answer(question, urgent)).or_better(packed)
-
-    async def _ask_packed(self, batch: list[Lookup], is_half: bool) -> list[Attempt] | None:
+    async def _ask_packed(
+        self, questions: list[Question], blocks: Blocks, urgent: bool, is_counted: bool = False
+    ) -> list[Attempt] | None:
         """None unless the reply has the same blocks."""
-        (document, first), questions = batch[0].place or (None, 0), [lookup.question for lookup in batch]
-        assert document
-        pack, family = document.pack(range(first, first + len(batch))), self._stage.family
-        if self._has_stopped or not family.can_send(pack.segment):
+        if len(questions) == 1 or self._has_stopped or not self._stage.family.can_send((pack := Pack(blocks)).segment):
             return None
-        packed = _packed_question(pack, questions)
         try:
-            reply = await self._send(family.request(packed), is_half)
+            whole, _ = await self._candidate(_packed_question(pack, questions), urgent)
         except RefusedError:
             return None
-        whole = self._stage.candidate(packed, family.translation(reply))
-        blocks = pack.unpack(whole.text) or pack.unpack(quality.unwrap(whole) or "") if reply.finished else None
-        attempts = [self._reviewed(questions, blocks, index) for index in range(len(blocks))] if blocks else []
-        if not is_half:
-            self._count(bool(attempts) and sum(bool(one.findings) for one in attempts) <= len(batch) / 2)
+        found = pack.unpack(whole.text) or pack.unpack(quality.unwrap(whole) or "") if whole.finished else None
+        attempts = [self._reviewed(questions, found, index) for index in range(len(found))] if found else []
+        # A model may answer the first text, in place of translating the answer. Alone, the answer shows no question.
+        for start, stop in pairwise([*blocks.dividers, len(questions)]) if attempts else ():
+            candidates = [
+                self._stage.candidate(one, own.text)
+                for one, own in zip(questions[start:stop], attempts[start:stop], strict=True)
+            ]
+            if any(one.findings for one in attempts[start:stop]) or quality.is_another_text(candidates):
+                attempts = []
+                break
+        if is_counted:
+            self._count(bool(attempts) and sum(bool(one.findings) for one in attempts) <= len(questions) / 2)
         return attempts or None
 
     def _reviewed(self, questions: list[Question], blocks: list[str], index: int) -> Attempt:
@@ -105,18 +122,19 @@ class Packer(Repair):
             )
 
 
-def _kind(lookup: Lookup | None) -> str | None:
-    """Adjacent ones of one kind share a request. What is asked for again is known to be hard, and goes alone."""
-    if lookup is None or not lookup.is_new:
-        return None
-    return "translation" if lookup.question.draft is None else "refinement"
+def first_question(batch: Batch) -> Question:
+    """As it is sent."""
+    questions = batch.questions
+    return as_shown(
+        _packed_question(Pack(batch.blocks), questions) if batch.blocks and len(questions) > 1 else questions[0]
+    )
 
 
 def _packed_question(pack: Pack, questions: list[Question]) -> Question:
     first, last = questions[0], questions[-1]
     return replace(
         first,
-        segment=replace(pack.segment, context=first.segment.context),
+        segment=pack.segment,
         draft=first.draft and pack.with_texts([question.draft or "" for question in questions]),
         row=first.row and last.row and replace(first.row, draft_after=last.row.draft_after),
     )

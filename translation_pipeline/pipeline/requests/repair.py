@@ -1,6 +1,6 @@
 """Asks for one segment, checks the reply and climbs a short ladder of repairs."""
 
-import re
+from collections import OrderedDict
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -8,7 +8,7 @@ from translation_pipeline import quality, text
 from translation_pipeline.errors import RefusedError, TooLongError
 from translation_pipeline.memory import PIECEWISE
 from translation_pipeline.pipeline.requests.worker import Ask, Attempt, Worker
-from translation_pipeline.prompts import Question, Reply
+from translation_pipeline.prompts import Question
 from translation_pipeline.quality import Finding, Severity
 
 if TYPE_CHECKING:
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 _MORE_ROOM = 4
 _SPLIT_DEPTH = 3
 _MOST_RUNS_BETWEEN_SPANS = 40
-_SENTENCE_END = re.compile(r"[.!?:。！？।؟][\"'”’)」』）\]]*$")
+_WORDS_REMEMBERED = 10_000
 
 
 class Repair(Worker):
@@ -25,29 +25,43 @@ class Repair(Worker):
         self._stage = stage
         self._send = ask
         self._source_lang, self._target_lang = stage.family.source_lang, stage.family.target_lang
+        self._words: OrderedDict[tuple[str, str], str] = OrderedDict()  # that replies had within their formulas
 
     async def answer(self, question: Question, urgent: bool = False) -> Attempt:
         """The best attempt. A refinement gets no ladder, as its draft stands ready."""
+        words = self._words.get((question.segment.within, question.segment.text))
+        if words and not (attempt := self.reviewed(question, self._stage.candidate(question, words))).findings:
+            return attempt
         best = await self._ask(question, urgent)
-        if question.draft is not None or best.has("server"):
+        if not best.findings or question.draft is not None or best.has("server"):
             return best
-        bare = Question(question.segment, style=question.style)
-        for rung in (self._again, self._in_halves, self._between_spans):
+        bare = Question(replace(question.segment, shown=()), style=question.style, names=question.names)
+        for rung in (self._with_masks, self._again, self._in_halves, self._between_spans):
             if best.findings:
                 best = best.or_better(await rung(bare, best))
         return best
+
+    async def _with_masks(self, question: Question, first: Attempt) -> Attempt | None:
+        """What the reply has changed, though it is no word of the language, is masked."""
+        if not (first.has("tokens") or first.has("names")):
+            return None
+        source = question.segment.text
+        tokens = [source[one.start : one.stop] for one in quality.lost_tokens(source, first.text)]
+        masked = text.MaskedSubstrings(question.segment, [*tokens, *question.names], self._stage.placeholder)
+        restored = masked.restore((await self._ask(replace(question, segment=masked.segment, names=()))).text)
+        return None if restored is None else self.reviewed(question, self._stage.candidate(question, restored))
 
     async def _again(self, question: Question, _: Attempt) -> Attempt:
         return await self._ask(replace(question, segment=replace(question.segment, context=""), again=True))
 
     async def _in_halves(self, question: Question, whole: Attempt, depth: int = 1) -> Attempt | None:
         halves = text.split(question.segment, self._source_lang)
-        mid_sentence = bool(halves) and not _SENTENCE_END.search(halves[0].text)
+        mid_sentence = bool(halves) and not text.ends_sentence(halves[0].text, colon=True)
         # Two halves of a sentence can each pass every check and still make nonsense together.
         if not halves or (mid_sentence and not (whole.unusable and whole.has("cut_off"))):
             return None
         parts = []
-        for half in (replace(question, segment=one) for one in halves):
+        for half in (_about(question, one) for one in halves):
             part = await self._ask(half)
             if part.unusable and depth < _SPLIT_DEPTH and not part.has("server"):
                 part = part.or_better(await self._in_halves(half, part, depth + 1))
@@ -67,7 +81,7 @@ class Repair(Worker):
             return None
         parts = []
         for run in document.segments:
-            parts.append(await self._ask(replace(question, segment=run)))
+            parts.append(await self._ask(_about(question, run)))
             if parts[-1].unusable:
                 return None
         finding = Finding(PIECEWISE, "the prose between protected spans was translated piece by piece", Severity.FLAG)
@@ -76,24 +90,35 @@ class Repair(Worker):
 
     async def _ask(self, question: Question, urgent: bool = True) -> Attempt:
         """One question, with the repairs that change no words: more room, less context, a wrapper taken off."""
-        family = self._stage.family
         try:
             # A repair goes ahead of the queue, so that its shard is not left open behind later ones.
-            reply = await self._send(family.request(question), urgent)
-            attempt = self._judged(question, reply)
+            candidate, needs_room = await self._candidate(question, urgent)
+            attempt = self.reviewed(question, candidate)
             rambles = attempt.has("loop") or (attempt.has("length") and len(attempt.text) > len(question.segment.text))
-            if reply.finish_reason == "length" and not rambles:
-                roomier = family.request(replace(question, room=_MORE_ROOM))
-                attempt = self._judged(question, await self._send(roomier, True))
+            if needs_room and not rambles:
+                attempt = self.reviewed(question, (await self._candidate(replace(question, room=_MORE_ROOM), True))[0])
         except TooLongError as error:
             return await self._shortened(question) or Attempt.refused(error)
         except RefusedError as error:
             return Attempt.refused(error)
         return attempt
 
-    def _judged(self, question: Question, reply: Reply) -> Attempt:
-        candidate = self._stage.candidate(question, self._stage.family.translation(reply), reply.finished)
-        return self.reviewed(question, candidate)
+    async def _candidate(self, question: Question, urgent: bool) -> tuple[quality.Candidate, bool]:
+        """The reply, and whether it ran out of room.
+
+        If the reply has lost or changed any math or code that it was shown, it is asked again with masks.
+        """
+        family, segment = self._stage.family, question.segment
+        reply = await self._send(family.request(as_shown(question)), urgent)
+        translation = family.translation(reply)
+        if segment.shown and (found := text.concealed(segment, translation)):
+            translation = found[0]
+            self._words.update(found[1])
+            while len(self._words) > _WORDS_REMEMBERED:
+                self._words.popitem(last=False)
+        elif segment.shown and reply.finished:
+            return await self._candidate(replace(question, segment=replace(segment, shown=())), True)
+        return self._stage.candidate(question, translation, reply.finished), reply.finish_reason == "length"
 
     def reviewed(self, question: Question, candidate: quality.Candidate) -> Attempt:
         attempt = Attempt(candidate.text, self._stage.review(question, candidate))
@@ -103,11 +128,11 @@ class Repair(Worker):
 
     async def _shortened(self, question: Question) -> Attempt | None:
         segment = question.segment
-        if segment.context or question.row:
-            return await self._ask(replace(question, segment=replace(segment, context=""), row=None))
+        if segment.context or question.row or question.translated:
+            return await self._ask(replace(question, segment=replace(segment, context=""), row=None, translated=()))
         parts = []
         for half in text.split(segment, self._source_lang) if question.draft is None else ():
-            parts.append(await self._ask(replace(question, segment=half)))
+            parts.append(await self._ask(_about(question, half)))
             if parts[-1].unusable:
                 return parts[-1]
         joined = text.join([part.text for part in parts], self._target_lang)
@@ -117,3 +142,16 @@ class Repair(Worker):
         found = [*(finding for part in parts for finding in part.findings), *findings]
         found += quality.review(self._stage.candidate(question, joined))
         return Attempt(joined, tuple({finding.check: finding for finding in found}.values()))
+
+
+def as_shown(question: Question) -> Question:
+    """With its short math and code in the place of their placeholders."""
+    if not (segment := question.segment).shown:
+        return question
+    return replace(
+        question, segment=text.revealed(segment), draft=question.draft and text.revealed(segment, question.draft).text
+    )
+
+
+def _about(question: Question, part: text.Segment) -> Question:
+    return replace(question, segment=part, names=tuple(name for name in question.names if name in part.text))

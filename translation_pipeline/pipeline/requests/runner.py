@@ -6,10 +6,8 @@ from collections import Counter
 from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass
-from functools import partial
 from itertools import takewhile
 from pathlib import Path
-from typing import NoReturn
 
 from translation_pipeline import quality
 from translation_pipeline.dispatch.dispatcher import Dispatcher
@@ -19,25 +17,23 @@ from translation_pipeline.errors import QualityError, RefusesAllError, ShardErro
 from translation_pipeline.log import get_logger
 from translation_pipeline.memory import Memory, Outcome
 from translation_pipeline.pipeline.pipeline import Pipeline
-from translation_pipeline.pipeline.progress import Ticker, stage_progress
-from translation_pipeline.pipeline.reopening import reopen_users
 from translation_pipeline.pipeline.requests.backlog import Backlog
+from translation_pipeline.pipeline.requests.budget import Budget, TimeIsUp
+from translation_pipeline.pipeline.requests.clock import ticks
 from translation_pipeline.pipeline.requests.feeding import Feeding
 from translation_pipeline.pipeline.requests.watch import PROBE, Watch
-from translation_pipeline.pipeline.rows.reading import OpenRow, RowReader, look_up
-from translation_pipeline.pipeline.rows.row import Lookup
+from translation_pipeline.pipeline.requests.worker import Batch, missing_places
+from translation_pipeline.pipeline.rows.reading import RowReader
+from translation_pipeline.pipeline.rows.row import Row
+from translation_pipeline.pipeline.scan.reopening import reopen_users
 from translation_pipeline.pipeline.scan.shards import ShardScan
 from translation_pipeline.pipeline.stages import Stage
 from translation_pipeline.prompts import Question
+from translation_pipeline.prompts.channels import ChannelFinder
 from translation_pipeline.serving.server import Server
 
 log = get_logger(__name__)
 _LOOK_AHEAD = 2048  # requests, beyond those in flight
-_TICK_SECONDS = 0.05
-
-
-class _TimeIsUp(Exception):
-    pass
 
 
 @dataclass(frozen=True)
@@ -51,28 +47,21 @@ class StageContext:
     holder: str
     logs: Path
     began: float
-    server_seconds: float  # how long servers may be up
-    share_seconds: float  # the same once a shard is complete, so that later stages have time for it
+    budget: Budget
     before_first_server: Callable[[], None]
 
 
 class StageRunner:
     def __init__(self, stage: Stage, context: StageContext, stats: StageStats) -> None:
-        self._stage = stage
-        self._context = context
-        self._memory = context.memory
-        self._stats = stats
-        self._stages = context.pipeline.up_to(stage)
+        self._stage, self._context, self._memory, self._stats = stage, context, context.memory, stats
+        self._earlier_stages = context.pipeline.up_to(stage)[:-1]
         self._server = stage.deployment.server
         self._slots = self._server.slots * self._server.replicas
         self._room = asyncio.Semaphore(_LOOK_AHEAD + 2 * self._slots)
         self._pending: dict[bytes, asyncio.Task[None]] = {}
-        self._feeding = Feeding(stats)
         self._read_through: list[str] = []
-        self._unsettled: Counter[str] = Counter()  # rows in the backlog and requests, by shard
-        self._is_reading = self._has_work = False
-        self._up_seconds = self._paused = 0.0
-        self.ran_out_of_time = self.lacks_earlier_stage = False
+        self._unsettled: Counter[str] = Counter()  # answers, by shard
+        self._has_work = self.ran_out_of_time = self.lacks_earlier_stage = False
 
     @property
     def complete_shards(self) -> list[str]:
@@ -83,20 +72,22 @@ class StageRunner:
         stage, pipeline, stats = self._stage, self._context.pipeline, self._stats
         counted_before = stats.rows_read, stats.segments
         try:
-            async with task_group() as self._group:
-                probe = stage.family.request(Question(PROBE))
-                self._dispatcher = Dispatcher(self._group, self._server, self._server_for, probe, stats)
-                self._worker = stage.worker(self._dispatcher.ask)
-                self._watch = Watch(stage, pipeline.settings, self._memory, self._worker)
-                clock = self._group.create_task(self._keep_time())
-                await self._read_shards()
-                if self._watch.has_taken_back and not self._watch.in_spell:
-                    stats.rows_read, stats.segments = counted_before
+            with closing(Backlog(pipeline.settings.memory_folder)) as backlog:
+                async with task_group() as self._group:
+                    probe = stage.family.request(Question(PROBE))
+                    self._dispatcher = Dispatcher(self._group, self._server, self._server_for, probe, stats)
+                    self._feeding = Feeding(backlog, self._dispatcher, stats, self._send)
+                    self._worker = stage.worker(ChannelFinder(self._dispatcher.ask).ask)
+                    self._watch = Watch(stage, pipeline.settings, self._memory, self._worker)
+                    clock = self._group.create_task(self._keep_time())
                     await self._read_shards()
-                self._memory.commit()
-                clock.cancel()
-                self._dispatcher.close()
-        except _TimeIsUp:
+                    if self._watch.has_taken_back and not self._watch.in_spell:
+                        stats.rows_read, stats.segments = counted_before
+                        await self._read_shards()
+                    self._memory.commit()
+                    clock.cancel()
+                    self._dispatcher.close()
+        except TimeIsUp:
             self.ran_out_of_time = True
         except (QualityError, RefusesAllError):
             # The cause may lie outside the memory's key, as in the server's flags, so no text is blamed.
@@ -109,18 +100,18 @@ class StageRunner:
         self._memory.commit()
 
     async def _read_shards(self) -> None:
-        context, self._read_through, self._is_reading = self._context, [], True
-        with closing(Backlog(context.pipeline.settings.memory_folder)) as self._backlog:
-            for name in context.shards:
-                try:
-                    if stale := context.scan.stale.get(name):
-                        await self._read(name, RowReader(context.scan.shards[name], context.pipeline, stale.reuse))
-                except ShardError as error:
-                    log.error("%s.", error)
-                    context.scan.give_up(name, error)
-                self._read_through.append(name)
-            self._is_reading = False
-            await self._send_backlog()
+        context, self._read_through = self._context, []
+        for name in context.shards:
+            try:
+                if stale := context.scan.stale.get(name):
+                    await self._read(
+                        name, RowReader(context.scan.shards[name], context.pipeline, self._memory, stale.earlier)
+                    )
+            except ShardError as error:
+                log.error("%s.", error)
+                context.scan.give_up(name, error)
+            self._read_through.append(name)
+        await self._feeding.flush()
         await asyncio.sleep(0)  # the last tasks join the queue
         # Long segments first keep the tail short. Under a time limit, finishing shards in order matters more.
         if not context.pipeline.settings.max_gpu_minutes:
@@ -131,103 +122,75 @@ class StageRunner:
     async def _read(self, shard: str, reader: RowReader) -> None:
         batches = reader.selection.batches()
         while batch := await asyncio.to_thread(next, batches, None):
-            self._paused = time.monotonic()
+            paused = time.monotonic()
             for row in reader.rows_of(batch):
                 self._stats.rows_read += 1
-                if isinstance(row, OpenRow):
+                if isinstance(row, Row):
                     await self._take(shard, row)
+                # Reading shares the thread with the slots, and comes first only while they are short of work.
+                if time.monotonic() - paused > (0.001 if len(self._dispatcher.queue) > self._slots else 0.02):
+                    await asyncio.sleep(0)
+                    paused = time.monotonic()
 
-    async def _take(self, shard: str, row: OpenRow) -> None:
-        wanted, missing = await self._look_up(row)
-        self._stats.segments += wanted
-        if not missing:
+    async def _take(self, shard: str, row: Row) -> None:
+        row = self._context.pipeline.answered(row, self._memory, self._earlier_stages)
+        if not row.is_complete:
+            self.lacks_earlier_stage = True
+            return
+        answers = self._stage.answers(row, self._memory)
+        self._stats.segments += sum(one.is_needed for one in answers.values())
+        if not (missing := missing_places(row, answers, self._memory, self._is_under_way)):
             return
         if not self._has_work:
-            self._has_work, context = True, self._context
-            # Shards that an earlier run took through this stage are finished before it begins another.
-            if context.server_seconds <= 0 or (self._read_through and context.share_seconds < context.server_seconds):
-                raise _TimeIsUp
-            context.before_first_server()
-        if self._feeding.is_on:
-            self._feeding.count(len(missing))
-            await self._send(shard, missing)
-        elif new := self._backlog.add(shard, row, (lookup.key for lookup in missing)):
-            self._feeding.count(new)
-            self._stats.set_aside += new
-            self._unsettled[shard] += 1
-            if self._feeding.is_due:
-                await self._send_backlog()
+            self._has_work = True
+            self._context.budget.begin(has_complete_shard=bool(self._read_through))
+            self._context.before_first_server()
+        self._unsettled[shard] += len(missing)
+        await self._feeding.take(shard, self._stage.batches(row, answers, missing))
 
-    async def _look_up(self, row: OpenRow) -> tuple[int, list[Lookup]]:
-        """How much the stage wants of the row, and what of that it must ask for."""
-        # Reading shares the thread with the slots, and comes first only while they are short of work.
-        if time.monotonic() - self._paused > (0.001 if len(self._dispatcher.queue) > self._slots else 0.02):
-            await asyncio.sleep(0)
-            self._paused = time.monotonic()
-        segmented = row.segmented(self._context.pipeline)
-        wanted = look_up(segmented, self._stages, self._memory)
-        self.lacks_earlier_stage |= segmented.lacks_earlier_stage
-        missing: dict[bytes, Lookup] = {}
-        for lookup in wanted:
-            if self._memory.must_ask(lookup.outcome) and lookup.key not in self._pending:
-                missing.setdefault(lookup.key, lookup)
-        return len(wanted), list(missing.values())
+    def _is_under_way(self, key: bytes) -> bool:
+        return key in self._pending or self._feeding.holds(key)
 
-    async def _send_backlog(self) -> None:
-        self._feeding.is_on, was_reading, self._is_reading = True, self._is_reading, False
-        await self._dispatcher.ended()
-        for shard, row, new in self._backlog.take_all():
-            self._stats.set_aside -= new
-            await self._send(shard, (await self._look_up(row))[1])
-            self._unsettled[shard] -= 1
-        self._is_reading = was_reading
+    async def _send(self, shard: str, batch: Batch) -> None:
+        self._stats.asked += len(batch.answers)
+        await self._room.acquire()
+        awaited = {
+            self._pending[key] for key in (*batch.after, *(one.key for one in batch.follows)) if key in self._pending
+        }
+        task = self._group.create_task(self._settle(shard, batch, awaited))
+        for answer in batch.answers:
+            self._pending[answer.key] = task
 
-    async def _send(self, shard: str, missing: list[Lookup]) -> None:
-        for batch in self._worker.batches(missing):
-            self._stats.asked += len(batch)
-            self._unsettled[shard] += 1
-            await self._room.acquire()
-            task = self._group.create_task(self._settle(shard, batch))
-            self._pending |= {lookup.key: task for lookup in batch}
-
-    async def _settle(self, shard: str, batch: list[Lookup]) -> None:
-        stage, attempts = self._stage, await self._worker.answer_batch(batch)
-        for lookup, attempt in zip(batch, map(self._watch.reviewed, attempts), strict=True):
-            question, tries = lookup.question, lookup.outcome.tries + 1 if lookup.outcome else 1
+    async def _settle(self, shard: str, batch: Batch, awaited: set[asyncio.Task[None]]) -> None:
+        if awaited:  # it holds no slot meanwhile
+            await asyncio.wait(awaited)
+        stage, attempts = (
+            self._stage,
+            await self._worker.answer_batch(batch.with_translations(self._memory), bool(awaited)),
+        )
+        for answer, attempt in zip(batch.answers, map(self._watch.reviewed, attempts), strict=True):
+            question, tries = answer.question, answer.outcome.tries + 1 if answer.outcome else 1
             status = stage.status(question, attempt.findings)
             text = attempt.text if status in ("ok", "flagged") else None
             outcome = Outcome(status, text, attempt.findings, tries, quality.VERSION, self._memory.run)
-            self._memory.put(lookup.key, stage.name, question.segment.text, outcome)
+            self._memory.put(answer.key, stage.name, question.segment.text, outcome)
             self._stats.outcomes[stage.counted_as(question, outcome)] += 1
             self._stats.source_chars += len(question.segment.text)
-            await self._watch.count(lookup, attempt, outcome)
-            del self._pending[lookup.key]
-        self._unsettled[shard] -= 1
+            await self._watch.count(answer, attempt, outcome)
+            del self._pending[answer.key]
+        self._unsettled[shard] -= len(batch.answers)
         self._room.release()
 
-    async def _keep_time(self) -> NoReturn:
-        stats, context, ticker = self._stats, self._context, Ticker()
+    async def _keep_time(self) -> None:
+        stats, context, dispatcher = self._stats, self._context, self._dispatcher
         rows = stats.rows_read + sum(one.rows for name in context.shards if (one := context.scan.stale.get(name)))
-        then, cpu_then = time.monotonic(), time.process_time()
-        while True:
-            await asyncio.sleep(_TICK_SECONDS)
+        async for seconds in ticks(self._stage.name, stats, dispatcher, rows, context.began):
             self._memory.commit()
-            now, cpu_now = time.monotonic(), time.process_time()
-            if self._dispatcher.is_up:
-                stats.server_seconds += now - then
-                self._up_seconds += now - then
-                stats.note_moment(now - context.began, self._dispatcher.slots_in_use)
-            if stats.first_request and not stats.is_resting:
-                stats.client_cpu_seconds += cpu_now - cpu_then
-            if self._is_reading:
-                self._feeding.tick(now - then, len(self._pending) < self._slots)
+            self._feeding.tick(seconds, len(self._pending) < self._slots)
             if not (self._feeding.is_on or self._pending):
-                self._dispatcher.close()
-            then, cpu_then = now, cpu_now
-            has_had_share = self._has_work and self._up_seconds >= context.share_seconds
-            if has_had_share and (self._up_seconds >= context.server_seconds or self.complete_shards):
-                raise _TimeIsUp
-            ticker.tick(partial(stage_progress, self._stage.name, stats, rows))
+                dispatcher.close()
+            if self._has_work:
+                context.budget.spend(seconds * dispatcher.is_up, lambda: bool(self.complete_shards))
 
     def _server_for(self, replica: int) -> Server:
         return Server(self._stage.deployment, replica, self._stats.server, self._context.holder, self._context.logs)

@@ -1,15 +1,17 @@
-"""Watches a stage for what no single reply shows: a hopeless start, a spell of bad replies, a stock reply."""
+"""Watches a stage for what no single reply shows: a hopeless start, a spell of bad replies, a stock reply or affix."""
 
 from collections import Counter, deque
+from collections.abc import Callable
 from dataclasses import replace
 
 from translation_pipeline import quality
 from translation_pipeline.errors import QualityError
 from translation_pipeline.log import get_logger
 from translation_pipeline.memory import NO_RUN, Memory, Outcome
+from translation_pipeline.pipeline.requests.affixes import Affix, SharedAffixes
 from translation_pipeline.pipeline.requests.repeats import RepeatedReplies, are_unlike, has_unlike_sources
 from translation_pipeline.pipeline.requests.worker import Attempt, Worker
-from translation_pipeline.pipeline.rows.row import Lookup
+from translation_pipeline.pipeline.rows.row import Answer
 from translation_pipeline.pipeline.stages import Stage
 from translation_pipeline.prompts import Question
 from translation_pipeline.quality import Finding, Severity
@@ -19,6 +21,7 @@ from translation_pipeline.units import shortened
 
 log = get_logger(__name__)
 PROBE = Segment("The library opens at nine.")
+_UNLIKE_PROBES = (Segment("Blue mountains"), Segment("Where did you buy that umbrella?"))
 _FIRST = 200
 _RECENT, _BAD_IN_A_SPELL = 16, 12
 _KNOWN_GOOD = 8
@@ -27,7 +30,7 @@ _SHOWN, _SHOWN_CHARS = 3, 200
 _STOCK_REPLY = Finding("server", "it gave one and the same reply to many unlike texts", Severity.FAIL)
 _SPELL = Finding("server", "it was giving bad replies even to texts that it had translated before", Severity.FAIL)
 
-Settled = tuple[Lookup, Attempt]
+Settled = tuple[Answer, Attempt]
 
 
 class Watch:
@@ -45,38 +48,67 @@ class Watch:
         self._suspects: list[Settled] = []  # while a spell is being looked into
         self._repeats = RepeatedReplies()
         self._stock_replies: set[str] = set()
+        self._shared, self._affixes = SharedAffixes(), list[Affix]()
         self.in_spell = False
         self.has_taken_back = False
         self.earlier_copies: set[bytes] = set()  # keys of stock replies that other runs stored
 
     def reviewed(self, attempt: Attempt) -> Attempt:
-        is_stock = any(_holds(attempt.text, reply) for reply in self._stock_replies)
-        return Attempt(attempt.text, (_STOCK_REPLY,)) if is_stock else attempt
+        if self._stock_replies and any(_holds(attempt.text, reply) for reply in self._stock_replies):
+            return Attempt(attempt.text, (_STOCK_REPLY,))
+        affix = next((one for one in self._affixes if one.is_on(attempt.text)), None) if self._affixes else None
+        return Attempt(attempt.text, (_added(affix),)) if affix else attempt
 
-    async def count(self, lookup: Lookup, attempt: Attempt, outcome: Outcome) -> None:
+    async def count(self, answer: Answer, attempt: Attempt, outcome: Outcome) -> None:
         """Call it once the outcome is stored. Raises QualityError to stop the run."""
-        if lookup.is_new:  # what is asked for again is known to be hard
-            self._count_first(lookup, attempt, outcome)
-        if lookup.is_new or (lookup.outcome and not lookup.outcome.tries):  # unless it was taken back
-            self._recent.append((lookup, attempt))
+        if answer.is_new:  # what is asked for again is known to be hard
+            self._count_first(answer, attempt, outcome)
+        if answer.is_new or (answer.outcome and not answer.outcome.tries):  # unless it was taken back
+            self._recent.append((answer, attempt))
         if not attempt.findings:
             if len(self._known_good) < _KNOWN_GOOD:
-                self._known_good.append(lookup.question)
+                self._known_good.append(answer.question)
             self.in_spell = self.in_spell and any(one.findings for _, one in self._recent)
         elif self.in_spell:
-            self._take_back([lookup.key], _SPELL)
+            self._take_back([answer.key], _SPELL)
         elif self._suspects:
-            self._suspects.append((lookup, attempt))
+            self._suspects.append((answer, attempt))
         elif self._known_good and len(bad := [one for one in self._recent if one[1].findings]) >= _BAD_IN_A_SPELL:
             await self._look_into_spell(bad)
-        if self._stage.translates and not attempt.unusable and self._repeats.add(lookup.question, attempt.text):
-            await self._look_into_reply(lookup.question, attempt.text)
+        if self._stage.translates and not attempt.unusable and self._repeats.add(answer.question, attempt.text):
+            await self._look_into_reply(answer.question, attempt.text)
+        if (
+            self._stage.translates
+            and not attempt.unusable
+            and (affix := self._shared.add(answer.question.segment.text, attempt.text))
+        ):
+            await self._look_into_affix(answer.question, affix)
 
-    def _count_first(self, lookup: Lookup, attempt: Attempt, outcome: Outcome) -> None:
+    async def _look_into_affix(self, question: Question, suspect: Affix) -> None:
+        """A phrase and a question, which no language begins or ends alike, tell whether the model adds it."""
+        probes = [Question(one, question.draft and one.text) for one in _UNLIKE_PROBES]
+        replies = [await self._worker.answer(probe, urgent=True) for probe in probes]
+        if replies[0].text == replies[1].text or not (affix := suspect.shared_with([one.text for one in replies])):
+            return
+        self._affixes.append(affix)
+        log.warning(
+            "The %s server: %s. No such reply is kept. Check the prompt and the chat template.",
+            self._stage.name,
+            _added(affix).detail,
+        )
+        self._take_back_all(affix.text, affix.is_on, _added(affix))
+
+    def _take_back_all(self, text: str, is_bad: Callable[[str], bool], finding: Finding) -> None:
+        for key, outcome in self._memory.holding(self._stage.name, text):
+            if is_bad(outcome.text or ""):
+                self.earlier_copies |= set() if outcome.run == self._memory.run else {key}
+                self._take_back([key], finding)
+
+    def _count_first(self, answer: Answer, attempt: Attempt, outcome: Outcome) -> None:
         if self._first.total() == _FIRST:
             return
         self._first[outcome.status] += 1
-        self._first_bad += [(lookup, attempt)] if attempt.findings else []
+        self._first_bad += [(answer, attempt)] if attempt.findings else []
         bad, failed, settings = len(self._first_bad) / _FIRST, self._first["failed"] / _FIRST, self._settings
         is_too_many = failed > settings.max_failed_share or bad - failed > settings.max_flagged_share
         if self._first.total() == _FIRST and bad > 0.5 and is_too_many:
@@ -91,7 +123,7 @@ class Watch:
         self._suspects = bad
         self.in_spell = not await self._answers_one_of(self._known_good)
         if self.in_spell or await self._answers_one_of([bad[0][0].question]):
-            self._take_back([lookup.key for lookup, _ in bad], _SPELL)
+            self._take_back([answer.key for answer, _ in bad], _SPELL)
         self._suspects = []
         if not self.in_spell:
             self._recent.clear()
@@ -110,16 +142,13 @@ class Watch:
         log.warning(
             "The %s server gave many unlike texts the reply %r. No copy of it is kept.", self._stage.name, shown
         )
-        for key, outcome in self._memory.holding(self._stage.name, reply):
-            if _holds(outcome.text or "", reply):
-                self.earlier_copies |= set() if outcome.run == self._memory.run else {key}
-                self._take_back([key], _STOCK_REPLY)
+        self._take_back_all(reply, lambda text: _holds(text, reply), _STOCK_REPLY)
 
     async def _is_stock(self, question: Question, reply: str) -> bool:
         long_ones = self._repeats.long_questions(reply)
         if has_unlike_sources(long_ones):
             return True
-        probe = replace(question, segment=PROBE, row=None, draft=question.draft and PROBE.text)
+        probe = replace(question, segment=PROBE, row=None, names=(), translated=(), draft=question.draft and PROBE.text)
         if (await self._worker.answer(probe, urgent=True)).text == reply:
             return True
         # It may have passed by now. A translation would come again, in these words or like ones.
@@ -142,13 +171,21 @@ class Watch:
             )
 
 
+def _added(affix: Affix) -> Finding:
+    return Finding(
+        "server",
+        f"it {'ends' if affix.is_end else 'begins'} every reply with {shortened(affix.text, 40)!r}",
+        Severity.FAIL,
+    )
+
+
 def _holds(text: str, reply: str) -> bool:
     return reply in text if len(reply) >= _TELLING_CHARS else bool(text) and not text.replace(reply, "").strip()
 
 
 def _examples(bad: list[Settled]) -> str:
     return "Three of them:\n" + "".join(
-        f"\n  source: {lookup.question.segment.text[:_SHOWN_CHARS]!r}\n  reply:  {attempt.text[:_SHOWN_CHARS]!r}"
+        f"\n  source: {answer.question.segment.text[:_SHOWN_CHARS]!r}\n  reply:  {attempt.text[:_SHOWN_CHARS]!r}"
         f"\n  why:    {'; '.join(map(str, attempt.findings))}\n"
-        for lookup, attempt in bad[:_SHOWN]
+        for answer, attempt in bad[:_SHOWN]
     )

@@ -1,13 +1,17 @@
 """What turns a stage's questions into answers, through its server."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Awaitable, Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import groupby
+from typing import NamedTuple
 
 from translation_pipeline.errors import RefusedError
-from translation_pipeline.pipeline.rows.row import Lookup
+from translation_pipeline.memory import Memory
+from translation_pipeline.pipeline.rows.row import Answer, Place, Row
 from translation_pipeline.prompts import Question, Reply, Request
 from translation_pipeline.quality import Finding, Severity
+from translation_pipeline.text import Blocks, Segment
 
 # With True the request goes ahead of the queue. It raises RefusedError if this request alone cannot be answered.
 Ask = Callable[[Request, bool], Awaitable[Reply]]
@@ -34,14 +38,60 @@ class Attempt:
         return other if other and better else self
 
 
+class Followed(NamedTuple):
+    """A segment whose translation a later request is shown."""
+
+    text: int
+    segment: Segment
+    key: bytes
+
+
+class Batch(NamedTuple):
+    """Questions that share a request, if the model can answer them together."""
+
+    answers: tuple[Answer, ...]
+    blocks: Blocks | None = None  # how their segments stand in the text
+    follows: tuple[Followed, ...] = ()
+    after: tuple[bytes, ...] = ()  # further keys whose replies it waits for
+    translated: tuple[tuple[str, str], ...] = ()  # of `follows`, once they are known
+
+    @property
+    def questions(self) -> list[Question]:
+        return [
+            replace(one.question, translated=self.translated) if self.translated else one.question
+            for one in self.answers
+        ]
+
+    def with_translations(self, memory: Memory) -> "Batch":
+        if not self.follows:
+            return self
+        known = [(one, text) for one in self.follows if (found := memory.get(one.key)) and (text := found.text)]
+        texts = ([(one.segment, text) for one, text in own] for _, own in groupby(known, lambda pair: pair[0].text))
+        return self._replace(translated=tuple(turn for pairs in texts for turn in self.as_turn(pairs)))
+
+    @staticmethod
+    def as_turn(pairs: Sequence[tuple[Segment, str]]) -> list[tuple[str, str]]:
+        """One text's segments and their translations, if it has any."""
+        sides = "\n".join(one.readable() for one, _ in pairs), "\n".join(one.readable(text) for one, text in pairs)
+        return [sides] if pairs else []
+
+
 class Worker(ABC):
     @abstractmethod
     async def answer(self, question: Question, urgent: bool = False) -> Attempt:
         """The best attempt. A refusal is an attempt too."""
 
-    def batches(self, missing: list[Lookup]) -> Iterator[list[Lookup]]:
-        """Which of one row's questions are answered together."""
-        return ([lookup] for lookup in missing)
+    async def answer_batch(self, batch: Batch, urgent: bool = False) -> list[Attempt]:
+        return [await self.answer(question, urgent) for question in batch.questions]
 
-    async def answer_batch(self, batch: list[Lookup]) -> list[Attempt]:
-        return [await self.answer(lookup.question) for lookup in batch]
+
+def missing_places(
+    row: Row, answers: Mapping[Place, Answer], memory: Memory, is_under_way: Callable[[bytes], bool]
+) -> list[Place]:
+    """What must be asked for, with one place for each key: the first in the order of reading."""
+    places = [place for place, one in answers.items() if one.is_needed and memory.must_ask(one.outcome)]
+    if len(places) > 1 and len(row.texts) > 1:
+        order = {index: rank for rank, index in enumerate(row.shape.preceding)}
+        places.sort(key=lambda place: order[place[0]])
+    firsts = {answers[place].key: place for place in reversed(places)}
+    return [place for place in places if firsts[answers[place].key] == place and not is_under_way(answers[place].key)]

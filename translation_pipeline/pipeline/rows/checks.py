@@ -1,87 +1,109 @@
-"""Applies the checks that need more of a row than one segment."""
+"""The checks that need more of a row than one segment."""
 
 import re
-from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from translation_pipeline import quality
-from translation_pipeline.corpus.fields.paths import CALL_KEYS, embedded_json, role_of
+from translation_pipeline.corpus.fields import calls
+from translation_pipeline.corpus.fields.paths import values_at
+from translation_pipeline.corpus.fields.selection import SourceRow
 from translation_pipeline.pipeline.rows.row import Row, Text
-from translation_pipeline.quality import Finding
+from translation_pipeline.pipeline.rows.texts import TranslatedText
+from translation_pipeline.quality import Finding, Severity
 from translation_pipeline.settings import Settings
 
-_CHOICE = re.compile(r"choice|option|ending|candidate|distractor|^(?:answer_?|op|sol)?[a-j\d]$", re.I)
-_PROMPT = re.compile(r"prompt|instruction|question|query|problem|task|turns", re.I)
-_NO_PROMPT = re.compile(r"output|answer|solution|chosen|rejected|completion|response|tools|functions", re.I)
-_USER_TURN = re.compile(r"^(?:Human|User): (.*?)(?=^Assistant:|\Z)", re.I | re.M | re.S)
-_LONGEST_UNNAMED_PROMPT = 2000  # characters; a longer text is a document, which may mention grammar and ask nothing
-_CALL_ROLES = ("function_call", "tool_call")
+_SYNTAX = re.compile(r"\w\(.*\)|\breturn\b|^\s*[\[{]")
 
 
-def mark_language_bound(row: Row, settings: Settings) -> None:
-    """Flags or skips a row whose prompt asks for something that only its source language can do."""
-    for text in () if settings.language_bound == "ignore" else row.all_texts():
-        for prompt in () if text.is_given else _prompts(text):
+def language_bound(row: Row, settings: Settings) -> tuple[str, Finding] | None:
+    """For a prompt that asks for something that only its source language can do. With its column."""
+    for index, text in enumerate(row.texts if settings.language_bound != "ignore" else ()):
+        for prompt in () if text.correction else row.shape.prompts(index):
             if finding := quality.language_bound(prompt, settings.source_lang, settings.target_lang):
-                if settings.language_bound == "skip":
-                    row.skipped, row.texts, row.errors = finding, {}, {}
-                else:
-                    row.findings.append((text.column, finding))
-                return
+                return text.source.column, finding
+    return None
 
 
-def translation_findings(row: Row, finals: Mapping[Text, str]) -> Iterator[tuple[str, Finding]]:
-    """Each with its column."""
-    if len(finals) > 1:
-        yield from _equal_choices(finals)
-    for column, cell in row.cells.items():
-        if isinstance(cell.value, list) and (calls := list(_call_arguments(cell.value))):
-            prompts = [text for text in row.texts.get(column, ()) if text.origin.role == "user" and text in finals]
-            sources, translations = [text.source for text in prompts], [finals[text] for text in prompts]
-            if finding := quality.translated_arguments(calls, sources, translations):
-                yield column, finding
+def quoted_names(row: SourceRow, texts: Sequence[Text]) -> tuple[Text, ...]:
+    """Gives each text the words that its prose quotes from the row's code or tools."""
+    quoted = [{name for one in text.document.segments for name in quality.quoted_words(one.text)} for text in texts]
+    if not any(quoted):
+        return tuple(texts)
+    values = [cell.value for cell in row.cells.values()]
+    listed = set(calls.schema_words([values, list(row.code)]))
+    echoed = {argument for _, argument in calls.arguments(values)}
+    prose = "\n".join(one.text for text in texts for one in text.document.segments)
+    programs = (one for one in values_at(list(row.code), "") if isinstance(one, str) and _SYNTAX.search(one))
+    whole = "\n".join([*(text.source.value for text in texts), *programs])
+    names = {
+        name
+        for name in set().union(*quoted)
+        if name in listed or (name not in echoed and _is_in_code(name, whole, prose))
+    }
+    return tuple(text._replace(names=frozenset(own & names)) for text, own in zip(texts, quoted, strict=True))
 
 
-def _prompts(text: Text) -> list[str]:
-    role, path = text.origin.role, text.origin.path
-    if role:
-        return [text.source] if role in ("user", "system") and ".reasoning" not in path else []
-    if turns := _USER_TURN.findall(text.source):
-        return turns
-    if _NO_PROMPT.search(path) or _CHOICE.search(path):
-        return []
-    return [text.source] if len(text.source) <= _LONGEST_UNNAMED_PROMPT or _PROMPT.search(path) else []
+def _is_in_code(name: str, whole: str, prose: str) -> bool:
+    """Whether the row has it as a literal or a call more often than its prose does."""
+    used = re.compile(rf"""["']{re.escape(name)}["']|\b{re.escape(name)}\(""")
+    return len(used.findall(whole)) > len(used.findall(prose))
 
 
-def _equal_choices(finals: Mapping[Text, str]) -> Iterator[tuple[str, Finding]]:
-    by_path: defaultdict[str, list[Text]] = defaultdict(list)
-    for text in finals:
-        if not text.origin.role and _CHOICE.search(text.origin.path):
-            by_path[text.origin.path].append(text)
-    # The choices are one list, or one to a column.
-    singles = [texts[0] for texts in by_path.values() if len(texts) == 1]
-    for choices in (*by_path.values(), singles):
-        if all(text.is_given for text in choices):
-            continue
-        if finding := quality.equal_choices([text.source for text in choices], [finals[text] for text in choices]):
-            yield choices[0].column, finding
+def row_findings(
+    row: Row, texts: Sequence[TranslatedText], finals: Mapping[str, Any], settings: Settings
+) -> Iterator[tuple[str, Finding]]:
+    """Each with its column. `finals` has the translated cells."""
+    for choices in row.shape.choices if len(texts) > 1 else ():
+        pairs = [(row.texts[at].source.value, final) for at in choices if (final := texts[at].final) is not None]
+        is_settled = all(row.texts[at].correction for at in choices)
+        if pairs and not is_settled and (finding := quality.equal_choices(*zip(*pairs, strict=True))):
+            yield row.texts[choices[0]].source.column, finding
+    for column, final in finals.items():
+        yield from ((column, finding) for finding in _disagreeing(row, texts, column, final, settings))
+    for chosen, rejected in row.shape.pairs if len(texts) > 1 else ():
+        yield from (("", finding) for finding in _shifted(row, texts, chosen, rejected))
 
 
-def _call_arguments(messages: list[Any]) -> Iterator[Any]:
-    for message in messages:
-        if isinstance(message, dict):
-            for key in (*CALL_KEYS, *(("content", "value") if role_of(message) in _CALL_ROLES else ())):
-                yield from _arguments(message.get(key))
+def _disagreeing(
+    row: Row, texts: Sequence[TranslatedText], column: str, final: Any, settings: Settings
+) -> Iterator[Finding]:
+    """Arguments of a tool call that quote the chat in its source language."""
+    if not (found := list(calls.arguments(final))):
+        return
+    is_wanted = settings.tool_arguments == "translate"
+    listed = set(calls.schema_words([final, list(row.source.code)])) if is_wanted else set()
+    arguments = [one for key, one in found if not is_wanted or (calls.is_words(key, one) and one not in listed)]
+    turns = [
+        at for at, text in enumerate(row.texts) if text.source.column == column and text.source.role in (None, "user")
+    ]
+    sides = (
+        [source for at in turns for source, _ in texts[at].pairs],
+        [one for at in turns for _, one in texts[at].pairs],
+    )
+    for at in (at for at in turns if row.texts[at].correction):
+        sides[0].append(row.texts[at].source.value)
+        sides[1].append(texts[at].final or "")
+    if finding := quality.translated_arguments(arguments, *sides):
+        yield replace(finding, severity=Severity.FLAG) if is_wanted else finding
 
 
-def _arguments(call: Any) -> Iterator[Any]:
-    """Calls and their arguments come as objects or as JSON text."""
-    call = embedded_json(call) if isinstance(call, str) else call
-    if isinstance(call, list):
-        for one in call:
-            yield from _arguments(one)
-    elif isinstance(call, dict):
-        yield from _arguments(call.get("function"))
-        if arguments := call.get("arguments"):
-            yield embedded_json(arguments) if isinstance(arguments, str) else arguments
+def _shifted(row: Row, texts: Sequence[TranslatedText], *sides: list[int]) -> Iterator[Finding]:
+    """A preference model learns whatever tells the sides apart, so translating must not shift that."""
+    sources, finals = (
+        [[row.texts[at].source.value for at in side] for side in sides],
+        [[texts[at].final for at in side] for side in sides],
+    )
+    if None in finals[0] + finals[1]:
+        return
+    if finals[0] == finals[1] and sources[0] != sources[1]:
+        yield Finding("pair", "chosen and rejected differ, but their translations are equal")
+    # What both sides have, such as their prompt, shifts nothing.
+    prose = [
+        {one.text for at in side for one in row.texts[at].document.segments} | set(own)
+        for side, own in zip(sides, sources, strict=True)
+    ]
+    reverted = [any(texts[at].reverted - other for at in side) for side, other in zip(sides, prose[::-1], strict=True)]
+    if reverted[0] != reverted[1]:
+        yield Finding("pair", f"only the refinement of {'chosen' if reverted[0] else 'rejected'} was reverted")

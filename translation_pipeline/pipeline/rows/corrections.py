@@ -1,37 +1,36 @@
-"""Applies corrections to rows, and finds the shards that they concern."""
+"""Finds the shards that corrections concern, and what is doubtful about a correction."""
 
 import hashlib
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import suppress
 
-from translation_pipeline.corpus.corrections import CHECK, Correction, Corrections, effect
+from translation_pipeline.corpus.corrections import Correction, Corrections, effect
 from translation_pipeline.corpus.fields.selection import Selection
 from translation_pipeline.corpus.folder import Folder
 from translation_pipeline.corpus.formats import Shard
-from translation_pipeline.errors import StorageError
-from translation_pipeline.pipeline.rows.row import Row
-from translation_pipeline.quality import Finding, Severity
+from translation_pipeline.errors import StorageError, TextError
+from translation_pipeline.quality import review_whole
 from translation_pipeline.settings import Settings
+from translation_pipeline.text import SegmentOptions
 from translation_pipeline.text.markdown.verbatim import lost_parts
 from translation_pipeline.units import counted, shortened, some
 
 _CACHE = "matches.json"
-
-
-def correct(row: Row, corrections: Mapping[str, Correction]) -> None:
-    if any(one.drop for one in corrections.values()):
-        row.skipped, row.texts, row.errors = Finding(CHECK, "the row was dropped", Severity.NOTE), {}, {}
-        row.findings = []
-    for text in row.all_texts():
-        if one := corrections.get(text.source):
-            text.correction = one.translation
-            row.findings.append(("", Finding(CHECK, loss(one) or "", Severity.NOTE)))
+_NO_TRANSLATION = ("echo", "wrong_language", "empty", "reasoning", "loop")
 
 
 def loss(correction: Correction) -> str | None:
     lost = [] if correction.translation is None else lost_parts(correction.source, correction.translation)
     return f"it lacks the source's {some([repr(shortened(part, 40)) for part in lost], 3)}" if lost else None
+
+
+def objection(correction: Correction, options: SegmentOptions) -> str | None:
+    """What would keep a model's reply from being used."""
+    with suppress(TextError):
+        findings = review_whole(correction.source, correction.translation, options) if correction.translation else ()
+        return next((str(one) for one in findings if one.check in _NO_TRANSLATION), None)
+    return None
 
 
 class Matches:
@@ -60,7 +59,7 @@ class Matches:
             for row in (row for batch in selection.batches() for row in selection.rows_of(batch)):
                 if matching := self._corrections.matching(row):
                     lines.update(one.line for one in matching)
-                    winners |= {one.line: one for one in self._corrections.of_row(row).values()}
+                    winners |= {one.line: one for one in self._corrections.of_texts(row).values()}
             self._known[fingerprint] = effect(winners.values()), sorted(lines)
         self._lines.update(self._known[fingerprint][1])
         return self._known[fingerprint][0]
@@ -70,7 +69,7 @@ class Matches:
             with suppress(StorageError):  # it only saves time
                 Folder(str(self._settings.memory_folder)).write(_CACHE, json.dumps({self._key: self._known}))
 
-    def warnings(self, saw_every_shard: bool) -> Iterator[str]:
+    def warnings(self, saw_every_shard: bool, options: SegmentOptions) -> Iterator[str]:
         path = self._corrections.path
         if "corrections" in self._settings.model_fields_set and not path.exists():
             yield f"corrections: there is no file {path} yet."
@@ -83,3 +82,5 @@ class Matches:
             )
         if losses := [f"line {one.line}: {lost}" for one in self._corrections if (lost := loss(one))]:
             yield f"Accepted, though code or a link is lost, in {path}: {some(losses, between='; ')}."
+        if doubts := [f"line {one.line}: {why}" for one in self._corrections if (why := objection(one, options))]:
+            yield f"Accepted, though the checks would refuse it, in {path}: {some(doubts, between='; ')}."

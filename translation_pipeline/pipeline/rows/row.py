@@ -1,84 +1,78 @@
-"""A source row as the stages see it: its texts, their segments, and what the memory holds for each."""
+"""A row as a value: its texts, and the candidates for their translation. A stage gives a new row."""
 
-from dataclasses import dataclass, field
-from typing import Any
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
 
 from translation_pipeline.corpus.fields.paths import SourceText
-from translation_pipeline.corpus.fields.selection import SourceCell
+from translation_pipeline.corpus.fields.selection import SourceRow
+from translation_pipeline.corpus.fields.shape import RowShape
 from translation_pipeline.memory import Outcome
-from translation_pipeline.pipeline.rows.select import select
+from translation_pipeline.pipeline.rows.select import Candidate, select
 from translation_pipeline.prompts import Question
 from translation_pipeline.quality import Finding
-from translation_pipeline.text import Document
+from translation_pipeline.text import Alignment, Document
 
-# What `plan` assumes of an answer to come. It may be doubted, so the counts of `only: doubted` are an upper bound.
-PLANNED = Outcome("ok", "(the draft)", (Finding("plan", "not asked yet"),))
+Place = tuple[int, ...]  # what a question is about: a text's index, then a slot's, then a candidate's
 
 
-@dataclass(slots=True)
-class Lookup:
-    """One question of one stage."""
+class Answer(NamedTuple):
+    """One question of one stage, and what the memory has for it."""
 
     question: Question
     key: bytes
-    outcome: Outcome | None  # None if the memory has none, or if today's checks reject it
-    is_new: bool
-    place: tuple[Document, int] | None = None  # of its segment, if it may be packed
+    outcome: Outcome | None
+    is_new: bool  # otherwise, with no outcome: today's checks reject the stored one, or it was withdrawn
+    is_needed: bool = True  # a corrected text is never asked about, but what is known of it is others' context
 
 
-@dataclass(frozen=True, slots=True)
-class CarriedText:
-    """A translation from the earlier output."""
-
-    final: str
-    draft: str | None = None
-
-
-class Text:
+class Text(NamedTuple):
     """One string of a row, such as a chat's turn."""
 
-    def __init__(self, origin: SourceText, document: Document) -> None:
-        self.origin = origin  # with its path and role
-        self.column = origin.column
-        self.source = origin.value
-        self.document = document
-        self.candidates: list[list[Lookup]] = [[] for _ in document.segments]  # each segment's translations so far
-        self.carried: CarriedText | None = None
-        self.correction: str | None = None
+    source: SourceText
+    document: Document
+    slots: tuple[tuple[Candidate, ...], ...]  # the candidates for each segment, then for each unit of `existing`
+    existing: Alignment | None = None
+    correction: Candidate | None = None
+    names: frozenset[str] = frozenset()  # that it quotes from the row's code and tools
+    lacks_existing: bool = False
+    may_be_mended: bool = False  # a stage translates what `existing` lacks or has wrong
 
-    @property
-    def is_corrected(self) -> bool:
-        """No model is asked about it. What the memory has is still looked up, since it is other texts' context."""
-        return self.correction is not None
+    def best(self, slot: int) -> Candidate | None:
+        return select(own) if (own := self.slots[slot]) else None
 
-    @property
-    def is_given(self) -> bool:
-        return self.is_corrected or self.carried is not None
+    def units(self) -> Iterator[tuple[tuple[int, ...], Candidate]]:
+        """Of the existing translation, each with the segments that it covers."""
+        units, first = self.existing.units if self.existing else (), len(self.document.segments)
+        return ((unit.segments, self.slots[slot][0]) for slot, unit in enumerate(units, first))
 
-    def selected(self) -> list[Outcome | None]:
-        """The best translation of each segment so far."""
-        outcomes = ([lookup.outcome for lookup in own if lookup.outcome] for own in self.candidates)
-        return [select(own) if own else None for own in outcomes]
+    def open_segments(self) -> list[int]:
+        """Those that no good existing translation covers."""
+        if not self.existing:
+            return list(range(len(self.slots)))
+        return sorted(index for segments, unit in self.units() if unit.is_doubted for index in segments)
 
 
-@dataclass(slots=True)
-class Row:
-    cells: dict[str, SourceCell]  # by column, like the next two
-    texts: dict[str, list[Text]] = field(default_factory=dict)
-    errors: dict[str, str] = field(default_factory=dict)  # under "" if the whole row could not be read
+class Row(NamedTuple):
+    source: SourceRow
+    texts: tuple[Text, ...]
+    shape: RowShape
+    errors: Mapping[str, str] = {}  # by column, or under "" for the whole row; such a column has no texts
     skipped: Finding | None = None  # why; such a row has no texts
-    is_carried: bool = False  # its texts keep what was written for them earlier
-    is_copied: bool = False  # a run copies it from the earlier output, and asks nothing about it
-    # What the stages have added:
-    lookups: list[Lookup] = field(default_factory=list)
-    findings: list[tuple[str, Finding]] = field(default_factory=list)  # beyond the segments', each with its column
-    values: dict[str, Any] = field(default_factory=dict)  # for the output's further columns
-    lacks_earlier_stage: bool = False
-
-    def all_texts(self) -> list[Text]:
-        return [text for texts in self.texts.values() for text in texts]
+    findings: tuple[tuple[str, Finding], ...] = ()  # beyond the segments', each with its column
+    values: Mapping[str, float | None] = {}  # of the stages' own columns
+    cleared_by: str = ""  # what has cleared its doubts
+    answers: tuple[Answer, ...] = ()  # of the stages so far
 
     @property
     def is_complete(self) -> bool:
-        """Whether the memory has every answer that the stages so far want."""
-        return all(lookup.outcome for lookup in self.lookups)
+        return all(one.outcome or not one.is_needed for one in self.answers)
+
+    def with_candidates(self, candidates: Mapping[Place, Candidate]) -> "Row":
+        """A place of two numbers adds one to its slot, and a place of three replaces one."""
+        changed: dict[int, list[tuple[Candidate, ...]]] = {}
+        for (text, slot, *index), candidate in candidates.items():
+            slots = changed.get(text) or changed.setdefault(text, list(self.texts[text].slots))
+            at = index[0] if index else len(slots[slot])
+            slots[slot] = (*slots[slot][:at], candidate, *slots[slot][at + 1 :])
+        texts = [one._replace(slots=tuple(changed[at])) if at in changed else one for at, one in enumerate(self.texts)]
+        return self._replace(texts=tuple(texts))

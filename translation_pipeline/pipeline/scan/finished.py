@@ -8,7 +8,8 @@ from translation_pipeline.corpus.output.shards import Footer, OutputShard
 from translation_pipeline.errors import ShardError
 from translation_pipeline.log import get_logger
 from translation_pipeline.pipeline.pipeline import Pipeline
-from translation_pipeline.pipeline.scan.shards import EARLIER_RELEASE, scan_shards
+from translation_pipeline.pipeline.scan.shards import scan_shards
+from translation_pipeline.pipeline.scan.staleness import Staleness
 from translation_pipeline.settings import Settings
 from translation_pipeline.units import some
 
@@ -26,7 +27,7 @@ def finished_shards(settings: Settings, partial: bool) -> tuple[list[FinishedSha
     """Those that are up to date, by their sources' names, and the names of the rest, which `partial` must allow."""
     found, output = scan_shards(Pipeline(settings, needs_weights=False)), Folder(settings.output)
     usable = found.usable
-    left = {name: stale.reason for name, stale in found.stale.items() if name not in usable} | found.problems
+    left = {name: str(stale.reason) for name, stale in found.stale.items() if name not in usable} | found.problems
     if not usable:
         raise ShardError(f"No shard in {settings.output} is up to date. `status` says why, and `run` translates them.")
     if left and not partial:
@@ -35,7 +36,7 @@ def finished_shards(settings: Settings, partial: bool) -> tuple[list[FinishedSha
             f"Not up to date: {len(left):,} of the shards, such as {name} ({reason}). "
             "Use `run` first, or go on without them with --partial."
         )
-    if earlier := [name for name, stale in found.stale.items() if stale.reason == EARLIER_RELEASE]:
+    if earlier := [name for name, stale in found.stale.items() if stale.reason is Staleness.RELEASE]:
         log.warning("Written by an earlier release: %s. `run` applies today's checks to them.", some(earlier))
     files = {file.name: file for file in output.list()}
     sources = [found.shards[name] for name in usable]

@@ -3,43 +3,31 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from contextlib import closing, suppress
+from contextlib import suppress
 
 from pydantic import BaseModel, Field, InstanceOf
 
-from translation_pipeline import quality
 from translation_pipeline.corpus.fields.paths import listed, top_column
-from translation_pipeline.corpus.folder import File, Folder
+from translation_pipeline.corpus.fields.selection import Selection
+from translation_pipeline.corpus.folder import Folder
 from translation_pipeline.corpus.formats import Shard
 from translation_pipeline.corpus.formats.parquet import ParquetShard
 from translation_pipeline.corpus.listing import Listing, is_ignored, list_input
 from translation_pipeline.corpus.output.shards import Counts, Footer, output_schema, read_footer
-from translation_pipeline.corpus.output.upgrade import lacks_texts
-from translation_pipeline.errors import SettingsError, ShardError, StorageError
+from translation_pipeline.errors import SettingsError, ShardError
 from translation_pipeline.log import get_logger
 from translation_pipeline.memory import Memory
 from translation_pipeline.pipeline.pipeline import Pipeline
 from translation_pipeline.pipeline.progress import Ticker
-from translation_pipeline.pipeline.reopening import reopened_shards
-from translation_pipeline.pipeline.rows.corrections import Matches
-from translation_pipeline.pipeline.rows.reading import Reuse
+from translation_pipeline.pipeline.scan.recovery import lost_memories, recover
+from translation_pipeline.pipeline.scan.reopening import REOPENED, listed_shards
+from translation_pipeline.pipeline.scan.staleness import Staleness, StalenessCheck, StaleShard
 from translation_pipeline.pipeline.scan.untranslated import field_warnings, untranslated_fields
 from translation_pipeline.settings import Settings, suggestion
 from translation_pipeline.units import counted, some
 
 log = get_logger(__name__)
 _PROBLEMS_SHOWN = 50
-_CLOCK_SECONDS = 1  # a bucket dates by the second
-_RETRY = "failed rows to try again"
-EARLIER_RELEASE = "an earlier release wrote it; a run checks it again"
-
-
-class StaleShard(BaseModel):
-    fingerprint: str
-    rows: int
-    reason: str
-    footer: Footer | None  # of the output that is there now
-    reuse: list[Reuse] = []
 
 
 class ShardScan(BaseModel):
@@ -70,7 +58,7 @@ class ShardScan(BaseModel):
         improvable = {
             name: one.footer
             for name, one in self.stale.items()
-            if one.footer and one.reason in (_RETRY, EARLIER_RELEASE)
+            if one.footer and one.reason in (Staleness.RETRY, Staleness.RELEASE)
         }
         return dict(sorted((self.done | improvable).items()))
 
@@ -94,14 +82,31 @@ class ShardScan(BaseModel):
             is_remote = "://" in self.output or (name in self.shards and not self.shards[name].folder.is_local)
             self.has_storage_fault |= is_remote or bool(fault.errno)
 
-    def reopen(self, names: list[str]) -> None:
-        """The memory has given up translations that these shards hold."""
-        for name in self.stale.keys() & names:
-            self.stale[name].reuse = [one for one in self.stale[name].reuse if one is Reuse.CARRY]
+    def reopen(self, shards: list[Shard]) -> None:
+        """The memory has given up translations that these hold."""
+        for stale in filter(None, (self.stale.get(shard.name) for shard in shards)):
+            if stale.earlier:
+                stale.earlier.is_current = False
+
+    def recover(self, pipeline: Pipeline, memory: Memory) -> None:
+        """If there is work, it may hold any text that was written before, also under a name that is gone."""
+        reopened = listed_shards(Folder(self.output), REOPENED)
+        footers = self.done | {
+            name: one.footer for name, one in self.stale.items() if one.footer and name not in reopened
+        }
+        outputs = {name: self.shards[name].output_name for name, one in footers.items() if lost_memories(one, memory)}
+        changed = {name for name, one in self.stale.items() if not (one.earlier and one.earlier.has_same_corrections)}
+        if self.stale:
+            recover(
+                pipeline,
+                memory,
+                [*outputs.values(), *self.orphans],
+                {outputs[name] for name in outputs.keys() - changed},
+            )
 
     def find_shards(self, settings: Settings) -> None:
         """For a scan that was stored. A file that has landed since is left to the next run."""
-        self.shards = {shard.name: shard for shard in list_input(settings, opening=False).shards}
+        self.shards = {shard.name: shard for shard in list_input(settings, opening=bool(settings.existing)).shards}
         for name in self.stale.keys() - self.shards.keys():
             self.give_up(name, ShardError(f"{name} was removed during the run"))
 
@@ -129,8 +134,7 @@ def scan_shards(pipeline: Pipeline, newest_file: float = math.inf, may_write: bo
     for shard in listing.shards:
         sources[shard.output_name].append(shard.name)
     written = {file.name for file in output.list() if not is_ignored(file.name)}
-    readable, ticker, reopened = [], Ticker(), reopened_shards(output)
-    matches = Matches(pipeline.corrections, settings)
+    readable, ticker, staleness = list[Shard](), Ticker(), StalenessCheck(pipeline)
     own = [one for one in listing.shards if not settings.part or listing.parts[one.name] == settings.part.index]
     for number, shard in enumerate(own):
         ticker.count("scanning", number, len(own), "shards")
@@ -140,18 +144,11 @@ def scan_shards(pipeline: Pipeline, newest_file: float = math.inf, may_write: bo
         try:
             if len(rivals := sources[shard.output_name]) > 1:
                 raise ShardError(f"{' and '.join(rivals)} would each be written to {shard.output_name}; rename one")
-            with shard.reading():
-                fingerprint = pipeline.fingerprints.of_file(shard.folder, shard.file)
             footer = read_footer(output, shard.output_name)
-            corrections = matches.effect_on(shard, fingerprint)
-            if reason := _why_stale(pipeline, shard, footer, fingerprint, corrections, shard.name in reopened):
+            if stale := staleness.of(shard, footer):
                 readable += [shard] if shard.layout.schema.names else []
                 output_schema(shard, settings)
-                found.stale[shard.name] = StaleShard(
-                    fingerprint=fingerprint, rows=shard.layout.rows, reason=reason, footer=footer
-                )
-                if footer and shard.name not in reopened:
-                    found.stale[shard.name].reuse = list(_reuse(pipeline, footer, output.find(shard.output_name)))
+                found.stale[shard.name] = stale
             elif footer:
                 found.done[shard.name] = footer
         except ShardError as error:
@@ -160,13 +157,19 @@ def scan_shards(pipeline: Pipeline, newest_file: float = math.inf, may_write: bo
         found.problems = dict.fromkeys(listing.unread, listing.why_no_shard(settings.input))
     if not found.done:
         _refuse_absent_columns(settings, readable)
+        _refuse_empty_paths(
+            settings, [one for one in readable if one.name in found.stale] * (len(own) == len(listing.shards))
+        )
     expected = {shard.output_name for shard in (*listing.shards, *listing.left_out)}
     found.orphans = sorted(name for name in written - expected if ParquetShard.suffix.search(name))
     saw_every_shard = len(found.done) + len(found.stale) == len(listing.shards)
-    found.warnings = [*_warnings(found, listing, settings), *matches.warnings(saw_every_shard)]
+    found.warnings = [
+        *_warnings(found, listing, settings),
+        *staleness.matches.warnings(saw_every_shard, pipeline.options),
+    ]
     if may_write:
         pipeline.fingerprints.save()
-        matches.save()
+        staleness.matches.save()
     return found
 
 
@@ -184,8 +187,13 @@ def _warnings(found: ShardScan, listing: Listing, settings: Settings) -> Iterato
         )
     if listing.others and listing.shards:
         yield f"Skipped {counted(len(listing.others), 'file')}: {some(list(listing.others.values()), between='; ')}."
-    if carried := [name for name, one in found.stale.items() if Reuse.CARRY in one.reuse]:
-        yield f"The memory lacks the translations of {some(carried)}, so the written rows are kept without new checks."
+    lost = [
+        name
+        for name, one in found.stale.items()
+        if one.earlier and one.earlier.is_lost and one.footer and one.footer.memories
+    ]
+    if lost:
+        yield f"The memory lacks the translations of {some(lost)}, so they are taken from the output."
     if found.unsettled:
         yield f"Still changing, so left to the next run: {some(found.unsettled)}."
     if found.orphans:
@@ -200,42 +208,6 @@ def _warnings(found: ShardScan, listing: Listing, settings: Settings) -> Iterato
     yield from field_warnings(settings, untranslated_fields(settings, found.done.values(), stale))
 
 
-def _why_stale(
-    pipeline: Pipeline, shard: Shard, footer: Footer | None, fingerprint: str, corrections: str, is_reopened: bool
-) -> str | None:
-    if footer is None:
-        return "no output yet"
-    if footer.source_fingerprint != fingerprint:
-        return "the source changed"
-    if not pipeline.has_same_settings(footer.signature):
-        return "the settings or a model changed"
-    if lacks_texts(Folder(pipeline.settings.output), shard.output_name, footer):
-        return "more of its fields are translated now"
-    if footer.corrections != corrections:
-        return "its corrections changed"
-    if is_reopened:
-        return "translations were deleted from the memory"
-    if footer.rows.failed if pipeline.settings.retry_failed else footer.rows_to_retry:
-        return _RETRY
-    if (footer.signature, footer.checks_version) != (pipeline.signature, quality.VERSION):
-        return EARLIER_RELEASE
-    return None
-
-
-def _reuse(pipeline: Pipeline, footer: Footer, written: File | None) -> Iterator[Reuse]:
-    if not (written and pipeline.has_same_settings(footer.signature)):
-        return
-    is_of_today = (footer.signature, footer.checks_version) == (pipeline.signature, quality.VERSION)
-    if is_of_today and footer.untranslated is not None:
-        yield Reuse.COPY
-        if not (footer.rows_to_retry or pipeline.settings.retry_failed):
-            yield Reuse.COPY_NOTED
-    # A run reports a memory that is broken.
-    with suppress(StorageError), closing(Memory(pipeline.settings, siblings=[footer.part or ""])) as memory:
-        if footer.is_carried or (memory.begun_at() or math.inf) > written.modified + _CLOCK_SECONDS:
-            yield Reuse.CARRY
-
-
 def _refuse_absent_columns(settings: Settings, shards: list[Shard]) -> None:
     existing = list({name: None for shard in shards for name in shard.layout.schema.names})
     for key, paths in (("columns", settings.columns), ("skip", [rule.column for rule in settings.skip])):
@@ -246,3 +218,20 @@ def _refuse_absent_columns(settings: Settings, shards: list[Shard]) -> None:
                     f"{key}: no shard has a column {path!r}{suggestion(path, existing)}. "
                     f"The shards have: {listed(existing)}.{''.join(hints)}"
                 )
+
+
+def _refuse_empty_paths(settings: Settings, shards: list[Shard]) -> None:
+    """A path may lead only to what is never translated, such as the arguments of a call."""
+    left = [path for path in settings.columns if shards and path not in shards[0].layout.schema.names]
+    selections = (Selection(shard, settings.model_copy(update={"skip": [], "existing": None})) for shard in shards)
+    rows = (row for selection in selections for batch in selection.batches() for row in selection.rows_of(batch))
+    with suppress(ShardError):  # it is reported when the shard is read
+        while left and (row := next(rows, None)):
+            texts = [text for cell in row.cells.values() for text in cell.texts]
+            is_reported = any(cell.error for cell in row.cells.values())
+            left = [path for path in left if not (is_reported or any(text.is_under([path]) for text in texts))]
+        if left and any(shard.layout.rows for shard in shards):
+            hint = " To translate the arguments of tool calls, set tool_arguments: translate." * (
+                "arguments" in left[0]
+            )
+            raise SettingsError(f"columns: {left[0]} chooses no text in any row.{hint}")

@@ -1,6 +1,6 @@
 """The first translation of every segment."""
 
-from translation_pipeline.memory import Outcome
+from translation_pipeline.pipeline.rows.select import Candidate
 from translation_pipeline.pipeline.stages.translation import TranslationStage
 from translation_pipeline.prompts import Question
 from translation_pipeline.settings import Settings, StageSettings
@@ -13,8 +13,8 @@ class Draft(TranslationStage):
     name = asset = title = "draft"
 
     @classmethod
-    def section(cls, settings: Settings) -> StageSettings:
+    def section(cls, settings: Settings) -> StageSettings | None:
         return settings.draft
 
-    def question(self, segment: Segment, earlier: Outcome | None) -> Question:
+    def question(self, segment: Segment, earlier: Candidate | None) -> Question:
         return Question(segment)

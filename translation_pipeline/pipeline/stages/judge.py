@@ -2,16 +2,17 @@
 
 import hashlib
 import json
-from collections.abc import Iterator
+from collections.abc import Sequence
 from typing import Any
 
 from translation_pipeline.corpus.output.scores import SCORE_COLUMNS
 from translation_pipeline.errors import RefusedError, TooLongError, VerdictError
 from translation_pipeline.memory import Memory
 from translation_pipeline.pipeline.requests.worker import Ask, Attempt, Worker
-from translation_pipeline.pipeline.rows.assembly import TranslatedRow
-from translation_pipeline.pipeline.rows.row import PLANNED, Lookup, Row, Text
-from translation_pipeline.pipeline.stages.stage import Stage
+from translation_pipeline.pipeline.rows.assembly import TranslatedRow, assemble
+from translation_pipeline.pipeline.rows.row import Place, Row, Text
+from translation_pipeline.pipeline.rows.texts import made_by_others
+from translation_pipeline.pipeline.stages.stage import Answers, Stage
 from translation_pipeline.prompts import FAMILIES, Family, Question
 from translation_pipeline.prompts.judge import JudgePrompt, part_of, question_about
 from translation_pipeline.prompts.row_parts import AlignedText, RowPart, split_row
@@ -43,42 +44,58 @@ class Judge(Stage):
         return JudgePrompt(family(self.name, self.own, self.settings.source_lang, self.settings.target_lang), self.own)
 
     def shapes_output(self) -> list[Any]:
-        return [*super().shapes_output(), self.own.model_dump(include={"min_score", "share", "seed", "part_chars"})]
+        chosen = self.own.model_dump(include={"min_score", "share", "seed", "part_chars"})
+        return [*super().shapes_output(), chosen | self.own.model_dump(include={"only"}, exclude_defaults=True)]
 
     def worker(self, ask: Ask) -> Worker:
         return JudgeWorker(self.family, ask)
 
-    def look_up(self, row: Row, memory: Memory) -> list[Lookup]:
-        texts = row.all_texts()
-        if row.is_carried or row.errors or all(text.is_corrected for text in texts) or not self._is_sampled(texts):
-            return []
-        lookups = self._look_up(row, texts, memory)
-        # The verdict from before a correction stands. Where there is none, the judge sees only the other texts.
-        if any(text.is_corrected for text in texts) and not (
-            lookups and all(one.outcome and one.outcome.text for one in lookups)
-        ):
-            lookups = self._look_up(row, [text for text in texts if not text.is_corrected], memory)
-        outcomes = [lookup.outcome for lookup in lookups if lookup.outcome]
-        if not lookups or len(outcomes) < len(lookups):
-            return lookups
-        verdicts = [Verdict.model_validate_json(outcome.text) for outcome in outcomes if outcome.text]
-        if verdicts and worst(verdicts).score < self.own.min_score:
-            row.findings.append(("", Finding(_COLUMN.check, str(worst(verdicts)))))
-        if failures := [finding for outcome in outcomes if not outcome.text for finding in outcome.findings]:
-            row.findings.append(("", Finding(_COLUMN.check, f"not judged: {failures[0].detail}")))
-        else:
-            row.values[_COLUMN.name] = worst(verdicts).score
-        return lookups
+    def questions(self, row: Row) -> dict[Place, Question]:
+        """About the texts that no person has corrected."""
+        return self._about(row, [text for text in row.texts if not text.correction])
 
-    def _look_up(self, row: Row, texts: list[Text], memory: Memory) -> list[Lookup]:
-        parts = split_row(list(_aligned(row, texts)), self.own.part_chars)
-        return [self.find(question_about(part), memory) for part in parts]
+    def answers(self, row: Row, memory: Memory) -> Answers:
+        """A good verdict from before a correction stands, so that a correction starts no server."""
+        if any(text.correction for text in row.texts) and not all(text.correction for text in row.texts):
+            before = {at: self.find(one, memory) for at, one in self._about(row, list(row.texts)).items()}
+            verdicts = _verdicts(before)
+            if before and len(verdicts) == len(before) and worst(verdicts).score >= self.own.min_score:
+                return before
+        return {at: self.find(one, memory) for at, one in self.questions(row).items()}
 
-    def _is_sampled(self, texts: list[Text]) -> bool:
+    def apply(self, row: Row, answers: Answers) -> Row:
+        outcomes = [one.outcome for one in answers.values() if one.outcome]
+        if not answers or len(outcomes) < len(answers):
+            return row
+        verdicts, failures = _verdicts(answers), [one.findings[0].detail for one in outcomes if not one.text]
+        details = [str(worst(verdicts))] if verdicts and worst(verdicts).score < self.own.min_score else []
+        details += [f"not judged: {failure}" for failure in failures[:1]]
+        return row._replace(
+            findings=(*row.findings, *(("", Finding(_COLUMN.check, detail)) for detail in details)),
+            values={**row.values, _COLUMN.name: None if failures else worst(verdicts).score},
+            cleared_by="the judge" if self.own.only == "doubted" and not details else "",
+        )
+
+    def columns(self, row: Row, translated: TranslatedRow) -> dict[str, float | None]:
+        return {_COLUMN.name: row.values.get(_COLUMN.name)}
+
+    def _about(self, row: Row, texts: list[Text]) -> dict[Place, Question]:
+        if row.errors or not texts or not self._is_sampled(row.texts) or not self._is_wanted(row):
+            return {}
+        parts = split_row(_aligned(texts), self.own.part_chars)
+        return {(0, number): question_about(part) for number, part in enumerate(parts)}
+
+    def _is_wanted(self, row: Row) -> bool:
+        if self.own.only == "all" or not row.is_complete:
+            return True
+        flags = [finding for finding in assemble(row, self.settings).findings if finding.severity]
+        return bool(flags) and all(finding.is_doubt for finding in flags)
+
+    def _is_sampled(self, texts: Sequence[Text]) -> bool:
         """By the source alone, so that another model or another order of rows gets the same sample."""
         if self.own.share == 1:
             return True
-        digest = hashlib.sha256(json.dumps([self.own.seed, *(text.source for text in texts)]).encode()).digest()
+        digest = hashlib.sha256(json.dumps([self.own.seed, *(text.source.value for text in texts)]).encode()).digest()
         return int.from_bytes(digest[:8]) < self.own.share * 2**64
 
 
@@ -98,29 +115,39 @@ class JudgeWorker(Worker):
             return Attempt("", (Finding(_COLUMN.check, str(error), Severity.FAIL),))
 
     async def _verdict(self, part: RowPart, urgent: bool, retry: int = 0) -> Verdict:
+        """A server refuses a row that overflows its context, or cuts the verdict off. Either way it is divided."""
         try:
-            return self._prompt.verdict(part, await self._ask(self._prompt.request_about(part, retry), urgent))
+            reply = await self._ask(self._prompt.request_about(part, retry), urgent)
+            # The first retry has more room, so a reply that is cut off again has met the context's end.
+            if not (retry and reply.finish_reason == "length" and part.halves()):
+                return self._prompt.verdict(part, reply)
         except TooLongError:
-            if not (halves := part.halves()):
+            if not part.halves():
                 raise
-            return worst([await self._verdict(half, True) for half in halves])
         except VerdictError:
             if retry + 1 == _REQUESTS:
                 raise
             return await self._verdict(part, True, retry + 1)
+        return worst([await self._verdict(half, True) for half in part.halves()])
 
 
-def _aligned(row: Row, texts: list[Text]) -> Iterator[AlignedText]:
-    """As the models made them. Nothing if one failed, or if no model has translated anything."""
-    if not any(text.document.segments for text in texts):
-        return
-    if any(outcome is PLANNED for text in texts for outcome in text.selected()):  # the source stands in
-        translations = {text: (text.source, [one.text for one in text.document.segments]) for text in texts}
-    elif not (translations := TranslatedRow(row).translations).keys() >= set(texts):
-        return
-    for text in texts:
-        final, pieces = translations[text]
-        segments = tuple(zip((segment.text for segment in text.document.segments), pieces, strict=True))
+def _verdicts(answers: Answers) -> list[Verdict]:
+    return [
+        Verdict.model_validate_json(one.outcome.text) for one in answers.values() if one.outcome and one.outcome.text
+    ]
+
+
+def _aligned(texts: list[Text]) -> list[AlignedText]:
+    """As they are without corrections. Nothing if one failed, or if there is no prose."""
+    found = []
+    for text in texts if any(text.document.segments for text in texts) else ():
+        made, source = made_by_others(text), text.source.value
+        final, segments = made.final, tuple(made.pairs)
+        if any(one.text is None and one.is_pending for one in made.selected):  # the source tells the size
+            final, segments = source, tuple((one, one) for one, _ in segments)
+        if final is None:
+            return []
         # A text without prose cannot be divided, and only tells what the others are about.
-        source, final = (side if segments else shortened(side, _UNTRANSLATED_CHARS) for side in (text.source, final))
-        yield AlignedText(text.origin.path, text.origin.role, source, final, segments)
+        source, final = (side if segments else shortened(side, _UNTRANSLATED_CHARS) for side in (source, final))
+        found.append(AlignedText(text.source.path, text.source.role, source, final, segments))
+    return found

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from translation_pipeline import quality
 from translation_pipeline.memory import Outcome, OutcomeStatus
+from translation_pipeline.pipeline.rows.select import Candidate
 from translation_pipeline.pipeline.stages.translation import TranslationStage
 from translation_pipeline.prompts import Question
 from translation_pipeline.settings import Settings, StageSettings
@@ -22,18 +23,22 @@ class Refine(TranslationStage):
     def section(cls, settings: Settings) -> StageSettings | None:
         return settings.refine
 
-    def question(self, segment: Segment, earlier: Outcome | None) -> Question | None:
-        if earlier is None or not (earlier.findings if self.own.only == "doubted" else earlier.text):
+    def question(self, segment: Segment, earlier: Candidate | None) -> Question | None:
+        if earlier is None:  # with no draft stage, it translates afresh what is wrong in the existing translation
+            return None if self.settings.draft else Question(segment)
+        if not (earlier.is_doubted if self.own.only == "doubted" else earlier.expected_text):
             return None
-        return Question(segment, earlier.text if self.family.refining else None)
+        return Question(segment, earlier.expected_text if self.family.refining else None)
 
     def review(self, question: Question, candidate: quality.Candidate) -> tuple[quality.Finding, ...]:
         """A refinement must lose nothing of its draft, unless that draft is itself doubted."""
-        if self.own.only == "doubted":
+        if self.own.only == "doubted" or not self.settings.draft:
             return quality.review(candidate)
         return quality.review_refinement(candidate, question.draft or "")
 
     def status(self, question: Question, findings: Sequence[quality.Finding]) -> OutcomeStatus:
+        if not self.settings.draft:
+            return super().status(question, findings)
         if self.own.only == "doubted" and not any(finding.unusable for finding in findings):
             return "flagged" if findings else "ok"  # it may still be better than the draft
         return "reverted" if findings else "ok"

@@ -1,15 +1,17 @@
 """A model that compares each translation with its source, and doubts those that have lost its meaning."""
 
-from dataclasses import replace
-from typing import Any, ClassVar
+from typing import Any
 
+from translation_pipeline import quality
 from translation_pipeline.corpus.fingerprints import Fingerprints
 from translation_pipeline.corpus.output.scores import SCORE_COLUMNS
-from translation_pipeline.memory import Memory, Outcome
+from translation_pipeline.memory import Outcome
 from translation_pipeline.pipeline.requests.worker import Ask, Worker
-from translation_pipeline.pipeline.rows.row import Lookup, Row
+from translation_pipeline.pipeline.rows.assembly import TranslatedRow
+from translation_pipeline.pipeline.rows.row import Place, Row
+from translation_pipeline.pipeline.rows.select import Candidate
 from translation_pipeline.pipeline.scorers import SCORERS, Score
-from translation_pipeline.pipeline.stages.stage import Stage
+from translation_pipeline.pipeline.stages.stage import Answers, Stage
 from translation_pipeline.prompts import Family, Question
 from translation_pipeline.quality import Finding
 from translation_pipeline.settings import Settings, StageSettings, choose
@@ -19,12 +21,11 @@ _COLUMN = SCORE_COLUMNS["score"]
 
 
 class DraftScores(Stage):
-    """A score for the meaning of each draft, in the translation memory."""
+    """A score for the meaning of each first translation, in the translation memory."""
 
     name, asset, title = "score", "draft_scores", "scoring"
     counted = ("ok", "failed")  # whether there is a score, not how high it is
     cost = 0.25
-    scored: ClassVar[slice] = slice(1)  # of a segment's candidates
 
     def __init__(self, own: StageSettings, settings: Settings, fingerprints: Fingerprints) -> None:
         assert settings.score
@@ -48,34 +49,56 @@ class DraftScores(Stage):
     def worker(self, ask: Ask) -> Worker:
         return self._scorer(ask, self.settings.source_lang, self.settings.target_lang)
 
-    def look_up(self, row: Row, memory: Memory) -> list[Lookup]:
-        row.values.setdefault(_COLUMN.name, 1.0)  # until a segment lowers it
-        wanted = []
-        for text in row.all_texts():
-            for candidate in (one for own in text.candidates for one in own[self.scored]):
-                if candidate.outcome and candidate.outcome.text is not None:
-                    segment = Segment(candidate.question.segment.text, candidate.question.segment.placeholders)
-                    lookup = self.find(Question(segment, candidate.outcome.text), memory)
-                    candidate.outcome = self._scored(candidate.outcome, lookup.outcome)
-                    wanted += [] if text.is_corrected else [lookup]
-        return wanted
+    def questions(self, row: Row) -> dict[Place, Question]:
+        """About every candidate that no earlier stage has scored."""
+        return {
+            (index, slot, at): Question(Segment(one.source.text, one.source.placeholders), one.expected_text)
+            for index, text in enumerate(row.texts)
+            for slot, own in enumerate(text.slots)
+            for at, one in enumerate(own)
+            if not one.is_scored and one.expected_text is not None
+        }
 
-    def _scored(self, translation: Outcome, answer: Outcome | None) -> Outcome:
-        if answer and answer.text:
-            score = Score.model_validate_json(answer.text)
-            if score.value >= self._min_score:
-                return replace(translation, score=score.value)
-            translation, detail = replace(translation, score=score.value), score.weakness
+    def apply(self, row: Row, answers: Answers) -> Row:
+        candidates = ((place, row.texts[place[0]].slots[place[1]][place[2]]) for place in answers)
+        return row.with_candidates({place: self._scored(one, answers[place].outcome) for place, one in candidates})
+
+    def columns(self, row: Row, translated: TranslatedRow) -> dict[str, float | None]:
+        """The lowest of the row's, and 1 if no model has translated anything."""
+        scores = [one.score for cell in translated.cells.values() for one in cell.selected if one.text is not None]
+        known = [score for score in scores if score is not None]
+        is_unknown = len(known) < len(scores) or translated.status in ("failed", "skipped")
+        return {_COLUMN.name: None if is_unknown else min(known, default=1.0)}
+
+    def _scored(self, candidate: Candidate, answer: Outcome | None) -> Candidate:
+        if answer is None or candidate.text is None:
+            return candidate._replace(is_scored=True, is_pending=True)
+        score = Score.model_validate_json(answer.text) if answer.text else None
+        if score and score.value >= self._min_score:
+            findings = [
+                one.cleared("the score") if quality.score_clears(one, score.value) else one
+                for one in candidate.findings
+            ]
         else:
-            detail = f"not scored: {answer.findings[0].detail}" if answer else "not scored yet"
-        return replace(translation, findings=(*translation.findings, Finding(_COLUMN.check, detail)))
+            detail = score.weakness if score else f"not scored: {answer.findings[0].detail}"
+            findings = [*candidate.findings, Finding(_COLUMN.check, detail)]
+        return candidate._replace(findings=tuple(findings), score=score.value if score else None, is_scored=True)
+
+
+class ExistingScores(DraftScores):
+    """The score of the existing translation. What it doubts goes to the draft stage."""
+
+    name, asset, title = "existing_score", "existing_scores", "scoring of the existing translation"
+
+    @classmethod
+    def section(cls, settings: Settings) -> StageSettings | None:
+        return super().section(settings) if settings.existing and settings.draft else None
 
 
 class RefinedScores(DraftScores):
     """The same score for each refinement. One that has lost meaning loses to its draft."""
 
     name, asset, title = "refine_score", "refined_scores", "scoring of refinements"
-    scored = slice(1, None)
 
     @classmethod
     def section(cls, settings: Settings) -> StageSettings | None:

@@ -1,23 +1,25 @@
-"""What every stage has: a model with its server, what it wants of a row, and the memory's keys for that."""
+"""What every stage has: a model with its server, its questions about a row, and the memory's keys for those."""
 
 import hashlib
 import json
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
-from dataclasses import astuple
+from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Any, ClassVar
 
 from translation_pipeline.corpus.fingerprints import Fingerprints
 from translation_pipeline.errors import SettingsError
 from translation_pipeline.memory import Memory, Outcome, OutcomeStatus
-from translation_pipeline.pipeline.requests.worker import Ask, Worker
-from translation_pipeline.pipeline.rows.row import Lookup, Row
+from translation_pipeline.pipeline.requests.worker import Ask, Batch, Worker
+from translation_pipeline.pipeline.rows.assembly import TranslatedRow
+from translation_pipeline.pipeline.rows.row import Answer, Place, Row
 from translation_pipeline.pipeline.stages.weights import describe_model
-from translation_pipeline.prompts import Family, Question
+from translation_pipeline.prompts import Family, Question, Request
 from translation_pipeline.quality import Finding
 from translation_pipeline.serving.deployment import Deployment
 from translation_pipeline.settings import Settings, StageSettings
+
+Answers = dict[Place, Answer]
 
 
 class Stage(ABC):
@@ -50,11 +52,28 @@ class Stage(ABC):
     def make_family(self) -> Family: ...
 
     @abstractmethod
-    def look_up(self, row: Row, memory: Memory) -> list[Lookup]:
-        """What it wants of the row. It adds what the memory has to the row, for later stages and for the output."""
+    def questions(self, row: Row) -> dict[Place, Question]:
+        """Where an earlier stage is still pending, those that it may have: `plan` counts them."""
+
+    @abstractmethod
+    def apply(self, row: Row, answers: Answers) -> Row: ...
+
+    def columns(self, row: Row, translated: TranslatedRow) -> dict[str, float | None]:
+        """Its own in the output."""
+        return {}
 
     @abstractmethod
     def worker(self, ask: Ask) -> Worker: ...
+
+    def answers(self, row: Row, memory: Memory) -> Answers:
+        return {at: self.find(one, memory, not row.texts[at[0]].correction) for at, one in self.questions(row).items()}
+
+    def batches(self, row: Row, answers: Answers, missing: Sequence[Place]) -> Iterator[Batch]:
+        """Which of the missing answers are asked for together."""
+        return (Batch((answers[place],)) for place in missing)
+
+    def first_request(self, batch: Batch) -> Request:
+        return self.family.request(batch.answers[0].question)
 
     def shapes_answers(self) -> dict[str, Any]:
         """With a change of any of this, everything is asked for again."""
@@ -83,11 +102,14 @@ class Stage(ABC):
         """Today's findings on an answer that an earlier release has stored."""
         return ()
 
-    def find(self, question: Question, memory: Memory) -> Lookup:
-        segment = question.segment
+    def find(self, question: Question, memory: Memory, is_needed: bool = True) -> Answer:
+        """Released keys must stay valid, so a newer part of a question is in its key only where it is used."""
+        segment, row = question.segment, question.row
         terms = [[term.source, term.target] for term in segment.terms]
         asked: list[Any] = [segment.text, segment.placeholders, terms, segment.context, question.draft]
-        asked += [astuple(question.row)] if question.row else []
+        asked += [[row.role, row.earlier, row.draft_before, row.draft_after]] if row else []
         asked += [question.style] if question.style else []
+        if segment.shown or segment.within or question.names:
+            asked.append({"shown": segment.shown, "within": segment.within, "names": question.names})
         key = hashlib.sha256(self.identity + json.dumps(asked).encode()).digest()[:16]
-        return Lookup(question, key, *memory.look_up(key, partial(self.review_stored, question)))
+        return Answer(question, key, *memory.look_up(key, partial(self.review_stored, question)), is_needed)

@@ -1,26 +1,27 @@
 """What the stages that translate have in common: they ask about each segment, and their replies are checked."""
 
-import re
 from abc import abstractmethod
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import Any, ClassVar
 
 from translation_pipeline import quality
 from translation_pipeline.corpus.fields.paths import role_name
-from translation_pipeline.memory import Memory, Outcome
-from translation_pipeline.pipeline.requests.packs import Packer
+from translation_pipeline.memory import Memory
+from translation_pipeline.pipeline.requests.batches import packed_batches
+from translation_pipeline.pipeline.requests.packs import Packer, first_question
 from translation_pipeline.pipeline.requests.repair import Repair
-from translation_pipeline.pipeline.requests.worker import Ask, Worker
-from translation_pipeline.pipeline.rows.context import preceding_texts, row_context
-from translation_pipeline.pipeline.rows.row import Lookup, Row, Text
-from translation_pipeline.pipeline.stages.stage import Stage
-from translation_pipeline.prompts import FAMILIES, Family, Question, RowContext
+from translation_pipeline.pipeline.requests.worker import Ask, Batch, Worker
+from translation_pipeline.pipeline.rows.row import Answer, Place, Row, Text
+from translation_pipeline.pipeline.rows.select import Candidate
+from translation_pipeline.pipeline.stages.context import row_context, with_drafts
+from translation_pipeline.pipeline.stages.stage import Answers, Stage
+from translation_pipeline.prompts import FAMILIES, Family, Question, Request, RowContext
 from translation_pipeline.settings import choose
-from translation_pipeline.text import Segment
+from translation_pipeline.text import ARGUMENT, Segment
 
 _NEARBY = 2  # segments whose translation a reply must not repeat
-_DRAFT_CHARS = 200
 
 
 class TranslationStage(Stage):
@@ -28,7 +29,7 @@ class TranslationStage(Stage):
     refines: ClassVar[bool] = False  # its questions may hold an earlier translation
 
     @abstractmethod
-    def question(self, segment: Segment, earlier: Outcome | None) -> Question | None:
+    def question(self, segment: Segment, earlier: Candidate | None) -> Question | None:
         """What it asks about a segment, if anything. `earlier` is the best that the stages before it have made."""
 
     def make_family(self) -> Family:
@@ -38,12 +39,12 @@ class TranslationStage(Stage):
         return family(self.name, self.own, self.settings.source_lang, self.settings.target_lang, refining)
 
     @cached_property
-    def columns(self) -> list[str]:
-        return self.own.columns or self.settings.columns
+    def has_row_context(self) -> bool:
+        return self.own.row_context or (self.own.pack == "row" and "row_context" in self.family.takes)
 
     @cached_property
     def context_chars(self) -> int:
-        usual = self.family.row_context_chars if self.own.row_context else self.family.context_chars
+        usual = self.family.row_context_chars if self.has_row_context else self.family.context_chars
         return usual if self.own.context_chars is None else self.own.context_chars
 
     @cached_property
@@ -51,81 +52,123 @@ class TranslationStage(Stage):
         return self.own.segment_chars or self.family.segment_chars
 
     @cached_property
+    def placeholder(self) -> str:
+        """The first stage's segments serve every stage."""
+        return FAMILIES[(self.settings.draft or self.own).prompt].placeholder
+
+    @cached_property
     def styles(self) -> dict[str, str]:
         by_role = self.own.style if isinstance(self.own.style, dict) else {}
         return {role_name(role) or "": style for role, style in by_role.items()}
 
     def shapes_answers(self) -> dict[str, Any]:
-        return super().shapes_answers() | self.own.model_dump(include={"pack", "only"}, exclude_defaults=True)
+        return super().shapes_answers() | self.own.model_dump(include={"pack", "inline", "only"}, exclude_defaults=True)
 
     def shapes_output(self) -> list[Any]:
         newer = [*["row_context"] * self.own.row_context, *sorted(self.styles.items())]
-        return [*super().shapes_output(), self.context_chars, self.columns, *newer]
+        return [*super().shapes_output(), self.context_chars, self.own.columns or self.settings.columns, *newer]
 
     def worker(self, ask: Ask) -> Worker:
         return Packer(self, ask) if self.own.pack else Repair(self, ask)
 
-    def look_up(self, row: Row, memory: Memory) -> list[Lookup]:
-        texts = [text for text in row.all_texts() if not text.carried and text.origin.is_under(self.columns)]
-        preceding = preceding_texts(row) if self.own.row_context else {}
+    def batches(self, row: Row, answers: Answers, missing: Sequence[Place]) -> Iterator[Batch]:
+        if not (self.own.pack or self.own.inline == "visible"):
+            return super().batches(row, answers, missing)
+        return packed_batches(row, answers, missing, self.segment_chars if self.own.pack else 0, self.own)
+
+    def first_request(self, batch: Batch) -> Request:
+        return self.family.request(first_question(batch))
+
+    def questions(self, row: Row) -> dict[Place, Question]:
+        found: dict[Place, Question] = {}
         styles = self._styles_of(row) if self.styles else {}
-        wanted = {text: self._look_up(text, preceding.get(text), styles.get(text), memory) for text in texts}
-        for text, lookups in wanted.items():
-            for index, lookup in lookups.items():
-                text.candidates[index].append(lookup)
-        for text, lookups in wanted.items():
-            self._flag_repeats(text, lookups, preceding[text][1] if preceding else [])
-        return [lookup for text, lookups in wanted.items() if not text.is_corrected for lookup in lookups.values()]
-
-    def _styles_of(self, row: Row) -> dict[Text, str | None]:
-        """A `prompt` column that repeats a turn takes the turn's role, so that both get one translation."""
-        roles, styles = {text.source: text.origin.role for text in row.all_texts() if text.origin.role}, {}
-        for text in row.all_texts():
-            names = text.origin.role or roles.get(text.source), role_name(text.column), "default"
-            styles[text] = next((self.styles[name] for name in names if name in self.styles), None)
-        return styles
-
-    def _look_up(
-        self, text: Text, preceding: tuple[Text, list[Text]] | None, style: str | None, memory: Memory
-    ) -> dict[int, Lookup]:
-        """By the segment's index."""
-        found, earlier = {}, text.selected()
-        context = row_context(*preceding) if preceding else None
-        for index, segment in enumerate(text.document.segments):
-            if question := self.question(self._with_own_context(segment), earlier[index]):
-                question = replace(question, style=style) if style else question
-                if context and question.draft is not None:
-                    question = replace(question, row=_with_drafts(context, index, earlier, preceding))
-                elif context and context != RowContext():
-                    question = replace(question, row=context)
-                found[index] = lookup = self.find(question, memory)
-                lookup.place = text.document, index
+        for index, text in enumerate(row.texts):
+            if self.own.columns and not text.source.is_under(self.own.columns):
+                continue
+            # A tool's description needs no chat before it, and is then translated once for all rows.
+            is_apart = not self.has_row_context or (self.own.pack == "row" and row.shape.is_tool(index))
+            context = None if is_apart else row_context(row, index)
+            for at in text.open_segments():
+                segment = self._as_sent(text.document.segments[at])
+                if not (question := self.question(segment, text.best(at))):
+                    continue
+                own = None if segment.within else context
+                if own and question.draft is not None:
+                    own = with_drafts(own, row, index, at)
+                elif own == RowContext():
+                    own = None
+                names = tuple(sorted(text.names.intersection(quality.quoted_words(segment.text)))) if text.names else ()
+                style = None if segment.within else styles.get(index)
+                found[index, at] = (
+                    replace(question, row=own, style=style, names=names) if own or style or names else question
+                )
         return found
 
-    def _flag_repeats(self, text: Text, lookups: dict[int, Lookup], preceding: list[Text]) -> None:
-        """A model that is shown other text may return the translation of that, which no check of one reply sees."""
-        if not (preceding or (len(text.candidates) > 1 and (self.context_chars or self.own.pack))):
-            return
-        before = [pair for other in preceding[-1:] for pair in _translated(other)[-_NEARBY:]]
-        own = _translated(text)
-        for index, lookup in lookups.items():
-            if (outcome := lookup.outcome) and outcome.text:
-                after = own[index + 1 : index + 2] if lookup.question.draft else []
-                nearby = [pair for pair in (*before, *own[max(index - _NEARBY, 0) : index], *after) if pair[1]]
-                if repeat := quality.repeated_neighbour(self.candidate(lookup.question, outcome.text), nearby):
-                    lookup.outcome = replace(outcome, findings=(*outcome.findings, repeat))
+    def answers(self, row: Row, memory: Memory) -> Answers:
+        """A call's argument is needed even where the text that quotes it is corrected."""
+        return {
+            at: self._find(one, memory, not row.texts[at[0]].correction or one.segment.within == ARGUMENT)
+            for at, one in self.questions(row).items()
+        }
 
-    def _with_own_context(self, segment: Segment) -> Segment:
-        """No more of it than this stage takes."""
+    def _find(self, question: Question, memory: Memory, is_needed: bool) -> Answer:
+        """What was asked without the row's names serves as well, if it has kept them."""
+        own = self.find(question, memory, is_needed)
+        if not (question.names and own.is_new):
+            return own
+        plain = self.find(replace(question, names=()), memory, is_needed)
+        is_kept = plain.outcome and plain.outcome.text and not quality.lost_names(question.names, plain.outcome.text)
+        return plain if is_kept else own._replace(is_new=plain.is_new)
+
+    def apply(self, row: Row, answers: Answers) -> Row:
+        row = row.with_candidates(
+            {
+                place: Candidate(self.name, one.question.segment, one.outcome.text, one.outcome.findings)
+                if one.outcome
+                else Candidate(self.name, one.question.segment, None, is_pending=True)
+                for place, one in answers.items()
+                if one.outcome or one.is_needed
+            }
+        )
+        repeats = dict(self._repeats(row, answers)) if len(answers) > 1 or len(row.texts) > 1 else {}
+        return row.with_candidates(repeats) if repeats else row
+
+    def _repeats(self, row: Row, answers: Answers) -> Iterator[tuple[Place, Candidate]]:
+        """A model that is shown other text may return the translation of that, which no check of one reply sees."""
+        for (index, at), answer in answers.items():
+            text, before = row.texts[index], row.shape.preceding[index][1][-1:] if self.has_row_context else []
+            if not (answer.outcome and answer.outcome.text and (before or self.context_chars or self.own.pack)):
+                continue
+            nearby = [pair for other in before for pair in _pairs(row.texts[other], -_NEARBY, None)]
+            nearby += _pairs(text, max(at - _NEARBY, 0), at) + _pairs(text, at + 1, at + 2) * bool(
+                answer.question.draft
+            )
+            if nearby and (
+                repeat := quality.repeated_neighbour(self.candidate(answer.question, answer.outcome.text), nearby)
+            ):
+                own = text.slots[at][-1]
+                yield (index, at, len(text.slots[at]) - 1), own._replace(findings=(*own.findings, repeat))
+
+    def _styles_of(self, row: Row) -> dict[int, str | None]:
+        """A `prompt` column that repeats a turn takes the turn's role, so that both get one translation."""
+        roles, styles = {text.source.value: text.source.role for text in row.texts if text.source.role}, {}
+        for index, source in enumerate(text.source for text in row.texts):
+            names = source.role or roles.get(source.value), role_name(source.column), "default"
+            styles[index] = next((self.styles[name] for name in names if name in self.styles), None)
+        return styles
+
+    def _as_sent(self, segment: Segment) -> Segment:
+        """With no more context than this stage takes, and with its math only if this stage shows that."""
+        if segment.shown and self.own.inline != "visible":
+            segment = replace(segment, shown=())
         if len(segment.context) <= self.context_chars:
             return segment
         return replace(segment, context=segment.context[-self.context_chars :] if self.context_chars else "")
 
     def candidate(self, question: Question, text: str, finished: bool = True) -> quality.Candidate:
-        source, target = self.settings.source_lang, self.settings.target_lang
-        placeholder = FAMILIES[self.settings.draft.prompt].placeholder  # the draft's segments serve every stage
+        source, target, style = self.settings.source_lang, self.settings.target_lang, self.family.style(question)
         return quality.Candidate(
-            question.segment, text, source, target, finished, placeholder, self.family.style(question)
+            question.segment, text, source, target, finished, self.placeholder, style, question.names
         )
 
     def review(self, question: Question, candidate: quality.Candidate) -> tuple[quality.Finding, ...]:
@@ -135,25 +178,7 @@ class TranslationStage(Stage):
         return self.review(question, self.candidate(question, text))
 
 
-def _translated(text: Text) -> list[tuple[str, str]]:
-    """Each segment with its best translation so far, which may be empty."""
-    pairs = zip(text.document.segments, text.selected(), strict=True)
-    return [(segment.text, (outcome and outcome.text) or "") for segment, outcome in pairs]
-
-
-def _with_drafts(
-    context: RowContext, index: int, drafts: list[Outcome | None], preceding: tuple[Text, list[Text]] | None
-) -> RowContext:
-    """What follows a text differs between the sides of a pair, so only what precedes it is shown."""
-    before = (
-        [drafts[index - 1]]
-        if index
-        else [one for text in preceding[1][-1:] for one in text.selected()]
-        if preceding
-        else []
-    )
-    return replace(context, draft_before=_shown(before[-1:]), draft_after=_shown(drafts[index + 1 : index + 2]))
-
-
-def _shown(drafts: list[Outcome | None]) -> str:
-    return "".join(re.sub(r"\[\d+\]", "…", draft.text)[:_DRAFT_CHARS] for draft in drafts if draft and draft.text)
+def _pairs(text: Text, start: int, stop: int | None) -> list[tuple[str, str]]:
+    """These segments, each with its best translation so far."""
+    bests = map(text.best, range(len(text.document.segments))[start:stop])
+    return [(best.source.text, best.text) for best in bests if best and best.text]

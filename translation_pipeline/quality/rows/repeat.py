@@ -1,4 +1,4 @@
-"""A sentence that a model copied from the translation of a nearby text."""
+"""What a model writes when the text beside a segment has misled it."""
 
 import re
 from collections.abc import Iterable
@@ -25,6 +25,13 @@ def repeated_neighbour(candidate: Candidate, neighbours: Iterable[tuple[str, str
         if sources and not any(_overlap(ours, other) > 0.2 for ours in _sentences(pair.source, 0) for other in sources):
             return CHECK.finding("the reply repeats the translation of a nearby text")
     return None
+
+
+def is_another_text(candidates: Iterable[Candidate]) -> bool:
+    """Whether the segments of a text have come back with too many or too few sentences to be its translation."""
+    pairs = list(map(Pair, candidates))
+    counts = sum(pair.source.sentences for pair in pairs), sum(pair.reply.sentences for pair in pairs)
+    return max(counts) - min(counts) > max(1, min(counts) // 3)
 
 
 def _sentences(side: Side, least_size: float) -> list[set[str]]:

@@ -6,6 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import cast
 
 from translation_pipeline.text.align.conservation import differences, essence
 from translation_pipeline.text.align.layout import Kept, Layout, Line
@@ -19,7 +20,7 @@ from translation_pipeline.units import shortened
 
 _NUMBER = re.compile(r"\$*\s*(-?\d[\d,.]*?)[.,]?\s*\$*|\\\(\s*(-?\d[\d,.]*)\s*\\\)")
 _ADDED_ANCHOR = re.compile(r" \{#[^{}\s]+\}$")
-_PHRASE_SIGN = re.compile("\x01[\x02\x03]+\x04")
+_PHRASE_SIGN = re.compile("[\x01\x05\x06][\x02\x03]+\x04")
 
 
 @dataclass(frozen=True, slots=True)
@@ -89,11 +90,10 @@ class _ParsedAlignment(Alignment):
     def _faults(self) -> tuple[dict[int, list[AssemblyFinding]], dict[int, list[AssemblyFinding]]]:
         """By the unit, and by the gap."""
         in_units: defaultdict[int, list[AssemblyFinding]] = defaultdict(list)
-        layouts = self._source, self._target
+        others = self.translation, self._source.text
         for side, verb in enumerate(("lost or changed the", "added the")):
-            own, other = layouts[side], layouts[1 - side]
             spans = [(index, _span(pair[side])) for index, pair in enumerate(self._pairs) if pair[side]]
-            for one in differences(self._unpaired(side), self._unpaired(1 - side), other.text):
+            for one in differences(self._unpaired(side), self._unpaired(1 - side), others[side]):
                 before = bisect_right(spans, one.where.start, key=lambda each: each[1].start)
                 index, where = spans[before - 1] if before else (-1, range(0))
                 found = in_units[index] if one.where.start in where else self._gaps[index + 1]
@@ -145,6 +145,8 @@ class _ParsedAlignment(Alignment):
     def segment_translations(self) -> Sequence[str | None]:
         found: list[str | None] = [None] * len(self.document.segments)
         phrases: dict[int, str] = {}
+        if not all(one.embedded.is_delimited for one in self._source.document.hidden.phrases):
+            return found
         for ours, theirs in self._pairs:
             if len(ours) == 1 and ours[0].segments and theirs:
                 for index, (text, own) in self._of_line(ours[0], _span(theirs)):
@@ -154,7 +156,9 @@ class _ParsedAlignment(Alignment):
         for number, (_, indices) in enumerate(self._phrases):
             words = phrases.get(number) or (unplaced[number].source if len(unplaced) == len(self._phrases) else None)
             if words and indices:
-                found[indices.start : indices.stop] = align(document.phrases[number], words).segment_translations()
+                found[indices.start : indices.stop] = align(
+                    cast(Document, document.phrases[number]), words
+                ).segment_translations()
         return found
 
     def _of_line(self, line: Line, where: range) -> Iterator[tuple[int, tuple[str, dict[int, str]]]]:
@@ -171,7 +175,9 @@ class _ParsedAlignment(Alignment):
             # What stands between two segments may have gone to either sentence.
             part = re.sub(rf"\A(?:{around[number]})", "", part, count=1) if around[number] else part
             part = re.sub(rf"(?:{around[number + 1]})\Z", "", part, count=1) if around[number + 1] else part
-            if result := placed(part, {one: written(document, skeleton, one.places) for one in slots[number][3]}):
+            if result := placed(
+                part, {one.placeholder: written(document, skeleton, one.places) for one in slots[number][3]}
+            ):
                 yield line.segments[number], result
 
     def mended(self, other: str, units: Collection[int]) -> str | None:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from translation_pipeline.text.align.layout import Kept, KeptKind
-from translation_pipeline.text.protect.comments import comments
+from translation_pipeline.text.protect.comments import bare
 
 _WORDS_IN_MATH = re.compile(r"\\(?:text(?:rm|normal|bf|it)?|mbox)\s*\{(?:[^{}]|\{[^{}]*\})*\}")
 _TYPESETTING = re.compile(
@@ -18,7 +18,6 @@ _SPELLINGS = re.compile(r"\\[dt](?=frac|binom)|\\[lc](?=dots)|(?<=\\[lgn]e)q(?![
 _TARGET = re.compile(r"\]\s*[(\[]\s*<?([^\s>]*?)>?(?:\s+[\"'(].*)?[)\]]$", re.S)
 _TAG_NAME = re.compile(r"</?[\w.:-]*")
 _TAG_ADDRESS = re.compile(r"""(?:href|src)=["']?([^\s"'>]*)""")
-_DOCTEST = re.compile(r">>>.*")
 _CUT_OFF_FROM_A_LINK = re.compile(r"[^\x00-\x7f].*")
 
 
@@ -40,12 +39,12 @@ def essence(kept: Kept) -> tuple[KeptKind, str]:
 def _essence(kind: KeptKind, text: str) -> str:
     match kind:
         case "formula":
-            bare = _SPELLINGS.sub(lambda found: found[1] or "\\" * (found[0][0] == "\\"), _WORDS_IN_MATH.sub("", text))
-            return _TYPESETTING.sub("", unicodedata.normalize("NFKC", bare))
+            plain = _SPELLINGS.sub(lambda found: found[1] or "\\" * (found[0][0] == "\\"), _WORDS_IN_MATH.sub("", text))
+            return _TYPESETTING.sub("", unicodedata.normalize("NFKC", plain))
         case "code":
             return " ".join(text.strip("`").split())
         case "code block":
-            return "".join(_without_comments(text).split())
+            return bare(text)
         case "link":
             target = _TARGET.search(text)
             return target[1] if target else text.strip("<>[]")
@@ -67,11 +66,3 @@ def _stands_in(kind: KeptKind, wanted: str, text: str) -> bool:
             else text
         )
     return kind != "tag" and wanted in _essence(kind, text)
-
-
-def _without_comments(code: str) -> str:
-    parts, position = [], 0
-    for where in comments(code):
-        parts += code[position : where.start], *_DOCTEST.findall(code, where.start, where.stop)
-        position = where.stop
-    return "".join(parts) + code[position:]

@@ -23,6 +23,7 @@ _KINDS: dict[Kind, KeptKind] = {
     Kind.TAG: "tag",
 }
 _LINE = re.compile(r"\S(?:[^\n]*\S)?")
+_WORD_OR_NUMBER = re.compile(r"\d|[^\W\d_]{2}")
 _ITEM = re.compile(r"[ \t>]*+(?:[-+•・●]|\*(?!\*)|\d{1,3}[.)）．、](?!\d))")
 _BETWEEN = re.compile(
     r"(?P<fence>(?P<marks>`{3,}+|~{3,}+)[\s\S]*?(?:\n[ \t>]*(?P=marks)|\Z))|(?!\d+[.)](?:\s|$))[\w$\\\[<\x01-\x07\x0e]"
@@ -90,7 +91,7 @@ class Layout:
                     atoms.append(kept[at])
                 elif span.role is not Role.SPELLING:
                     characters[at - found.start()] = ""
-            if has_words(found[0]) or has_words("".join(characters)):
+            if has_words(found[0]) or _WORD_OR_NUMBER.search("".join(characters)):
                 where = self.place(skeleton, range(*found.span()))
                 prose = "".join(characters).replace(NOTHING, "").strip()
                 assert prose.count(ATOM) == len(atoms)

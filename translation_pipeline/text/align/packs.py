@@ -1,7 +1,7 @@
 """Joins adjacent segments into one request, as they stand in the text, and splits the reply again."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
@@ -11,6 +11,8 @@ from translation_pipeline.text.protect.stand_ins import Sign
 from translation_pipeline.text.segment.segments import Segment
 
 _MASKED = "\x00"  # in a gap, until the placeholders are numbered
+DIVIDER = "====="  # the line between two texts
+_DIVIDED = f"\n\n{DIVIDER}\n\n"
 _NEWLINE = re.compile(r"\r\n?")
 _LINE_MARKERS = re.compile(r"(?:[ \t]*+(?:>|(?:[-+*•]|\#{1,6}|\d{1,9}[.)])(?=[ \t])))*+")
 _EDGE = " \t*_~:"
@@ -40,72 +42,110 @@ class Gap:
     between: str  # from that line's end to the start of the second one's line; nothing if they share a line
     line_start: str
     can_join: bool
+    shown: tuple[tuple[str, ...], ...] = ((), (), ())  # for each of the three: what its masks show, if anything
 
 
-def gaps(text: str, locations: Sequence[Location]) -> list[Gap]:
+EDGE = Gap("", "\n", "", False)
+
+
+def gaps(text: str, locations: Sequence[Location], show: Callable[[str], str]) -> list[Gap]:
     """One before each segment, and one after the last."""
     edges = [Location(0, 0, False), *locations, Location(len(text), len(text), False)]
     found = []
     for index, (before, after) in enumerate(pairwise(edges)):
         source = "\n" * (index == 0) + _NEWLINE.sub("\n", text[before.end : after.start]) + "\n" * (after is edges[-1])
-        is_inner = 0 < index < len(locations) and Sign.TURN not in source
+        can_join = 0 < index < len(locations) and Sign.TURN not in source
+        hidden: tuple[list[str], ...] = [], [], []
         if "\n" not in source:
-            shown = _masked(source, before.is_cell)
-            found.append(Gap("", "", shown, is_inner and (_MASKED in shown or "|" in shown)))
-            continue
-        first, last = source.index("\n"), source.rindex("\n") + 1
-        markers = _LINE_MARKERS.match(source, last)
-        assert markers
-        start = markers[0] + _masked(source[markers.end() :], after.is_cell)
-        found.append(Gap(_masked(source[:first], before.is_cell), _masked_lines(source[first:last]), start, is_inner))
+            parts = "", "", _masked(source, before.is_cell, hidden[2])
+            can_join &= _MASKED in parts[2] or "|" in parts[2]
+        else:
+            first, last = source.index("\n"), source.rindex("\n") + 1
+            markers = _LINE_MARKERS.match(source, last)
+            assert markers
+            start = markers[0] + _masked(source[markers.end() :], after.is_cell, hidden[2])
+            parts = (
+                _masked(source[:first], before.is_cell, hidden[0]),
+                _masked_lines(source[first:last], hidden[1]),
+                start,
+            )
+        found.append(Gap(*parts, can_join, tuple(tuple(map(show, own)) for own in hidden)))
     return found
 
 
-def _masked(source: str, is_cell: bool) -> str:
+def _masked(source: str, is_cell: bool, hidden: list[str]) -> str:
     """Part of a line, with one placeholder for what is not space or emphasis."""
     if is_cell:
-        return "".join(part if part == "|" else _masked(part, False) for part in _CELL_BORDER.split(source))
+        return "".join(part if part == "|" else _masked(part, False, hidden) for part in _CELL_BORDER.split(source))
     inner = source.strip(_EDGE)
+    hidden += [inner] if inner else []
     return source.replace(inner, _MASKED, 1) if inner else source
 
 
-def _masked_lines(source: str) -> str:
+def _masked_lines(source: str, hidden: list[str]) -> str:
     if _RULES.fullmatch(source):
         return source
+    hidden.append(source)
     return source[: len(source) - len(source.lstrip())] + _MASKED + source[source.index("\n", len(source.rstrip())) :]
 
 
-def runs(segments: Sequence[Segment], between: Sequence[Gap], budget: int, style: str) -> Iterator[range]:
-    """The longest runs whose packs fit the budget. A segment that can join no other is a run of its own."""
-    width = len(style.format(budget))  # no placeholder of a pack that fits is longer
+@dataclass(frozen=True, slots=True)
+class Blocks:
+    """Segments in order, with the gap before each and the gap after the last."""
 
-    def size(shown: str) -> int:
-        return len(shown) + (width - 1) * shown.count(_MASKED)
+    segments: tuple[Segment, ...]
+    gaps: tuple[Gap, ...]
+    style: str  # of the placeholders
 
-    first = used = 0
-    for index, segment in enumerate(segments):
-        gap = between[index]
-        own = len(segment.text) + sum(width - len(name) for name in segment.placeholders)
-        own += size(gap.line_start) + size(between[index + 1].line_end)
-        if index and not (gap.can_join and used + size(gap.between) + own <= budget):
-            yield range(first, index)
-            first, used = index, 0
-        used += own + (size(gap.between) if index > first else 0)
-    if segments:
-        yield range(first, len(segments))
+    def __getitem__(self, part: slice) -> "Blocks":
+        first, stop, _ = part.indices(len(self.segments))
+        return Blocks(self.segments[first:stop], self.gaps[first : stop + 1], self.style)
+
+    def __add__(self, other: "Blocks") -> "Blocks":
+        """With a divider between the two."""
+        end, start = self.gaps[-1], other.gaps[0]
+        opening = (start.line_start, start.shown[2]) if start.between else ("", ())
+        gap = Gap(end.line_end, _DIVIDED, opening[0], True, (end.shown[0], (), opening[1]))
+        return Blocks(self.segments + other.segments, (*self.gaps[:-1], gap, *other.gaps[1:]), self.style)
+
+    @property
+    def dividers(self) -> list[int]:
+        """The segments that follow one."""
+        return [index for index, gap in enumerate(self.gaps[1:-1], 1) if gap.between == _DIVIDED]
+
+    def runs(self, budget: int) -> Iterator[range]:
+        """The longest runs whose packs fit the budget. A segment that can join no other is a run of its own."""
+        width = len(self.style.format(budget))  # no placeholder of a pack that fits is longer
+
+        def size(gap: Gap, part: int) -> int:
+            written = (gap.line_end, gap.between, gap.line_start)[part]
+            return len(written) + sum(max(len(shown), width) - 1 for shown in gap.shown[part])
+
+        first = used = 0
+        for index, segment in enumerate(self.segments):
+            gap, shown = self.gaps[index], dict(segment.shown)
+            own = len(segment.text) + sum(
+                max(len(shown.get(one, "")), width) - len(one) for one in segment.placeholders
+            )
+            own += size(gap, 2) + size(self.gaps[index + 1], 0)
+            if index and not (gap.can_join and used + size(gap, 1) + own <= budget):
+                yield range(first, index)
+                first, used = index, 0
+            used += own + (size(gap, 1) if index > first else 0)
+        if self.segments:
+            yield range(first, len(self.segments))
 
 
 class Pack:
     """`segment` is what the model is sent. A pack of one segment is that segment."""
 
-    def __init__(self, segments: Sequence[Segment], around: Sequence[Gap], style: str) -> None:
-        """`around` has the gap before each segment and the gap after the last. One segment needs none."""
-        self._segments = segments
-        self._around = around
-        self._style = style
+    def __init__(self, blocks: Blocks) -> None:
+        self._blocks = blocks
+        self._segments = segments = blocks.segments
+        self._style = blocks.style
         self._names: list[dict[str, str]] = []  # for each segment: its own placeholders, by their names in the pack
         self._lines: list[list[str]] = []  # for each line that is not blank: what stands around its segments
-        self.segment = segments[0] if len(segments) == 1 else self._join(around)
+        self.segment = segments[0] if len(segments) == 1 else self._join(blocks.gaps)
 
     def _join(self, around: Sequence[Gap]) -> Segment:
         if not all(gap.can_join for gap in around[1:-1]):
@@ -114,22 +154,27 @@ class Pack:
         shown[0], shown[-1] = around[0].line_start if around[0].between else "", around[-1].line_end
         total = sum(each.count(_MASKED) for each in shown) + sum(len(each.placeholders) for each in self._segments)
         placeholders = tuple(map(self._style.format, range(1, total + 1)))
-        names, texts = iter(placeholders), []
+        sources = [[source for part in gap.shown for source in part] for gap in around]
+        sources[0], sources[-1] = [*around[0].shown[2]] if around[0].between else [], [*around[-1].shown[0]]
+        names, texts, visible = iter(placeholders), [], list[tuple[str, str]]()
         for index, segment in enumerate([*self._segments, None]):
-            shown[index] = re.sub(_MASKED, lambda _: next(names), shown[index])
+            for source in sources[index]:
+                shown[index] = shown[index].replace(_MASKED, name := next(names), 1)
+                visible += [(name, source)] if source else []
             if segment:
                 new = {own: next(names) for own in segment.placeholders}
-                self._names.append({name: own for own, name in renamed.items()})
+                self._names.append({name: own for own, name in new.items()})
+                visible += [(new[own], source) for own, source in segment.shown]
                 texts.append(shown[index] + renamed(segment.text, new))
         self._lines = [line.split(_MASKED) for line in _MASKED.join(shown).split("\n") if line.strip()]
         text = ("".join(texts) + shown[-1]).rstrip()
         terms = tuple(dict.fromkeys(term for segment in self._segments for term in segment.terms))
-        return Segment(text, placeholders, terms, self._segments[0].context)
+        return Segment(text, placeholders, terms, self._segments[0].context, tuple(visible))
 
     def with_texts(self, texts: Sequence[str]) -> str:
         """The same blocks and placeholders around other texts, such as the segments' drafts."""
-        others = [replace(segment, text=text) for segment, text in zip(self._segments, texts, strict=True)]
-        return Pack(others, self._around, self._style).segment.text
+        others = tuple(replace(segment, text=text) for segment, text in zip(self._segments, texts, strict=True))
+        return Pack(replace(self._blocks, segments=others)).segment.text
 
     def unpack(self, reply: str) -> list[str] | None:
         """A translation for each segment, with its own placeholders. None unless the reply has the same blocks."""

@@ -6,11 +6,11 @@ from itertools import pairwise
 
 from translation_pipeline import languages
 from translation_pipeline.text.document import SegmentedText
-from translation_pipeline.text.protect.masking import Mask
 from translation_pipeline.text.protect.spans import Kind
 from translation_pipeline.text.segment.sentences import sentence_starts
 from translation_pipeline.text.segment.skeleton import Skeleton
 
+_TOKEN = re.compile(r"\\?\w+|\$+|\*+|`+|\\?\S")
 _PHRASE = re.compile("\uffff(\\d+)\uffff")
 
 
@@ -28,24 +28,26 @@ def written(document: SegmentedText, skeleton: Skeleton, places: range) -> str:
 
 def _loosely(text: str) -> str:
     parts = _PHRASE.split(text)
-    return "".join(
-        rf"\s*(?P<p{part}>[^\n]+?)\s*" if index % 2 else r"\s*".join(map(re.escape, part.split()))
-        for index, part in enumerate(parts)
-    )
+    return "".join(rf"\s*(?P<p{part}>[^\n]+?)\s*" if index % 2 else spaced(part) for index, part in enumerate(parts))
 
 
-def placed(text: str, patterns: Mapping[Mask, str]) -> tuple[str, dict[int, str]] | None:
-    """The text with each mask's placeholder where its pattern matches, and the phrases in those places."""
-    free, found, phrases = text, [], {}
-    for mask, pattern in sorted(patterns.items(), key=lambda each: -len(each[1])):
+def spaced(text: str) -> str:
+    """A pattern for the text with any spaces between its words and signs."""
+    return r"\s*".join(map(re.escape, _TOKEN.findall(text)))
+
+
+def placed(text: str, patterns: Mapping[str, str]) -> tuple[str, dict[int, str]] | None:
+    """The text with each placeholder where its pattern matches, and the phrases in those places."""
+    free, found, phrases = text, [], dict[int, str]()
+    for placeholder, pattern in sorted(patterns.items(), key=lambda each: -len(each[1])):
         if not (match := re.search(pattern, free)) or not match[0]:
             return None
         free = free[: match.start()] + "\0" * len(match[0]) + free[match.end() :]
-        found.append((*match.span(), mask))
+        found.append((*match.span(), placeholder))
         phrases |= {int(name[1:]): words for name, words in match.groupdict().items()}
-    parts, position = [], 0
-    for start, end, mask in sorted(found, key=lambda each: each[0]):
-        parts += text[position:start], " " * mask.padded_before, mask.placeholder, " " * mask.padded_after
+    parts, position = list[str](), 0
+    for start, end, placeholder in sorted(found):
+        parts += text[position:start], placeholder
         position = end
     return ("".join(parts) + text[position:]).strip(), phrases
 

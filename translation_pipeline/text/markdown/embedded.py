@@ -24,6 +24,8 @@ class Embedded:
     where: range
     escapes: dict[int, str] | dict[int, int]  # for the characters that would end it
     patterns: tuple[str, ...] = ()  # of what must be masked in it
+    is_delimited: bool = True  # so a whole translation shows where it is
+    opening: str | None = None  # of a program, whose comments are the prose: the line of its fence, if any
 
 
 def formula_words(text: str) -> Iterator[Embedded]:

@@ -1,6 +1,7 @@
 """Blanks out what Markdown marks as code or math, for the searches that run before the parser."""
 
 import re
+from collections.abc import Iterator
 
 from translation_pipeline.text.markdown.closers import Closers
 from translation_pipeline.text.markdown.dialects import ENCLOSURE, closer_of
@@ -22,16 +23,19 @@ _BLOCK = re.compile(
 def without_fences(text: str, start: int) -> str:
     """Also blanks the front matter, which ends at `start`. A fence that never closes stays."""
     text = "\n" * start + text[start:]
-    ranges = []
+    return _blank(text, [range(opener.start(), closer.end()) for opener, closer in fences(text)])
+
+
+def fences(text: str) -> Iterator[tuple[re.Match[str], re.Match[str]]]:
+    """The opening and the closing line of each."""
     opener = None
     for fence in _FENCE.finditer(text) if "```" in text or "~~~" in text else ():
         before = _BEFORE_FENCE.search(text, max(0, fence.start() - 60), fence.start())
         if before and not opener:
             opener = fence
         elif before and opener and not before.lastgroup and _closes(fence, opener):
-            ranges.append(range(opener.start(), fence.end()))
+            yield opener, fence
             opener = None
-    return _blank(text, ranges)
 
 
 def _closes(fence: re.Match[str], opener: re.Match[str]) -> bool:

@@ -1,6 +1,8 @@
 """Finds the comments and docstrings of a program, with Pygments."""
 
+import ast
 import re
+import warnings
 from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
@@ -8,6 +10,22 @@ from typing import Any
 _FENCE = re.compile(r"\A[ \t>]*(?:`{3,}|~{3,})[ {.]*([\w+#-]*).*\n")
 _BRACED = re.compile(r"[;{][ \t]*(?://.*)?$", re.M)
 _PYTHON = re.compile(r"^\s*(?:def \w+\(|class \w+[(:]|from [\w.]+ import )", re.M)
+_DOCTEST = re.compile(r">>>.*")
+# The marks of a comment, then perhaps a list marker or the name of a parameter, then the words.
+_COMMENT_LINE = re.compile(
+    r"""(?:[rRuU]?(?:"{3}|'{3})|<!--|[ \t\#/*;%!]|--+)*+
+        (?P<label>[-•]\ |\d+[.)]\ |(?:@\w+(?:\ \{[^}\n]*\})?(?:(?<!return)(?<!returns)\ \w+)?
+                  |:[^:\n]+:|\w+(?:\ \([^)\n]*\))?:)\ +)?
+        (?P<words>[^\n]*?)[ \t\r]*(?:"{3}|'{3}|\*/|-->)?(?:\n|\Z)""",
+    re.VERBOSE,
+)
+_NEXT_LINE = re.compile(r"[ \t\r]*\n[ \t#/*;%-]*")
+_TWO_WORDS = re.compile(r"(?<![\w.\-])[^\W\d_]+,? +[^\W\d_]{2}|[^\W\x00-\x7f]{3}")
+_NOT_PROSE = re.compile(
+    r"[;{}]$|^[\w.\[\]]+(?:\(|\s*[-+*/]?=)|^[\[({'\"].*[\])}'\"],?$"
+    r"|^(?:(?:const|let|var|int) \w+ =|[a-z]+(?:-[a-z]+)+(?: |$)(?![a-z]+ )"
+    r"|(?:noqa|nosec|pragma|no cover|no branch|ignore|disable|SPDX|Copyright)\b(?! (?:the|a|all|any) ))|-\*-"
+)
 
 
 def comments(code: str) -> Iterator[range]:
@@ -33,3 +51,55 @@ def _lexer(language: str) -> Any:
         return get_lexer_by_name(language)
     except ClassNotFound:
         return None
+
+
+def prose_in(code: str) -> list[tuple[range, str]]:
+    """Each paragraph of the comments, and its words on one line. Doctests, directives and code are left out."""
+    found: list[tuple[range, str]] = []
+    column, is_open = 0, False
+    for comment in comments(code):
+        is_doctest = False
+        for line in _COMMENT_LINE.finditer(code, comment.start, comment.stop):
+            words, (start, stop) = line["words"], line.span("words")
+            is_doctest = words.startswith(">>>") or (is_doctest and bool(words))
+            if is_doctest or not _is_prose(words, is_open and not line["label"]):
+                is_open = False
+                continue
+            own_column = start - code.rfind("\n", 0, start)
+            between = code[found[-1][0].stop : start] if found else ""
+            if (
+                is_open
+                and not line["label"]
+                and _NEXT_LINE.fullmatch(between)
+                and (words[0].islower() or own_column <= column)
+            ):
+                where, before = found.pop()
+                start, words = where.start, f"{before} {words}"
+            else:
+                column = own_column
+            found.append((range(start, stop), words))
+            is_open = not words.endswith((".", ":", "?", "!"))
+    return found
+
+
+def _is_prose(words: str, goes_on: bool) -> bool:
+    if goes_on and re.fullmatch(r"[A-Za-z' ,]+[.?!]?", words):
+        return True
+    if not _TWO_WORDS.search(words) or _NOT_PROSE.search(words):
+        return False
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            ast.parse(f"{words} pass" if words.endswith(":") else words)
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return True
+    return bool(re.fullmatch(r"[A-Z][a-z]+(?: [A-Za-z]+)+", words))  # such as "List is empty"
+
+
+def bare(code: str) -> str:
+    """Without comments and spaces, but with its doctests."""
+    parts: list[str] = []
+    position = 0
+    for where in comments(code):
+        parts += code[position : where.start], *_DOCTEST.findall(code, where.start, where.stop)
+        position = where.stop
+    return "".join(("".join(parts) + code[position:]).split())

@@ -1,6 +1,7 @@
 """Hides all that is not prose and that a Markdown parser cannot see, before the text is parsed."""
 
-from collections.abc import Callable, Iterable
+import re
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
 import regex
@@ -15,11 +16,12 @@ from translation_pipeline.text.markdown.embedded import (
 )
 from translation_pipeline.text.markdown.front_matter import read_front_matter
 from translation_pipeline.text.markdown.latex import formulas_within_sentences
-from translation_pipeline.text.markdown.literal import without_blocks, without_code_spans, without_fences
+from translation_pipeline.text.markdown.literal import fences, without_blocks, without_code_spans, without_fences
 from translation_pipeline.text.protect.code import figures, programs, sample_pages, tool_calls
 from translation_pipeline.text.protect.labels import option_letters, reasoning_tags, turn_markers
 from translation_pipeline.text.protect.spans import Kind, Span, clip, fill_gaps
 from translation_pipeline.text.protect.stand_ins import Sign, StandIns
+from translation_pipeline.text.protect.substrings import whole
 from translation_pipeline.text.protect.tool_data import tool_data
 from translation_pipeline.text.segment.segments import SegmentOptions
 
@@ -57,13 +59,23 @@ class HiddenText:
             self._hide_phrases(icu_branches)
             stand_ins.hide(icu_messages(self._view()), Sign.ATOM)
         self._view()
-        stand_ins.hide(programs(without_blocks(self._unfenced) if self._is_markdown else self.text), Sign.BLOCK)
+        unfenced = list(programs(without_blocks(self._unfenced) if self._is_markdown else self.text))
+        if options.translates_comments:
+            self._hide_apart([Embedded(where, {}, is_delimited=False, opening="") for where in unfenced], Sign.BLOCK)
+            self._hide_apart(list(_fenced_programs(self.text)) if self._is_markdown else [], Sign.MARK)
+        else:
+            stand_ins.hide(unfenced, Sign.BLOCK)
         if "(" in source and "=" in source:
             stand_ins.hide(tool_calls(without_blocks(self._view())), Sign.ATOM)
         if self._is_markdown and ("\\" in source or "$$" in source or "<" in source):
             self._hide_phrases(formula_words)
             self._hide_phrases(component_titles)
             stand_ins.hide(formulas_within_sentences(self._view()), Sign.DISPLAY)
+        for argument in sorted(options.arguments, key=len, reverse=True):
+            quotations = re.finditer(quotation(argument), self._view())
+            self._hide_apart(
+                [Embedded(range(*one.span()), {}, is_delimited=False) for one in quotations], Sign.ATOM, argument
+            )
         kept = [Span(each.start, each.stop, kind=Kind.KEPT) for each in _merged(stand_ins.tracked)]
         letters = option_letters(self._view())
         self.spans = fill_gaps(letters, len(self.text), lambda *gap: clip(kept, *gap)) if kept else letters
@@ -84,11 +96,27 @@ class HiddenText:
         if found := list(find(self._view())):
             kept = [Span(each.start, each.stop) for each in _merged(self._stand_ins.tracked)]
             found = [each for each in found if not _is_covered(kept, each.where) and not self._has_stand_in(each.where)]
-            sources = [self.text[each.where.start : each.where.stop] for each in found]
-            self.phrases += map(Phrase, self._stand_ins.hide((each.where for each in found), Sign.MARK), sources, found)
+            self._hide_apart(found, Sign.MARK)
+
+    def _hide_apart(self, found: list[Embedded], sign: Sign, source: str = "") -> None:
+        sources = [source or self.text[each.where.start : each.where.stop] for each in found]
+        self.phrases += map(Phrase, self._stand_ins.hide((each.where for each in found), sign), sources, found)
 
     def _has_stand_in(self, where: range) -> bool:
         return self.text.find("\x04", where.start, where.stop) >= 0
+
+
+def quotation(words: str) -> str:
+    """A pattern for the words in any letter case, where they are no part of a longer word, a name or an address."""
+    return rf"(?i)(?<![/@#$=\\])(?<!\w[-.]){whole(words)}(?![/@(]|[-.]\w)"
+
+
+def _fenced_programs(text: str) -> Iterator[Embedded]:
+    for opener, closer in fences(text):
+        code = text[opener.end() : closer.start()]
+        if code.strip() and not code.rstrip(" \t").endswith(">"):  # in a quote, each line has a mark
+            where = range(closer.start() - len(code.lstrip()), opener.end() + len(code.rstrip()))
+            yield Embedded(where, {}, is_delimited=False, opening=f"{opener[0]}\n")
 
 
 def _is_covered(spans: list[Span], where: range) -> bool:

@@ -1,7 +1,7 @@
 """Masks more of a segment, for a repair: what a model changed in one reply it cannot change in the next."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import replace
 
 from translation_pipeline.text.protect.masking import renamed, split_at
@@ -21,10 +21,8 @@ def whole(text: str) -> str:
 class MaskedSubstrings:
     """`segment` has a placeholder for each place where one of the substrings stands whole."""
 
-    def __init__(self, segment: Segment, substrings: Iterable[str] | Mapping[str, str], style: str = "[{}]") -> None:
-        """A mapping gives what each substring comes back as."""
-        values = dict(substrings) if isinstance(substrings, Mapping) else {each: each for each in substrings}
-        pattern = "|".join(map(whole, sorted(filter(None, values), key=len, reverse=True))) or "(?!)"
+    def __init__(self, segment: Segment, substrings: Iterable[str], style: str = "[{}]") -> None:
+        pattern = "|".join(map(whole, sorted(filter(None, substrings), key=len, reverse=True))) or "(?!)"
         self._values: dict[str, str] = {}
 
         def name(value: str) -> str:
@@ -32,10 +30,10 @@ class MaskedSubstrings:
             return placeholder
 
         parts = [
-            name(part) if index % 2 else re.sub(pattern, lambda found: name(values[found[0]]), part)
+            name(part) if index % 2 else re.sub(pattern, lambda found: name(found[0]), part)
             for index, part in enumerate(split_at(segment.text, segment.placeholders))
         ]
-        self.segment = replace(segment, text="".join(parts), placeholders=tuple(self._values))
+        self.segment = replace(segment, text="".join(parts), placeholders=tuple(self._values), shown=())
 
     def restore(self, reply: str) -> str | None:
         """The translation of the first segment. None unless the reply has each placeholder once."""

@@ -26,6 +26,7 @@ class AssemblyFinding:
 class Assembled:
     text: str
     findings: tuple[AssemblyFinding, ...] = ()
+    arguments: tuple[tuple[str, str], ...] = ()  # those that the text quotes, each with its translation
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,7 +1,7 @@
 """Chooses the ranges of a skeleton that become segments, and the context of each."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from itertools import pairwise
 
 from translation_pipeline.text.protect.protected import CONTROL_TOKEN, look_alike
@@ -82,21 +82,21 @@ class Context:
         self._prose = ""
         self._skeleton: Skeleton | None = None
 
-    def advance(self, skeleton: Skeleton, chunk: range) -> str:
-        """Returns the context of this chunk, and adds the chunk to that of the next."""
+    def advance(self, skeleton: Skeleton, chunk: range, shown: Mapping[range, str]) -> str:
+        """Returns the context of this chunk, and adds the chunk to that of the next, with what is shown of it."""
         if not self._length:
             return ""
         before = self._prose
         if len(before) > self._length:
             before = _PARTIAL_WORD.sub("", before[-self._length - 1 :])[-self._length :]
         separator = " " if skeleton is self._skeleton else "\n"
-        self._prose = (self._prose + separator + _prose(skeleton, chunk)).lstrip()[-self._length - 1 :]
+        self._prose = (self._prose + separator + _prose(skeleton, chunk, shown)).lstrip()[-self._length - 1 :]
         self._skeleton = skeleton
         # Taking a span out may have brought the halves of one of these together.
         return _CONTROL_TOKEN.sub("…", look_alike(self._placeholder).sub("…", before))
 
 
-def _prose(skeleton: Skeleton, chunk: range) -> str:
+def _prose(skeleton: Skeleton, chunk: range, shown: Mapping[range, str]) -> str:
     prose = skeleton.text[chunk.start : chunk.stop]
     if not (places := skeleton.span_places(chunk.start, chunk.stop)):
         return prose
@@ -104,4 +104,6 @@ def _prose(skeleton: Skeleton, chunk: range) -> str:
     for place in places:
         if (span := skeleton.spans[place]).kind is Kind.TERM:
             characters[place - chunk.start] = skeleton.passage.view[span.start : span.end]
+    for where, source in shown.items():
+        characters[where.start - chunk.start : where.stop - chunk.start] = [source, *[""] * (len(where) - 1)]
     return "".join(characters).translate(_WITHOUT_SPANS)

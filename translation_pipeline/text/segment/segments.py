@@ -1,11 +1,17 @@
 """What a model is asked to translate, and the options that shape it."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import TYPE_CHECKING, Literal, Protocol
 
 from translation_pipeline import languages
 from translation_pipeline.text.glossary import Glossary, Occurrence, Term
+
+if TYPE_CHECKING:
+    from translation_pipeline.text.restore.assembly import Assembled
+
+ARGUMENT = "a tool call"
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,6 +25,30 @@ class Segment:
     placeholders: tuple[str, ...] = ()  # as they are written in `text`, in order; each stands there once
     terms: tuple[Term, ...] = ()  # the glossary's terms that stand unmasked in `text`
     context: str = ""  # the source prose that precedes it in the same text
+    shown: tuple[tuple[str, str], ...] = ()  # with `inline: visible`: placeholders, each with its math or code
+    within: str = ""  # what it is a part of, if no text's context shapes it: a shown formula, or ARGUMENT
+
+    def readable(self, translation: str | None = None) -> str:
+        """Its text or a translation of it, with … for each placeholder that shows nothing."""
+        text = self.text if translation is None else translation
+        if not self.placeholders:
+            return text
+        shown = dict(self.shown)
+        return re.sub("|".join(map(re.escape, self.placeholders)), lambda found: shown.get(found[0], "…"), text)
+
+
+class Segmented(Protocol):
+    @property
+    def segments(self) -> tuple[Segment, ...]: ...
+
+    def assemble(self, translations: Sequence[str]) -> "Assembled":
+        """Takes one translation for each segment, holding each of its placeholders once.
+
+        Call it even when there are no segments: a text may consist of masked terms alone.
+        """
+
+
+Segmenter = Callable[[str], Segmented]
 
 
 @dataclass(frozen=True)
@@ -33,6 +63,9 @@ class SegmentOptions:
     glossary: Glossary | None = None
     mask_terms: bool = False  # terms become placeholders that come back as their translations
     patterns: tuple[str, ...] = ()  # regular expressions whose matches in the text are masked
+    shows_inline: bool = False
+    translates_comments: bool = False
+    arguments: tuple[str, ...] = ()  # of the row's tool calls; each is translated once, wherever the text quotes it
 
     def find_terms(self, prose: str) -> Iterable[Occurrence]:
         return self.glossary.find(prose, plurals=languages.base(self.source_lang) == "en") if self.glossary else ()

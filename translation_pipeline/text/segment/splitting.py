@@ -5,13 +5,12 @@ from collections.abc import Iterator, Sequence
 from itertools import accumulate
 
 from translation_pipeline import languages
-from translation_pipeline.text.document import Document
 from translation_pipeline.text.glossary import Glossary
 from translation_pipeline.text.protect.masking import split_at
 from translation_pipeline.text.restore.assembly import Assembled
 from translation_pipeline.text.segment.chunks import has_words
 from translation_pipeline.text.segment.passage import UNSPACED
-from translation_pipeline.text.segment.segments import Segment
+from translation_pipeline.text.segment.segments import Segment, Segmented
 from translation_pipeline.text.segment.sentences import FALLBACKS, gap_between, sentence_starts
 
 _SENTENCES, _CLAUSES, _SPACES, _, _CHARACTERS, _ = FALLBACKS
@@ -42,14 +41,12 @@ def join(parts: Sequence[str], target_lang: str) -> str:
     return text
 
 
-def between_spans(segment: Segment, target_lang: str) -> Document:
+def between_spans(segment: Segment, target_lang: str) -> Segmented:
     """The prose between the placeholders. Assembling it gives the segment's translation with all of them in place."""
     return _Runs(segment, target_lang)
 
 
-class _Runs(Document):
-    segments: tuple[Segment, ...] = ()
-
+class _Runs:
     def __init__(self, segment: Segment, target_lang: str) -> None:
         self._text = segment.text
         self._gap = languages.sentence_gap(target_lang)

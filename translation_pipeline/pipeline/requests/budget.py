@@ -5,13 +5,17 @@ complete shards. While time is left after the last stage, another round takes th
 """
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from pydantic import BaseModel
 
 from translation_pipeline.dispatch.stats import StageStats
 from translation_pipeline.pipeline.stages import Stage
 from translation_pipeline.settings import Settings
+
+
+class TimeIsUp(Exception):
+    pass
 
 
 class Rounds(BaseModel):
@@ -32,6 +36,24 @@ def seconds_left(settings: Settings, stats: Mapping[str, StageStats]) -> float:
     return (settings.max_gpu_minutes or math.inf) * 60 - sum(one.server_seconds for one in stats.values())
 
 
-def share(stages: Sequence[Stage]) -> float:
-    """That of the first of these."""
-    return stages[0].cost / sum(stage.cost for stage in stages)
+class Budget:
+    """One stage's, in one round."""
+
+    def __init__(self, seconds: float, stages: Sequence[Stage]) -> None:
+        """`stages` are it and those after it."""
+        self._left = seconds
+        self._kept_for_later = (
+            0
+            if len(stages) == 1 or math.isinf(seconds)
+            else seconds * (1 - stages[0].cost / sum(one.cost for one in stages))
+        )
+
+    def begin(self, has_complete_shard: bool) -> None:
+        """Shards that an earlier run took through this stage are finished before it begins another."""
+        if self._left <= 0 or (has_complete_shard and self._kept_for_later):
+            raise TimeIsUp
+
+    def spend(self, seconds: float, has_complete_shard: Callable[[], bool]) -> None:
+        self._left -= seconds
+        if self._left <= 0 or (self._left <= self._kept_for_later and has_complete_shard()):
+            raise TimeIsUp

@@ -1,0 +1,118 @@
+"""A row's shape: which of its texts are prompts, choices, sides of a pair or tools, and what follows what."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import cached_property, lru_cache
+
+from translation_pipeline.corpus.fields.paths import TOOL_COLUMNS, SourceText
+
+_SIDES = ("chosen", "rejected")
+_ANSWER = re.compile("output|answer|solution|chosen|rejected|completion|response", re.I)
+_PROMPT = re.compile("prompt|instruction|question|query|problem|task|turns", re.I)
+_CHOICE = re.compile("choice|option|ending|candidate|distractor|^[a-j]$", re.I)
+_RIVAL = re.compile("chosen|rejected|completion|response", re.I)  # where a row may have several
+# Columns that differ only in a last letter or number are choices, unless they are parts of one text.
+_NUMBERED = re.compile(r"(.*?)(\d+|[a-j])")
+_IN_SEQUENCE = re.compile("sent|text|turn|step|part|line|para|passage|doc|message|utterance|obs", re.I)
+_USER_TURN = re.compile(r"^(?:Human|User): (.*?)(?=^Assistant:|\Z)", re.I | re.M | re.S)
+_LONGEST_UNNAMED_PROMPT = 2000  # characters; a longer text is a document, which may mention grammar and ask nothing
+_MOST_PRECEDING = 6
+
+
+class RowShape:
+    """Texts are named by their index."""
+
+    def __init__(self, texts: Sequence[SourceText]) -> None:
+        self._texts = texts
+
+    def is_tool(self, index: int) -> bool:
+        text = self._texts[index]
+        return text.column.lower() in TOOL_COLUMNS or (text.keys[-1] == "description" and "parameters" in text.keys)
+
+    def prompts(self, index: int) -> list[str]:
+        """What the text asks of a model."""
+        text = self._texts[index]
+        if text.role:
+            return [text.value] if text.role in ("user", "system") and ".reasoning" not in text.path else []
+        if turns := _USER_TURN.findall(text.value):
+            return turns
+        if _ANSWER.search(text.path) or text.path in self._choice_paths or self.is_tool(index):
+            return []
+        return [text.value] if len(text.value) <= _LONGEST_UNNAMED_PROMPT or _PROMPT.search(text.path) else []
+
+    @cached_property
+    def choices(self) -> list[list[int]]:
+        """Those of each question: one list, or one to a column."""
+        by_path: defaultdict[str, list[int]] = defaultdict(list)
+        for index, text in enumerate(self._texts):
+            if not text.role and text.path in self._choice_paths:
+                by_path[text.path].append(index)
+        singles = [own[0] for own in by_path.values() if len(own) == 1]
+        return [own for own in (*by_path.values(), singles) if len(own) > 1]
+
+    @cached_property
+    def pairs(self) -> list[tuple[list[int], list[int]]]:
+        """The texts of `chosen`, and those of its `rejected`."""
+        by_side: defaultdict[str, list[int]] = defaultdict(list)
+        for index, text in enumerate(self._texts):
+            if depth := next((at for at, key in enumerate(text.keys, 1) if _is_side(key)), 0):
+                by_side[".".join(text.keys[:depth]).lower()].append(index)
+        others = {side: side.replace(*_SIDES) for side in by_side if _SIDES[0] in side}
+        return [(by_side[side], by_side[other]) for side, other in others.items() if other in by_side]
+
+    @cached_property
+    def preceding(self) -> dict[int, tuple[int, list[int]]]:
+        """For each text in the order of reading: the first that equals it, and the texts before that one.
+
+        So a prompt that several columns share gets one translation. Alternatives never precede each other, since
+        one would give the other away.
+        """
+        columns: defaultdict[str, list[int]] = defaultdict(list)
+        for index, text in enumerate(self._texts):
+            columns[text.column].append(index)
+        found: dict[int, tuple[int, list[int]]] = {}
+        shared: list[int] = []
+        for column in sorted(columns, key=position):
+            earlier, known = list(shared), {self._texts[index].value: index for index in reversed(shared)}
+            for index in columns[column]:
+                text = self._texts[index]
+                if text.value in known:
+                    found[index] = found[known.pop(text.value)]
+                    continue
+                found[index] = index, earlier[-_MOST_PRECEDING:]
+                shared += [] if self.is_alternative(index) else [index]
+                earlier += [index] if not self.is_alternative(index) or (text.role and _is_side(column)) else []
+        return found
+
+    def is_alternative(self, index: int) -> bool:
+        path = self._texts[index].path
+        return (
+            path in self._choice_paths or bool(_RIVAL.search(path)) or self._texts[index].column.lower() in TOOL_COLUMNS
+        )
+
+    @cached_property
+    def _choice_paths(self) -> frozenset[str]:
+        return choices_among(frozenset(text.path for text in self._texts))
+
+
+@lru_cache(256)
+def choices_among(paths: frozenset[str]) -> frozenset[str]:
+    stems: defaultdict[str, dict[str, str]] = defaultdict(dict)
+    for path in paths:
+        name = path.rpartition(".")[2]
+        if not (_IN_SEQUENCE.search(name) or _PROMPT.search(name)) and (found := _NUMBERED.fullmatch(path.lower())):
+            stems[found[1]][found[2]] = path
+    series = (own for own in stems.values() if own.keys() >= {"a", "b"} or sum(map(str.isdigit, own)) > 1)
+    numbered = (path for own in series for path in own.values())
+    return frozenset([*numbered, *filter(_CHOICE.search, paths)])
+
+
+def position(column: str) -> int:
+    """Whatever the order of the columns, a system prompt comes first and an answer last."""
+    name = column.lower()
+    return 0 if "system" in name else 1 if "history" in name else 3 if _ANSWER.search(name) else 2
+
+
+def _is_side(key: str) -> bool:
+    return any(side in key.lower() for side in _SIDES)
