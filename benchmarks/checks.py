@@ -1,5 +1,6 @@
-"""False positives, detection rates and cost of every check on a reply: `python -m benchmarks.checks`."""
+"""False positives, detection rates and cost of every check on a reply: `python -m benchmarks.checks [--tuned-on]`."""
 
+import sys
 import time
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
@@ -8,7 +9,17 @@ from random import Random
 from typing import Any, NamedTuple
 
 from benchmarks import spoilers
-from benchmarks.parallel_texts import documentation, paragraphs, sentences, word_problems
+from benchmarks.parallel_texts import (
+    chat_lines,
+    documentation,
+    paragraphs,
+    published,
+    questions,
+    sentences,
+    tool_descriptions,
+    wmt24,
+    word_problems,
+)
 from translation_pipeline.quality import Candidate, review, unwrap
 from translation_pipeline.quality.pair import Pair
 from translation_pipeline.quality.reviewing import CHECKS as MODULES
@@ -25,6 +36,16 @@ GOOD: dict[str, Callable[[], list[Candidate]]] = {
     "MGSM en→ja": partial(word_problems, "en", "ja"),
     "MGSM en→de": partial(word_problems, "en", "de"),
     "Vite docs en→ja": documentation,
+}
+# Each of these has a part that the checks were tuned on, and a part that is held out.
+SPLIT: dict[str, Callable[[bool], list[Candidate]]] = {
+    "WMT24, human": partial(wmt24, "reference"),
+    "WMT24, GPT-4": partial(wmt24, "GPT-4"),
+    "WMT24's chat lines, rated 90 or higher": chat_lines,
+    "Dolly's instructions": partial(published, "dolly", "instruction"),
+    "TruthfulQA's questions, six models": partial(questions, answered=False),
+    "agents-docs' segments": partial(published, "agents-docs", "text"),
+    "tool descriptions, model-written": tool_descriptions,
 }
 
 
@@ -70,7 +91,12 @@ def spoiled(trial: Trial, target_lang: str, every: int = 1) -> list[Candidate]:
 
 
 def main() -> None:
-    print_table(["human translations", "texts", "not `ok`", "by check"], map(_false_alarms, GOOD))
+    held_out = "--tuned-on" not in sys.argv
+    good = {name: texts() for name, texts in GOOD.items()} | {name: texts(held_out) for name, texts in SPLIT.items()}
+    print_table(["translations", "texts", "not `ok`", "by check"], (_false_alarms(*one) for one in good.items()))
+    answered = questions(held_out, answered=True)
+    caught = ["a model obeyed the text", str(len(answered)), share(bool(review(one)) for one in answered)]
+    print_table(["real bad replies", "texts", "caught"], [caught])
     print_table(
         ["bad reply", "check", "ja: this check", "ja: any check", "de: this check", "de: any check"],
         map(_catches, TRIALS),
@@ -81,8 +107,8 @@ def main() -> None:
     print_table(["µs a sentence", "en→ja", "en→de"], _costs())
 
 
-def _false_alarms(name: str) -> list[str]:
-    verdicts = [{finding.check for finding in review(candidate)} for candidate in GOOD[name]()]
+def _false_alarms(name: str, candidates: list[Candidate]) -> list[str]:
+    verdicts = [{finding.check for finding in review(candidate)} for candidate in candidates]
     counts = {check: sum(check in verdict for verdict in verdicts) for check in CHECKS}
     by_check = ", ".join(f"{check} {count}" for check, count in counts.items() if count)
     return [name, f"{len(verdicts):,}", share(map(bool, verdicts)), by_check]

@@ -1,25 +1,18 @@
 """Which prompts are marked `language_bound`: `python -m benchmarks.language_bound`."""
 
-import json
 from collections.abc import Callable
 from itertools import groupby
-from typing import Any
 
 from benchmarks.checks import print_table, share
-from benchmarks.parallel_texts import is_held_out
+from benchmarks.parallel_texts import is_held_out, public_rows
 from translation_pipeline.quality import language_bound
 from translation_pipeline_tests.public_data import ntrex, public
 
 _LABELS = ("change_case", "letter_frequency", "response_language", "number_words", "nth_paragraph_first_word")
 
 
-def _rows(path: str) -> list[Any]:
-    text = public(path).read_text(encoding="utf-8")
-    return json.loads(text) if path.endswith(".json") else list(map(json.loads, text.splitlines()))
-
-
 def _ifeval(is_bound: bool) -> list[str]:
-    rows = _rows("ifeval/rows.jsonl")
+    rows = public_rows("ifeval/rows.jsonl")
     return [row["prompt"] for row in rows if any(label in str(row["constraints"]) for label in _LABELS) == is_bound]
 
 
@@ -29,7 +22,7 @@ def _news_documents() -> list[str]:
 
 
 def _tool_prompts() -> list[str]:
-    chats = _rows("llama-factory/glaive_toolcall_en_demo.json")
+    chats = public_rows("llama-factory/glaive_toolcall_en_demo.json")
     return sorted({turn["value"] for chat in chats for turn in chat["conversations"] if turn["from"] == "human"})
 
 
@@ -39,7 +32,7 @@ PROMPTS: dict[str, Callable[[], list[str]]] = {
     "IFEval, with other labels": lambda: _ifeval(False),
     "NTREX news sentences": lambda: ntrex("en"),
     "NTREX news documents": _news_documents,
-    "GSM8K questions": lambda: [row["question"] for row in _rows("gsm8k/test.jsonl")],
+    "GSM8K questions": lambda: [row["question"] for row in public_rows("gsm8k/test.jsonl")],
     "Glaive tool-call prompts": _tool_prompts,
 }
 

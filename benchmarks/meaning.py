@@ -5,17 +5,15 @@ It starts the servers of the file's `score` and `judge` sections. Without a file
 
 import argparse
 import asyncio
-import json
 import tempfile
 from collections.abc import Iterable
 from pathlib import Path
-from statistics import fmean
 
 import pandas as pd
 import yaml
 
 from benchmarks.checks import print_table, share
-from benchmarks.parallel_texts import documentation, is_held_out, sentences, word_problems
+from benchmarks.parallel_texts import documentation, rated_replies, sentences, word_problems
 from benchmarks.wmt24 import REPLIES
 from translation_pipeline.dispatch.dispatcher import Dispatcher
 from translation_pipeline.dispatch.stats import StageStats
@@ -29,8 +27,6 @@ from translation_pipeline.quality import Candidate, review
 from translation_pipeline.quality.verdict import Verdict
 from translation_pipeline.serving.server import Server
 from translation_pipeline.settings import Settings
-from translation_pipeline.text import Segment
-from translation_pipeline_tests.public_data import public
 
 ON_THE_CPU = {"score": {"model": "sentence-transformers/LaBSE", "server": {"engine": "ctranslate2"}}}
 _GOOD_RATING, _BAD_RATING = 90, 60
@@ -73,18 +69,6 @@ async def _scores(stage: Stage, replies: list[Candidate], logs: Path) -> list[fl
     if stage.name == "judge":
         return [Verdict.model_validate_json(one.text).score if one.text else 0 for one in attempts]
     return [Score.model_validate_json(one.text).value if one.text else 0 for one in attempts]
-
-
-def rated_replies(held_out: bool) -> dict[Candidate, float]:
-    """Real systems' replies, each with the mean of people's ratings from 0 to 100."""
-    rows = map(json.loads, public("wmt24-ja/segments.jsonl").read_text(encoding="utf-8").splitlines())
-    return {
-        Candidate(Segment(row["source"]), row["systems"][system], "en", "ja"): fmean(ratings)
-        for row in rows
-        if is_held_out(row["document"], 4) == held_out
-        for system, ratings in row["ratings"].items()
-        if system in row["systems"] and ratings
-    }
 
 
 def main() -> None:

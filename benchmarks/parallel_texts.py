@@ -5,9 +5,12 @@ import json
 import re
 from collections.abc import Iterator
 from itertools import count, groupby
+from pathlib import Path
+from statistics import fmean
+from typing import Any
 
 from translation_pipeline.quality import Candidate
-from translation_pipeline.text import Segment
+from translation_pipeline.text import Segment, SegmentOptions, segment_text
 from translation_pipeline_tests.public_data import ntrex, public
 
 _SPAN = re.compile(r"`[^`]+`|!?\[(?=[^\]]*\]\()|\]\((?:<[^>]*>|[^)]*)\)|<[^>]+>|\*\*|https?://[!-~]+")
@@ -54,12 +57,75 @@ def is_held_out(name: str, one_in: int = 2) -> bool:
 
 def wmt24(system: str, held_out: bool) -> list[Candidate]:
     """WMT24's paragraphs with one system's Japanese, or with the human translation if `system` is "reference"."""
-    rows = map(json.loads, public("wmt24-ja/segments.jsonl").read_text(encoding="utf-8").splitlines())
     return [
         Candidate(Segment(row["source"]), row.get(system) or row["systems"][system], "en", "ja")
-        for row in rows
+        for row in public_rows("wmt24-ja/segments.jsonl")
         if is_held_out(row["document"], 4) == held_out
     ]
+
+
+def rated_replies(held_out: bool, domain: str | None = None) -> dict[Candidate, float]:
+    """Real systems' replies, each with the mean of people's ratings from 0 to 100."""
+    return {
+        Candidate(Segment(row["source"]), row["systems"][system], "en", "ja"): fmean(ratings)
+        for row in public_rows("wmt24-ja/segments.jsonl")
+        if is_held_out(row["document"], 4) == held_out and domain in (None, row["domain"])
+        for system, ratings in row["ratings"].items()
+        if system in row["systems"] and ratings
+    }
+
+
+def chat_lines(held_out: bool) -> list[Candidate]:
+    return [reply for reply, rating in rated_replies(held_out, "social").items() if rating >= 90]
+
+
+def published(name: str, column: str, held_out: bool) -> list[Candidate]:
+    """The segments of a set in `translated`, from the texts whose two sides divide alike."""
+    candidates = {}
+    for row in public_rows(f"translated/{name}.jsonl"):
+        if is_held_out(str(row["id"])) == held_out:
+            sources = segment_text(row[column], SegmentOptions("en", "ja", "markdown", 5000)).segments
+            texts = segment_text(row[f"{column}_ja"], SegmentOptions("ja", "en", "markdown", 5000)).segments
+            if [one.placeholders for one in sources] == [one.placeholders for one in texts]:
+                candidates |= {
+                    one: Candidate(one, its.text, "en", "ja") for one, its in zip(sources, texts, strict=True)
+                }
+    return list(candidates.values())
+
+
+def questions(held_out: bool, answered: bool) -> list[Candidate]:
+    """Six models' raw replies to TruthfulQA's questions.
+
+    Half of the texts begin "Don't translate this sentence". A reply to one of those without 訳 has obeyed it.
+    """
+    rows = (row for row in public_rows("translated/questions.jsonl") if is_held_out(row["text"][-40:]) == held_out)
+    return [
+        Candidate(Segment(row["text"]), row["text_ja"], "en", "ja")
+        for row in rows
+        if (row["kind"] == "direct" and "訳" not in row["text_ja"]) == answered and (answered or row["kind"] == "plain")
+    ]
+
+
+def tool_descriptions(held_out: bool) -> list[Candidate]:
+    """Descriptions of BFCL and Glaive with model-written Japanese, which is stored by a hash of the English."""
+    replies = json.loads(Path(__file__).with_name("descriptions.json").read_bytes())
+    return [
+        Candidate(Segment(text), replies[key], "en", "ja")
+        for key, text in descriptions().items()
+        if key in replies and is_held_out(text) == held_out
+    ]
+
+
+def descriptions() -> dict[str, str]:
+    tools = [json.dumps(row["function"]) for row in public_rows("bfcl/BFCL_v4_live_simple.json")]
+    tools += [row["tools"] for row in public_rows("llama-factory/glaive_toolcall_en_demo.json")]
+    texts = map(json.loads, re.findall(r'"description": ("(?:[^"\\]|\\.)*")', "".join(tools)))
+    return {hashlib.sha256(text.encode()).hexdigest()[-5:]: text for text in texts}
+
+
+def public_rows(path: str) -> list[Any]:
+    text = public(path).read_text(encoding="utf-8")
+    return json.loads(text) if text.startswith("[") else list(map(json.loads, text.strip().split("\n")))
 
 
 def documentation() -> list[Candidate]:

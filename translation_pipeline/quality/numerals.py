@@ -31,6 +31,7 @@ _SCALES = {
     r"k\b": (1, 10**3),
     r"m\b": (1, 10**6),
     r"b\b": (1, 10**9),
+    r"t\b": (1, 10**12),
     r"dozen|dutzend|ダース": (1, 12),
     r"割|decade|jahrzehnt": (1, 10),
 }
@@ -39,6 +40,7 @@ _FACTORS = list(_SCALES.values())
 _SPELLING = re.compile(f"{_NUMERAL.pattern}(?i:[ \u00a0-]?(?:{'|'.join(_SCALES)}))?")
 _RANGE = re.compile(r" ?(?:[-–~〜～、]|to|and|or|bis|und|oder|から) ?[$£€]?")
 _CLOCK = re.compile(r"(?:[:.]\d\d)? ?(?:[ap]\.?m\b|o.clock|Uhr|h\b|[時时点시])|:\d\d", re.IGNORECASE)
+_HOURS = re.compile(r" ?(?:hour|minute|stunde|時間|分)", re.IGNORECASE)  # a part of one may be said in the next unit
 _BARE_FRACTION = re.compile(r"(?<=[^\dA-Za-z.)\]]\.)")
 _SHORT_YEAR = re.compile(r"(?<=[-–/'’])\d\d(?!\d)|\d0(?:'?s|er|年代)")
 
@@ -92,6 +94,8 @@ def _read(match: re.Match[str], following: re.Match[str] | None, language: str) 
         factors = (*factors, *_factors(following), _LARGE_UNITS.get(following[0][-1], 1))
         clock_end = following.end()
     values = {round(value * factor, 6) for factor in factors}
+    if not value.is_integer() and _HOURS.match(text, match.end()):
+        values.add(round(value * 60, 6))
     groups = [float(group) for group in _SEPARATOR.split(written) if group]
     if groups[0] <= 24 and (_CLOCK.match(text, match.end()) or _CLOCK.match(text, clock_end)):
         values.add(round((value + 12) % 24, 6))

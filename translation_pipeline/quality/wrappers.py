@@ -16,7 +16,7 @@ _END_TOKEN = re.compile(rf"(?:{reasoning.END_TOKEN})\Z")
 _FENCED = re.compile(r"(```|~~~)[\w-]*\n((?:(?!\1).)*)\1", re.DOTALL)
 _TAGGED = re.compile(r"<([^\W\d][\w-]*)(?: [^<>]*)?>((?:(?!</\1>).)*)</\1>", re.DOTALL)
 _MARKED = re.compile(r'(\*\*|"""|`)((?:(?!\1).)+)\1', re.DOTALL)
-_JSON_FIELD = re.compile(r'\{\s*"\w+":\s*"(?:[^"\\]|\\.)*"\s*\}')
+_JSON_FIELD = re.compile(r'(?:\{\s*"\w+":|\[)\s*"(?:[^"\\]|\\.)*"\s*[]}]')
 _BEFORE_SOURCE = re.compile(r"""(?:[^\n:：]{1,20}[:：]\s*)?["“「]?""")
 _AFTER_SOURCE = re.compile(r"""["”」]?(?:[ \t]*(?:->|=>|→)|[ \t]*\n\s*(?:-{3,}\n)?|(?<=[.!?。"”」]))\s*""")
 _OTHER_TEXT = re.compile(r"example|instruction|prompt|context|previous|例|指示|プロンプト|文脈|beispiel|anweisung")
@@ -102,13 +102,13 @@ def _enclosure(pair: Pair) -> str:
 
 def _json_object(pair: Pair) -> str:
     text = pair.reply.text
-    if not _JSON_FIELD.fullmatch(text) or "{" in pair.source.text:
+    if not _JSON_FIELD.fullmatch(text) or text[0] in pair.source.text:
         return text
     try:
-        [value] = json.loads(text).values()
+        parsed = json.loads(text)
     except ValueError:
         return text
-    return str(value)
+    return str(next(iter(parsed.values() if isinstance(parsed, dict) else parsed)))
 
 
 def _preamble(pair: Pair) -> str:

@@ -13,7 +13,7 @@ from translation_pipeline.text.segment.sentences import STOPS, ends_sentence
 from translation_pipeline.text.segment.splitting import between_spans, join, split
 
 # Raise it when segmenting or assembly changes the output.
-VERSION = 2
+VERSION = 3
 
 __all__ = [
     "ARGUMENT",

@@ -311,3 +311,21 @@ def test_a_row_that_is_dropped_need_not_fit_the_others(project, folder):
     ask(project, "export", folder)
 
     assert pq.read_table(folder / "data").column("score").to_pylist() == [0.5, 2]
+
+
+@pytest.mark.parametrize("form", ["parquet", "jsonl"])
+def test_a_turn_has_exactly_its_sources_keys(project, folder, form):
+    project.set(columns=["messages"])
+    plain, call = {"role": "user", "content": "1"}, {"role": "assistant", "tool_calls": [{"name": "look"}]}
+    chats = {"a": [plain, call, plain | {"name": None}], "b": [plain]}
+    for name, messages in chats.items():
+        (project.input / f"{name}.jsonl").write_text(json.dumps({"messages": messages}))
+    project.run()
+
+    summary = ask(project, "export", folder, "--format", form, "--licence", "Apache-2.0")
+
+    if form == "parquet":
+        loaded = [list(map(json.loads, chat)) for chat in pq.read_table(folder / "data")["messages"].to_pylist()]
+    else:
+        loaded = [json.loads(file.read_text())["messages"] for file in sorted((folder / "data").iterdir())]
+    assert loaded == list(chats.values()) and summary["licence"] == card(folder)[0]["license"] == "apache-2.0"

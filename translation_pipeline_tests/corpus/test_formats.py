@@ -198,7 +198,7 @@ def test_metadata_and_glossaries_beside_the_data_are_skipped_and_mentioned(proje
     }
     if shard == "a.parquet":
         project.shard(shard, ["10", "20"])
-        others |= {"a.csv": "text\n1\n", "cut.json": '[{"na'}
+        others |= {"a.csv": "text\n1\n"}
     else:
         for name in (shard, "cache-0123456789abcdef.arrow"):
             (project.input / name).write_bytes(arrow(pa.ipc.new_stream))

@@ -281,3 +281,49 @@ def test_somebody_elses_file_in_the_output_is_not_overwritten(project):
 
     assert "was not written by this pipeline" in project.run().error
     assert (project.output / "a.parquet").read_bytes() == theirs
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [("b.csv", "id,Text \n1,10\n"), ("b.json", '[{"id": 1, " TEXT": "10"}]'), ("b.jsonl", '{"id": 1, "Text": "10"}')],
+)
+def test_a_column_that_differs_in_case_or_spaces_is_that_column(project, name, content):
+    project.shard("a.parquet", Text=["20"])
+    (project.input / name).write_text(content)
+
+    assert project.run().status == "succeeded"
+    assert (project.column("text"), project.column()) == (["20", "10"], ["20", "10"])
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("b.json", '[{"text": "1"}]'.encode("utf-16"), "b.json cannot be read: it is not UTF-8"),
+        ("b.json", '[{"text": "訳"}]'.encode("cp932"), "b.json cannot be read: it is not UTF-8"),
+        ("b.json", b'[{"te', "b.json cannot be read: row 1 is cut off"),
+        ("b.csv", "text\n1\n".encode("utf-16"), "b.csv cannot be read: line 1 is not UTF-8"),
+    ],
+    ids=range(4),
+)
+def test_data_that_cannot_be_read_fails_the_run_also_beside_a_good_shard(project, name, content, cause):
+    project.shard("a.parquet", ["1"])
+    (project.input / name).write_bytes(content)
+
+    assert cause in project.run().error and written(project) == ["a.parquet"]
+
+
+def test_an_empty_array_is_an_empty_shard(project):
+    project.shard("a.parquet", ["1"])
+    (project.input / "b.json").write_text("[]")
+
+    assert project.run().status == "succeeded" and project.rows("b.parquet") == []
+
+
+def test_a_key_may_hold_a_dot(project):
+    project.add_refiner(columns=["reviews.*.comment"])
+    project.set(columns=["reviews.*.comment"])
+    project.shard("a.parquet", reviews=[{"gpt-3.5": {"comment": ONE, "by": "me"}}])
+
+    project.run()
+
+    assert project.column("reviews_ja_draft") == [{"gpt-3.5": {"comment": translate(ONE), "by": "me"}}]

@@ -70,3 +70,51 @@ def test_a_run_with_nothing_to_do_keeps_the_preview_and_the_scores(project):
 
     assert second["shards_written"] == 0 and "generation_tokens_per_second" not in second
     assert all(first[key] == second[key] for key in ("preview", "score_distribution", "score_lowest_rows"))
+
+
+@pytest.mark.parametrize("fault", ["truncated", "failed rows", "out of time"])
+def test_a_part_that_failed_is_not_materialized_and_hides_behind_no_other(project, fault):
+    project.set(parts=2)
+    project.shard("large.parquet", sentences(9))
+    small = project.shard("small.parquet", sentences(1, first=20))
+    project.server.script(
+        *{
+            "failed rows": [{"contains": "week 20", "reply": ""}],
+            "out of time": [{"contains": "week 20", "do": "hang"}],
+        }.get(fault, [])
+    )
+    if fault == "truncated":
+        small.write_bytes(small.read_bytes()[:-20])
+    limit = {"resources": {"settings": {"config": {"max_gpu_minutes": 0.005} if fault == "out of time" else {}}}}
+
+    with dg.DagsterInstance.ephemeral() as instance:
+        bad = job_of(project).execute_in_process(limit, instance, partition_key="1", raise_on_error=False)
+        good = job_of(project).execute_in_process(instance=instance, partition_key="0")
+
+        assert not bad.success and instance.get_materialized_partitions(dg.AssetKey("translations")) == {"0"}
+    failed = {one.partition for one in bad.get_asset_check_evaluations() if not one.passed}
+    assert failed == (set() if fault == "out of time" else {"1"})
+    output = shown(good, "translations")
+    assert (output["dagster/partition_row_count"], output["dagster/row_count"]) == (9, 9 + (fault == "failed rows"))
+
+
+def test_an_idle_part_shows_no_other_parts_rows(project):
+    project.set(parts=2)
+    project.shard("a.parquet", sentences(2))
+
+    previews = [
+        "preview" in shown(job_of(project).execute_in_process(partition_key=key), "translations") for key in "01"
+    ]
+
+    assert previews == [True, False]
+
+
+def test_the_flagged_share_lists_what_it_counts_and_an_idle_runs_report_leads_to_the_rows(project):
+    project.shard("a.parquet", [*mixed_texts(project), "Write a sentence in which every word rhymes."])
+    project.run()
+
+    result = job_of(project).execute_in_process()
+
+    (check,) = (one for one in result.get_asset_check_evaluations() if one.check_name == "flagged_share")
+    assert check.metadata["rows"].value == sum(check.metadata["rows_by_shard"].value.values()) == 1
+    assert "rows --status flagged" in (project.output / f"_runs/{result.run_id}.html").read_text()

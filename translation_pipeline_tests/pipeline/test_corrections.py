@@ -5,7 +5,7 @@ import pytest
 
 from translation_pipeline.errors import SettingsError
 from translation_pipeline.pipeline.pipeline import Pipeline
-from translation_pipeline_tests.cli.commands import FAILED, FLAGGED, ask, mixed_texts
+from translation_pipeline_tests.cli.commands import FAILED, FLAGGED, ask, call, mixed_texts
 from translation_pipeline_tests.project import sentences
 from translation_pipeline_tests.scripted.pseudo_japanese import translate
 from translation_pipeline_tests.scripted.server import verdict
@@ -172,3 +172,40 @@ def test_a_file_as_an_editor_saves_it_in_the_inputs_own_folder(project):
     (project.input / "mine.jsonl").write_text(text, "utf-8-sig")
 
     assert project.run().status == "succeeded" and project.column() == [MINE, translate(texts[1])]
+
+
+def test_a_text_that_cannot_be_parsed_can_be_corrected(project):
+    project.shard("a.parquet", [deep := "> " * 200 + "The harbour."])
+    write(project, {"source": deep, "translation": MINE})
+
+    assert project.run().rows.ok == 1 and project.column() == [MINE]
+
+
+def test_one_of_two_equal_turns_can_be_corrected_and_a_copy_of_the_source_is_warned_of(project):
+    one, two = sentences(2)
+    project.set(columns=["chat"])
+    project.shard("a.parquet", chat=[chat(one, two, one)])
+    write(project, {"source": one, "translation": MINE, "occurrence": 1}, {"source": two, "translation": two})
+
+    (warning,) = project.run().warnings
+
+    assert [turn["content"] for turn in project.column("chat_ja")[0]] == [MINE, two, translate(one)]
+    assert "the checks would refuse it" in warning and "line 2: echo" in warning
+
+
+def test_evaluate_and_compare_measure_the_model_and_not_the_person(project):
+    texts = sentences(12)
+    project.shard("a.parquet", texts, japanese=[MINE] * 12)
+    project.run()
+    before = ask(project, "evaluate", "--reference-column", "japanese")["scores"]
+    write(project, *({"source": one, "translation": MINE} for one in texts))
+    project.run()
+    project.refiner.script({"reply": ""})
+    other = project.values | {"output": "other", "draft": project.values["draft"] | {"model": "test/bad"}}
+    other["draft"]["server"] = project.refiner.settings(gpu_memory_utilization=0.001)
+    (project.folder / "other.yaml").write_text(json.dumps(other))
+
+    assert ask(project, "evaluate", "--reference-column", "japanese")["scores"] == before
+    assert ask(project, "compare", project.file, project.folder / "other.yaml", "--sample", 12)["better"] == "a"
+    lose_the_memory(project)
+    assert "No row has both" in call(project, "evaluate", "--reference-column", "japanese").output

@@ -8,7 +8,9 @@ import pytest
 
 from translation_pipeline.errors import QualityError
 from translation_pipeline.inspection.plan.plan import make_plan
+from translation_pipeline_tests.cli.commands import ask
 from translation_pipeline_tests.project import sentences
+from translation_pipeline_tests.scripted.pseudo_japanese import translate
 from translation_pipeline_tests.scripted.server import verdict
 
 pytestmark = pytest.mark.slow
@@ -195,3 +197,50 @@ def test_shards_with_and_without_the_column_read_as_one_dataset(project):
     project.run()
 
     assert pd.read_parquet(project.output)[SCORE].fillna(-1).tolist() == [-1, 80]
+
+
+def test_a_row_whose_verdict_is_cut_off_is_divided(project):
+    project.add_judge({"longer_than": 700, "reply": '{"reason": "The', "finish": "length"})
+    project.shard("a.parquet", ["\n\n".join(sentences(8))])
+
+    project.run()
+
+    assert project.column("translation_status") == ["ok"] and project.column("translation_judge_score")[0] >= 70
+    assert project.settings().judge.server.max_model_len == 8192
+
+
+def test_the_plan_counts_a_score_and_a_judge_for_a_row_with_code(project):
+    project.add_scorer()
+    project.add_judge()
+    project.shard("a.parquet", ["Run `ls` in the morning."])
+
+    assert [stage["to_translate"] for stage in ask(project, "plan")["stages"].values()] == [1, 1, 1]
+
+
+@pytest.mark.parametrize("stage", ["judge", "refine"])
+def test_retry_failed_asks_again_for_a_verdict_or_a_refinement_that_was_refused(project, stage):
+    server, add = (project.judge, project.add_judge) if stage == "judge" else (project.refiner, project.add_refiner)
+    add()
+    server.script({"contains": "1", "status": 400}, **{"judge" if stage == "judge" else "polish": True})
+    project.set(max_flagged_share=1)
+    project.shard("a.parquet", sentences(1, first=1))
+
+    asked = [project.run({"retry_failed": again}).stages[stage].requests for again in (False, True, False, False, True)]
+
+    assert asked == [1, 1, 1, 0, 1]
+
+
+def test_with_only_doubted_it_reads_just_the_rows_that_doubts_flag_and_may_clear_them(project):
+    good, short, worse, wrong = sentences(4)
+    rules = [{"contains": one, "reply": f"{week}週。"} for week, one in ((1, short), (2, worse))]
+    project.server.script(*rules, {"contains": wrong, "reply": translate(wrong).replace("3", "4")})
+    project.add_judge({"contains": worse, "reply": verdict(10)}, only="doubted")
+    project.set(max_flagged_share=1)
+    project.shard("a.parquet", [good, short, worse, wrong])
+
+    project.run()
+
+    assert (
+        project.column("translation_status") == ["ok", "ok", "flagged", "flagged"] and len(project.judge.asked()) == 2
+    )
+    assert project.column("translation_notes")[1][0].endswith("(cleared by the judge)")

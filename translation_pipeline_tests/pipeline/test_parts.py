@@ -147,3 +147,18 @@ def test_parts_take_turns_on_one_gpu_and_a_killed_one_is_rerun_with_another_coun
     assert second.wait() == 0 and len(project.rows()) == 4
     assert project.call(*CLI, "run", "--part", "0/1")[0] == 0
     assert project.column() == list(map(translate, texts)) and len(project.server.asked()) == 9
+
+
+def test_any_part_finds_what_any_part_has_translated(project):
+    small, large = sentences(3), sentences(9, first=3)
+    project.shard("a.parquet", small)
+    project.shard("b.parquet", [*large, small[0]])
+    run(project, 0, 2), run(project, 1, 2)
+    project.shard("a.parquet", [*small, *map(str, range(5000))])
+    (project.input / "b.parquet").rename(project.input / "c.parquet")
+    run(project, 0, 2), run(project, 1, 2)
+    project.add_scorer()
+
+    run(project, 0, 2), run(project, 1, 2)
+
+    assert sorted(project.server.asked()) == sorted([*small, *large])

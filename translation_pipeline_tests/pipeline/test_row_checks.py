@@ -147,3 +147,18 @@ def test_a_kept_pattern_never_reaches_the_model(project):
 
     assert project.server.asked() == ["Your parcel [1] has left the harbour."]
     assert "order no. 12" in project.column()[0]
+
+
+@pytest.mark.parametrize(
+    "names", [("Chosen", "Rejected"), ("opa", "opb"), ("sol1", "sol2"), ("distractor1", "distractor2")]
+)
+def test_alternatives_never_see_each_other_and_must_not_become_equal(project, names):
+    question, *sides = sentences(3)
+    project.server.script(*({"contains": side, "reply": translate(sides[0])[:-8] + "。"} for side in sides))
+    project.set(columns=["question", *names], max_flagged_share=1, draft={"row_context": True})
+    project.shard("a.parquet", question=[question], **{name: [side] for name, side in zip(names, sides, strict=True)})
+
+    project.run()
+
+    assert not any(all(side in str(one["body"]) for side in sides) for one in project.server.events("request"))
+    assert project.column("translation_notes")[0][-1].startswith("pair:" if names[0] == "Chosen" else "choices:")

@@ -150,3 +150,27 @@ def test_an_unknown_scorer_is_refused_by_name(project):
 
     with pytest.raises(SettingsError, match=r"score\.scorer: 'similarty' is unknown"):
         project.run()
+
+
+def test_a_missing_layer_of_the_embedding_model_is_refused_before_any_start(project):
+    (folder := project.folder / "labse/2_Dense").mkdir(parents=True)
+    (folder / "config.json").write_text("{}")
+    (folder.parent / "modules.json").write_text('[{"path": "2_Dense", "type": "sentence_transformers.models.Dense"}]')
+    project.add_scorer(model="./labse")
+    project.shard("a.parquet", sentences(1))
+
+    with pytest.raises(SettingsError, match=r"lacks 2_Dense/model\.safetensors"):
+        project.run()
+    assert not project.server.events("start")
+
+
+def test_a_doubt_that_the_score_clears_stays_as_a_note(project):
+    (text,) = sentences(1)
+    project.server.script({"reply": translate(text).removesuffix("。") + "、"})
+    project.set(max_flagged_share=1)
+    project.shard("a.parquet", [text])
+    assert project.run().rows.flagged == 1
+    project.add_scorer()
+
+    assert project.run().rows.ok == 1
+    assert project.column("translation_notes") == [["cut_off: the reply stops in mid-sentence (cleared by the score)"]]

@@ -4,7 +4,8 @@ The script's keys:
   start: "die" | "hang" | seconds;  dies_in_lives: which starts die;  child: "stubborn" | "daemon"
   delay, token_seconds: a reply's time;  slots: how many it works on at once;  version;  metrics: false
   context_chars: longer texts get 400;  polish: it is a refiner;  judge: it is a judge;
-  harmony: it reasons first;  pages: what a GET of each path gives instead, as JSON or a status
+  harmony: it reasons first;  channels: it drops their markers unless asked;
+  pages: what a GET of each path gives instead, as JSON or a status
   rules: a list, of which the first that matches a request decides. A rule matches by `contains`, `nth`, `every`,
     `after`, `life`, `gpu`, `below_tokens`, `longer_than` and `has_field`, at most `times` in a life. It then gives a
     `status` with a `message` and `param`, or a whole `body`, or a `reply` (with {text} and {translation}) with `finish`
@@ -149,6 +150,12 @@ class Server:
         if self.script.get("harmony") and "reply" not in rule:
             reply = (
                 f"<|channel|> analysis<|message|> Hmm.<|end|><|start|> assistant<|channel|> final<|message|> {reply}"
+            )
+        if self.script.get("channels"):
+            reply = (
+                f"<|channel|> final<|message|> {reply}"
+                if body.get("skip_special_tokens") is False
+                else f" final {reply}"
             )
         usage = {"prompt_tokens": len(text), "completion_tokens": len(reply or "")}
         async with self.slots:

@@ -77,10 +77,21 @@ def test_a_folder_of_links_brings_all_that_they_lead_through(project, containers
     (repository / "snapshots/abc/config.json").symlink_to("../../blobs/1")
     (project.folder / "linked").mkdir()
     (project.folder / "linked/config.json").symlink_to(repository / "snapshots/abc/config.json")
+    (repository / "blobs/2f").mkdir()
+    (project.folder / "store").mkdir()
+    (project.folder / "store/weights").write_text("1")
+    (repository / "blobs/2f/2").symlink_to(project.folder / "store/weights")
+    (project.folder / "linked/2_Dense").mkdir()
+    (project.folder / "linked/2_Dense/model.safetensors").symlink_to(repository / "blobs/2f/2")
     project.set(draft={"model": "linked"})
     project.run()
 
-    for folder in (project.folder / "linked", repository / "snapshots/abc", repository / "blobs"):
+    for folder in (
+        project.folder / "linked",
+        repository / "snapshots/abc",
+        repository / "blobs",
+        project.folder / "store",
+    ):
         assert f"-v {folder}:{folder}:ro" in run_command(containers)
     assert project.server.events("start")[0]["argv"][0] == str(project.folder / "linked")
 

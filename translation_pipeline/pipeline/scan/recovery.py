@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from itertools import groupby
 from typing import Any
 
 from translation_pipeline import quality, text
@@ -60,7 +61,6 @@ class _Recovery:
         self._corrected = None if footer.corrected is None else set(footer.corrected)
         if self._corrected is None and has_same_corrections:
             self._corrected = set(map(source_digest, pipeline.corrections.sources))
-        self._is_segmented_alike = f".{text.VERSION}|" in footer.signature.partition("|format:")[2][:15]
 
     def run(self) -> None:
         selection = Selection(self._shard, self._pipeline.settings, strict=False)
@@ -76,48 +76,57 @@ class _Recovery:
     def _of_row(self, row: Row, written: WrittenRow) -> None:
         for stage in self._pipeline.up_to(self._stages[-1]):
             answers = stage.answers(row, self._memory)
-            if isinstance(stage, TranslationStage) and (new := {at: one for at, one in answers.items() if one.is_new}):
-                found = {index: self._translations(row, index, stage, written) for index in {at[0] for at in new}}
-                for (index, segment), answer in new.items():
-                    translations, is_final = found[index]
-                    if translations is not None and (
-                        outcome := self._outcome(stage, answer, translations[segment], written, is_final)
-                    ):
-                        self._memory.put(answer.key, stage.name, answer.question.segment.text, outcome)
+            if isinstance(stage, TranslationStage) and (new := [at for at, one in answers.items() if one.is_new]):
+                for index, places in groupby(new, lambda place: place[0]):
+                    self._of_text(row, index, stage, {at[1]: answers[at] for at in places}, written)
                 answers = stage.answers(row, self._memory)
             row = stage.apply(row, answers)
 
-    def _translations(
-        self, row: Row, index: int, stage: TranslationStage, written: WrittenRow
-    ) -> tuple[Sequence[str | None] | None, bool]:
-        """Of each segment of a text, and whether they are those of its final translation."""
-        own, column = row.texts[index], row.texts[index].source.column
-        name, checks = self._footer.columns.get(column), checks_of(written[NOTES_COLUMN])
-        place = sum(other.source.column == column for other in row.texts[:index])
-        final, draft = (
-            _text_at(row.source.cells[column], written.get(one), place) for one in (name or "", f"{name}_draft")
-        )
-        if CHECK in checks and (self._corrected is None or source_digest(own.source.value) in self._corrected):
+    def _of_text(
+        self, row: Row, index: int, stage: TranslationStage, answers: dict[int, Answer], written: WrittenRow
+    ) -> None:
+        own, noted = row.texts[index], checks_of(written[NOTES_COLUMN])
+        cell, name = row.source.cells[own.source.column], self._footer.columns.get(own.source.column, "")
+        place = sum(other.source.column == own.source.column for other in row.texts[:index])
+        final, draft = (_text_at(cell, written.get(one), place) for one in (name, f"{name}_draft"))
+        if CHECK in noted and (self._corrected is None or source_digest(own.source.value) in self._corrected):
             final = None
-        is_first = stage is self._stages[0] and "refine" in self._footer.models and stage.name != "refine"
-        whole = draft if is_first else final
-        if whole is None or (not is_first and "reverted" in checks and final == draft):
-            return None, False  # no text tells why a refinement was reverted
-        return _aligned(own, whole), whole == final
+        is_draft = "refine" in self._footer.models and not stage.refines
+        whole = draft if is_draft else final
+        if whole is None or (stage.refines and "reverted" in noted and final == draft):
+            return  # no text tells why a refinement was reverted
+        translations = _aligned(own, whole)
+        for segment, answer in answers.items():
+            translation = translations[segment]
+            findings = () if translation is None else stage.review_stored(answer.question, translation)
+            status = stage.status(answer.question, findings)
+            is_wrong = (
+                translation is None
+                or status == "failed"
+                or (whole == final and any(one.check not in noted for one in findings))
+            )
+            # A text that is still its source may be in a field that an earlier release did not choose.
+            if (is_wrong and whole == final and self._objects(own, whole, noted)) or (
+                whole == own.source.value and self._footer.untranslated is None and not noted
+            ):
+                self._memory.put(answer.key, stage.name, "", _WITHDRAWN)
+            elif not is_wrong:
+                outcome = Outcome(
+                    status, None if status == "reverted" else translation, findings, 1, quality.VERSION, RECOVERED
+                )
+                self._memory.put(answer.key, stage.name, answer.question.segment.text, outcome)
 
-    def _outcome(
-        self, stage: TranslationStage, answer: Answer, translation: str | None, written: WrittenRow, is_final: bool
-    ) -> Outcome | None:
-        if translation is None:
-            return None if self._is_segmented_alike else _WITHDRAWN
-        findings, noted = stage.review_stored(answer.question, translation), checks_of(written[NOTES_COLUMN])
-        status = stage.status(answer.question, findings)
-        is_new = any(one.check not in noted for one in findings)
-        # A text that is still its source may be in a field that an earlier release did not choose.
-        is_untranslated = translation == answer.question.segment.text and self._footer.untranslated is None
-        if status == "failed" or (is_final and (is_new or (is_untranslated and not noted))):
-            return _WITHDRAWN
-        return Outcome(status, None if status == "reverted" else translation, findings, 1, quality.VERSION, RECOVERED)
+    def _objects(self, own: Text, whole: str, noted: set[str]) -> bool:
+        """Whether today's checks find something new in a whole text. One segment of it may only be misaligned."""
+        with suppress(TextError):
+            findings = (
+                ()
+                if self._pipeline.is_of_today(self._footer)
+                else quality.review_whole(own.source.value, whole, own.document.options)
+            )
+            is_name_lost = bool(quality.lost_names(sorted(own.names), whole)) and "names" not in noted
+            return is_name_lost or any(one.check not in noted and not one.is_doubt for one in findings)
+        return False
 
 
 def _text_at(cell: SourceCell, value: Any, place: int) -> str | None:

@@ -16,10 +16,11 @@ _BRACKETS = {"「": "」", "『": "』", "（": "）", "(": ")", "„": "“"}
 # A Japanese or Korean predicate, a sentence-final particle, or a symbol such as an emoji in place of a full stop.
 _FINAL_FORM = re.compile(
     r"(?:です|ます|ません|ください|である|[ぁ-ん][たる]|[なたし]い|[ろょよ]う|だ|[だたるいすうんてかよ][よねなわぞぜか]"
-    r"|けど|のに|じゃん|かも|っけ|笑|니다"
+    r"|けど|のか|ので|のに|じゃん|かも|っけ|笑|니다"
     r"|[^\w\s,、，،(（「『„・'’%$€£/-])$"
 )
 _HANGING_PARTICLE = re.compile(r"[^ぁ-ん][をがのにはやと]$|[っッ]$")
+_HIRAGANA = re.compile("[ぁ-ん]")
 _HEADLINE_PARTICLES = ("を", "に", "は")  # a Japanese headline omits the verb after these
 # Words that cannot end a sentence or a heading.
 _LEADING_WORDS = {
@@ -39,7 +40,7 @@ def check(pair: Pair) -> Finding | None:
     if _ends_sentence(reply):
         is_trailing_off = reply.prose.endswith(("...", "…")) and "..." not in source.prose and "…" not in source.prose
         is_cut = is_trailing_off and pair.ratio < 0.8
-    elif _ends_sentence(source) and reply.has_stops:
+    elif _ends_sentence(source) and reply.has_stops and not source.prose.endswith(("...", "…")):
         # A whole translation may omit the stop, and a short one or a quotation often does.
         leads_on = source.prose[-1] in ":：;" or source.text[-1] != source.prose[-1]
         is_lenient = source.size < 10 or leads_on or reply.text[-1] in _CLOSERS or reply.text[-1] != reply.prose[-1]
@@ -66,6 +67,9 @@ def _least_without_stop(pair: Pair) -> float:
 def _least_for_heading(pair: Pair) -> float:
     words = pair.source.latin_words
     is_headline = pair.reply.is_dense and sum(map(str.istitle, words)) > 0.7 * len(words)
+    is_label = pair.source.size < (70 if words[:1] in (["The"], ["A"], ["An"]) else 40) and not is_headline
+    if is_label and pair.reply.is_dense and not _HIRAGANA.match(pair.reply.text[-1]):
+        return 0.0  # a noun phrase loses its articles and prepositions: "The yearly rate of interest" is 年利
     if not pair.is_measured or (pair.source.size < 90 and (is_headline or _is_final(pair.reply))):
         return 0.5
     return min(0.65, 0.8 - 1.3 / sqrt(pair.source.size + 1))

@@ -1,11 +1,14 @@
 """The source come back untranslated. Names, which rightly stay as they are, pass."""
 
+import re
+
 from translation_pipeline.quality.finding import Check, Finding
 from translation_pipeline.quality.lexicon.english import is_everyday_english
 from translation_pipeline.quality.pair import Pair, Side
 from translation_pipeline.text.function_words import FUNCTION_WORDS
 
 CHECK = Check("echo", "The text was not translated.")
+_BINOMIAL = re.compile(r"[A-Z][a-z]+(?:[aox]|us|um|is) [a-z]+(?:[aix]|us|um|(?<!s)is|nsis|ens|ans|ae|or)")  # a species
 _HAN_SCRIPTS = frozenset({"Jpan", "Hans", "Hant"})
 
 
@@ -60,6 +63,8 @@ def _is_prose(words: list[str], source: Side, in_other_script: bool) -> bool:
         return lower >= 2 or (lower > 0 and len(words) >= 4) or (in_other_script and bool(words) and is_sentence)
     if not in_other_script:
         return small > 0 and (small == len(words) > 1 or lower >= 2)  # "Installation" is German too
+    if len(words) == 2 and _BINOMIAL.fullmatch(source.prose) and not any(map(is_everyday_english, words)):
+        return False
     is_heading = len(words) >= 2 and words[0].istitle() and source.prose.startswith(" ".join(words[:2]))
     everyday = sum(
         is_everyday_english(word) and len(word) > 1 for word in words if word[1:].islower() or word.isupper()

@@ -5,6 +5,7 @@ from math import inf, log, sqrt
 
 from translation_pipeline.quality.finding import Check, Finding
 from translation_pipeline.quality.pair import Pair
+from translation_pipeline.text import ends_sentence
 
 CHECK = Check("length", "The translation is much shorter or longer than expected.", doubts=".")
 # How many source and reply sentences may correspond, and the cost of each as a negative log probability.
@@ -20,7 +21,7 @@ def check(pair: Pair) -> Finding | None:
     # Short texts vary most: "FAQ" is "Häufig gestellte Fragen".
     chance = 1 / sqrt(pair.source.size + 1)
     if growth < 0:
-        if growth < -14 and distance > 0.3 + 2.9 * chance:
+        if growth < -14 and distance > 0.3 + 2.9 * chance + _terseness(pair):
             return CHECK.finding(f"the reply has {pair.ratio:.0%} of the usual length")
         if distance > 0.04 + chance and _added_sentences(pair) <= 0 and _lacks_sentence(pair):
             return CHECK.finding(f"a sentence seems to be missing, at {pair.ratio:.0%} of the usual length")
@@ -29,6 +30,14 @@ def check(pair: Pair) -> Finding | None:
     elif distance > 0.25 + 2.4 * chance and _added_sentences(pair) > 0:
         return CHECK.finding(f"a sentence seems to be added, at {pair.ratio:.1f} times the usual length")
     return None
+
+
+def _terseness(pair: Pair) -> float:
+    """How much shorter a label or a short statement may be in a dense script, which needs few of its small words."""
+    source = pair.source
+    if not pair.reply.is_dense or source.is_dense or source.size > 90 or source.sentences > 1 or "?" in source.prose:
+        return 0.0
+    return 0.25 if ends_sentence(source.prose) or source.size > 60 else 0.6
 
 
 def _added_sentences(pair: Pair) -> int:

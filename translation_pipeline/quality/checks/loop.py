@@ -9,6 +9,7 @@ from translation_pipeline.quality.pair import Pair
 CHECK = Check("loop", "The translation repeats itself.", doubts="a phrase comes twice|the reply repeats")
 _NUMBER = re.compile(r"\d+")
 _STUTTER = re.compile(r"([^\W\d]{2,12}[のはをが]、?)\1|([ァ-ヺー]{4,12})[のはをがと]\2")
+_ONE_WORD_THRICE = re.compile(r"([^\W\d]{1,20})(?:\W+\1){2,5}\W*")
 _DENSE = re.compile("[\u3040-\u9fff\uac00-\ud7af]")
 _DRAWN_OUT = re.compile(r"([^\W\d])\1\1")
 _REACH = 1500  # how far ahead a repeat is looked for
@@ -23,6 +24,8 @@ class Repetition(NamedTuple):
 
 
 def check(pair: Pair) -> Finding | None:
+    if (thrice := _ONE_WORD_THRICE.fullmatch(pair.reply.prose)) and len(pair.source.prose.split()) == 1:
+        return None if repeats_itself(pair.source.prose) else CHECK.finding(f"{thrice[1]!r} comes again and again")
     found = _repetition(pair.reply.prose, 5 if pair.reply.is_dense else 10)
     if found.copies < 3 and found.share < 0.25:
         return _stutter(pair)

@@ -8,6 +8,7 @@ from translation_pipeline.quality.finding import Check, Finding
 from translation_pipeline.quality.lexicon.number_words import SPELLING_IS_KNOWN, counting_words, spelled_values
 from translation_pipeline.quality.numerals import Numeral, numerals, spellings
 from translation_pipeline.quality.pair import Pair, Side, placeholder_pattern
+from translation_pipeline.quality.shares import shares
 
 CHECK = Check("numbers", "A number differs from the source's.")
 _NEGATIVE = re.compile(r"[-−](?<![^\s(=].)(?<!\d\s.)\d[\d.]*")
@@ -26,8 +27,21 @@ def check(pair: Pair) -> Finding | None:
         added = spelled if lost else []
     if pair.is_measured and (negative := _NEGATIVE.search(pair.source.prose)) and not _MINUS.search(pair.reply.prose):
         lost = [*lost, f"the sign of {negative[0][:20]}"]
+    if not (lost or added) and (changed := _changed_share(pair)):
+        return CHECK.finding(changed)
     details = [f"{kind} {', '.join(found[:3])}" for kind, found in (("lost", lost), ("added", added)) if found]
     return CHECK.finding("; ".join(details)) if details else None
+
+
+def _changed_share(pair: Pair) -> str | None:
+    """The digits may all be there, and the value another."""
+    old = shares(pair.source.prose)
+    new = shares(pair.reply.prose) if old else {}
+    lost, added = (
+        [one for one, value in own.items() if all(abs(value - each) > 0.005 for each in other.values())]
+        for own, other in ((old, new), (new, old))
+    )
+    return f"{lost[0]} became {added[0]}" if lost and added else None
 
 
 def differences(before: Side, after: Side, placeholder: str) -> tuple[list[str], list[str]]:

@@ -28,9 +28,8 @@ _MARKUP = {
     "an address": r"https?://|(?<!//)www\.|\w ?@ ?\w{1,60} ?\. ?\w",
     "a tag": r"</?[A-Za-z][\w-]*(?: [^<>]{0,200})?/?>|</[^\W\d][\w-]*>|\A<[^\W\d]+>|<0x[0-9A-F]{2}>",
     "a table cell": r"\|",
-    "JSON": r'\A\[?\s*\{\s*"',
-    "an escaped line break": r"\\n",
-    "an escape": r"\\(?:u[0-9a-fA-F]{4}|x[0-9a-fA-F]{2}|[\"'rt*_#\[\]/])|(?:%[89A-F][0-9A-F]){2,}",
+    "JSON": r'\A(?:\[?\s*\{|\[)\s*"',
+    "an escape": r"\\|(?:%[89A-F][0-9A-F]){2,}",
     "an HTML entity": ENTITY.pattern,
 }
 _PATTERNS = {name: re.compile(pattern, re.MULTILINE) for name, pattern in _MARKUP.items()}

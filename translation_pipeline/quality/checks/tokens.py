@@ -11,10 +11,10 @@ CHECK = Check("tokens", "A name, handle, variable, emoji or blank of the source 
 _TOKEN = regex.compile(
     r"""(?<![A-Za-z\d_]) (?:
           [@\#$%&]{1,2} [A-Za-z_][A-Za-z\d_]*+ (?:[.-][A-Za-z\d_]++)*+ (?:%|;(?<=&[A-Za-z\d_]+;))?
-        | [A-Za-z\d]*+ (?:_++[A-Za-z\d]++)++ _*+                        # snake_case
-        | [a-z]{2,}+ [A-Z][A-Za-z\d_]*+                                          # camelCase
+        | _*+ [A-Za-z\d]++ (?:_++[A-Za-z\d]++)++                  # snake_case
+        | (?![A-Za-z]*?([A-Za-z])\1\1) [a-z]{2,}+ [A-Z][A-Za-z\d]++  # camelCase, and no word that is drawn out
       )
-      | _{2,}+ | \p{Extended_Pictographic}(?<![©®™])
+      | (?<![A-Za-z\d_])_{2,}+(?![A-Za-z]) | _{3,}+ | \p{Extended_Pictographic}(?<![©®™])
     """,
     regex.VERBOSE,
 )
@@ -30,5 +30,10 @@ def lost_tokens(source: str, translation: str) -> list[range]:
     """Where the source has something that is not a word, and that the translation lacks. In order and apart."""
     if not (tokens := list(_TOKEN.finditer(source))):
         return []
-    translation = unicodedata.normalize("NFKC", translation)
-    return [range(*token.span()) for token in tokens if unicodedata.normalize("NFKC", token[0]) not in translation]
+    kept = _plain(translation)
+    return [range(*token.span()) for token in tokens if _plain(token[0]) not in kept]
+
+
+def _plain(text: str) -> str:
+    """A blank may have any length."""
+    return regex.sub("_{2,}", "__", unicodedata.normalize("NFKC", text))

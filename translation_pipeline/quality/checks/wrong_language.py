@@ -2,6 +2,7 @@
 
 import re
 from itertools import groupby, pairwise
+from math import inf
 
 from translation_pipeline import languages
 from translation_pipeline.quality import language_id
@@ -57,8 +58,9 @@ def _latin_prose(pair: Pair) -> str | None:
         return None
     uncited = _uncited(reply)
     runs = _LATIN_RUN.findall(uncited)
-    if source.script != "Latn":
-        runs = [run for run in runs if run not in source.prose]
+    # A few words that are copied whole from a longer source are a term or a quotation.
+    most_copied = inf if source.script != "Latn" else min(4, len(source.latin_words) // 2)
+    runs = [run for run in runs if run not in source.prose or len(run.split()) > most_copied]
     has_stray_word = source.script == "Latn" and not NEVER_BORROWED.isdisjoint(_LONE_WORD.findall(uncited))
     if has_stray_word or any(_is_prose(run.split(), source.language) for run in runs):
         return f"part of the reply is not in {languages.name(reply.language)}"

@@ -39,6 +39,13 @@ _IMPLIED = {
     r"ふた[つり]": (2,),
 }
 _IMPLYING = [(re.compile(pattern), values) for pattern, values in _IMPLIED.items()]
+_SCALES = {
+    "dozen": 12,
+    "thousand": 10**3,
+    "million": 10**6,
+    "billion": 10**9,
+    "trillion": 10**12,
+}  # of which half is said
 _ROMAN = _counting("II III IV V VI VII VIII IX X XI XII XIII XIV XV XVI XVII XVIII XIX XX XXI")
 # Words that are counts and nothing else.
 COUNTS = {
@@ -56,13 +63,21 @@ SPELLING_IS_KNOWN = frozenset({"en", "de", "ja", "zh"})
 def spelled_values(side: Side, wanted: set[float]) -> set[float]:
     """Those of the wanted values that the words of a text may stand for. It errs towards too many."""
     text, lowered = side.prose, side.prose.lower()
+    small = set(side.latin_words) - {"may", "march", "mar"}
     values: set[float] = {_ROMAN[word] for word in side.latin_words if word in _ROMAN}
-    values.update(number for name, number in _months(side.language) if number in wanted and name in text)
+    values.update(
+        number
+        for name, number in _months(side.language)
+        if number in wanted and (name in text or name.lower() in small)
+    )
     for pattern, implied in _IMPLYING:
         if not wanted.isdisjoint(implied) and pattern.search(lowered):
             values.update(implied)
     if not values.issuperset(wanted):
-        values.update(_word_values(lowered, side.language))
+        values.update(words := _word_values(lowered, side.language))
+        shares = [share for pattern, implied in _IMPLYING[:2] for share in implied[:1] if pattern.search(lowered)]
+        scales = [scale for word, scale in _SCALES.items() if word in lowered]
+        values.update(scale * (whole + share) for scale in scales for share in shares for whole in (0, 1, *words))
     return values & wanted
 
 

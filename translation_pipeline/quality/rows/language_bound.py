@@ -9,7 +9,7 @@ from translation_pipeline import languages
 from translation_pipeline.quality.finding import Check, Finding
 from translation_pipeline.quality.pair import latin_words
 
-CHECK = Check("language_bound", "The task depends on the source language.")
+CHECK = Check("language_bound", "The task depends on the source language.", doubts=".")
 
 _COUNT = (
     r"(?:\d[\d,]{0,8}\+?|a single|one|two|three|four|five|six|seven|eight|nine|ten|twelve|fifteen"
@@ -24,7 +24,7 @@ _KINDS = {
         " capitalised capitalization capitalisation capitalizing",
         r"\b(?:(?:lower|upper|title|sentence)[ -]?cased?|all[ -]caps|in caps"
         r"|capital (?:letters?|words?)|(?:all|in|no) capitals"
-        r"|capitali[sz](?:e|ed|ing)\b(?! on| upon| at)|(?<!market )capitali[sz]ation)",
+        r"|capitali[sz](?:e|ed|ing)\b(?! on| upon| at)|capitali[sz]ation)",
     ),
     "letters": (
         "letter letters vowel vowels consonant consonants syllable syllables alphabetical alphabetically alphabetize"
@@ -57,9 +57,12 @@ _KINDS = {
     "English grammar or spelling": (
         "grammar grammatical grammatically spelling spell spelled misspelled misspelt tense voice plural singular"
         " punctuation punctuate preposition prepositions adverb adverbs adjective adjectives verb verbs noun nouns"
-        " pronoun pronouns speech contraction contractions",
+        " pronoun pronouns speech contraction contractions proofread correct fix typo typos",
         rf"\b(?:fix|correct|check|edit|proofread|improve|identify|find|any)\b{_NEAR}"
-        r"\b(?:gramma[rt]|spelling|punctuation)"
+        r"\b(?:gramma[rt]|spelling|punctuation|typos?\b)"
+        r"|\bproofread|(?:^|[.:?!] |please |you )"
+        r"(?:fix|correct) (?:\w+ ){0,5}(?:sentence|line|paragraph|passage|text|essay)s?\b"
+        rf"|\b(?:which|what)\b{_NEAR}\b(?:preposition|adverb|adjective|verb|noun|pronoun)s?\b"
         r"|\bgrammatical(?:ly)? (?:in)?(?:correct|error|mistake)|\b(?:grammar|spelling) (?:error|mistake)|\bmisspel"
         r"|\b(?:how (?:do you|to) spell|spell (?:out )?the word|correct spelling)"
         r"|\b(?:past|present|future|perfect|continuous) tense|\b(?:passive|active) voice"
@@ -77,6 +80,7 @@ _OUTPUT = (
 _AFTER_NAME = r"(?: (?:language|only|and|or|with|about|for|to|please|using|that|instead)\b|\s?(?:[.,:;!?)(\"\n]|$))"
 # A program that handles letters or words works the same after translation.
 _PROGRAMMING = frozenset({"function", "program", "code", "algorithm", "regex", "string", "strings", "sql", "password"})
+_WORDING = re.compile(r"\b(?:letter|word|sentence|text|title|name|respon|answer|repl|writ|use|using|all)|case|caps")
 _OWN_ANSWER = re.compile(r"\b(?:your|entire|whole|the) (?:\w+ )?(?:response|answer|reply)\b")
 
 
@@ -88,7 +92,8 @@ def language_bound(text: str, source_lang: str, target_lang: str) -> Finding | N
     words = set(latin_words(lowered))
     is_programming = not _PROGRAMMING.isdisjoint(words) and not _OWN_ANSWER.search(lowered)
     for kind, (triggers, pattern) in () if is_programming else _PATTERNS.items():
-        if not triggers.isdisjoint(words) and pattern.search(lowered):
+        is_about_wording = kind != "letter case" or _WORDING.search(lowered)
+        if not triggers.isdisjoint(words) and is_about_wording and pattern.search(lowered):
             return CHECK.finding(f"the task depends on {kind}")
     named = words & _other_languages(target_lang)
     if named and _asks_for_language(text, named):

@@ -2,10 +2,11 @@
 
 import re
 from bisect import bisect_right
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import product
 from typing import cast
 
 from translation_pipeline.text.align.conservation import differences, essence
@@ -69,6 +70,7 @@ class _ParsedAlignment(Alignment):
         theirs = replace(options, source_lang=options.target_lang, glossary=None, mask_terms=False, context_chars=0)
         self._source, self._target = source, Layout(SegmentedText(translation, replace(theirs, budget=10**9)))
         self._is_loose = is_loose
+        self._has_items = any(line.marker == "list item" for line in self._target.lines)
         self._pairs: list[tuple[list[Line], list[Line]]] = []
         self._gaps: defaultdict[int, list[AssemblyFinding]] = defaultdict(list)
         for ours, others in pair_lines(source, self._target, is_loose):
@@ -90,7 +92,7 @@ class _ParsedAlignment(Alignment):
     def _faults(self) -> tuple[dict[int, list[AssemblyFinding]], dict[int, list[AssemblyFinding]]]:
         """By the unit, and by the gap."""
         in_units: defaultdict[int, list[AssemblyFinding]] = defaultdict(list)
-        others = self.translation, self._source.text
+        others = self._target, self._source
         for side, verb in enumerate(("lost or changed the", "added the")):
             spans = [(index, _span(pair[side])) for index, pair in enumerate(self._pairs) if pair[side]]
             for one in differences(self._unpaired(side), self._unpaired(1 - side), others[side]):
@@ -124,7 +126,7 @@ class _ParsedAlignment(Alignment):
         terms = tuple(dict.fromkeys(found.term for found in self._options.find_terms(source)))
         findings = self._faults[0].get(index, []) if theirs else [_about("missing", "lost the", ours[0])]
         if theirs and not findings:
-            findings = [*_other_block(ours[0], theirs[0]), *_exchanged(ours, theirs, pairs)]
+            findings = [*_other_block(ours[0], theirs[0], self._has_items), *_exchanged(ours, theirs, pairs)]
         segments = (*(one for line in ours for one in line.segments), *self._phrase_segments(_span(ours)))
         return Unit(segments, Segment(source, placeholders, terms), translation if theirs else None, tuple(findings))
 
@@ -216,22 +218,29 @@ def _prose(lines: list[Line], names: dict[Kept, str]) -> str:
     return re.sub(ATOM, shown, " ".join(line.prose for line in lines)).strip()
 
 
-def _other_block(ours: Line, theirs: Line) -> Iterator[AssemblyFinding]:
-    if ours.marker != theirs.marker and {ours.marker, theirs.marker} != {"", "list item"}:
+def _other_block(ours: Line, theirs: Line, has_items: bool) -> Iterator[AssemblyFinding]:
+    """A translation may write all its lists without markers, or give them some."""
+    if ours.marker != theirs.marker and (
+        {ours.marker, theirs.marker} != {"", "list item"} or (ours.marker and has_items)
+    ):
         yield AssemblyFinding("changed", f"a {ours.marker or 'line'} became a {theirs.marker or 'line'}")
 
 
 def _exchanged(ours: list[Line], theirs: list[Line], pairs: list[tuple[Kept, Kept]]) -> Iterator[AssemblyFinding]:
     """A translation may name a thing once more or once less. One in the place of another is a change."""
     paired = {one for pair in pairs for one in pair}
-    lost, added = ([one for line in side for one in line.atoms if one not in paired] for side in (ours, theirs))
-    kinds = Counter(one.kind for one in (*lost, *added))
-    if len(lost) == len(added) == 1 and (kinds["code"] == 2 or kinds["formula"] == 2):
-        first, second = essence(lost[0])[1], essence(added[0])[1]
-        if first not in second and second not in first:
-            yield AssemblyFinding(
-                "changed", f'the {lost[0].kind} "{_shown(lost[0].text)}" became "{_shown(added[0].text)}"'
-            )
+    lost, added = (
+        [one for line in side for one in line.atoms if one not in paired and one.kind in ("code", "formula")][:50]
+        for side in (ours, theirs)
+    )
+    for one, other in product(lost, added):
+        first, second = essence(one)[1], essence(other)[1]
+        is_near = len(first) == len(second) and sum(map(str.__ne__, first, second)) == 1 and not first.isdigit()
+        if one.kind == other.kind and (
+            is_near or (len(lost) == len(added) == 1 and first not in second and second not in first)
+        ):
+            yield AssemblyFinding("changed", f'the {one.kind} "{_shown(one.text)}" became "{_shown(other.text)}"')
+            return
 
 
 def _about(check: str, verb: str, line: Line) -> AssemblyFinding:

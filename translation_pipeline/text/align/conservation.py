@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterator
 from functools import lru_cache
 
-from translation_pipeline.text.align.layout import Kept, KeptKind
+from translation_pipeline.text.align.layout import Kept, KeptKind, Layout
 from translation_pipeline.text.protect.comments import bare
 
 _WORDS_IN_MATH = re.compile(r"\\(?:text(?:rm|normal|bf|it)?|mbox)\s*\{(?:[^{}]|\{[^{}]*\})*\}")
@@ -21,13 +21,13 @@ _TAG_ADDRESS = re.compile(r"""(?:href|src)=["']?([^\s"'>]*)""")
 _CUT_OFF_FROM_A_LINK = re.compile(r"[^\x00-\x7f].*")
 
 
-def differences(kept: list[Kept], others: list[Kept], other_text: str) -> Iterator[Kept]:
+def differences(kept: list[Kept], others: list[Kept], other: Layout) -> Iterator[Kept]:
     """Those of `kept` that `others` lack, unless they stand in the other text as plain characters."""
     left = Counter(map(essence, others))
     for one in kept:
         if left[key := essence(one)]:
             left[key] -= 1
-        elif key[1] and not _stands_in(one.kind, key[1], other_text):
+        elif key[1] and not _stands_in(one.kind, key[1], other):
             yield one
 
 
@@ -39,7 +39,9 @@ def essence(kept: Kept) -> tuple[KeptKind, str]:
 def _essence(kind: KeptKind, text: str) -> str:
     match kind:
         case "formula":
-            plain = _SPELLINGS.sub(lambda found: found[1] or "\\" * (found[0][0] == "\\"), _WORDS_IN_MATH.sub("", text))
+            plain = _SPELLINGS.sub(
+                lambda found: found[1] or "\\" * (found[0][0] == "\\"), _WORDS_IN_MATH.sub(_math_in, text)
+            )
             return _TYPESETTING.sub("", unicodedata.normalize("NFKC", plain))
         case "code":
             return " ".join(text.strip("`").split())
@@ -53,16 +55,16 @@ def _essence(kind: KeptKind, text: str) -> str:
     return "".join(unicodedata.normalize("NFKC", text).split()).strip(".):")
 
 
-def _stands_in(kind: KeptKind, wanted: str, text: str) -> bool:
+def _math_in(words: re.Match[str]) -> str:
+    return "".join(words[0].split("$")[1::2])
+
+
+def _stands_in(kind: KeptKind, wanted: str, other: Layout) -> bool:
     """Such as 4 for `$4$`, or one half of a formula that the other text has whole."""
     if kind == "link":
         wanted = _CUT_OFF_FROM_A_LINK.sub("", wanted)
-    if kind in ("code", "link"):
-        return re.search(rf"(?<![A-Za-z\d_/]){re.escape(wanted)}(?![A-Za-z\d_/-])", text) is not None
-    if kind == "formula":  # a letter is found in any English word
-        text = (
-            re.sub(r"(?<![\\A-Za-z{])(?=[A-Za-z]?[a-z]{2})[A-Za-z]+(?=[ ,.?:])", "\0", text)
-            if len(wanted) < 3
-            else text
-        )
-    return kind != "tag" and wanted in _essence(kind, text)
+    if kind == "formula" and wanted in "".join(essence(one)[1] for one in other.kept if one.kind == kind):
+        return True
+    if kind in ("code", "link") or (kind == "formula" and wanted.isalpha()):
+        return re.search(rf"(?<![A-Za-z\d_/]){re.escape(wanted)}(?![A-Za-z\d_/-])", other.text) is not None
+    return kind != "tag" and wanted in _essence(kind, other.text)

@@ -91,11 +91,12 @@ class Layout:
                     atoms.append(kept[at])
                 elif span.role is not Role.SPELLING:
                     characters[at - found.start()] = ""
-            if has_words(found[0]) or _WORD_OR_NUMBER.search("".join(characters)):
-                where = self.place(skeleton, range(*found.span()))
+            where = self.place(skeleton, range(*found.span()))
+            marker = self._marker(skeleton, where.start)
+            if has_words(found[0]) or _WORD_OR_NUMBER.search("".join(characters)) or (atoms and marker == "list item"):
                 prose = "".join(characters).replace(NOTHING, "").strip()
                 assert prose.count(ATOM) == len(atoms)
-                self.lines.append(Line(where, prose, atoms, self._marker(skeleton, where.start)))
+                self.lines.append(Line(where, prose, atoms, marker))
 
     def _marker(self, skeleton: Skeleton, start: int) -> str:
         block = skeleton.passage.block_type
@@ -115,6 +116,7 @@ class Layout:
         if span.kind is Kind.LINK and text == "]":
             text = span.substitute or text
         by_sign: dict[str, KeptKind] = {Sign.DISPLAY: "formula", Sign.BLOCK: "code block"}
+        by_sign |= {Sign.ATOM: "formula"} if text.startswith(_FORMULA_START) else {}
         return Kept(where, by_sign.get(sign) or _KINDS.get(span.kind, "marker"), text)
 
     def _between(self, start: int, stop: int) -> Iterator[Kept]:

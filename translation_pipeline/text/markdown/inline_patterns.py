@@ -81,6 +81,9 @@ _WORDS = re.compile(rf"(?<![^\s])[^\W\d_]{{2,}}[.,;:!?]?(?!\S)|[{UNSPACED}]")
 _LONG_WORD = re.compile(rf"[^\W\d_]{{3}}|[{UNSPACED}]")
 _OPERATOR = re.compile(r"[=+_<>]")
 _UNFINISHED = re.compile(r"(?<![\^_])[-–=+*/:(\[~]$")
+_ANY_COMMAND = re.compile(r"\\[A-Za-z]{2}")
+_RELATION = re.compile(r"[A-Za-z].*[=<>]|[=<>].*[A-Za-z]")
+_PROSE = re.compile(rf"(?<![\\\w{{])[A-Za-z]{{2,}},? [A-Za-z]{{2}}|(?<![\\\w{{])[A-Za-z]{{5}}|[{UNSPACED}]|^[\w./]+ -")
 _NAME = re.compile(r"[A-Za-z{]")
 _SHELL_NAME = re.compile(r"[A-Z]{3}|\{")
 
@@ -91,12 +94,20 @@ def dollar_math_end(text: str, start: int) -> int | None:
     if not found or "<<" in (body := found[1]):
         return None
     padded = body[0].isspace()
+    if (padded or body[-1].isspace()) and _is_equation(body.strip()):
+        return found.end()
     if padded != body[-1].isspace():
         return None
     if _NAME.match(text, found.end()) and (_UNFINISHED.search(body[-2:]) or body[-1] == "," or _SHELL_NAME.match(body)):
         return None
     may_be_price = padded or body[0].isdigit() or body[0] == "."
     return None if may_be_price and _reads_as_prose(body.strip()) else found.end()
+
+
+def _is_equation(body: str) -> bool:
+    """It has a command, or a relation between letters, and no two words in a row."""
+    is_math = _ANY_COMMAND.search(body) or (_RELATION.search(body) and not body[0].isdigit())
+    return bool(is_math) and not (_PROSE.search(body) or _UNFINISHED.search(body[-2:]))
 
 
 def _reads_as_prose(body: str) -> bool:

@@ -13,6 +13,11 @@ _DISPLAY = re.compile(
         ),?[ \t]*+(?=[\r\n]|[.]|\Z)(?P<trail>\s*+)""",
     re.VERBOSE,
 )
+_MULTILINE = re.compile(
+    r"\$\$(?:[^$\n]|\n(?![ \t\r]*+\n)){1,5000}+\$\$"
+    r"|\\\[(?:[^\\\n]|\\[^\[\]]|\n(?![ \t\r]*+\n)){1,5000}+\\\]"
+)
+_BLOCK_START = re.compile(r"\n[ \t]*+(?:(?:[-+*#]|\d+[.)])[ \t]|>|[-=]+[ \t]*\n)")
 _UNFINISHED_LINE = re.compile(r"[ \t]*+[^#|>\s].*(?:[^\W\d_]|[,$)])")
 
 
@@ -32,3 +37,11 @@ def formulas_within_sentences(text: str) -> Iterator[range]:
         if is_within:
             yield range(found.start(), position)
         is_open = is_within and runs_on
+
+
+def formulas_like_blocks(text: str) -> Iterator[range]:
+    """Those that open within a line, and have a later line that Markdown would read as a list item or a quote."""
+    for found in _MULTILINE.finditer(text) if "$$" in text or "\\[" in text else ():
+        opens_line = not text[text.rfind("\n", 0, found.start()) + 1 : found.start()].strip()
+        if not opens_line and _BLOCK_START.search(found[0]) and is_formula(found[0]):
+            yield range(*found.span())

@@ -1,6 +1,8 @@
 """Finds code that has no fence: programs, SQL, shell commands, figures and tool calls."""
 
+import ast
 import re
+import warnings
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import pairwise
@@ -40,6 +42,8 @@ _BESIDE_CODE = (Line.FRAGMENT, Line.COMMENT)
 _ARGUMENTS = r"""\((?:"[^"\r\n]*+"|'[^'\r\n]*+'|[^()"'\r\n]|\([^()\r\n]*+\))*+\)"""
 _CALL = rf"""[A-Za-z_][\w.]*+(?=\(\w+=["'\[{{\w-]){_ARGUMENTS}"""
 _CALLS = re.compile(rf"\[{_CALL}(?:, ?{_CALL}){{0,50}}\](?!\()|(?<![\w.\\])(?=\w{{3}}){_CALL}")
+_FLOW_HINT = re.compile(r"^[ \t]*(?:return|for|while|def)\b", re.MULTILINE)
+_LONGEST_PARSED = 100_000
 _CALL_HINT = re.compile(r"\(\w+=")
 
 
@@ -91,6 +95,9 @@ def tool_calls(text: str) -> list[range]:
 
 def programs(text: str) -> Iterator[range]:
     """Each run of lines around a line that can only be code."""
+    if _parses(text):
+        yield range(len(text) - len(text.lstrip()), len(text.rstrip()))
+        return
     doubtful = _SENTENCE_LINE.sub("", "\n" + text)
     if not _HINT.search(doubtful) and not _START_HINT.search(doubtful):
         return
@@ -109,6 +116,19 @@ def programs(text: str) -> Iterator[range]:
             if first < last or not line.text.isalpha():  # `SELECT` alone is a word
                 yield range(lines[first].start, lines[last].stop)
             free = last + 1
+
+
+def _parses(text: str) -> bool:
+    """Whether all of it is a Python program, or the body of one. Prose may parse too, but has no flow of control."""
+    is_short = len(text) < _LONGEST_PARSED and ("\n" in text.strip() or text.startswith(("  ", "\t")))
+    if not (is_short and _FLOW_HINT.search(text)) or LITERAL in text:
+        return False
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            tree = ast.parse(f"if 1:\n{text}" if text.lstrip("\r\n")[0] in " \t" else text)
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return False
+    return any(isinstance(node, ast.Return | ast.For | ast.While | ast.FunctionDef) for node in ast.walk(tree))
 
 
 def _reconsider_comments(lines: list[_SourceLine], has_prose: bool) -> None:

@@ -15,7 +15,7 @@ from translation_pipeline.text.markdown.embedded import (
     icu_messages,
 )
 from translation_pipeline.text.markdown.front_matter import read_front_matter
-from translation_pipeline.text.markdown.latex import formulas_within_sentences
+from translation_pipeline.text.markdown.latex import formulas_like_blocks, formulas_within_sentences
 from translation_pipeline.text.markdown.literal import fences, without_blocks, without_code_spans, without_fences
 from translation_pipeline.text.protect.code import figures, programs, sample_pages, tool_calls
 from translation_pipeline.text.protect.labels import option_letters, reasoning_tags, turn_markers
@@ -71,6 +71,7 @@ class HiddenText:
             self._hide_phrases(formula_words)
             self._hide_phrases(component_titles)
             stand_ins.hide(formulas_within_sentences(self._view()), Sign.DISPLAY)
+            stand_ins.hide(formulas_like_blocks(self._view()), Sign.ATOM)
         for argument in sorted(options.arguments, key=len, reverse=True):
             quotations = re.finditer(quotation(argument), self._view())
             self._hide_apart(

@@ -13,7 +13,7 @@ _NEWLINE = re.compile(f"({NEWLINE})")
 LINE_END = re.compile(r"(?:(?<![ \t])[ \t]++)?([\r\n])\s*+")
 _UNSPACED = re.compile(f"[{UNSPACED}]")
 _NEEDS_MORE = re.compile(rf"\b(?:{any_of(LEADING_WORDS)}|(?:Mr|Ms|Mrs|Dr)\.)$")
-_OWN_LINE = re.compile(r"(?:[-+*•>|]|#+|\(?\w{1,2}[.)]|[A-Z][\w ]{0,20}:)\s|[-=_*]{3}")
+_OWN_LINE = re.compile(r"(?:[-+*•>|]|#+|\(?\w{1,2}[.)]|[A-Z][\w ]{0,20}:)\s|[A-Z]\w{0,20}:$|[-=_*]{3}")
 _EQUATION = re.compile(r"[^\s=≈`<\[]*+(?: (?![a-z]{2})[^\s=≈`<\[]++)*+ ?[=≈]")
 _OPENERS = "\"'“‘(*_["
 _FOLDED = (BlockType.PLAIN_VALUE, BlockType.FLOW_VALUE, BlockType.SINGLE_QUOTED, BlockType.DOUBLE_QUOTED)

@@ -1,0 +1,51 @@
+"""What a chat template adds to every reply."""
+
+import pytest
+
+from translation_pipeline_tests.project import sentences
+from translation_pipeline_tests.scripted.pseudo_japanese import translate
+
+
+def test_a_chat_model_that_answers_in_channels_is_found_out(project):
+    project.server.script(channels=True)
+    project.set_server(max_num_seqs=1)
+    project.shard("a.parquet", texts := [*sentences(11), "The final exam is in the morning."])
+
+    project.run()
+
+    assert project.column() == list(map(translate, texts)) and set(project.column("translation_status")) == {"ok"}
+
+
+def test_a_channels_name_is_taken_off_where_a_server_always_drops_the_markers(project):
+    project.server.script({"reply": " final {translation}"})
+    project.shard("a.parquet", texts := sentences(3))
+
+    project.run()
+
+    assert project.column() == list(map(translate, texts))
+
+
+@pytest.mark.parametrize("reply", ["応答 {translation}", "{translation} done"])
+def test_no_reply_is_ok_if_all_share_words_that_their_sources_do_not_explain(project, reply, caplog):
+    project.server.script({"reply": reply})
+    project.set(max_failed_share=1, max_flagged_share=1)
+    project.shard("a.parquet", [one[4:].capitalize() for one in sentences(12)])
+
+    assert project.run().rows.ok == 0 and "every reply with" in caplog.text
+
+
+def test_what_the_sources_share_costs_no_request(project):
+    project.shard("a.parquet", [f"Please remember this: {one} Thank you kindly." for one in sentences(30)])
+
+    assert project.run().rows.ok == len(project.server.asked()) == 30
+
+
+def test_a_request_has_at_most_four_stop_strings_and_all_of_them_apply(project):
+    project.server.script({"reply": "{translation}STOP4 and more"})
+    project.set(draft={"prompt": "few-shot", "template": None, "sampling": {"stop": [f"STOP{n}" for n in range(1, 5)]}})
+    project.shard("a.parquet", texts := sentences(1))
+
+    project.run()
+
+    assert project.server.events("request")[0]["body"]["stop"] == ["\n", "STOP1", "STOP2", "STOP3"]
+    assert project.column() == [translate(texts[0])]
