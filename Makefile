@@ -7,7 +7,7 @@ LOWEST := .venvs/lowest
 ENGINES := .venvs/dynamo/.installed .venvs/triton/.installed .venvs/programs/.installed
 
 .PHONY: install run ui lint chaos constraints
-.PHONY: test test-integration test-lowest test-vllm test-ntrex test-engines test-browser test-gpu
+.PHONY: test test-integration test-lowest test-vllm test-ntrex test-engines test-browser test-page test-trainers test-gpu
 
 install: $(INSTALLED)
 
@@ -55,24 +55,34 @@ test-integration: $(INSTALLED)
 test-vllm: $(INSTALLED) $(VLLM) $(PARSERS)
 	$(BIN)/pytest -q -m vllm
 
-test-browser: $(INSTALLED)
-	scripts/install-debian-packages chromium git prometheus prometheus-node-exporter
+.venv/.browser: $(INSTALLED)
 	$(BIN)/uv pip install --quiet --python $(BIN)/python --constraint constraints.txt --requirements pyproject.toml --extra browser
+	touch $@
+
+test-page: .venv/.browser
+	scripts/install-debian-packages chromium
+	$(BIN)/pytest -q -m browser translation_pipeline_tests/browser/test_review_page.py
+
+test-browser: .venv/.browser
+	scripts/install-debian-packages chromium git prometheus prometheus-node-exporter
 	$(BIN)/pytest -q -m browser
+
+test-trainers: $(INSTALLED) $(VLLM) .venvs/trl/.installed .venvs/llama-factory/.installed
+	$(BIN)/pytest -q -m trainers
 
 # As root: Slurm's daemons need it, and so does the network namespace that keeps them off the network.
 test-engines: $(INSTALLED) $(VLLM) $(PARSERS) $(ENGINES)
 	scripts/install-debian-packages slurmctld slurmd slurm-client munge nats-server iproute2 podman libnuma1
 	$(BIN)/pytest -q -m 'engines or vllm'
 
-# The lowest versions that pyproject.toml allows. The t5 tests use the `cpu` extra.
+# The lowest versions that pyproject.toml allows, on the tests that use each library most.
 test-lowest: $(INSTALLED)
 	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(LOWEST)
 	$(BIN)/uv pip install --quiet --python $(LOWEST)/bin/python --compile-bytecode --resolution lowest-direct --editable '.[cpu]'
-	$(BIN)/uv pip install --quiet --python $(LOWEST)/bin/python gguf pytest pytest-timeout pytest-xdist
-	$(LOWEST)/bin/pytest -q --numprocesses 2 --dist worksteal
-	$(LOWEST)/bin/pytest -q -m 'slow and not integration' --numprocesses 2 --dist worksteal
-	$(LOWEST)/bin/pytest -q -m integration translation_pipeline_tests/test_real_t5.py
+	$(BIN)/uv pip install --quiet --python $(LOWEST)/bin/python gguf hypothesis pytest pytest-timeout pytest-xdist
+	cd translation_pipeline_tests && ../$(LOWEST)/bin/pytest -q --numprocesses 2 --dist worksteal -m 'not integration' \
+		release corpus/test_formats.py corpus/test_hub.py cli/test_export_forms.py pipeline/test_cases.py \
+		orchestration/test_metadata.py clients/test_responses.py test_api.py
 
 test-ntrex: $(INSTALLED)
 	$(BIN)/pytest -q -s -m ntrex

@@ -13,7 +13,7 @@ from translation_pipeline.serving.launchers import LAUNCHERS
 from translation_pipeline_tests.project import SCRIPTED, Project, wait_for
 from translation_pipeline_tests.scripted.in_process import InProcess, ServerThread
 
-_REAL_PROCESSES = {"integration", "vllm", "engines", "ntrex", "gpu", "chaos", "browser"}
+_REAL_PROCESSES = {"integration", "vllm", "engines", "ntrex", "gpu", "chaos", "browser", "trainers"}
 
 
 @pytest.hookimpl(tryfirst=True)

@@ -23,6 +23,16 @@ class FileFormat(StrEnum):
     JSONL = "jsonl"
 
 
+class ChatFormat(StrEnum):
+    SOURCE = "source"
+    OPENAI = "openai"
+
+
+class PairKind(StrEnum):
+    SFT = "sft"
+    DPO = "dpo"
+
+
 def export(
     folder: Annotated[Path, typer.Argument(help="A new or empty folder.")],
     config: ConfigOption = DEFAULT_CONFIG,
@@ -37,6 +47,16 @@ def export(
     file_format: Annotated[
         FileFormat, typer.Option("--format", case_sensitive=False, help="The format of the data files.")
     ] = FileFormat.PARQUET,
+    keep_source: Annotated[
+        bool, flag("--keep-source", "Also keep each source text, in a column such as text_en.")
+    ] = False,
+    chat_format: Annotated[
+        ChatFormat,
+        typer.Option(case_sensitive=False, help="`openai` turns ShareGPT turns into role and content, for TRL."),
+    ] = ChatFormat.SOURCE,
+    pairs: Annotated[
+        PairKind | None, typer.Option(case_sensitive=False, help="Write training data for a translator instead.")
+    ] = None,
     partial: PartialOption = False,
     as_json: JsonOption = False,
 ) -> None:
@@ -46,12 +66,15 @@ def export(
     and a dataset card. `datasets.load_dataset(FOLDER)` reads it.
     """
     from translation_pipeline.export import dataset
+    from translation_pipeline.export.summary import Wanted
     from translation_pipeline.pipeline.scan.untranslated import field_warnings
     from translation_pipeline.settings import load_settings
 
     settings = load_settings(config)
-    wanted = dataset.Wanted(("ok", "flagged") if include_flagged else ("ok",), min_score)
-    summary = dataset.export(settings, folder, wanted, partial, licence, file_format is FileFormat.JSONL)
+    wanted = Wanted(("ok", "flagged") if include_flagged else ("ok",), min_score)
+    is_openai = chat_format is ChatFormat.OPENAI
+    form = dataset.Form(file_format is FileFormat.JSONL, keep_source, is_openai, pairs.value if pairs else None)
+    summary = dataset.export(settings, folder, wanted, form, partial, licence)
     if as_json:
         print_json(summary)
         return
@@ -64,6 +87,24 @@ def export(
     out.print(f"Dropped {dropped['failed']:,} failed and {dropped['flagged']:,} flagged{skipped}.")
     if min_score is not None:
         out.print(f"Dropped {summary.below_min_score:,} more with no score of {min_score:g} or higher.")
+    if summary.existing:
+        out.print(str(summary.existing))
+    if len(summary.by_length) > 1:
+        out.print(
+            f"Kept, by source characters: {'; '.join(f'{one.label}: {one.share:.0%}' for one in summary.by_length)}."
+        )
+    if summary.length_warning:
+        out.print(summary.length_warning, style="yellow")
+    if summary.texts_without_pair:
+        out.print(
+            f"No pair was made of {counted(summary.texts_without_pair, 'text')} whose blocks differ from the source's.",
+            style="yellow",
+        )
+    if summary.disagreeing_calls:
+        calls = counted(summary.disagreeing_calls, "row")
+        out.print(
+            f"In {calls}, a tool call quotes the untranslated chat. Set tool_arguments: translate.", style="yellow"
+        )
     for name, why in summary.files_left_out.items():
         out.print(f"Left out: {name} ({why}).", style="yellow")
     if summary.rows_without_text:

@@ -88,6 +88,8 @@ def _show_rows(report: "Report") -> None:
         + (f"; {shards.left:,} left for the next run." if shards.left else "."),
         style="bold",
     )
+    if report.existing:
+        out.print(str(report.existing))
     if report.reasons:
         out.print(f"Notes: {', '.join(f'{reason} {count:,}' for reason, count in report.reasons.items())}.")
     if rows.flagged or rows.failed:

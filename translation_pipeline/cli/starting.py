@@ -1,6 +1,5 @@
 """`init`, `profiles` and `settings`."""
 
-import re
 from pathlib import Path
 from typing import Annotated
 
@@ -16,24 +15,45 @@ def init(
     ] = None,
     data: Annotated[
         str | None,
-        typer.Option("--input", metavar="PATH", help="A dataset's folder or file. Its prose fields become `columns`."),
+        typer.Option(
+            "--input",
+            metavar="PATH",
+            help="A dataset's folder or file, or its name on the Hub. Its prose fields become `columns`.",
+        ),
     ] = None,
     encoding: Annotated[
         str | None,
         typer.Option(metavar="NAME", help="That of the input's CSV files, such as cp932.", show_default="utf-8"),
     ] = None,
+    model: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="A chat model on the Hub, or its folder, to start on this machine."),
+    ] = None,
+    url: Annotated[str | None, typer.Option("--url", metavar="URL", help="A server that already runs.")] = None,
+    source_lang: Annotated[
+        str | None, typer.Option(metavar="CODE", help="The input's language.", show_default="en")
+    ] = None,
+    target_lang: Annotated[
+        str | None, typer.Option(metavar="CODE", help="The language to write.", show_default="ja, or the profile's")
+    ] = None,
 ) -> None:
     """Write settings, Dagster's two files and, with no --input, a sample corpus into this folder.
 
-    Nothing is overwritten. The default profile runs on any machine; `profiles` lists those for a GPU.
+    Nothing is overwritten. The default profile runs on any machine. For Japanese, give --model or --url.
     """
     from translation_pipeline import profiles as ready
+    from translation_pipeline.inspection.starting.writing import settings_text
 
-    is_new = not DEFAULT_CONFIG.exists()
-    files = ready.starter_files(profile or ready.DEFAULT)
+    is_new, files = not DEFAULT_CONFIG.exists(), ready.starter_files(ready.DEFAULT)
+    files[DEFAULT_CONFIG.name], found, notes = settings_text(
+        profile, data, encoding, model, url, source_lang, target_lang
+    )
     if data is not None:
         del files["corpus/sample.jsonl"]
-        files[DEFAULT_CONFIG.name] = _settings_for(data, encoding, files[DEFAULT_CONFIG.name])
+    for lines in found:
+        out.print(lines)
+    for note in notes:
+        out.print(note, style="yellow")
     for name, content in files.items():
         path = Path(name)
         # A sample among the user's own shards would end up in their data.
@@ -46,24 +66,10 @@ def init(
         except OSError as error:
             raise StorageError(f"Cannot write {path.absolute()}: {error.strerror}.") from None
         out.print(f"wrote  {name}")
-    if (profile or data) and not is_new:
-        what = "the lines above are" if data else f"the profile {profile} is"
+    if (profile or found) and not is_new:
+        what = "the lines above are" if found else f"the profile {profile} is"
         out.print(f"translation.yaml was there already, so {what} not applied.", style="yellow")
     out.print("Next: read translation.yaml, then `translation-pipeline plan` and `translation-pipeline run`.")
-
-
-def _settings_for(data: str, encoding: str | None, profile: str) -> str:
-    """The profile's text, with the lines that read this dataset."""
-    import yaml
-
-    from translation_pipeline.inspection.discovery import discover
-
-    found = discover(data, yaml.safe_load(profile)["source_lang"], encoding)
-    lines = found.lines(data)
-    out.print(lines)
-    for note in found.notes:
-        out.print(note, style="yellow")
-    return re.sub(r"(?m)^input:.*", lambda _: lines, re.sub(r"(?m)^(columns|include):.*\n", "", profile))
 
 
 def profiles() -> None:

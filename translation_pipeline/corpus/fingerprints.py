@@ -32,7 +32,7 @@ class Fingerprints:
 
     def of_file(self, folder: Folder, file: File, sampled: bool = False) -> str:
         key = _key(folder, file)
-        known = self._used.get(key) or self._known.get(key)
+        known = file.fingerprint or self._used.get(key) or self._known.get(key)
         fingerprint = known or _digest(folder, file, sampled)
         if known or folder.is_unchanged(file):
             self._used[key] = fingerprint

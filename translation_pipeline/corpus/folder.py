@@ -23,6 +23,7 @@ class File:
     size: int
     modified: float
     stamp: str  # differs whenever the content may differ
+    fingerprint: str | None = None  # where the store knows it
 
 
 class Folder:

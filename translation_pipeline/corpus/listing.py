@@ -12,6 +12,7 @@ from translation_pipeline.corpus.existing.store import TranslationStore
 from translation_pipeline.corpus.fields.paths import missing_column
 from translation_pipeline.corpus.folder import File, Folder
 from translation_pipeline.corpus.formats import FORMATS, NoRowsError, ReadOptions, Shard, open_shard
+from translation_pipeline.corpus.hub import open_folder
 from translation_pipeline.errors import SettingsError, ShardError
 from translation_pipeline.settings import Settings
 from translation_pipeline.settings.part import assign
@@ -52,7 +53,7 @@ def is_ignored(name: str) -> bool:
 
 def input_files(location: str, key: str = "input") -> tuple[Folder, list[File]]:
     """The files of a folder, or one file with the folder that it is in."""
-    folder = Folder(location)
+    folder = open_folder(location)
     if folder.exists():
         return folder, [file for file in folder.list() if not is_ignored(file.name)]
     folder, name = folder.parent()
@@ -64,11 +65,14 @@ def input_files(location: str, key: str = "input") -> tuple[Folder, list[File]]:
 def list_input(settings: Settings, opening: bool = True) -> Listing:
     """Without `opening`, no file is read, and every file of a known format counts as a shard."""
     folder, files = input_files(settings.input)
-    included, excluded = _matcher(settings.include), _matcher(settings.exclude)
+    included, excluded = matcher(settings.include), matcher(settings.exclude)
     existing, given = settings.existing, list(given_paths(settings).values())
     key = [existing.key] if existing and existing.key else []
     others = [*(rule.column for rule in settings.skip), *key, *(() if existing and existing.input else given)]
-    ours, options = _our_paths(settings, folder), ReadOptions(settings.columns, settings.csv, others)
+    ours, options = (
+        _our_paths(settings, folder),
+        ReadOptions(settings.columns, settings.csv, others, settings.json.field),
+    )
     listing = Listing()
     for file in files:
         if f"{file.name}/".startswith(ours) or (
@@ -98,7 +102,7 @@ def _with_existing(shards: list[Shard], settings: Settings) -> list[Shard]:
     existing, store = settings.existing, None
     if existing and existing.input:
         paths, (folder, files) = list(given_paths(settings).values()), input_files(existing.input, "existing.input")
-        options = ReadOptions(paths, settings.csv, [existing.key] if existing.key else [])
+        options = ReadOptions(paths, settings.csv, [existing.key] if existing.key else [], settings.json.field)
         theirs = Listing([shard for file in files if (shard := open_shard(folder, file, options))])
         _set_aside_other_files(theirs, paths)
         if not theirs.shards:
@@ -129,7 +133,7 @@ def _set_aside_other_files(listing: Listing, columns: list[str]) -> None:
     listing.shards = [shard for shard in listing.shards if shard.name not in others]
 
 
-def _matcher(patterns: list[str]) -> glob.WcMatcher[str]:
+def matcher(patterns: list[str]) -> glob.WcMatcher[str]:
     """A pattern that names a folder covers all below it."""
     plain = [pattern.removeprefix("./").rstrip("/") for pattern in patterns]
     return glob.compile([*plain, *(f"{pattern}/**" for pattern in plain)], flags=_GLOB_RULES)

@@ -4,7 +4,8 @@ import asyncio
 import signal
 import threading
 from collections.abc import AsyncIterator, Coroutine, Iterator
-from contextlib import asynccontextmanager, contextmanager
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import asynccontextmanager, contextmanager, suppress
 
 _SIGNALS = (signal.SIGINT, signal.SIGTERM)
 
@@ -30,21 +31,29 @@ def run_until_signalled(work: Coroutine[None, None, None]) -> None:
     Dagster's handler raises wherever the thread happens to be, where an event loop may swallow it.
     """
     received: list[int] = []
-    with asyncio.Runner() as runner:
-        loop = runner.get_loop()
-        task = loop.create_task(work)
+    loop = asyncio.new_event_loop()
+    task = loop.create_task(work)
 
-        def cancel(number: int, _: object) -> None:
-            if not received:
+    def cancel(number: int, _: object) -> None:
+        if not received:
+            with suppress(RuntimeError):  # the loop has just closed
                 loop.call_soon_threadsafe(task.cancel)
-            received.append(number)
+        received.append(number)
 
-        previous = {number: signal.signal(number, cancel) for number in _SIGNALS if _in_main_thread()}
-        try:
-            loop.run_until_complete(asyncio.wait([task]))
-        finally:
-            for number, handler in previous.items():
-                signal.signal(number, handler)
+    def run() -> None:
+        with asyncio.Runner(loop_factory=lambda: loop) as runner:
+            runner.get_loop().run_until_complete(asyncio.wait([task]))
+
+    previous = {number: signal.signal(number, cancel) for number in _SIGNALS if _in_main_thread()}
+    try:
+        if _has_running_loop():  # as a notebook has; a thread can run only one
+            with ThreadPoolExecutor(1) as thread:
+                thread.submit(run).result()
+        else:
+            run()
+    finally:
+        for number, handler in previous.items():
+            signal.signal(number, handler)
     if received:
         signal.raise_signal(received[0])
         raise KeyboardInterrupt  # the usual handler ignored it, but the work is not done
@@ -66,3 +75,9 @@ def hang_up_terminates() -> Iterator[None]:
 
 def _in_main_thread() -> bool:
     return threading.current_thread() is threading.main_thread()
+
+
+def _has_running_loop() -> bool:
+    with suppress(RuntimeError):
+        return bool(asyncio.get_running_loop())
+    return False

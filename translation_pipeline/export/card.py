@@ -1,51 +1,23 @@
 """The dataset card. `datasets` finds the splits by its front matter."""
 
-from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import yaml
-from pydantic import BaseModel, Field
 
 from translation_pipeline import languages
-from translation_pipeline.corpus.fields.prose import FieldKind
 from translation_pipeline.corpus.output.shards import Footer
 from translation_pipeline.export.licence import Licence
 from translation_pipeline.export.splits import Split
+from translation_pipeline.export.summary import Summary
 from translation_pipeline.pipeline.scan.untranslated import columns_line
 from translation_pipeline.report.plain_text import markdown_code
 from translation_pipeline.settings import Settings
 from translation_pipeline.units import counted
 
 _MODEL_DETAILS = ("prompt", "revision", "fingerprint", "lora")
-
-
-class Summary(BaseModel):
-    """What an export holds, and what it left out."""
-
-    folder: str
-    splits: Counter[str] = Field(default_factory=Counter)  # rows, also of a split that has none left
-    flagged_kept: int = 0
-    corrected: int = 0  # rows that a person has corrected or approved
-    dropped_by_correction: int = 0
-    rows_without_text: int = 0  # kept, though a translated column is null or empty, as in the source
-    dropped: Counter[str] = Field(default_factory=Counter)  # rows by status
-    dropped_by_reason: Counter[str] = Field(default_factory=Counter)
-    min_score: float | None = None
-    below_min_score: int = 0  # rows dropped besides those
-    configs: dict[str, Counter[str]] = {}  # rows by subset and split
-    untranslated_columns: list[str] = []  # the paths of prose in the source language
-    offset_fields: list[str] = []
-    shards_left_out: list[str]  # as not up to date
-    files_left_out: dict[str, str] = {}  # every such input file, and why
-    licence: str | None
-    licence_files: list[str]
-
-    @property
-    def fields(self) -> dict[str, FieldKind]:
-        return {**dict.fromkeys(self.untranslated_columns, "prose"), **dict.fromkeys(self.offset_fields, "offsets")}
 
 
 @dataclass(frozen=True)
@@ -62,6 +34,7 @@ def dataset_card(settings: Settings, footer: Footer, licence: Licence, summary: 
     front = {
         "language": [languages.base(settings.target_lang)],
         "language_creators": ["machine-generated"],
+        **({"source_datasets": [summary.source.name]} if summary.source.revision else {}),
         **licence.fields,
         "configs": configs,
     }
@@ -70,9 +43,8 @@ def dataset_card(settings: Settings, footer: Footer, licence: Licence, summary: 
     parts = [
         f"---\n{yaml.safe_dump(front, sort_keys=False)}---",
         f"# {target}, machine-translated from {source}",
-        f"These columns hold translations: {', '.join(map(markdown_code, settings.columns))}. "
-        f"The others are the source's. {_checked_by(summary)}",
-        *_untranslated(settings, summary),
+        f"{_source(summary)} {_content(settings, summary)} {_checked_by(summary)}",
+        *([] if summary.pairs else _untranslated(settings, summary)),
         _table("split", dict(summary.splits)),
         *(
             [_table("config", {name: rows.total() for name, rows in summary.configs.items()})]
@@ -80,7 +52,7 @@ def dataset_card(settings: Settings, footer: Footer, licence: Licence, summary: 
             else []
         ),
         "## Models",
-        "\n".join(f"- {stage}: {_model(model)}" for stage, model in footer.models.items()),
+        *_models(footer, summary),
         f"The settings' signature is `{footer.signature}`.",
         "## Rows dropped",
         *_dropped(summary),
@@ -89,6 +61,30 @@ def dataset_card(settings: Settings, footer: Footer, licence: Licence, summary: 
         "The models' own terms may also apply to their output.",
     ]
     return "\n\n".join(parts) + "\n"
+
+
+def _source(summary: Summary) -> str:
+    source = summary.source
+    folder = f", folder {markdown_code(source.path)}" if source.path else ""
+    revision = f", at revision `{source.revision}`" if source.revision else ""
+    return f"The source is {markdown_code(source.name)}{folder}{revision}."
+
+
+def _content(settings: Settings, summary: Summary) -> str:
+    if summary.pairs:
+        replaced = " and the one that it replaced" * (summary.pairs == "dpo")
+        return f"Each row is a request to a translator, with the selected translation{replaced}."
+    columns = ", ".join(map(markdown_code, settings.columns))
+    return f"These columns hold translations: {columns}. The others are the source's."
+
+
+def _models(footer: Footer, summary: Summary) -> list[str]:
+    """Where nothing was mended, the models that translate have written none of it."""
+    existing = summary.existing
+    idle = ("draft", "refine") if existing and not existing.mended else ()
+    listed = [f"- {stage}: {_model(model)}" for stage, model in footer.models.items() if stage not in idle]
+    said = [f"The translation came from elsewhere, and was checked here. {existing}"] if existing else []
+    return [*said, "\n".join(listed) or "No model was run."]
 
 
 def _checked_by(summary: Summary) -> str:
@@ -126,6 +122,8 @@ def _untranslated(settings: Settings, summary: Summary) -> list[str]:
         said += [f"These settings would translate it all: {markdown_code(columns_line([*settings.columns, *paths]))}"]
     if kept := [*settings.keep.roles, *settings.keep.fields]:
         said += [f"These roles and fields were kept as they are: {', '.join(map(markdown_code, kept))}."]
+    if summary.disagreeing_calls:
+        said += [f"**In {counted(summary.disagreeing_calls, 'row')}, a tool call quotes the chat in {source}.**"]
     return said + [f"**{markdown_code(path)} holds offsets into the {source} text.**" for path in summary.offset_fields]
 
 
@@ -135,13 +133,17 @@ def _model(model: dict[str, str]) -> str:
 
 
 def _dropped(summary: Summary) -> list[str]:
-    dropped, total = summary.dropped, summary.dropped.total() + summary.below_min_score + summary.splits.total()
+    dropped, total = summary.dropped, summary.dropped.total() + summary.below_min_score + summary.rows_kept
     said = [
         f"{dropped.total():,} of {counted(total, 'row')} were dropped: {dropped['failed']:,} whose translation failed, "
         f"{dropped['flagged']:,} that a check flagged, and {dropped['skipped']:,} that were skipped."
     ]
     if summary.dropped_by_reason:
         said += [_table("reason (a row may have several)", dict(summary.dropped_by_reason.most_common()))]
+    if len(summary.by_length) > 1:
+        lines = (f"| {band.label} | {band.rows:,} | {band.share:.1%} |" for band in summary.by_length)
+        said += ["\n".join(["| source characters | rows | kept |", "| --- | ---: | ---: |", *lines])]
+    said += filter(None, [summary.length_warning])
     if summary.min_score is not None:
         said += [f"Also dropped, for a score below {summary.min_score:g}: {counted(summary.below_min_score, 'row')}."]
     if summary.flagged_kept:

@@ -9,12 +9,12 @@ from typing import Any
 
 import pyarrow as pa
 
-from translation_pipeline.corpus.fields.paths import Keys, embedded_json, translated_type
+from translation_pipeline.corpus.fields.paths import TEXT_KEYS, Keys, embedded_json, translated_type
 from translation_pipeline.corpus.formats.json_lines import JsonLinesShard
 from translation_pipeline.corpus.formats.json_types import JsonField
 from translation_pipeline.corpus.json_values import array_of, holds_json, is_list, parsed
 from translation_pipeline.corpus.output.casting import cast, common_type
-from translation_pipeline.errors import ShardError
+from translation_pipeline.errors import SettingsError, ShardError
 from translation_pipeline.pipeline.scan.finished import FinishedShard
 
 # As one struct, each tool's call and signature would gain every other tool's keys, and a model would learn those.
@@ -25,7 +25,8 @@ _FEATURES_KEY = b"huggingface"
 class Columns:
     """One schema for all shards, or `datasets` refuses the folder. JSON Lines shards often differ in their types."""
 
-    def __init__(self, shards: list[FinishedShard]) -> None:
+    def __init__(self, shards: list[FinishedShard], source_suffix: str | None = None) -> None:
+        """With a `source_suffix`, each translated column is also exported as it was, under a name with that."""
         types: dict[str, pa.DataType] = {}
         key_sets: dict[Keys, set[str]] = {}  # of the objects at each place, in the first shard that has any
         uneven = {keys for one in shards for keys in _uneven_places(one, key_sets)}
@@ -33,19 +34,32 @@ class Columns:
             added = {*one.footer.row_columns, *one.footer.added_columns, *one.footer.existing_columns}
             for name in (name for name in one.shard.layout.schema.names if name not in added):
                 kind = _loadable(one.shard.layout.schema.field(name).type, (name,), partial(_is_free_form, one, uneven))
-                types[name] = common_type(types.get(name, pa.null()), kind)
+                kinds = {types.get(name, pa.null()), kind} - {pa.null()}
+                is_mixed = len(kinds) > 1 and pa.string() in kinds and isinstance(one.source.unjoined, JsonLinesShard)
+                is_mixed &= name not in one.footer.columns
+                types[name] = pa.json_() if is_mixed else common_type(types.get(name, pa.null()), kind)
         types |= {
             name: translated_type(types[name]) for name in {name for one in shards for name in one.footer.columns}
         }
+        chosen = [name for name in types if source_suffix and any(name in one.footer.columns for one in shards)]
+        self._sources = {f"{name}_{source_suffix}": name for name in chosen}
+        if taken := [name for name in self._sources if name in types]:
+            raise SettingsError(f"--keep-source: the source has a column {taken[0]} already.")
+        types |= {name: types[column] for name, column in self._sources.items()}
         self.schema = pa.schema(types.items(), metadata=_features_metadata(shards))
 
     def batches(self, one: FinishedShard, which: Callable[[pa.RecordBatch], pa.Array]) -> Iterator[pa.RecordBatch]:
         """The shard as it is exported. `which` tells of each stored row whether it is kept."""
         names = one.shard.layout.schema.names
+        stored = {name: one.footer.columns.get(name, name) for name in names} | {
+            name: column for name, column in self._sources.items() if column in names
+        }
         rebuilt = {
             field.name
             for field in self.schema
-            if field.name in names and holds_json(field.type) and field.type != _stored(one, field.name)
+            if field.name in stored
+            and holds_json(field.type)
+            and field.type != one.shard.layout.schema.field(stored[field.name]).type
         }
         # Only the source's lines still know which keys an object had.
         lines: Iterator[dict[str, Any] | None] = repeat(None)
@@ -56,14 +70,12 @@ class Columns:
             sources = list(compress(islice(lines, batch.rows.num_rows), is_kept.to_pylist()))
             arrays = []
             for field in self.schema:
-                name = one.footer.columns.get(field.name, field.name)
-                column = rows.column(name) if field.name in names else pa.nulls(rows.num_rows, field.type)
-                arrays.append(_rebuilt(column, field, sources) if field.name in rebuilt else cast(column, field.type))
+                column = (
+                    rows.column(stored[field.name]) if field.name in stored else pa.nulls(rows.num_rows, field.type)
+                )
+                own = field.with_name(self._sources.get(field.name, field.name))
+                arrays.append(_rebuilt(column, own, sources) if field.name in rebuilt else cast(column, field.type))
             yield pa.RecordBatch.from_arrays(arrays, schema=self.schema)
-
-
-def _stored(one: FinishedShard, name: str) -> pa.DataType:
-    return one.shard.layout.schema.field(one.footer.columns.get(name, name)).type
 
 
 def _rebuilt(column: pa.Array, field: pa.Field, sources: list[dict[str, Any] | None]) -> pa.Array:
@@ -94,7 +106,9 @@ def _structs_in_lists(kind: pa.DataType, keys: Keys, is_in_list: bool) -> Iterat
 
 
 def _is_free_form(one: FinishedShard, uneven: set[Keys], keys: Keys) -> bool:
-    return keys in uneven or bool(keys[-1] in _FREE_FORM and _objects_at(one, keys))
+    source, is_text = one.source.unjoined, keys[0] in one.footer.columns and (len(keys) == 1 or keys[-1] in TEXT_KEYS)
+    is_mixed = not is_text and isinstance(source, JsonLinesShard) and source.is_mixed_at(keys)
+    return is_mixed or keys in uneven or bool(keys[-1] in _FREE_FORM and _objects_at(one, keys))
 
 
 def _objects_at(one: FinishedShard, keys: Keys) -> JsonField | None:

@@ -5,55 +5,53 @@ import shutil
 import uuid
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from translation_pipeline.corpus.corrections import CHECK
 from translation_pipeline.corpus.folder import Folder, storing
+from translation_pipeline.corpus.hub import HubFolder, open_folder
 from translation_pipeline.corpus.listing import list_input
-from translation_pipeline.corpus.output.scores import SCORE_COLUMNS
-from translation_pipeline.corpus.output.shards import NOTES_COLUMN, STATUS_COLUMN, write_shard
+from translation_pipeline.corpus.output.shards import write_shard
 from translation_pipeline.errors import QualityError, SettingsError, ShardError, TextError
-from translation_pipeline.export.card import DataFiles, Summary, dataset_card
+from translation_pipeline.export import llama_factory
+from translation_pipeline.export.card import DataFiles, dataset_card
+from translation_pipeline.export.chats import OpenAIChats
 from translation_pipeline.export.columns import Columns
 from translation_pipeline.export.json_lines import card_features, write_lines
 from translation_pipeline.export.licence import find_licence
+from translation_pipeline.export.pairs import Kind, Pairs
 from translation_pipeline.export.splits import Split, splits_of
+from translation_pipeline.export.summary import Source, Summary, Wanted, which_kept
+from translation_pipeline.memory import Memory
+from translation_pipeline.pipeline.pipeline import Pipeline
 from translation_pipeline.pipeline.scan.finished import FinishedShard, finished_shards
 from translation_pipeline.pipeline.scan.untranslated import paths_of, untranslated_fields
-from translation_pipeline.quality import Finding
+from translation_pipeline.report.model import ExistingReport
 from translation_pipeline.settings import Settings
-
-_SCORE = SCORE_COLUMNS["score"].name
 
 
 @dataclass(frozen=True)
-class Wanted:
-    """The rows to export."""
+class Form:
+    """How the rows are written."""
 
-    statuses: tuple[str, ...] = ("ok",)
-    min_score: float | None = None
+    as_lines: bool = False
+    keeps_source: bool = False
+    as_openai: bool = False
+    pairs: Kind | None = None
 
-    def __str__(self) -> str:
-        score = "" if self.min_score is None else f" with a score of {self.min_score:g} or higher"
-        return " or ".join(self.statuses) + score
 
-    def has_status(self, rows: pa.RecordBatch) -> pa.Array:
-        return pc.is_in(rows.column(STATUS_COLUMN), pa.array(self.statuses))
-
-    def among(self, rows: pa.RecordBatch) -> pa.Array:
-        if self.min_score is None:
-            return self.has_status(rows)
-        return pc.and_(self.has_status(rows), pc.greater_equal(rows.column(_SCORE), self.min_score).fill_null(False))
+Batches = Callable[[FinishedShard, Callable[[pa.RecordBatch], pa.Array]], Iterator[pa.RecordBatch]]
 
 
 def export(
-    settings: Settings, folder: Path, wanted: Wanted, partial: bool, licence_name: str | None, as_lines: bool
+    settings: Settings, folder: Path, wanted: Wanted, form: Form, partial: bool, licence_name: str | None
 ) -> Summary:
+    if form.pairs and (form.keeps_source or form.as_openai):
+        raise SettingsError("--pairs has a form of its own. Leave out --keep-source and --chat-format.")
     folder = folder.expanduser().resolve()
     _refuse_unless_free(folder, settings)
     if wanted.min_score is not None and not settings.score:
@@ -72,34 +70,66 @@ def export(
             **dict.fromkeys(stale, "not up to date"),
         },
         min_score=wanted.min_score,
+        pairs=form.pairs,
+        source=_source(settings),
+        existing=ExistingReport(kept=0, mended=0, mended_by_reason={}) if settings.existing else None,
         licence=licence.name,
         licence_files=list(licence.files),
     )
     split_of = splits_of([shard.name for shard in listing.shards] + [one.source.name for one in shards])
     splits = _by_split(shards, split_of, wanted, summary)
-    columns = Columns([one for members in splits.values() for one in members])
     files: dict[str, Split] = {}
-    with _appearing_whole(folder) as unfinished:
+    used = [one for members in splits.values() for one in members]
+    with _rows(settings, used, wanted, form, summary) as (schema, batches), _appearing_whole(folder) as unfinished:
         target = Folder(str(unfinished))
         for members in splits.values():
             for number, one in enumerate(members):
                 split = split_of[one.source.name]
-                name = f"data/{split.name}-{number:05}-of-{len(members):05}.{'jsonl' if as_lines else 'parquet'}"
+                name = f"data/{split.name}-{number:05}-of-{len(members):05}.{'jsonl' if form.as_lines else 'parquet'}"
+                with write_lines(target, name) if form.as_lines else write_shard(target, name, schema, None) as writer:
+                    rows = _write_rows(one, batches, wanted, writer.write, summary)
+                if not rows:  # it gave no pair
+                    target.delete(name)
+                    continue
                 files[name] = split
-                with (
-                    write_lines(target, name) if as_lines else write_shard(target, name, columns.schema, None) as writer
-                ):
-                    rows = _write_rows(one, columns, wanted, writer.write, summary)
                 summary.splits[split.name] += rows
                 if split.subset:
                     summary.configs.setdefault(split.subset, Counter())[split.name] += rows
+        if not files:
+            raise QualityError("No correction or refinement has replaced a translation, so there is no pair to export.")
+        by_split = {split.name: [name for name in files if files[name].name == split.name] for split in files.values()}
+        summary.llama_factory = llama_factory.describe(unfinished, schema, by_split)
         if len({split.subset for split in files.values()}) == 1:
             summary.configs = {}
         for name, content in licence.files.items():
             (unfinished / name).write_bytes(content)
-        data = DataFiles(files, _digest(unfinished / "data"), card_features(columns.schema) if as_lines else None)
+        data = DataFiles(files, _digest(unfinished / "data"), card_features(schema) if form.as_lines else None)
         (unfinished / "README.md").write_text(dataset_card(settings, shards[0].footer, licence, summary, data), "utf-8")
     return summary
+
+
+@contextmanager
+def _rows(
+    settings: Settings, shards: list[FinishedShard], wanted: Wanted, form: Form, summary: Summary
+) -> Iterator[tuple[pa.Schema, Batches]]:
+    if form.pairs:
+        with closing(Memory(settings)) as memory:
+            pairs = Pairs(form.pairs, Pipeline(settings, needs_weights=False), memory, shards)
+            yield pairs.schema, pairs.batches
+            summary.texts_without_pair = pairs.unaligned
+        return
+    columns = Columns(shards, settings.source_lang if form.keeps_source else None)
+    if not form.as_openai:
+        yield columns.schema, columns.batches
+        return
+    chats = OpenAIChats(columns.schema, (batch for one in shards for batch in columns.batches(one, wanted.among)))
+    yield chats.schema, lambda one, which: map(chats.convert, columns.batches(one, which))
+
+
+def _source(settings: Settings) -> Source:
+    if isinstance(folder := open_folder(settings.input), HubFolder):
+        return Source(name=folder.dataset, revision=folder.commit(), path=folder.path)
+    return Source(name=Path(settings.input.partition("?")[0]).name)
 
 
 def _by_split(
@@ -114,44 +144,25 @@ def _by_split(
             splits[split].append(one)
         else:
             summary.files_left_out[one.source.name] = f"no row is {wanted}"
-            for batch in one.shard.batches(one.footer.row_columns):
-                _which_kept(batch.rows, wanted, summary)
+            for batch in one.shard.batches():
+                which_kept(one, batch.rows, wanted, summary)
     if not splits:
         raise QualityError(f"No row is {wanted}, so there is nothing to export.")
     return splits
 
 
 def _write_rows(
-    one: FinishedShard, columns: Columns, wanted: Wanted, write: Callable[[pa.RecordBatch], None], summary: Summary
+    one: FinishedShard, batches: Batches, wanted: Wanted, write: Callable[[pa.RecordBatch], None], summary: Summary
 ) -> int:
     written = 0
     try:
-        for rows in columns.batches(one, lambda rows: _which_kept(rows, wanted, summary)):
+        for rows in batches(one, lambda rows: which_kept(one, rows, wanted, summary)):
             if rows.num_rows:
                 write(rows)
                 written += rows.num_rows
-                summary.rows_without_text += _count_blank(rows, list(one.footer.columns))
     except (pa.ArrowException, TextError) as error:
         raise ShardError(f"{one.source.name} cannot be exported with the other shards: {error}.") from None
     return written
-
-
-def _which_kept(rows: pa.RecordBatch, wanted: Wanted, summary: Summary) -> pa.Array:
-    has_status, is_kept = wanted.has_status(rows), wanted.among(rows)
-    summary.below_min_score += has_status.true_count - is_kept.true_count
-    for row in rows.select([STATUS_COLUMN, NOTES_COLUMN]).filter(pc.invert(has_status)).to_pylist():
-        summary.dropped[row[STATUS_COLUMN]] += 1
-        checks = {Finding.from_note(note).check for note in row[NOTES_COLUMN]} - {"more"}
-        summary.dropped_by_reason.update(checks)
-        summary.dropped_by_correction += row[STATUS_COLUMN] == "skipped" and CHECK in checks
-    for notes in filter(None, rows.column(NOTES_COLUMN).filter(is_kept).to_pylist()):
-        summary.corrected += any(Finding.from_note(note).check == CHECK for note in notes)
-    summary.flagged_kept += rows.column(STATUS_COLUMN).filter(is_kept).to_pylist().count("flagged")
-    return is_kept
-
-
-def _count_blank(rows: pa.RecordBatch, columns: list[str]) -> int:
-    return sum(not all(row) for row in zip(*(rows.column(name).to_pylist() for name in columns), strict=True))
 
 
 def _digest(folder: Path) -> str:
@@ -184,7 +195,7 @@ def _appearing_whole(folder: Path) -> Iterator[Path]:
             if not exists:
                 unfinished.rename(folder)
                 return
-            for name in ("data", *(path.name for path in unfinished.iterdir() if path.is_file())):
+            for name in sorted((path.name for path in unfinished.iterdir()), key="data".__ne__):
                 (unfinished / name).rename(folder / name)
     finally:
         shutil.rmtree(unfinished, ignore_errors=True)

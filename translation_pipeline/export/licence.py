@@ -1,16 +1,13 @@
 """What the source says of its own licence."""
 
 import re
-from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
-import yaml
-
 from translation_pipeline.corpus.folder import Folder, storing
+from translation_pipeline.corpus.hub import HubFolder, card_fields
 from translation_pipeline.corpus.listing import input_files
 
-_FRONT_MATTER = re.compile(r"---\s*\n(.*?)\n---\s*$", re.S | re.M)
 _KEYS = ("license", "license_name", "license_link")
 _LICENCE_FILE = re.compile(r"(licen[cs]e|copying|notice)([-_][\w.-]+|\.md|\.txt)?", re.I | re.ASCII)
 
@@ -29,21 +26,20 @@ class Licence:
 def find_licence(location: str, stated: str | None) -> Licence:
     """`stated` is the user's word, which wins over the source's card."""
     source, listed = input_files(location)
+    if isinstance(source, HubFolder):  # a subset's folder has neither the card nor the licence
+        source, listed = input_files(source.root.location)
     with storing(location):
         files = {file.name: _read(source, file.name) for file in listed if _LICENCE_FILE.fullmatch(file.name)}
     if stated:
         return Licence({"license": _hub_id(stated)}, files)
     parent, name = source.parent()
-    # On the Hub, the shards lie in `data` and the card beside it.
+    # In a copy from the Hub, the shards lie in `data` and the card beside it.
     return Licence(_card_fields(source) or (_card_fields(parent) if name == "data" else {}), files)
 
 
 def _card_fields(folder: Folder) -> dict[str, Any]:
-    with suppress(OSError, UnicodeError, yaml.YAMLError):
-        front = _FRONT_MATTER.match(_read(folder, "README.md").decode("utf-8-sig"))
-        if front and isinstance(values := yaml.safe_load(front[1]), dict):
-            return {key: _hub_id(values[key]) if key == "license" else values[key] for key in _KEYS if values.get(key)}
-    return {}
+    values = card_fields(folder)
+    return {key: _hub_id(values[key]) if key == "license" else values[key] for key in _KEYS if values.get(key)}
 
 
 def _hub_id(name: Any) -> Any:

@@ -21,7 +21,7 @@ def other_memories(settings: Settings) -> list[Path]:
 
 def open_unlocked(file: Path) -> sqlite3.Connection:
     """SQLite's own locks do not reach across machines, so it takes none, and sees nothing of the write-ahead log."""
-    database = sqlite3.connect(f"{file.as_uri()}?immutable=1", uri=True)
+    database = sqlite3.connect(f"{file.as_uri()}?immutable=1", uri=True, check_same_thread=False)
     database.text_factory = bytes
     return database
 

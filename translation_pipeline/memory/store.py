@@ -57,7 +57,9 @@ class Memory:
         self._retry_failed = settings.retry_failed
         self._commit_due = 0.0
         try:
-            stored = sqlite3.connect(self.path if writable or self.path.exists() else "", timeout=30)
+            stored = sqlite3.connect(
+                self.path if writable or self.path.exists() else "", timeout=30, check_same_thread=False
+            )
             (version,) = stored.execute("PRAGMA user_version").fetchone()
             if version > FORMAT_VERSION:
                 raise FormatVersionError(self.path, version, FORMAT_VERSION)

@@ -51,6 +51,10 @@ def other_language(text: str, code: str, odds: float) -> str | None:
     return best if probability > max(0.5, odds * expected) else None
 
 
+def identified(text: str) -> str:
+    return str(_identifier().rank(text[:_SAMPLE_CHARS])[0][0])
+
+
 def han_confusion(reply: Side, source: Side) -> str | None:
     """Chinese in place of Japanese, or one Chinese script in place of the other."""
     if reply.script == "Jpan":

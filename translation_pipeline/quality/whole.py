@@ -1,9 +1,15 @@
 """Runs the checks on a whole translation that was not made segment by segment."""
 
-from translation_pipeline.quality.finding import Finding
+from translation_pipeline import languages
+from translation_pipeline.corpus.fields.shape import LONGEST_UNNAMED_PROMPT
+from translation_pipeline.errors import SettingsError, TextError
+from translation_pipeline.quality.finding import Finding, Severity
 from translation_pipeline.quality.pair import Candidate
 from translation_pipeline.quality.reviewing import review
+from translation_pipeline.quality.rows.language_bound import language_bound
 from translation_pipeline.text import SegmentOptions, Unit, align, segment_text
+
+_SEGMENT_CHARS = 1200  # as in a run without a model
 
 
 def review_unit(unit: Unit, options: SegmentOptions) -> tuple[Finding, ...]:
@@ -22,3 +28,18 @@ def review_whole(source: str, translation: str, options: SegmentOptions) -> tupl
     alignment = align(segment_text(source, options), translation, is_loose=True)
     in_units = (finding for unit in alignment.units for finding in review_unit(unit, options))
     return (*in_units, *(Finding(one.check, one.detail) for one in alignment.findings))
+
+
+def review_text(source: str, translation: str, source_lang: str, target_lang: str) -> list[Finding]:
+    """What would keep a row of this one text from being `ok`."""
+    if not (isinstance(source, str) and isinstance(translation, str | None)):
+        raise TextError(f"check takes two strings, not {type(source).__name__} and {type(translation).__name__}.")
+    try:
+        codes = languages.normalise(source_lang), languages.normalise(target_lang)
+    except ValueError as error:
+        raise SettingsError(f"{error}.") from None
+    if not (translation and translation.strip()):
+        return [Finding("missing", "there is no translation", Severity.FAIL)] * bool(source.strip())
+    found = review_whole(source, translation, SegmentOptions(*codes, "markdown", _SEGMENT_CHARS))
+    bound = language_bound(source, *codes) if len(source) <= LONGEST_UNNAMED_PROMPT else None
+    return [one for one in (*found, bound) if one and one.severity]

@@ -3,10 +3,11 @@
 from collections import Counter
 from dataclasses import dataclass
 
+from translation_pipeline.corpus.output.lengths import bands
 from translation_pipeline.pipeline.run import Run
 from translation_pipeline.pipeline.stages import STAGES, Stage
 from translation_pipeline.report.advice import advice
-from translation_pipeline.report.model import Report, RunStatus, ShardsReport, StageReport
+from translation_pipeline.report.model import ExistingReport, Report, RunStatus, ShardsReport, StageReport
 from translation_pipeline.report.scores import scores_reports
 from translation_pipeline.units import counted, some
 
@@ -87,6 +88,8 @@ def build_report(run: Run, status: RunStatus, error: str | None = None) -> Repor
         rows_written=sum(scan.done[name].rows.total for name in scan.written),
         rows_copied=scan.rows_copied,
         reasons=dict(scan.reasons.most_common()),
+        existing=_existing(run) if run.settings.existing else None,
+        by_length=bands(one.lengths for one in scan.done.values()),
         shards=ShardsReport(
             total=len(scan.done) + scan.left + len(scan.problems),
             done=len(scan.done),
@@ -102,6 +105,15 @@ def build_report(run: Run, status: RunStatus, error: str | None = None) -> Repor
         samples=run.samples.taken,
         scores=scores_reports(scan.done.values(), run.settings),
     )
+
+
+def _existing(run: Run) -> ExistingReport:
+    footers = run.scan.done.values()
+    mended, reasons = (
+        sum(one.rows_ok_by_mending for one in footers),
+        sum((one.rows_mended for one in footers), Counter[str]()),
+    )
+    return ExistingReport(kept=run.scan.rows.ok - mended, mended=mended, mended_by_reason=dict(reasons.most_common()))
 
 
 def stage_report(run: Run, kind: type[Stage]) -> StageReport:

@@ -5,6 +5,7 @@ from functools import cache
 
 import jinja2
 
+from translation_pipeline.corpus.output.lengths import length_warning
 from translation_pipeline.report import charts
 from translation_pipeline.report.build import rows_command
 from translation_pipeline.report.model import Report
@@ -27,6 +28,7 @@ def render_html(report: Report) -> str:
         charts={title: svg for title, svg in drawn.items() if svg},
         reasons_chart=charts.rows_by_reason(report),
         shown=shown,
+        length_warning=length_warning(report.by_length),
         rows_command=rows_command,
     )
 

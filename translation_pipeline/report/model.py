@@ -5,6 +5,7 @@ from typing import Literal
 
 from pydantic import BaseModel
 
+from translation_pipeline.corpus.output.lengths import Band
 from translation_pipeline.corpus.output.shards import Counts
 from translation_pipeline.dispatch.stats import Moment
 from translation_pipeline.pipeline.publish.samples import Sample
@@ -73,6 +74,19 @@ class ShardsReport(BaseModel):
     with_bad_rows: dict[str, Counts] = {}  # whichever run wrote them, the worst first
 
 
+class ExistingReport(BaseModel):
+    """What became of the translation that the user had. The rows that are not `ok` are in neither count."""
+
+    kept: int
+    mended: int
+    mended_by_reason: dict[str, int]
+
+    def __str__(self) -> str:
+        reasons = ", ".join(f"{reason} {count:,}" for reason, count in self.mended_by_reason.items())
+        said = f"Of the existing translations, {self.kept:,} were kept as they are and {self.mended:,} were mended"
+        return f"{said} ({reasons})." if reasons else f"{said}."
+
+
 class Report(BaseModel):
     format_version: int = FORMAT_VERSION
     run_id: str
@@ -94,6 +108,8 @@ class Report(BaseModel):
     rows_written: int
     rows_copied: int = 0  # of those, unchanged from the earlier output; the stages' figures leave them out
     reasons: dict[str, int]
+    existing: ExistingReport | None = None
+    by_length: list[Band] = []
     shards: ShardsReport
     stages: dict[str, StageReport]
     samples: list[Sample]

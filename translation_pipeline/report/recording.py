@@ -1,19 +1,33 @@
 """Leaves a run's report however the run ends."""
 
 import math
+import uuid
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 
 from translation_pipeline.dispatch.tasks import hang_up_terminates
 from translation_pipeline.errors import PipelineError, StorageError
 from translation_pipeline.log import get_logger
+from translation_pipeline.pipeline.locking import RunLock
+from translation_pipeline.pipeline.pipeline import Pipeline
 from translation_pipeline.pipeline.run import Run
 from translation_pipeline.report.build import build_report, shares
 from translation_pipeline.report.model import Report, RunStatus
 from translation_pipeline.report.prometheus import Endpoint, write_textfile
 from translation_pipeline.report.store import report_name, write_report
+from translation_pipeline.settings import Settings
 
 log = get_logger(__name__)
+
+
+def run_all(settings: Settings) -> Report:
+    """The steps that the Dagster assets take, one after the other."""
+    pipeline = Pipeline(settings)
+    with closing(RunLock(settings, str(uuid.uuid4()))) as lock, recorded(Run(pipeline, lock)) as run:
+        for stage in pipeline.stages:
+            run.run_stage(stage)
+        run.publish()
+        return report_published(run)
 
 
 @contextmanager

@@ -14,15 +14,44 @@ from translation_pipeline.errors import SettingsError
 from translation_pipeline.settings.pipeline import Settings
 
 T = TypeVar("T")
+SettingsSource = str | os.PathLike[str] | Mapping[str, Any]
 
 
 def settings_path() -> Path:
     return Path(os.environ.get("TRANSLATION_CONFIG") or "translation.yaml")
 
 
-def load_settings(path: str | Path | None = None, overrides: Mapping[str, Any] | None = None) -> Settings:
-    """The settings in `path` (default: `$TRANSLATION_CONFIG`, else translation.yaml), with `overrides` on top."""
-    file = Path(path or settings_path()).expanduser().absolute()
+def load_settings(
+    path: SettingsSource | None = None,
+    overrides: Mapping[str, Any] | None = None,
+    defaults: Mapping[str, Any] | None = None,
+) -> Settings:
+    """The settings in `path` (default: `$TRANSLATION_CONFIG`, else translation.yaml), with `overrides` on top.
+
+    A mapping serves in place of a file. Its paths are relative to the working folder.
+    """
+    if not isinstance(path, str | os.PathLike | Mapping | None):
+        raise SettingsError(f"The settings must be a path or a mapping, not {type(path).__name__}.")
+    file = None if isinstance(path, Mapping) else Path(path or settings_path()).expanduser().absolute()
+    values = _merge(defaults or {}, _read(file) if file else _plain(path))
+    merged = _merge(values, overrides or {})
+    try:
+        return Settings.model_validate(merged, context={"folder": file.parent if file else Path.cwd()})
+    except ValidationError as error:
+        if file and not defaults:
+            raise SettingsError(_blamed(error, file, values)) from None
+        problems = "".join(f"\n  {_describe(problem)}" for problem in error.errors())
+        raise SettingsError(f"Bad settings{f' in {file}' if file else ''}:{problems}") from None
+
+
+def _plain(value: Any) -> Any:
+    """As a file would give it."""
+    if isinstance(value, Mapping):
+        return {key: _plain(item) for key, item in value.items()}
+    return os.fspath(value) if isinstance(value, os.PathLike) else value
+
+
+def _read(file: Path) -> dict[str, Any]:
     try:
         with file.open("rb") as stream:
             values = yaml.load(stream, _NoRepeatedKeys)
@@ -35,10 +64,7 @@ def load_settings(path: str | Path | None = None, overrides: Mapping[str, Any] |
         raise SettingsError(f"{file} is not valid YAML: {' '.join(str(error).split())}") from None
     if not isinstance(values, dict):
         raise SettingsError(f"{file} must hold keys and values, such as `input: corpus`.")
-    try:
-        return Settings.model_validate(_merge(values, overrides or {}), context={"folder": file.parent})
-    except ValidationError as error:
-        raise SettingsError(_blamed(error, file, values)) from None
+    return values
 
 
 def choose(table: Mapping[str, T], name: str, key: str) -> T:

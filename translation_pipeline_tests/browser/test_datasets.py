@@ -88,7 +88,7 @@ def test_tools_and_their_calls_load_as_their_lines_had_them(project, datasets):
 
     for split, calls in splits.items():
         for row, arguments in zip(loaded[split], calls, strict=True):
-            assert row["messages"][0]["content"] == translate(question)
+            assert row["messages"][0] == {"role": "user", "content": translate(question)}  # no `tool_calls: null`
             assert row["messages"][1]["tool_calls"][0]["function"]["arguments"] == arguments
             assert (row["tools"], row["meta"]) == ([{"parameters": {"properties": arguments}}], {})
 

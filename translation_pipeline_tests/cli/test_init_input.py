@@ -4,8 +4,10 @@ import pytest
 import yaml
 
 from translation_pipeline.settings import load_settings
-from translation_pipeline_tests.cli.commands import call
+from translation_pipeline_tests.cli.commands import ask, call
 from translation_pipeline_tests.project import sentences
+from translation_pipeline_tests.public_data import public
+from translation_pipeline_tests.scripted.pseudo_japanese import translate
 
 ONE, TWO = sentences(2)
 
@@ -70,3 +72,70 @@ def test_settings_that_are_there_are_kept_and_the_lines_are_shown(init, project)
 
     assert settings.columns == ["prompt"]
     assert yaml.safe_load(result.stdout.splitlines()[1]) == {"columns": ["question"]}
+
+
+def run_what_init_wrote(project, settings):
+    project.set(
+        **settings.model_dump(include={"input", "columns", "include", "json", "tool_arguments", "code_comments"})
+    )
+    return project.run()
+
+
+@pytest.mark.parametrize(
+    ("content", "field"),
+    [
+        ({"canary": ONE, "tags": [1], "examples": [{"input": ONE}, {"input": TWO}]}, "examples"),
+        ({"by": [{"name": "A"}], "set": {"data": [{"input": ONE}, {"input": TWO}]}, "version": 2}, "set.data"),
+    ],
+)
+def test_rows_that_are_wrapped_in_an_object_are_found_and_read(init, project, content, field):
+    _, settings = init({"a.json": content})
+
+    assert (settings.json.field, settings.columns) == (field, ["input"])
+    assert run_what_init_wrote(project, settings).rows.ok == 2
+    project.set(json={"field": "rows"})
+    assert "a.json has no array 'rows'; it has " in project.run().error
+
+
+def test_a_wrapped_file_that_is_cut_off_is_refused(project):
+    project.set(json={"field": "data"})
+    (project.input / "a.json").write_text(json.dumps({"data": [{"text": ONE}], "version": "1.1"})[:-4])
+
+    assert "a.json cannot be read: it is cut off" in project.run().error
+
+
+def test_tools_are_known_by_their_shape(init, project):
+    _, settings = init({"a.json": public("bfcl/BFCL_v4_live_simple.json").read_bytes()})
+
+    assert settings.columns == ["question", "function"]
+    assert run_what_init_wrote(project, settings).rows.ok > 117
+    (tool,), (translated,) = (project.rows()[0][name] for name in ("function", "function_ja"))
+    assert (translated["name"], translated["description"]) == (tool["name"], translate(tool["description"]))
+    assert translated["parameters"]["properties"]["special"]["default"] == "none"
+
+
+def test_code_and_tests_are_left_out_and_a_docstring_is_the_task(init):
+    row = {
+        "prompt": f'def paint(week):\n    """{ONE}\n    {TWO}\n    """\n',
+        "canonical_solution": "    # it is the same week\n    return week\n",
+        "test": "def check(f):\n    assert f(1) == 1, 'this is the first case'\n",
+    }
+    _, settings = init({"a.jsonl": row})
+
+    assert (settings.columns, settings.code_comments) == (["prompt"], "translate")
+
+
+def test_options_of_one_word_are_chosen_and_many_keys_become_a_wildcard(init):
+    notes = {f"by{number}": {"comment": TWO} for number in range(8)}
+    _, settings = init({"a.jsonl": {"question": ONE, "A": "Red", "B": "Blue", "answer": "A", "notes": notes}})
+
+    assert set(settings.columns) == {"question", "A", "B", "notes.*.comment"}
+
+
+@pytest.mark.parametrize(("source", "held"), [("instruction", "instruction_ja"), ("en", "ja"), ("q_en", "q_jp")])
+def test_a_translation_beside_its_source_is_checked_without_a_model(init, project, source, held):
+    _, settings = init({"a.jsonl": {source: ONE, held: translate(ONE), "user_id": "u1", "user": "me"}})
+
+    assert (settings.source_lang, settings.target_lang, settings.draft) == ("en", "ja", None)
+    assert (settings.columns, settings.existing.columns) == ([source], {source: held})
+    assert ask(project, "run", "--config", "translation.yaml")["rows"]["ok"] == 1

@@ -100,13 +100,12 @@ def test_json_lines_come_out_as_parquet(project, name, content):
         (b'{"id": 9, "text": "caf\xe9"}', None, "line 2 is not valid JSON in UTF-8"),
         (b"[1, 2]", None, "line 2 is not a JSON object"),
         (b'{"id": 9, "text": "half \\ud83d pair"}', 9, "line 2, key 'text': holds half a surrogate pair"),
-        (b'{"id": 9, "text": 5}', 9, "line 2, key 'text': 5 does not fit"),
-        (b'{"id": "nine", "text": "9"}', None, "line 2, key 'id': \"nine\" does not fit"),
+        (b'{"id": 9, "text": {"a": 5}}', 9, "line 2, key 'text': {\"a\": 5} does not fit"),
         (b'{"id": 9, "text": "9", "meta": {"\\ud83d": 1}}', 9, "line 2, key 'meta'"),
         (b'{"id": 9, "text": "9", "deep": ' + b"[" * 50 + b"]" * 50 + b"}", 9, "nested more than 30 deep"),
         (b"[" * 100_000, None, "line 2 is nested too deeply"),
     ],
-    ids=range(9),
+    ids=range(8),
 )
 def test_one_bad_line_affects_its_row_alone(project, line, kept_id, cause):
     first, last = LINES.splitlines()
@@ -298,8 +297,8 @@ def test_a_column_that_differs_in_case_or_spaces_is_that_column(project, name, c
 @pytest.mark.parametrize(
     ("name", "content", "cause"),
     [
-        ("b.json", '[{"text": "1"}]'.encode("utf-16"), "b.json cannot be read: it is not UTF-8"),
-        ("b.json", '[{"text": "訳"}]'.encode("cp932"), "b.json cannot be read: it is not UTF-8"),
+        ("b.json", '[{"text": "1"}]'.encode("utf-16"), "b.json cannot be read: it holds no JSON object in UTF-8"),
+        ("b.json", '[{"text": "訳"}]'.encode("cp932"), "b.json cannot be read: it holds no JSON object in UTF-8"),
         ("b.json", b'[{"te', "b.json cannot be read: row 1 is cut off"),
         ("b.csv", "text\n1\n".encode("utf-16"), "b.csv cannot be read: line 1 is not UTF-8"),
     ],

@@ -1,13 +1,16 @@
+import pyarrow as pa
 import pytest
 
 from translation_pipeline.corpus.output.lengths import Lengths, bands, length_warning
+from translation_pipeline_tests.cli.commands import ask, call
+from translation_pipeline_tests.project import sentences
 
 
 def counted(*groups):
     lengths = Lengths()
     for chars, rows, lost in groups:
-        for number in range(rows):
-            lengths.count(chars, number >= lost)
+        batch = pa.record_batch({"text": ["x" * chars] * rows})
+        lengths.count(batch, ["text"], pa.array(["ok"] * rows), pa.array([at >= lost for at in range(rows)]))
     return lengths
 
 
@@ -40,3 +43,18 @@ def test_the_warning_names_the_length_where_the_loss_begins():
 )
 def test_no_warning_without_a_clear_gap(groups):
     assert length_warning(bands([counted(*groups)])) is None
+
+
+def test_the_report_the_export_and_the_card_show_that_long_chats_are_lost(project):
+    project.server.script({"contains": "parrot", "reply": "{text}"})
+    project.set(columns=["messages"], max_flagged_share=1)
+    chats = [[text] for text in sentences(30)] + [[*sentences(10), "The parrot repeats whatever it hears."]] * 10
+    project.shard("a.parquet", messages=[[{"role": "user", "content": text} for text in chat] for chat in chats])
+
+    report, printed = project.run(), call(project, "export", project.folder / "one").stdout
+
+    assert [(band.min_chars, band.rows, band.kept) for band in report.by_length] == [(0, 30, 30), (500, 10, 0)]
+    assert ask(project, "export", project.folder / "two")["by_length"] == [one.model_dump() for one in report.by_length]
+    page = (project.output / f"_runs/{report.run_id}.html").read_text()
+    for text in (page, printed, (project.folder / "one/README.md").read_text(), report.warnings[-1]):
+        assert "Long rows are lost much more often" in text and "500" in text

@@ -110,7 +110,7 @@ def test_an_idle_part_shows_no_other_parts_rows(project):
 
 
 def test_the_flagged_share_lists_what_it_counts_and_an_idle_runs_report_leads_to_the_rows(project):
-    project.shard("a.parquet", [*mixed_texts(project), "Write a sentence in which every word rhymes."])
+    project.shard("a.parquet", [*mixed_texts(project), "Which word rhymes with cat?"])
     project.run()
 
     result = job_of(project).execute_in_process()

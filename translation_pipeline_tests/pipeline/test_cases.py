@@ -16,7 +16,7 @@ REPLIES = {
     "Rooms cost": "units",
     "The farm is": "units",
     "We use": f"{ja('We use ')}\\textbf{{{ja('only rain water')}}}{ja(' for the moss.')}",
-    "Close the gate": f"{ja('Close the gate.')}\\N{ja('Nobody may come in.')}",
+    "Close the gate": f"{ja('Close the gate')}.\\N{ja('Nobody may come in.')}",
     "Find the angle": "角度を求めなさい。\n\n[asy]\nunitsize(3 cm);\npair P, Q, R;\ndraw(P--Q--R--cycle);\n[/asy]",
     "Which bird": f"飛べない鳥はどれですか？\nA. {ja('Swift')}\nB. {ja('Kiwi')}\nC. {ja('Heron')}\n答え：B",
     "The correct answer": "letters",
@@ -111,7 +111,7 @@ def test_rows(project):
     assert row["messages_ja"][1]["reasoning_content"] == ja(source["messages"][1]["reasoning_content"])
     source, row, _, report = run(["item.title", "item.text"])
     assert row["item_ja"] == source["item"] | {key: ja(source["item"][key]) for key in ("title", "text")}
-    assert "item.question" in report.warnings[0]
+    assert "item.question" in str(report.warnings)
     assert run(["choices.text"])[1]["choices_ja"] == {"text": [ja("A saw"), ja("A ladle")], "label": ["A", "B"]}
     assert run(["completions.response"])[1]["completions_ja"][0] == {"model": "a", "response": ja("A pear is a fruit.")}
     contents = [turn["content"] for turn in run(["messages"])[1]["messages_ja"]]

@@ -66,7 +66,9 @@ def test_only_what_is_doubted_or_missing_goes_to_the_model_and_the_rest_stays(sa
     assert second == translate("A new sentence.") and fourth.startswith(f"{start}{theirs(TWO)}\n- {translate(THREE)}")
     assert project.column("text_ja_existing") == existing and set(project.column("translation_status")) == {"ok"}
     assert report.existing.model_dump() == {"kept": 1, "mended": 3, "mended_by_reason": {"missing": 2, "echo": 1}}
-    assert "3 were mended" in call(project, "export", tmp_path / "out").output + (tmp_path / "out/README.md").read_text()
+    assert (
+        "3 were mended" in call(project, "export", tmp_path / "out").output + (tmp_path / "out/README.md").read_text()
+    )
     shutil.rmtree(project.output / "_memory")
     project.shard("a.parquet", [source, ONE], text_ja=[existing[0], theirs(ONE)])
     assert project.run().stages["draft"].requests == 0 and project.column() == [first, third]
@@ -103,12 +105,17 @@ def test_chats_and_nested_paths_and_a_lost_turn(project):
     existing = {"columns": {"messages": "translated", "item.q": "item.q_ja"}}
     project.set(columns=["messages", "item.q"], existing=existing, draft=None, max_flagged_share=1)
     chats = [chat(theirs(ONE), theirs(TWO)), chat(theirs(ONE))]
-    project.shard("a.parquet", messages=[chat(ONE, TWO)] * 2, translated=chats, item=[{"q": THREE, "q_ja": theirs(THREE)}] * 2)
+    project.shard(
+        "a.parquet", messages=[chat(ONE, TWO)] * 2, translated=chats, item=[{"q": THREE, "q_ja": theirs(THREE)}] * 2
+    )
 
     project.run()
 
     assert project.column("messages_ja") == chats and project.column("item_ja")[0]["q"] == theirs(THREE)
-    assert project.column("translation_notes") == [[], ["changed: the translation has 1 text, and the source 2 [messages]"]]
+    assert project.column("translation_notes") == [
+        [],
+        ["changed: the translation has 1 text, and the source 2 [messages]"],
+    ]
 
 
 def test_a_join_by_key_names_what_is_missing_or_there_twice(project, other_files):

@@ -3,6 +3,7 @@ import json
 import pytest
 
 from translation_pipeline_tests.project import sentences
+from translation_pipeline_tests.scripted.pseudo_japanese import translate
 
 RHYME = 'Which word rhymes with "cat"?'
 

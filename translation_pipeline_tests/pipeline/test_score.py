@@ -167,10 +167,8 @@ def test_a_missing_layer_of_the_embedding_model_is_refused_before_any_start(proj
 def test_a_doubt_that_the_score_clears_stays_as_a_note(project):
     (text,) = sentences(1)
     project.server.script({"reply": translate(text).removesuffix("。") + "、"})
-    project.set(max_flagged_share=1)
     project.shard("a.parquet", [text])
-    assert project.run().rows.flagged == 1
-    project.add_scorer()
+    assert project.run({"score": None}).rows.flagged == 1
 
     assert project.run().rows.ok == 1
     assert project.column("translation_notes") == [["cut_off: the reply stops in mid-sentence (cleared by the score)"]]

@@ -58,7 +58,11 @@ def test_both_sides_of_a_pair_see_the_one_translated_prompt_and_never_each_other
 
 @pytest.mark.parametrize(
     "reply",
-    [ja(ONE), f"{ja(ONE)}{DIVIDER}{ja('It was red. We know. That is all. Week 1 saw it.')}", f"{ja(ONE)}{DIVIDER}{ja(THREE)}"],
+    [
+        ja(ONE),
+        f"{ja(ONE)}{DIVIDER}{ja('It was red. We know. That is all. Week 1 saw it.')}",
+        f"{ja(ONE)}{DIVIDER}{ja(THREE)}",
+    ],
     ids=["the answer is left out", "its own answer", "another number"],
 )
 def test_a_refused_reply_falls_back_to_texts_in_turn(by_row, reply):
@@ -98,7 +102,9 @@ def test_a_changed_formula_is_asked_for_again_with_masks_and_fences_stay_masked(
 
     project.run()
 
-    assert project.server.asked() == [f"So {shown} divides [2] in the end.\n\n[3]\n\n{ONE}" for shown in ("$ab$", "[1]")]
+    assert project.server.asked() == [
+        f"So {shown} divides [2] in the end.\n\n[3]\n\n{ONE}" for shown in ("$ab$", "[1]")
+    ]
     assert project.column() == [f"{ja('So')}$ab${ja('divides')}{long}{ja('in the end.')}\n\n{fence}\n\n{ja(ONE)}"]
 
 
@@ -137,7 +143,9 @@ FORMS = {
         {"role": "tool", "content": RESULT},
     ],
     "ShareGPT": [{"from": "function_call", "value": json.dumps(CALL)}, {"from": "observation", "value": RESULT}],
-    "tags": chat("", f"<tool_call>\n{json.dumps(CALL)}\n</tool_call>", f"<tool_response>\n{RESULT}\n</tool_response>")[1:],
+    "tags": chat("", f"<tool_call>\n{json.dumps(CALL)}\n</tool_call>", f"<tool_response>\n{RESULT}\n</tool_response>")[
+        1:
+    ],
 }
 
 
@@ -161,7 +169,9 @@ def test_an_argument_that_quotes_the_chat_gets_the_chats_words(project, form):
 def test_a_row_is_flagged_where_a_correction_disagrees_with_the_call(project):
     messages = [*chat(ASKING, ONE), *FORMS["OpenAI"]]
     (project.input / "a.jsonl").write_text(json.dumps({"messages": messages}))
-    (project.folder / "corrections.jsonl").write_text(json.dumps({"source": ASKING, "translation": "議題のメモを作って。"}))
+    (project.folder / "corrections.jsonl").write_text(
+        json.dumps({"source": ASKING, "translation": "議題のメモを作って。"})
+    )
     project.set(columns=["messages"], tool_arguments="translate", max_flagged_share=1)
 
     assert project.run().rows.flagged == 1 and "tool_call" in str(project.column("translation_notes"))

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from translation_pipeline.errors import ServerError, SettingsError
+from translation_pipeline_tests.project import CLI
 from translation_pipeline_tests.real_engines.gguf_file import write_gguf
 from translation_pipeline_tests.real_engines.programs import running
 
@@ -59,6 +60,20 @@ def test_a_job_runs_with_default_settings(project, request, server, caplog):
     assert_every_text_got_a_reply(project, 2)
     assert ("Ollama cuts a prompt" in caplog.text) == (server == "ollama")
     assert "and not smol" not in caplog.text
+
+
+def test_init_asks_llama_cpp_for_its_model_and_context(project, llama_cpp):
+    project.file.unlink()
+    project.shard("a.parquet", ["It rains all day."])
+    env = {"VLLM_API_KEY": KEY}
+
+    code, printed = project.call(*CLI, "init", "--url", llama_cpp, "--input", "corpus", env=env)
+
+    assert code == 0, printed
+    draft = project.settings().draft
+    assert (draft.model, draft.server.max_model_len, draft.server.max_num_seqs) == ("smol", 512, 1)
+    code, printed = project.call(*CLI, "run", "--limit", "1", env=env)
+    assert code == 0 and project.reports()[0]["stages"]["draft"]["generation_tokens"] > 0, printed
 
 
 def test_llama_cpp_continues_a_few_shot_prompt(project, llama_cpp):

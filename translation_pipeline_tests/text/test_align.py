@@ -11,7 +11,7 @@ OPTIONS = SegmentOptions("en", "ja", "markdown", 1000)
 
 
 def without_spaces(texts):
-    return [text and "".join(text.split()) for text in texts]
+    return [text and "".join(text.replace("\\$", "$").split()) for text in texts]
 
 
 @pytest.mark.parametrize("name", ["agents-docs", "polymath", "dolly"])

@@ -18,6 +18,7 @@ TEXT_KEYS = ("content", "value", "text")
 REASONING_KEYS = ("reasoning_content", "reasoning", "thinking")
 TOOL_COLUMNS = ("tools", "functions")
 CALL_KEYS = ("tool_calls", "function_call")
+_SCHEMA_KEYS = ("parameters", "input_schema", "inputSchema")
 _SCHEMA_VALUES = ("enum", "const", "default", "examples")  # of a tool's parameter
 _ROLE_NAMES = {"human": "user", "gpt": "assistant", "model": "assistant", "developer": "system"}
 _MACHINE_ROLES = frozenset(
@@ -36,6 +37,7 @@ class SourceText:
     value: str
     keys: Keys
     role: str | None = None  # in a chat; ShareGPT's names are given as `user` and `assistant`
+    is_tool: bool = False  # a description within a tool's definition
 
     @property
     def column(self) -> str:
@@ -99,11 +101,16 @@ class FieldSelector:
             return value
         text = _decoded(value)
         holds_more = _WHOLE not in rests or path[-1] in TOOL_COLUMNS
-        if holds_more and (inner := embedded_json(text)) is not None:
+        may_be_tools = path[-1] not in TEXT_KEYS and '"description"' in text
+        if (
+            (holds_more or may_be_tools)
+            and (inner := embedded_json(text)) is not None
+            and (holds_more or is_tool(inner))
+        ):
             changed = self._value(inner, rests, path, role, change)
             return text if changed == inner else json_text(changed)
         if _WHOLE in rests:
-            return change(SourceText(text, path, role))
+            return change(SourceText(text, path, role, _DESCRIPTIONS in rests))
         if text.strip() and not any("*" in rest for rest in (*rests, *self.rests)):
             raise TextError(f"{'.'.join(path)} holds text where an object with {min(rests)} is expected")
         return text
@@ -113,13 +120,13 @@ class FieldSelector:
         if self.leaves_alone(item, by_type=False):
             return {}
         chosen: dict[str, Collection[str]] = {key: below(rests, key) for key in item}
-        if _WHOLE in rests and path[-1] in TOOL_COLUMNS:
+        if _WHOLE in rests and (path[-1] in TOOL_COLUMNS or is_tool(item)):
             rests = [_DESCRIPTIONS]
         if _DESCRIPTIONS in rests:
             is_schema = path[-1] != "properties"
             for key, value in item.items():
                 if is_schema and key == "description" and isinstance(value, str):
-                    chosen[key] = [_WHOLE]
+                    chosen[key] = [_WHOLE, _DESCRIPTIONS]
                 elif not (is_schema and key in _SCHEMA_VALUES):
                     chosen[key] = [_DESCRIPTIONS]
         elif _WHOLE in rests and not self.leaves_alone(item):
@@ -161,6 +168,17 @@ def text_keys(item: dict[str, Any]) -> list[str]:
 
 def is_message(item: dict[str, Any]) -> bool:
     return bool(role_of(item) or item.get("type") in (*REASONING_KEYS, "text"))
+
+
+def is_tool(value: Any) -> bool:
+    """Whether it is a tool's definition, or a list of them."""
+    if isinstance(value, list):
+        return bool(value) and all(map(is_tool, value))
+    return isinstance(value, dict) and (_are_a_tools(value) or is_tool(value.get("function")))
+
+
+def _are_a_tools(keys: Container[str]) -> bool:
+    return "name" in keys and "description" in keys and any(key in keys for key in _SCHEMA_KEYS)
 
 
 def is_machine_turn(item: dict[str, Any]) -> bool:
@@ -236,7 +254,8 @@ def has_text(kind: pa.DataType, rest: str = _WHOLE, name: str = "") -> bool:
         return _is_text(kind) or isinstance(kind, pa.JsonType)
     if rest:
         return any(has_text(one.type, more, one.name) for one in kind for more in below([rest], one.name))
-    return name in TOOL_COLUMNS or any(has_text(one.type) for one in kind if one.name in TEXT_KEYS)
+    is_tools = name in TOOL_COLUMNS or _are_a_tools(kind.names)
+    return is_tools or any(has_text(one.type) for one in kind if one.name in (*TEXT_KEYS, "function"))
 
 
 def text_paths(kind: pa.DataType, path: str) -> list[str]:

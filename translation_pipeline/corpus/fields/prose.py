@@ -17,6 +17,7 @@ from translation_pipeline.corpus.fields.paths import (
     cells,
     embedded_json,
     is_message,
+    is_tool,
     text_keys,
 )
 from translation_pipeline.errors import TextError
@@ -97,26 +98,29 @@ class ProseFinder:
                     tally.sample += f"{head}\n"
 
 
-def _leaves(value: Any, path: str, selector: FieldSelector) -> Iterator[tuple[str, Any]]:
-    """Each scalar with the shortest path that chooses it. Calls of tools and their results are passed over."""
+def _leaves(value: Any, path: str, selector: FieldSelector, is_said: bool = False) -> Iterator[tuple[str, Any]]:
+    """Each scalar with the shortest path that chooses it. Calls of tools and their results are passed over.
+
+    What a message says is one text, even if it is JSON.
+    """
     if value is None or selector.keeps(path):
         return
-    if isinstance(value, str) and (inner := embedded_json(value)) is not None:
+    if isinstance(value, str) and not is_said and (inner := embedded_json(value)) is not None:
         value = inner
     if isinstance(value, list):
         for item in value:
-            yield from _leaves(item, path, selector)
+            yield from _leaves(item, path, selector, is_said)
     elif isinstance(value, tuple):
         yield from _leaves(value[1], f"{path}.{value[0]}", selector)
     elif not isinstance(value, dict):
         yield path, value
-    elif path.rpartition(".")[2] in TOOL_COLUMNS:
+    elif path.rpartition(".")[2] in TOOL_COLUMNS or is_tool(value):
         yield from ((path, text.value) for text in FieldSelector(path).texts(value))
     elif not selector.leaves_alone(value):
         own = text_keys(value) if is_message(value) else ()
         for key, item in value.items():
             if key not in CALL_KEYS and not selector.keeps(f"{path}.{key}"):
-                yield from _leaves(item, path if key in own else f"{path}.{key}", selector)
+                yield from _leaves(item, path if key in own else f"{path}.{key}", selector, key in own)
 
 
 def _may_tell(field: pa.Field) -> bool:

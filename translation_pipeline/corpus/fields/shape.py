@@ -14,9 +14,9 @@ _CHOICE = re.compile("choice|option|ending|candidate|distractor|^[a-j]$", re.I)
 _RIVAL = re.compile("chosen|rejected|completion|response", re.I)  # where a row may have several
 # Columns that differ only in a last letter or number are choices, unless they are parts of one text.
 _NUMBERED = re.compile(r"(.*?)(\d+|[a-j])")
-_IN_SEQUENCE = re.compile("sent|text|turn|step|part|line|para|passage|doc|message|utterance|obs", re.I)
+_IN_SEQUENCE = re.compile("sent|text|turn|step|part|line|para|passage|doc|message|utterance|obs|col|field", re.I)
 _USER_TURN = re.compile(r"^(?:Human|User): (.*?)(?=^Assistant:|\Z)", re.I | re.M | re.S)
-_LONGEST_UNNAMED_PROMPT = 2000  # characters; a longer text is a document, which may mention grammar and ask nothing
+LONGEST_UNNAMED_PROMPT = 2000  # characters; a longer text is a document, which may mention grammar and ask nothing
 _MOST_PRECEDING = 6
 
 
@@ -28,7 +28,11 @@ class RowShape:
 
     def is_tool(self, index: int) -> bool:
         text = self._texts[index]
-        return text.column.lower() in TOOL_COLUMNS or (text.keys[-1] == "description" and "parameters" in text.keys)
+        return (
+            text.is_tool
+            or text.column.lower() in TOOL_COLUMNS
+            or (text.keys[-1] == "description" and "parameters" in text.keys)
+        )
 
     def prompts(self, index: int) -> list[str]:
         """What the text asks of a model."""
@@ -39,7 +43,7 @@ class RowShape:
             return turns
         if _ANSWER.search(text.path) or text.path in self._choice_paths or self.is_tool(index):
             return []
-        return [text.value] if len(text.value) <= _LONGEST_UNNAMED_PROMPT or _PROMPT.search(text.path) else []
+        return [text.value] if len(text.value) <= LONGEST_UNNAMED_PROMPT or _PROMPT.search(text.path) else []
 
     @cached_property
     def choices(self) -> list[list[int]]:
@@ -86,10 +90,9 @@ class RowShape:
         return found
 
     def is_alternative(self, index: int) -> bool:
-        path = self._texts[index].path
-        return (
-            path in self._choice_paths or bool(_RIVAL.search(path)) or self._texts[index].column.lower() in TOOL_COLUMNS
-        )
+        text = self._texts[index]
+        is_tool = text.is_tool or text.column.lower() in TOOL_COLUMNS
+        return is_tool or text.path in self._choice_paths or bool(_RIVAL.search(text.path))
 
     @cached_property
     def _choice_paths(self) -> frozenset[str]:
@@ -106,6 +109,10 @@ def choices_among(paths: frozenset[str]) -> frozenset[str]:
     series = (own for own in stems.values() if own.keys() >= {"a", "b"} or sum(map(str.isdigit, own)) > 1)
     numbered = (path for own in series for path in own.values())
     return frozenset([*numbered, *filter(_CHOICE.search, paths)])
+
+
+def is_prompt_name(path: str) -> bool:
+    return bool(_PROMPT.search(path))
 
 
 def position(column: str) -> int:

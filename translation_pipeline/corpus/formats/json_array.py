@@ -1,16 +1,19 @@
-"""`.json` shards: an array of objects, decoded one at a time, or JSON Lines under that name."""
+"""`.json` shards: an array of objects, perhaps within an object, or JSON Lines. Rows are decoded one at a time."""
 
 import codecs
 import io
 import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import count, islice
 from typing import IO
 
+from translation_pipeline.corpus.fields.paths import role_of
 from translation_pipeline.corpus.formats.json_lines import JsonLinesShard, record_of
 from translation_pipeline.corpus.formats.json_types import is_whole
 from translation_pipeline.corpus.formats.shard import COMPRESSED, MAX_ROW_BYTES, NoRowsError, TextRow
+from translation_pipeline.units import some
 
 _FIRST_ROWS = 10_000
 _READ_CHARS = 1 << 18
@@ -19,6 +22,7 @@ _NOT_SPACE = re.compile(r"[^ \t\r\n\ufeff]")
 
 class JsonArrayShard(JsonLinesShard):
     suffix = re.compile(rf"\.json{COMPRESSED}", re.I)
+    missing_column_hint = "If the rows are wrapped in an object, set json.field"
 
     @property
     def is_always_data(self) -> bool:
@@ -47,8 +51,40 @@ class JsonArrayShard(JsonLinesShard):
             text = _Text(io.TextIOWrapper(stream, "utf-8", "surrogateescape"))
             if text.take("["):
                 yield from self._elements(text)
+            elif (field := self.options.json_field) and text.peek() == "{":
+                yield from self._wrapped(text, field)
+            else:
+                yield from super()._records()
                 return
-        yield from super()._records()
+            if text.peek():
+                raise self._unreadable(f"there is more text after the array, in line {text.line}")
+
+    def _wrapped(self, text: "_Text", field: str) -> Iterator[TextRow]:
+        found = []
+        try:
+            for path in text.arrays():
+                found.append(path)
+                if path == field:
+                    text.take("[")
+                    yield from self._elements(text)
+                else:
+                    text.skip_array()
+        except (ValueError, RecursionError) as error:
+            raise self._unreadable(f"it {_describe(error, text)}") from None
+        if field not in found:
+            others = f"; it has {some(found)}" if found else ""
+            raise NoRowsError(f"json.field: {self.name} has no array {field!r}{others}")
+
+    def field_of_rows(self) -> str | None:
+        """Where the file is one object: the path of its longest array of objects."""
+        counts: dict[str, int] = {}
+        with self.reading(), self._decompressed() as stream, suppress(ValueError, RecursionError):
+            text = _Text(io.TextIOWrapper(stream, "utf-8", "surrogateescape"))
+            for path in text.arrays() if text.peek() == "{" else ():
+                counts[path] = text.skip_array()
+            if not text.peek() and any(counts.values()):
+                return max(counts, key=counts.__getitem__)
+        return None
 
     def _elements(self, text: "_Text") -> Iterator[TextRow]:
         for number in () if text.take("]") else count(1):
@@ -64,8 +100,6 @@ class JsonArrayShard(JsonLinesShard):
                 break
             if not text.take(","):
                 raise self._unreadable(f"{'a comma is missing' if text.peek() else 'it is cut off'} after row {number}")
-        if text.peek():
-            raise self._unreadable(f"there is more text after the array, in line {text.line}")
 
 
 class _Text:
@@ -96,6 +130,35 @@ class _Text:
         is_next = self.peek() == mark
         self._position += is_next
         return is_next
+
+    def arrays(self, above: str = "") -> Iterator[str]:
+        """Walks through the next object. Stops before each array with its dotted path; the caller must read that."""
+        self._expect("{")
+        while not self.take("}"):
+            path = f"{above}{self.value()[0]}"
+            self._expect(":")
+            if self.peek() == "[":
+                yield path
+            elif self.peek() == "{":
+                yield from self.arrays(f"{path}.")
+            else:
+                self.value()
+            if self.peek() != "}":
+                self._expect(",")
+
+    def skip_array(self) -> int:
+        """Returns how many objects it has, not counting a chat's turns."""
+        self._expect("[")
+        objects = 0
+        while not self.take("]"):
+            objects += isinstance(value := self.value()[0], dict) and not role_of(value)
+            if self.peek() != "]":
+                self._expect(",")
+        return objects
+
+    def _expect(self, mark: str) -> None:
+        if not self.take(mark):
+            raise ValueError(f"lacks a {mark!r} in line {self.line}" if self.peek() else "is cut off")
 
     def value(self) -> tuple[object, str]:
         """The next value, and its text."""

@@ -40,6 +40,11 @@ class JsonLinesShard(Shard):
         field = self._fields.get(self._own_names.get(column, column)) if self.layout.rows else None
         return field and field.objects_at(below)
 
+    def is_mixed_at(self, keys: Sequence[str]) -> bool:
+        column, *below = keys
+        field = self._fields.get(self._own_names.get(column, column)) if self.layout.rows else None
+        return bool(field and field.is_mixed_at(below))
+
     def _read_layout(self) -> ShardLayout:
         self._fields: dict[str, JsonField] = {}
         rows, damage = 0, None
@@ -48,7 +53,9 @@ class JsonLinesShard(Shard):
             damage = damage or (record.damage and f"{record.place} {record.damage}")
             for key, value in record.values.items():
                 if key not in self._fields:
-                    self._fields[key] = JsonField()
+                    self._fields[key] = JsonField(
+                        is_chosen=self.options.missing_columns([key]) != list(self.options.columns)
+                    )
                 self._fields[key].observe(value)
             if len(self._fields) > MAX_KEYS:
                 raise self._unreadable(f"it has more than {MAX_KEYS} different keys")

@@ -27,7 +27,8 @@ class TypeMismatch(Exception):
 class JsonField:
     """All the values at one place in a file's lines. `observe` each, then read `type` and `convert` each."""
 
-    def __init__(self, depth: int = 0, key: str | None = None) -> None:
+    def __init__(self, depth: int = 0, key: str | None = None, is_chosen: bool = False) -> None:
+        self._is_chosen = is_chosen  # a column to translate
         self._depth = depth
         self._key = key  # None within a list
         self._kinds: Counter[str] = Counter()
@@ -69,6 +70,14 @@ class JsonField:
         below = self._fields[keys[0]].objects_at(keys[1:]) if keys and keys[0] in self._fields else None
         return below or (self._item and self._item.objects_at(keys))
 
+    def is_mixed_at(self, keys: Sequence[str]) -> bool:
+        """Whether values of several types are stored as text there."""
+        if self._kind == "list" and self._item:
+            return self._item.is_mixed_at(keys)
+        if keys:
+            return keys[0] in self._fields and self._fields[keys[0]].is_mixed_at(keys[1:])
+        return self._kind == "text"
+
     @property
     def has_uneven_keys(self) -> bool:
         return self._keys_seen != self._kinds["dict"] * len(self._fields)
@@ -102,7 +111,7 @@ class JsonField:
 
     @cached_property
     def _kind(self) -> str:
-        """Scalars that differ become text, and shapes JSON. A stray, one in 1,000 rows, changes no column's type."""
+        """Scalars that differ become text, and shapes JSON. A stray shape, one in 1,000 rows, leaves text as text."""
         kinds = self._kinds.copy()
         if "float" in kinds and max(self._most, -self._least) <= _EXACT_IN_A_FLOAT:
             kinds["float"] += kinds.pop("int", 0)
@@ -114,8 +123,9 @@ class JsonField:
         if len(self._fields) > MAX_KEYS or (odd_ones and self._key not in (None, *TEXT_KEYS, *REASONING_KEYS)):
             return "text"
         if odd_ones and kinds.keys() & {"dict", "list"}:  # as text, a message would pass for translated
-            return "str" if is_stray and commonest == "str" and count > odd_ones else "json"
-        if odd_ones and not is_stray:
+            is_text = is_stray and commonest == "str" and count > odd_ones
+            return "json" if not is_text else "str" if self._is_chosen else "text"
+        if odd_ones:
             return "text"
         if commonest == "int" and not -(1 << 63) <= self._least <= self._most < 1 << 63:
             return "uint" if self._least >= 0 and self._most < 1 << 64 else "text"

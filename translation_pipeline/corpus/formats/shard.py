@@ -42,6 +42,7 @@ class ReadOptions:
     columns: Sequence[str] = ()  # the paths to translate, by which a header is told from a title
     csv: CsvSettings = field(default_factory=CsvSettings)
     other_columns: Sequence[str] = ()  # further paths that the settings name
+    json_field: str | None = None
 
     def respelled(self, names: Collection[str]) -> list[str]:
         """A file's columns. One that differs from the settings' only in case or spaces gets their spelling."""

@@ -1,11 +1,16 @@
 """How many rows are kept, by their length. Each text may raise a false alarm, so long rows are lost first."""
 
-from bisect import bisect_right
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
+from typing import Any
 
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 from pydantic import BaseModel
 
+from translation_pipeline.corpus.json_values import is_list
 from translation_pipeline.intervals import wilson_interval
 
 _STARTS = (0, 100, 200, 500, 1_000, 2_000, 5_000, 10_000, 20_000, 50_000)
@@ -35,10 +40,29 @@ class Lengths(BaseModel):
     rows: list[int] = [0] * len(_STARTS)
     kept: list[int] = [0] * len(_STARTS)
 
-    def count(self, source_chars: int, is_kept: bool) -> None:
-        band = bisect_right(_STARTS, source_chars) - 1
-        self.rows[band] += 1
-        self.kept[band] += is_kept
+    def count(self, rows: pa.RecordBatch, columns: Iterable[str], statuses: pa.Array, is_kept: pa.Array) -> None:
+        chars = sum((_chars(rows.column(name)) for name in columns), np.zeros(rows.num_rows))
+        band = np.searchsorted(_STARTS, chars, "right") - 1
+        for counts, mask in ((self.rows, pc.not_equal(statuses, "skipped")), (self.kept, is_kept)):
+            counts[:] = (counts + np.bincount(band[np.asarray(mask)], minlength=len(_STARTS))).tolist()
+
+
+def _chars(values: pa.Array) -> Any:
+    """Of all the strings in each value."""
+    kind = values.type
+    if isinstance(kind, pa.BaseExtensionType):
+        return _chars(values.storage)
+    if pa.types.is_dictionary(kind):
+        return _chars(values.dictionary_decode())
+    if pa.types.is_struct(kind):
+        return sum(map(_chars, values.flatten()), np.zeros(len(values)))
+    if is_list(kind):
+        lengths = np.asarray(pc.list_value_length(values).fill_null(0))
+        return np.bincount(np.repeat(np.arange(len(values)), lengths), _chars(values.flatten()), len(values))
+    with suppress(pa.ArrowException):
+        is_text = kind in (pa.string(), pa.large_string())
+        return np.asarray((pc.utf8_length if is_text else pc.binary_length)(values).fill_null(0))
+    return np.zeros(len(values))
 
 
 def bands(counts: Iterable[Lengths]) -> list[Band]:

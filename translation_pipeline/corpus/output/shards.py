@@ -22,6 +22,7 @@ from translation_pipeline.corpus.formats.parquet import ParquetShard
 from translation_pipeline.corpus.formats.shard import BATCH_ROWS, Batch, Shard, ShardLayout
 from translation_pipeline.corpus.listing import is_ignored
 from translation_pipeline.corpus.output.casting import cast_batch
+from translation_pipeline.corpus.output.lengths import Lengths
 from translation_pipeline.corpus.output.scores import SCORE_COLUMNS, ScoreSummary, score_fields
 from translation_pipeline.errors import FormatVersionError, ShardError
 from translation_pipeline.settings import Settings
@@ -77,7 +78,9 @@ class Footer(BaseModel):
     untranslated: dict[str, FieldKind] | None = None  # by path; None if the release that wrote it did not look
     rows_unanswered: int = 0  # not failed, but a score, a verdict or a refinement was asked for in vain
     rows_mended: Counter[str] = Field(default_factory=Counter)  # by what was wrong with the existing translation
+    rows_ok_by_mending: int = 0
     rows_unchanged: Counter[str] = Field(default_factory=Counter)  # whose translation is its source, by the column
+    lengths: Lengths = Field(default_factory=Lengths)
     is_carried: bool = False  # some of its rows are in no memory
     memories: list[str] = []  # the ids of those that hold its segments; none if the release did not say
     translators: dict[str, str] = {}  # by stage: a digest of all that shaped its translations

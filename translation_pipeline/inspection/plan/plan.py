@@ -18,6 +18,7 @@ from translation_pipeline.pipeline.scan.shards import scan_shards
 from translation_pipeline.pipeline.stages import Stage
 from translation_pipeline.report.store import earlier_reports
 from translation_pipeline.serving.deployment import Deployment
+from translation_pipeline.serving.footprint import check_fit
 from translation_pipeline.serving.nvml import gpu_memory
 from translation_pipeline.settings import Settings
 
@@ -113,7 +114,11 @@ def _look_at_server(deployment: Deployment, plan: Plan, is_needed: bool) -> None
                 "The run would start the server all the same, which fails if the engine needs one."
             )
 
-    for look in (note_commands, deployment.check, find_gpus) if is_needed else (note_commands,):
+    def weigh() -> None:
+        if not deployment.server.url:
+            check_fit(deployment.name, deployment.stage, deployment.gpus_of(0), deployment.local_gpus_of(0))
+
+    for look in (note_commands, deployment.check, find_gpus, weigh) if is_needed else (note_commands,):
         try:
             look()
         except PipelineError as error:

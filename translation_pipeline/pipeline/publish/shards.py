@@ -6,6 +6,7 @@ from collections.abc import Iterator
 import pyarrow as pa
 
 from translation_pipeline.corpus.folder import Folder
+from translation_pipeline.corpus.output.lengths import bands, length_warning
 from translation_pipeline.corpus.output.shared_schema import align
 from translation_pipeline.errors import ShardError
 from translation_pipeline.log import get_logger
@@ -50,7 +51,8 @@ def publish(pipeline: Pipeline, memory: Memory, scan: ShardScan, output: Folder,
     close_shards(output, [scan.shards[name] for name in scan.written])
     # The scan saw only a sample of the rows.
     fields = untranslated_fields(settings, scan.done.values(), [])
-    for warning in (*field_warnings(settings, fields), *_unchanged_columns(scan, settings)):
+    by_length = length_warning(bands(footer.lengths for footer in scan.done.values()))
+    for warning in filter(None, (*field_warnings(settings, fields), *_unchanged_columns(scan, settings), by_length)):
         if scan.written and warning not in scan.warnings:
             scan.warnings.append(warning)
             log.warning("%s", warning)

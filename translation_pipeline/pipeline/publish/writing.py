@@ -16,6 +16,7 @@ from translation_pipeline.corpus.output import notes
 from translation_pipeline.corpus.output.scores import ScoreSummary, score_columns
 from translation_pipeline.corpus.output.shards import (
     NOTES_COLUMN,
+    STATUS_COLUMN,
     Footer,
     output_schema,
     translation_column,
@@ -78,6 +79,8 @@ class ShardWriting:
                     added = [array_of([row.get(field.name) for row in rows], field.type) for field in ours]
                     writer.write(whole := pa.RecordBatch.from_arrays([*batch.rows.columns, *added], schema=schema))
                     self._count_unchanged(whole)
+                    statuses = whole.column(STATUS_COLUMN)
+                    footer.lengths.count(whole, footer.columns, statuses, pc.equal(statuses, "ok"))
                     finder.add(batch.rows)
                     on_rows(len(rows))
                 footer.untranslated = found_fields(finder, settings.source_lang)
@@ -116,7 +119,9 @@ class ShardWriting:
         flags = notes.flags_of(row.notes) if row.status == "flagged" else set()
         if row.notes:
             footer.reasons.update(notes.checks_of(row.notes))
-            footer.rows_mended.update(notes.mended_for(row.notes))
+            if row.status == "ok" and (mended := notes.mended_for(row.notes)):
+                footer.rows_mended.update(mended)
+                footer.rows_ok_by_mending += 1
             footer.rows_unanswered += notes.is_unanswered(row.notes)
             footer.rows_language_bound += flags == {"language_bound"}
         for section, column in self._score_columns.items():

@@ -20,7 +20,7 @@ class Backlog:
         self._folder = folder
         self._batches = 0
         self._file = tempfile.SpooledTemporaryFile(_BYTES_IN_RAM, dir=str(folder))  # noqa: SIM115
-        self._keys = sqlite3.connect("")
+        self._keys = sqlite3.connect("", check_same_thread=False)
         self._keys.execute("CREATE TABLE keys (key BLOB PRIMARY KEY) WITHOUT ROWID")
 
     def __contains__(self, key: bytes) -> bool:

@@ -23,7 +23,12 @@ class _Piece(NamedTuple):
 
 
 def packed_batches(
-    row: Row, answers: Mapping[Place, Answer], missing: Sequence[Place], budget: int, own: StageSettings
+    row: Row,
+    answers: Mapping[Place, Answer],
+    missing: Sequence[Place],
+    budget: int,
+    own: StageSettings,
+    has_context: bool,
 ) -> Iterator[Batch]:
     """In the order in which they must be sent: each waits only for earlier ones."""
     by_row = own.pack == "row"
@@ -38,7 +43,7 @@ def packed_batches(
                 joined[-1] = _Piece(joined[-1].places + piece.places, blocks, piece.kind)
                 continue
         joined.append(piece)
-    return map(packing.batch, joined)
+    return (packing.batch(piece, by_row and has_context) for piece in joined)
 
 
 class _Packing:
@@ -46,7 +51,7 @@ class _Packing:
         self, row: Row, answers: Mapping[Place, Answer], missing: set[Place], by_row: bool, is_visible: bool
     ) -> None:
         self._is_visible = is_visible
-        self._row, self._answers, self._missing, self._by_row = row, answers, missing, by_row
+        self._row, self._answers, self._missing = row, answers, missing
         self._texts_with = Counter(key for key, _ in {(one.key, place[0]) for place, one in answers.items()})
         rivals = [
             at for at in range(len(row.texts)) if by_row and row.shape.is_alternative(at) and not row.shape.is_tool(at)
@@ -88,7 +93,7 @@ class _Packing:
         index, before, shape = piece.places[0][0], other.places[-1][0], self._row.shape
         return index == before or shape.is_tool(index) or before in shape.preceding[index][1]
 
-    def batch(self, piece: _Piece) -> Batch:
+    def batch(self, piece: _Piece, shows_earlier: bool) -> Batch:
         answers = tuple(self._answers[place] for place in piece.places)
         (index, first), within = piece.places[0], answers[0].question.segment.within
         own = ((index, at) for at in range(first))
@@ -102,7 +107,7 @@ class _Packing:
             else []
         )
         is_apart = within or answers[0].question.draft is not None or self._row.shape.is_tool(index)
-        follows = self._followed(index, first) if self._by_row and not is_apart else ()
+        follows = self._followed(index, first) if shows_earlier and not is_apart else ()
         return Batch(answers, piece.blocks, follows, tuple(after))
 
     def _followed(self, index: int, first: int) -> tuple[Followed, ...]:

@@ -74,7 +74,9 @@ class TranslationStage(Stage):
     def batches(self, row: Row, answers: Answers, missing: Sequence[Place]) -> Iterator[Batch]:
         if not (self.own.pack or self.own.inline == "visible"):
             return super().batches(row, answers, missing)
-        return packed_batches(row, answers, missing, self.segment_chars if self.own.pack else 0, self.own)
+        return packed_batches(
+            row, answers, missing, self.segment_chars if self.own.pack else 0, self.own, self.has_row_context
+        )
 
     def first_request(self, batch: Batch) -> Request:
         return self.family.request(first_question(batch))

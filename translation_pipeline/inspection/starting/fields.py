@@ -1,0 +1,123 @@
+"""Chooses among the fields that hold prose, and finds a translation beside them."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+from translation_pipeline import languages
+from translation_pipeline.corpus.fields import calls
+from translation_pipeline.corpus.fields.paths import FieldSelector, cells, has_text, top_column, values_at
+from translation_pipeline.corpus.fields.shape import choices_among, is_prompt_name, position
+from translation_pipeline.corpus.formats import Shard
+from translation_pipeline.errors import TextError
+from translation_pipeline.quality import language_id
+from translation_pipeline.text import SegmentOptions, segment_text
+
+_ROWS_READ, _MANY_KEYS = 60, 5
+_NOT_PROSE = re.compile(r"(?:^|[._])(?:tests?|test_list|test_cases?|code|default|enum|const|canonical_solution)$", re.I)
+_LEAST_PROSE = 0.1  # of a field's characters
+
+
+class FirstRows:
+    def __init__(self, shard: Shard) -> None:
+        self.schema = shard.layout.schema
+        batch = next(shard.batches(), None)
+        self._columns = {name: cells(batch.rows.column(name)[:_ROWS_READ]) for name in self.schema.names if batch}
+
+    def texts(self, path: str) -> Iterator[str]:
+        column = top_column(path, self._columns) or path
+        for cell in self._columns.get(column, ()):
+            with suppress(TextError):
+                yield from (text.value for text in FieldSelector(column, [path]).texts(cell))
+
+    def prose_share(self, path: str, options: SegmentOptions) -> float:
+        texts = [text[:5000] for text in self.texts(path)]
+        with suppress(TextError):
+            prose = sum(len(segment.text) for text in texts for segment in segment_text(text, options).segments)
+            return prose / sum(map(len, texts)) if any(texts) else 1
+        return 1
+
+    def has_calls(self, paths: list[str]) -> bool:
+        return any(any(calls.arguments(self._columns.get(top_column(path, self._columns) or ""))) for path in paths)
+
+    def sample(self, column: str) -> str:
+        return " ".join(one[:300] for one in values_at(self._columns.get(column), "") if isinstance(one, str))[:5000]
+
+
+def chosen_fields(paths: list[str], rows: FirstRows, language: str) -> tuple[list[str], bool]:
+    """Without code and tests, and with all choices. Also whether a prompt's task is in its comments."""
+    options, chosen, needs_comments = SegmentOptions(language, language, "markdown", 1200), [], False
+    for path in (path for path in _with_wildcards(paths) if not _NOT_PROSE.search(path)):
+        is_code = rows.prose_share(path, options) < _LEAST_PROSE
+        is_task = is_code and (is_prompt_name(path) or path == "text")
+        in_comments = is_task and rows.prose_share(path, replace(options, translates_comments=True)) >= _LEAST_PROSE
+        # A model's answer may be code in most rows, and words in some.
+        chosen += [path] * (not is_code or in_comments or (position(path) == 3 and rows.prose_share(path, options) > 0))
+        needs_comments |= in_comments
+    choices = choices_among(
+        frozenset(one.name for one in rows.schema if has_text(one.type) and not one.type.num_fields)
+    )
+    is_word = re.compile(r"[^\W\d_]{2}").search
+    if any(is_word(text) for column in choices for text in rows.texts(column)):
+        chosen += [name for name in rows.schema.names if name in choices and not name.lower().endswith(("id", "label"))]
+    return list(dict.fromkeys(chosen)), needs_comments
+
+
+def _with_wildcards(paths: list[str]) -> list[str]:
+    """Many paths that differ in one key become one."""
+    patterns: defaultdict[str, list[str]] = defaultdict(list)
+    for path in paths:
+        steps = path.split(".")
+        for at in range(1, len(steps)):
+            patterns[".".join([*steps[:at], "*", *steps[at + 1 :]])].append(path)
+    most, own = max(patterns.items(), key=lambda each: len(each[1]), default=("", []))
+    return (
+        _with_wildcards(list(dict.fromkeys(most if path in own else path for path in paths)))
+        if len(own) >= _MANY_KEYS
+        else paths
+    )
+
+
+@dataclass(frozen=True)
+class Bilingual:
+    source_lang: str
+    target_lang: str
+    columns: dict[str, str]  # each source column's translation
+
+
+def bilingual(rows: FirstRows, source_lang: str | None, target_lang: str | None) -> Bilingual | None:
+    """By names such as `question` and `question_ja`, `question_en` and `question_ja`, or `en` and `ja`."""
+    stems: defaultdict[str, dict[str, str]] = defaultdict(dict)
+    for name in (name for name in rows.schema.names if rows.sample(name).strip()):
+        stem, _, suffix = name.rpartition("_")
+        code = _language(suffix, rows.sample(name))
+        stems[stem if code else name][code or ""] = name
+    found: defaultdict[tuple[str, str], dict[str, str]] = defaultdict(dict)
+    for own in (own for own in stems.values() if len(own) > 1):
+        source = next(code for code in (source_lang, "", "en", *own) if code in own)
+        for code in (code for code in own if code not in (source, "") and target_lang in (None, code)):
+            found[source, code][own[source]] = own[code]
+    if not found:
+        return None
+    (source, target), columns = max(found.items(), key=lambda each: (len(each[1]), each[0][1] == "ja"))
+    source = source or source_lang or language_id.identified(" ".join(map(rows.sample, columns)))
+    return Bilingual(source, target, columns) if source != target else None
+
+
+def _language(suffix: str, sample: str) -> str | None:
+    """`user_id` is not in Indonesian, so the text must be in the language that its name gives."""
+    with suppress(ValueError):
+        code = languages.normalise({"jp": "ja"}.get(suffix.lower(), suffix)) if len(suffix) in (2, 5) else None
+        script = code and languages.script(code)
+        is_own = (
+            code
+            and script
+            and (
+                language_id.identified(sample) == languages.base(code)
+                or (script != "Latn" and language_id.has_own_letters(sample, script))
+            )
+        )
+        return code if is_own else None
+    return None
