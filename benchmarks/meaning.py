@@ -23,7 +23,7 @@ from translation_pipeline.pipeline.requests.watch import PROBE
 from translation_pipeline.pipeline.scorers import Score
 from translation_pipeline.pipeline.stages import Stage
 from translation_pipeline.prompts import Question
-from translation_pipeline.quality import Candidate, review
+from translation_pipeline.quality import Candidate, review, score_clears
 from translation_pipeline.quality.verdict import Verdict
 from translation_pipeline.serving.server import Server
 from translation_pipeline.settings import Settings
@@ -50,7 +50,9 @@ class Checkers:
 
     def doubt(self, reply: Candidate, *names: str) -> bool:
         """Whether the rules or any of these do."""
-        return bool(review(reply)) or any(self.scores[name][reply] < self.limits[name] for name in names)
+        score = self.scores["score"][reply] if "score" in names else 0
+        standing = [one for one in review(reply) if not score_clears(one, score)]
+        return bool(standing) or any(self.scores[name][reply] < self.limits[name] for name in names)
 
 
 async def _scores(stage: Stage, replies: list[Candidate], logs: Path) -> list[float]:

@@ -48,6 +48,20 @@ def pairs(project: Project) -> list[Result]:
     return [Result("MT-Bench as pairs, 8 slots: speed over datatrove's", peer.seconds / ours.seconds, 1.4, detail)]
 
 
+def whole_rows(project: Project) -> list[Result]:
+    """With `pack: row`, a request may wait for the translation of what it follows."""
+    results, sets = [], {"kto": ["messages"], "dpo": ["conversations", "chosen", "rejected"]}
+    for name, columns in sets.items():
+        project.set(input=str(public(f"llama-factory/{name}_en_demo.json")), output=name, columns=columns)
+        project.set(draft={"pack": "row", "inline": "visible"}, max_flagged_share=1, max_failed_share=1)
+        with slot_server(project, 8, _TOKEN_SECONDS) as figures:
+            run_ours(project)
+            ours = figures()
+        what = f"`pack: row` on {'chats' if name == 'kto' else 'preference pairs'}, 8 slots: share of slots busy"
+        results.append(Result(what, ours.busy, 0.97, f"{ours.requests:,} requests in {ours.seconds:.1f} s"))
+    return results
+
+
 def instant(project: Project) -> list[Result]:
     project.shard("sentences.parquet", list(different_sentences(10_000)))
     with slot_server(project, 256) as figures:

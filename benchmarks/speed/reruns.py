@@ -1,14 +1,18 @@
 """What a second run costs."""
 
 import json
-import os
-import resource
 import shutil
-import time
-from collections.abc import Callable
 from itertools import cycle, islice
 
-from benchmarks.speed.rig import SLOT_SERVER, Result, different_sentences, release, run_ours, slot_server
+from benchmarks.speed.rig import (
+    SLOT_SERVER,
+    Result,
+    different_sentences,
+    processor_seconds,
+    release,
+    run_ours,
+    slot_server,
+)
 from translation_pipeline_tests.project import Project
 from translation_pipeline_tests.public_data import public
 
@@ -39,12 +43,12 @@ def appended(project: Project) -> list[Result]:
     supply = different_sentences(6000)
     texts, seconds = list(islice(cycle([" ".join(islice(supply, 3)) for _ in range(2000)]), 100_000)), {}
     with slot_server(project, 256):
-        for name, run in (("release", release(project)), ("today", lambda: run_ours(project))):
+        for name, run in (("release", release(project, "b36fb5d")), ("today", lambda: run_ours(project))):
             project.set(output=name)
             project.shard("a.parquet", texts)
             run()
             project.shard("a.parquet", [*texts, _NEW])
-            seconds[name] = _processor_seconds(run)
+            seconds[name] = processor_seconds(run)
     detail = f"{seconds['today']:.1f} s against {seconds['release']:.1f} s, for the whole command"
     what = "one row appended to 100,000: processor time over the first release's"
     return [Result(what, seconds["today"] / seconds["release"], 0.2, detail, at_most=True)]
@@ -56,14 +60,6 @@ def lost_memory(project: Project) -> list[Result]:
     project.set_server(gpus=[], max_num_seqs=64)
     project.run()
     shutil.rmtree(project.output / "_memory")
-    os.utime(project.output / "a.parquet", (time.time() - 60,) * 2)
     project.server.script()
     requests = project.run().stages["draft"].requests
     return [Result("a lost memory and one failed row of 501: requests", requests, 1, "", at_most=True)]
-
-
-def _processor_seconds(run: Callable[[], object]) -> float:
-    before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    run()
-    after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime

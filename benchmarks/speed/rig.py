@@ -3,6 +3,7 @@
 import compileall
 import json
 import re
+import resource
 import socket
 import subprocess
 import sys
@@ -17,7 +18,7 @@ from translation_pipeline_tests.project import CLI, SCRIPTED, Project, wait_for
 from translation_pipeline_tests.public_data import ntrex
 
 SLOT_SERVER = [sys.executable, str(SCRIPTED / "slot_server.py")]
-_ROOT, _RELEASE = Path(__file__).parents[2], "b36fb5d"
+_ROOT = Path(__file__).parents[2]
 _PEER = [_ROOT / ".venvs/peers/bin/python", Path(__file__).with_name("datatrove_job.py")]
 
 
@@ -45,7 +46,9 @@ class Served:
 
 
 @contextmanager
-def slot_server(project: Project, slots: int, token_seconds: float = 0) -> Iterator[Callable[[], Served]]:
+def slot_server(
+    project: Project, slots: int, token_seconds: float = 0, stage: str = "draft"
+) -> Iterator[Callable[[], Served]]:
     """Points the project at a new slot server. Yields a function that reads and resets its figures."""
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
@@ -60,7 +63,7 @@ def slot_server(project: Project, slots: int, token_seconds: float = 0) -> Itera
     with subprocess.Popen([*SLOT_SERVER, *flags]) as server:
         try:
             wait_for(figures)
-            project.set_server(url=url, max_num_seqs=slots)
+            project.set(**{stage: {"server": {"url": url, "max_num_seqs": slots}}})
             yield lambda: wait_for(figures)
         finally:
             server.kill()
@@ -78,10 +81,10 @@ def run_ours(project: Project) -> float:
     return peak
 
 
-def release(project: Project) -> Callable[[], None]:
-    """A function that runs the project with the first release's code, which it takes from git."""
+def release(project: Project, commit: str) -> Callable[[], None]:
+    """A function that runs the project with a release's code, which it takes from git."""
     (code := project.folder / "release-code").mkdir()
-    archive = subprocess.check_output(["git", "archive", _RELEASE, "translation_pipeline"], cwd=_ROOT)
+    archive = subprocess.check_output(["git", "archive", commit, "translation_pipeline"], cwd=_ROOT)
     subprocess.run(["tar", "-x", "-C", code], input=archive, check=True)
     # Both as if installed: under PYTHONDONTWRITEBYTECODE each start would compile the package.
     for package in (code, _ROOT / "translation_pipeline"):
@@ -113,3 +116,10 @@ def different_sentences(count: int) -> Iterator[str]:
     """NTREX's sentences, numbered so that none is a hit in the memory."""
     english = ntrex("en")
     return (f"Item {number}, {english[number % len(english)]}" for number in range(count))
+
+
+def processor_seconds(run: Callable[[], object]) -> float:
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    run()
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime

@@ -51,7 +51,7 @@ def doubted(project: Project) -> list[Result]:
     project.shard("alpaca.parquet", [row["output"] for row in rows])
     project.set(draft={"server": server(0.006, "--wrong-share", "0.1")}, max_flagged_share=1, max_failed_share=1)
     project.set(refine={"model": "test/refiner", "template": "{text}", "server": server(0.024)})
-    release(project)()
+    release(project, "b36fb5d")()
     before = gpu_seconds()
     project.set(draft={"pack": True}, refine={"pack": True, "only": "doubted"})
     project.set(score={"model": "test/scorer", "server": server(0.006)}, memory="another")

@@ -1,5 +1,7 @@
 # English to German with t5-small on the CPU: a first run on any machine.
 # Paths are relative to this file. `translation-pipeline settings` describes every key.
+# Weights: downloaded by the first run.
+# Fits: any machine. It uses no GPU.
 input: corpus                # a folder, searched recursively, or one file
 output: translated
 source_lang: en

@@ -1,15 +1,21 @@
 # English to Japanese: TranslateGemma 4B drafts, and the 27B model redoes only what a check or the score doubts.
 # Set the models and images. Paths are relative to this file, and nothing is downloaded.
+# Weights: accept the terms, then `hf download google/translategemma-4b-it --local-dir weights/translategemma-4b-it`
+# Weights: likewise `hf download google/translategemma-27b-it --local-dir weights/translategemma-27b-it`
+# Weights: `hf download sentence-transformers/LaBSE --local-dir weights/LaBSE`
+# Fits: 80 or 96 GB. The 27B model needs 54 GiB for one sequence; 0.75 of 80 GB is 60 GiB.
 input: corpus
 output: translated
 source_lang: en
 target_lang: ja
 columns: [text]
+tool_arguments: translate    # a tool call that quotes the chat gets the chat's Japanese
 
 draft:
   model: ./weights/translategemma-4b-it          # your folder; Gemma's terms reach models trained on its output
   prompt: translategemma
-  pack: true                 # adjacent blocks share a request
+  pack: row                  # a row's texts share a request
+  inline: visible            # the model sees short math and code
   server:
     engine: vllm
     launcher: podman
@@ -34,7 +40,8 @@ refine:
   model: ./weights/translategemma-27b-it         # your folder
   prompt: translategemma     # it cannot edit a draft, so it translates afresh
   only: doubted
-  pack: true
+  pack: row                  # a row's texts share a request
+  inline: visible            # the model sees short math and code
   server:
     engine: vllm
     launcher: podman

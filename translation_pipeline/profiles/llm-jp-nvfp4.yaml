@@ -1,16 +1,22 @@
 # English to Japanese with llm-jp-4-32b-a3b-base in NVFP4, under rootless Podman on one 96 GB Blackwell GPU.
 # Set model and image. Paths are relative to this file, and nothing is downloaded.
+# Weights: no NVFP4 build is known to be public. Get the model with `hf download llm-jp/llm-jp-4-32b-a3b-base`, and
+#   quantize it with LLM Compressor's NVFP4 recipe (github.com/vllm-project/llm-compressor).
+# Weights: `hf download sentence-transformers/LaBSE --local-dir weights/LaBSE`
+# Fits: a Blackwell GPU of 32 GB or more, since it needs 22 GiB. An 80 GB H100 or A100 has the memory, but no native
+#   NVFP4.
 input: corpus
 output: translated
 source_lang: en
 target_lang: ja
 columns: [text]
+tool_arguments: translate    # a tool call that quotes the chat gets the chat's Japanese
 
 draft:
   model: ./weights/llm-jp-4-32b-a3b-base-NVFP4   # your folder; it is mounted read-only below /hf/hub
   prompt: few-shot           # a base model continues examples; use `chat` if your checkpoint has a chat template
-  pack: true                 # adjacent blocks share a request
-  row_context: true          # the model sees the earlier turns or columns
+  pack: row                  # a row's texts share a request
+  inline: visible            # the model sees short math and code
   server:
     engine: vllm
     launcher: podman

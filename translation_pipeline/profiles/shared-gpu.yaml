@@ -1,16 +1,21 @@
 # The NVFP4 llm-jp model in about 26 GiB, which leaves the rest of the GPU to a resident service.
 # Set model and image. Paths are relative to this file, and nothing is downloaded.
+# Weights: no NVFP4 build is known to be public. Get the model with `hf download llm-jp/llm-jp-4-32b-a3b-base`, and
+#   quantize it with LLM Compressor's NVFP4 recipe (github.com/vllm-project/llm-compressor).
+# Weights: `hf download sentence-transformers/LaBSE --local-dir weights/LaBSE`
+# Fits: a Blackwell GPU with 26 GiB free. An 80 GB H100 or A100 has the memory, but no native NVFP4.
 input: corpus
 output: translated
 source_lang: en
 target_lang: ja
 columns: [text]
+tool_arguments: translate    # a tool call that quotes the chat gets the chat's Japanese
 
 draft:
   model: ./weights/llm-jp-4-32b-a3b-base-NVFP4   # your folder
   prompt: few-shot           # use `chat` if your checkpoint has a chat template
-  pack: true                 # adjacent blocks share a request
-  row_context: true          # the model sees the earlier turns or columns
+  pack: row                  # a row's texts share a request
+  inline: visible            # the model sees short math and code
   server:
     engine: vllm
     launcher: podman

@@ -1,15 +1,20 @@
 # TranslateGemma on a Slurm cluster: up to four jobs, each with one GPU and vLLM in an Apptainer container.
 # Set model, image and the slurm section. The nodes must see this folder and the pipeline's Python.
+# Weights: accept the terms, then `hf download google/translategemma-4b-it --local-dir weights/translategemma-4b-it`
+# Weights: `hf download sentence-transformers/LaBSE --local-dir weights/LaBSE`
+# Fits: any GPU of 16 GB or more that has bfloat16, since TranslateGemma 4B needs 10 GiB.
 input: corpus
 output: translated
 source_lang: en
 target_lang: ja
 columns: [text]
+tool_arguments: translate    # a tool call that quotes the chat gets the chat's Japanese
 
 draft:
   model: ./weights/translategemma-4b-it          # your folder
   prompt: translategemma
-  pack: true                 # adjacent blocks share a request
+  pack: row                  # a row's texts share a request
+  inline: visible            # the model sees short math and code
   server:
     engine: vllm
     launcher: slurm

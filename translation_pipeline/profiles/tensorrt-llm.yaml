@@ -1,16 +1,20 @@
 # An instruction-tuned model on TensorRT-LLM's trtllm-serve, under Podman.
 # Set model and image. Paths are relative to this file, and nothing is downloaded.
+# Weights: `hf download OWNER/NAME --local-dir weights/your-instruct-model`
+# Weights: `hf download sentence-transformers/LaBSE --local-dir weights/LaBSE`
+# Fits: a model needs 2 GiB for each billion parameters, and its cache. 80 GB holds up to about 32 billion.
 input: corpus
 output: translated
 source_lang: en
 target_lang: ja
 columns: [text]
+tool_arguments: translate    # a tool call that quotes the chat gets the chat's Japanese
 
 draft:
   model: ./weights/your-instruct-model           # your folder, of a kind that TensorRT-LLM supports
   prompt: chat
-  pack: true                 # adjacent blocks share a request
-  row_context: true          # the model sees the earlier turns or columns
+  pack: row                  # a row's texts share a request
+  inline: visible            # the model sees short math and code
   server:
     engine: tensorrt-llm
     launcher: podman

@@ -1,15 +1,20 @@
 # TranslateGemma on Triton's vLLM backend, under Podman or on a Triton that already runs.
 # Set model and image. Paths are relative to this file, and nothing is downloaded.
+# Weights: accept the terms, then `hf download google/translategemma-4b-it --local-dir weights/translategemma-4b-it`
+# Weights: `hf download sentence-transformers/LaBSE --local-dir weights/LaBSE`
+# Fits: 48 GB or more at this share, since TranslateGemma 4B needs 10 GiB; 0.25 of 80 GB is 20. For 24 GB set 0.8.
 input: corpus
 output: translated
 source_lang: en
 target_lang: ja
 columns: [text]
+tool_arguments: translate    # a tool call that quotes the chat gets the chat's Japanese
 
 draft:
   model: ./weights/translategemma-4b-it          # your folder; its chat template is rendered here
   prompt: translategemma
-  pack: true                 # adjacent blocks share a request
+  pack: row                  # a row's texts share a request
+  inline: visible            # the model sees short math and code
   server:
     engine: triton
     launcher: podman

@@ -1,15 +1,21 @@
 # English to Japanese: TranslateGemma 4B drafts, then llm-jp thinking refines, in turns on one GPU under Podman.
 # Set both models and images. Paths are relative to this file, and nothing is downloaded.
+# Weights: accept the terms, then `hf download google/translategemma-4b-it --local-dir weights/translategemma-4b-it`
+# Weights: `hf download llm-jp/llm-jp-4-32b-a3b-thinking --local-dir weights/llm-jp-4-32b-a3b-thinking`
+# Weights: `hf download sentence-transformers/LaBSE --local-dir weights/LaBSE`
+# Fits: 80 or 96 GB. TranslateGemma 4B needs 10 GiB. llm-jp needs 62 for one sequence; 0.90 of 80 GB is 71.
 input: corpus
 output: translated
 source_lang: en
 target_lang: ja
 columns: [text]
+tool_arguments: translate    # a tool call that quotes the chat gets the chat's Japanese
 
 draft:
   model: ./weights/translategemma-4b-it          # your folder; Gemma's terms reach models trained on its output
   prompt: translategemma
-  pack: true                 # adjacent blocks share a request
+  pack: row                  # a row's texts share a request
+  inline: visible            # the model sees short math and code
   server:
     engine: vllm
     launcher: podman
@@ -33,8 +39,8 @@ score:                       # flags translations that have lost meaning
 refine:
   model: ./weights/llm-jp-4-32b-a3b-thinking     # your folder
   prompt: llm-jp-thinking
-  pack: true                 # adjacent blocks share a request
-  row_context: true          # the model sees the earlier turns or columns
+  pack: row                  # a row's texts share a request
+  inline: visible            # the model sees short math and code
   reasoning_effort: low      # or medium, high
   sampling: {temperature: 0.7, top_p: 0.9}       # the publisher's values
   style: です・ます調
@@ -42,7 +48,7 @@ refine:
     engine: vllm
     launcher: podman
     image: docker.io/vllm/vllm-openai:v0.32.0    # your image, already pulled or loaded
-    gpu_memory_utilization: 0.80                 # the weights take about 60 GiB in bfloat16
+    gpu_memory_utilization: 0.90                 # the weights take about 60 GiB in bfloat16
     max_num_seqs: 16
     max_model_len: 8192      # reasoning shares this with the prompt and the answer
     args: --trust-remote-code --dtype bfloat16

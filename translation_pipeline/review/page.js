@@ -207,9 +207,11 @@ const keeping = (texts) => (texts.every((text, index) => text.translation === cu
 const ACTIONS = {
   approve() {
     const texts = current().texts.map((text) => named(text, latest(text)));
+    if (current().decision === keeping(texts)) return load(state.at + 1);
     return decide(keeping(texts), texts);
   },
-  drop: () => decide("dropped", [named(current().texts[0])]),
+  // On the last row a second press finds the same row, and must not add a step to undo.
+  drop: () => (current().decision === "dropped" ? load(state.at + 1) : decide("dropped", [named(current().texts[0])])),
   edit() {
     sessionStorage.setItem(editKey(), JSON.stringify(current().texts.map((text) => latest(text) ?? "")));
     state.isEditing = true;

@@ -128,19 +128,21 @@ def test_a_long_chat_opens_at_its_doubts_and_an_equal_turn_is_edited_alone(proje
     from playwright.sync_api import expect
 
     turns = [*sentences(40), FERRY, *sentences(40, 40), FERRY]
-    project.set(columns=["chosen"])
-    project.shard("a.parquet", chosen=[[{"role": "user", "content": text} for text in turns]])
+    project.set(columns=["rejected", "chosen"])
+    project.shard(
+        "a.parquet", chosen=[[{"role": "user", "content": text} for text in turns]], rejected=sentences(1, 99)
+    )
     _, message = opened(project, page)
     current = page.locator("mark.current")
 
     expect(current).to_be_in_viewport()
-    assert len(current.inner_text()) < 5 and "chosen" in page.locator(".turn small").first.inner_text()
-    page.keyboard.type("n" * (page.locator(".turn").nth(40).locator(".text").last.locator("mark").count() or 1))
+    assert current.inner_text() == "1,520" and page.locator(".turn > small").first.inner_text().startswith("rejected")
+    page.keyboard.type("n" * (page.locator(".turn").nth(41).locator(".text").last.locator("mark").count() or 1))
     expect(page.locator(".turn").last).to_be_in_viewport()
     page.keyboard.press("e")
     expect(page.locator("textarea").last).to_be_focused()
     expect(page.locator("textarea").last).to_be_in_viewport()
-    page.locator("textarea").nth(40).fill(MINE)
+    page.locator("textarea").nth(41).fill(MINE)
     page.keyboard.press("Control+Enter")
     expect(message).to_contain_text("edited")
     expect(message).to_be_in_viewport()

@@ -22,7 +22,7 @@ REPLIES = {
     "The correct answer": "letters",
     "The wind had": "repeat",
     "The knight": "repeat",
-    "The fair closes": "市は日没に閉まり、通りが再開する前に屋台を片付けなければなりません。",
+    "The fair closes": "note",
     "Lighthouse": "reading",
     "The bus is": "今朝もまたバスが遅れています。",
     "She called": '彼女はその船を"ヘロン"と名付け、青く塗りました。',
@@ -131,7 +131,7 @@ def test_rows(project):
     (heavy,) = (one for one in run(["messages"], row_context=True)[2] if one["text"] == "Is it heavy?")
     assert "the tall bird of the wetlands" in json.dumps(heavy["body"])
     for _ in range(4):
-        assert run(["messages"])[1]["translation_notes"][0].startswith("language_bound:")
+        assert "language_bound:" in str(run(["messages"])[1]["translation_notes"])
     assert "answers.answer_start" in str(run(["context", "answers.text"])[3].warnings)
     for _ in range(5):
         _, row, _, _ = run(["text"])

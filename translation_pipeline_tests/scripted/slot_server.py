@@ -17,6 +17,7 @@ from pseudo_japanese import translate
 from pseudo_vectors import embed
 
 CHARS_IN_A_TOKEN = 4
+VERDICT = '{"reason": "Right.", "faithfulness": 90, "fluency": 90, "answer_satisfies_prompt": true}'
 
 
 def tokens_of(*texts):
@@ -34,12 +35,13 @@ class SlotServer:
         self.requests = self.tokens = self.busy = 0
 
     async def complete(self, request):
-        messages = (await request.json())["messages"]
+        messages = (body := await request.json())["messages"]
         text, prompt_tokens = messages[-1]["content"], tokens_of(*(message["content"] for message in messages))
         await self.work(prompt_tokens, tokens := tokens_of(text))
         if self.flags.wrong_share:
             text = "\n".join(map(self.spoiled, text.split("\n")))
-        choice = {"message": {"role": "assistant", "content": translate(text)}, "finish_reason": "stop"}
+        reply = VERDICT if "response_format" in body else translate(text)
+        choice = {"message": {"role": "assistant", "content": reply}, "finish_reason": "stop"}
         usage = {"prompt_tokens": prompt_tokens, "completion_tokens": tokens}
         return web.json_response({"choices": [choice], "usage": usage})
 

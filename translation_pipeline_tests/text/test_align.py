@@ -11,12 +11,15 @@ OPTIONS = SegmentOptions("en", "ja", "markdown", 1000)
 
 
 def without_spaces(texts):
-    return [text and "".join(text.replace("\\$", "$").split()) for text in texts]
+    return [text and "".join(text.split()) for text in texts]
 
 
 @pytest.mark.parametrize("name", ["agents-docs", "polymath", "dolly"])
 def test_aligning_what_assembly_made_gives_its_segments_back(name):
-    for row in map(json.loads, public(f"translated/{name}.jsonl").read_text("utf-8").splitlines()[::3]):
+    for row in map(
+        json.loads,
+        public(f"translated/{name}.jsonl").read_text("utf-8").splitlines()[:: 1 if name == "polymath" else 3],
+    ):
         document = segment_text(row.get("text") or row["output"], SegmentOptions("en", "ja", "markdown", 5000))
         translations = [translate(segment.text) for segment in document.segments]
 

@@ -14,7 +14,8 @@ _STATEMENT = r"\{%(?:[^{%]++|%(?!\})|\{(?!%))*+%\}"
 _SHORTCODE = r"\{\{[<%](?:[^{}]++|\{[^{}]*+\})*+\}\}"
 _ATTRIBUTE_LIST = r"\\?\{:?[ ]*+(?:[\#.][^\s{}]|[\w-]++=)[^{}\r\n]*+\}|\{:[^{}\r\n]*+\}"
 _VARIABLE = rf"""
-    {_TEMPLATE} | \$\{{[^{{}}\r\n]*+\}}(?![\^_]) | \{{[^\s{{}}`\[]*+\}} | \{{[^{{}}\r\n`=?(;"]*+[=?(;"][^{{}}\r\n`]*+\}}
+    {_TEMPLATE} | \$\{{[^{{}}\r\n]*+\}}(?![\^_]|\$(?!\{{)) | \{{[^\s{{}}`\[]*+\}}
+  | \{{[^{{}}\r\n`=?(;"]*+[=?(;"][^{{}}\r\n`]*+\}}
   | %[A-Z][A-Z0-9_]++% | (?<!\d)%(?:\([a-z_]++\)|\d\$|\.?\d)?[sdf](?![A-Za-z])
   | (?<![A-Za-z0-9:]):(?:[a-z][a-z0-9_+-]{{1,60}}+|[+-]1):(?![A-Za-z0-9:]) | (?<!\S):title\b"""
 _FILE_PATH = r"(?<![^\s(])(?:(?:\.\.?|~)(?:/[\w.@-]++)+|(?:/[A-Za-z.@][A-Za-z0-9_.@-]*+){2,})/?"
@@ -84,6 +85,8 @@ _UNFINISHED = re.compile(r"(?<![\^_])[-–=+*/:(\[~]$")
 _ANY_COMMAND = re.compile(r"\\[A-Za-z]{2}")
 _RELATION = re.compile(r"[A-Za-z].*[=<>]|[=<>].*[A-Za-z]")
 _PROSE = re.compile(rf"(?<![\\\w{{])[A-Za-z]{{2,}},? [A-Za-z]{{2}}|(?<![\\\w{{])[A-Za-z]{{5}}|[{UNSPACED}]|^[\w./]+ -")
+# Such as `$1 $`, and `$n-$polygon`.
+_ONE_SYMBOL = re.compile(r"\$(?: ?(?:\d+|[a-z]) ?\$(?![A-Za-z\d{])|[a-z\d]-\$(?:[a-z]{3}|[^ -~]))")
 _NAME = re.compile(r"[A-Za-z{]")
 _SHELL_NAME = re.compile(r"[A-Z]{3}|\{")
 
@@ -93,6 +96,8 @@ def dollar_math_end(text: str, start: int) -> int | None:
     found = _DOLLARS.match(text, start)
     if not found or "<<" in (body := found[1]):
         return None
+    if _ONE_SYMBOL.match(text, start):
+        return found.end()
     padded = body[0].isspace()
     if (padded or body[-1].isspace()) and _is_equation(body.strip()):
         return found.end()

@@ -1,0 +1,74 @@
+"""The client's own work, against servers that answer at once."""
+
+import json
+from collections.abc import Callable
+from contextlib import ExitStack
+from itertools import islice
+
+from benchmarks.speed.rig import Result, different_sentences, processor_seconds, release, run_ours, slot_server
+from translation_pipeline_tests.project import Project
+from translation_pipeline_tests.scripted.pseudo_japanese import translate
+
+_EARLIER, _ROWS = "911721e", 2000
+
+
+def client(project: Project) -> list[Result]:
+    project.shard("sentences.parquet", list(different_sentences(10_000)))
+    runs, rates = {"earlier": release(project, _EARLIER), "today": lambda: run_ours(project)}, {}
+    with slot_server(project, 256) as figures:
+        for turn, name in enumerate([*runs] * 2):
+            project.set(output=f"{name}-{turn}")
+            runs[name]()
+            rates[name] = max(rates.get(name, 0), 10_000 / figures().seconds)
+    detail = f"{rates['today']:,.0f} sentences/s against {rates['earlier']:,.0f}; the better of two runs"
+    return [Result(f"instant replies: rate over {_EARLIER}'s", rates["today"] / rates["earlier"], 1.8, detail)]
+
+
+def stages(project: Project) -> list[Result]:
+    project.set(score={"model": "test/scorer"}, judge={"model": "test/judge"}, max_flagged_share=1)
+    project.set(refine={"model": "test/refiner", "template": "{text}"})
+    with ExitStack() as servers:
+        for stage in ("draft", "score", "refine", "judge"):
+            servers.enter_context(slot_server(project, 64, stage=stage))
+        earlier = _milliseconds_a_row(project, "earlier", release(project, _EARLIER))
+        today = _milliseconds_a_row(project, "today", lambda: run_ours(project))
+    what = f"draft, score, refine and judge: processor time for a row over {_EARLIER}'s"
+    return [Result(what, today / earlier, 0.5, f"{today:.1f} ms against {earlier:.1f}", at_most=True)]
+
+
+def checking(project: Project) -> list[Result]:
+    with slot_server(project, 256):
+        translating = _milliseconds_a_row(project, "translating", lambda: run_ours(project))
+    project.set(draft=None, existing={"columns": {"text": "given"}})
+    checked = _milliseconds_a_row(project, "checking", lambda: run_ours(project))
+    what = "checking an existing translation: processor time for a row over translating it"
+    return [Result(what, checked / translating, 0.5, f"{checked:.2f} ms against {translating:.2f}", at_most=True)]
+
+
+def joined(project: Project) -> list[Result]:
+    project.set(draft=None, existing={"input": "given.jsonl", "key": "id"})
+    peak = {}
+    for count in (10_000, 100_000):
+        texts = list(different_sentences(count))
+        project.shard("a.parquet", texts, id=range(count))
+        lines = (json.dumps({"id": at, "text": translate(texts[at])}) for at in reversed(range(count)))
+        (project.folder / "given.jsonl").write_text("\n".join(lines))
+        project.set(output=f"of-{count}")
+        peak[count] = run_ours(project)
+    what, detail = (
+        "a join by key, 100,000 rows over 10,000: peak memory",
+        "{:.0f} MB, then {:.0f} MB".format(*peak.values()),
+    )
+    return [Result(what, peak[100_000] / peak[10_000], 1.25, detail, at_most=True)]
+
+
+def _milliseconds_a_row(project: Project, name: str, run: Callable[[], object]) -> float:
+    """Without start-up, which a run of ten rows shows. A row is three sentences."""
+    seconds = []
+    for count in (10, _ROWS + 10):
+        supply = different_sentences(3 * count)
+        texts = [" ".join(islice(supply, 3)) for _ in range(count)]
+        project.shard("a.parquet", texts, given=list(map(translate, texts)))
+        project.set(output=f"{name}-{count}")
+        seconds.append(processor_seconds(run))
+    return (seconds[1] - seconds[0]) / _ROWS * 1000
