@@ -48,7 +48,7 @@ def _prompt(body: dict) -> str:
 
 
 def main() -> None:
-    tokenizer, lines = Tokenizer.from_pretrained("HuggingFaceTB/SmolLM2-135M-Instruct"), []
+    tokenizer, lines = Tokenizer.from_pretrained("FacebookAI/xlm-roberta-base"), []
     for name, profile in ((name, profile) for name in _SETS for profile in _PROFILES):
         pairs = zip(*(measure(name, profile, one, tokenizer) for one in (True, False)), strict=True)
         lines.append([name, f"`{profile}`", *(f"{now / before:.2f} ({now:,} of {before:,})" for before, now in pairs)])

@@ -15,7 +15,7 @@ _PARTS = {
 _NUMBER = r"(?<![\d.,/])(\d{1,6}(?:\.\d+)?|[一二三四五六七八九十百]{1,4})"
 _HINT = re.compile(rf"[/%％割分¼-¾⅐-⅞]|cent|half|{'|'.join(_PARTS)}", re.I)
 _SHARE = re.compile(
-    rf"""{_NUMBER}(?:\ ?分の\ ?{_NUMBER}|[/⁄](\d{{1,3}})(?![\d/])|(\ ?(?:%|per\ ?cent|パーセント))|(割)(?![る\d一-九]))
+    rf"""{_NUMBER}(?:\ ?分の\ ?{_NUMBER}|\ ?[/⁄]\ ?(\d{{1,3}})(?![\d/])|(\ ?(?:%|per\ ?cent|パーセント))|(割)(?![る\d一-九]))
        | \b({"|".join(_COUNTS)})[ -]({"|".join(_PARTS)})s?\ of\b | (\bhalf\ of\b|半分)""",
     re.VERBOSE | re.I,
 )

@@ -198,7 +198,12 @@ def text_of(body):
     if "input" in body:
         return "\n".join(body["input"])
     if "prompt" in body:
-        last = body["prompt"].rpartition("\n\n")[2]
+        prompt = body["prompt"]
+        last = (
+            prompt[max(prompt.rfind("\n\nEnglish: "), 0) :]
+            if prompt.endswith("\nJapanese:")
+            else prompt.rpartition("\n\n")[2]
+        )
         return last.partition(": ")[2].rpartition("\n")[0] or last.partition(": ")[2]
     content = body["messages"][-1]["content"]
     return content if isinstance(content, str) else content[0]["text"]

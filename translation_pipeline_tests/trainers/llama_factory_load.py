@@ -2,6 +2,12 @@
 
 import json
 import sys
+from types import ModuleType
+
+import transformers.processing_utils  # noqa: F401
+
+# It imports torchaudio for sound, and PyPI has no build of that for torch's CPU build.
+sys.modules["torchaudio"] = ModuleType("torchaudio")
 
 from llamafactory.data import get_dataset, get_template_and_fix_tokenizer
 from llamafactory.hparams import get_train_args

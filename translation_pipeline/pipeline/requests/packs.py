@@ -44,10 +44,10 @@ class Packer(Repair):
         self, questions: list[Question], blocks: Blocks, packed: list[Attempt] | None, urgent: bool
     ) -> list[Attempt]:
         """A refused pack falls back to its texts, then to halves, then to single blocks."""
-        if len(questions) == 1:
+        if len(questions) == 1 and not packed:
             return [await self.answer(questions[0], urgent)]
-        if packed is None and blocks.dividers:
-            return await self._in_turn(questions, blocks)
+        if len(packed or ()) < len(questions) and blocks.dividers:
+            return await self._in_turn(questions, blocks, packed or [])
         async with task_group() as group:
             if packed is None:
                 halves = [slice(len(questions) // 2), slice(len(questions) // 2, None)]
@@ -61,15 +61,19 @@ class Packer(Repair):
     async def _part(self, questions: list[Question], blocks: Blocks) -> list[Attempt]:
         return await self._completed(questions, blocks, await self._ask_packed(questions, blocks, True), True)
 
-    async def _in_turn(self, questions: list[Question], blocks: Blocks) -> list[Attempt]:
-        """Each text sees the translation of the one before it."""
+    async def _in_turn(self, questions: list[Question], blocks: Blocks, done: list[Attempt]) -> list[Attempt]:
+        """Each text sees the translation of the one before it. The first ones may be `done`."""
         attempts, shown = list[Attempt](), questions[0].translated
         for start, stop in pairwise([0, *blocks.dividers, len(questions)]):
             own = [
                 replace(one, translated=shown) if one.draft is None and one.row else one
                 for one in questions[start:stop]
             ]
-            attempts += await self._part(own, blocks[start:stop])
+            attempts += (
+                await self._completed(own, blocks[start:stop], done[start:stop], True)
+                if done[start:stop]
+                else await self._part(own, blocks[start:stop])
+            )
             pairs = [
                 (one.segment, attempt.text)
                 for one, attempt in zip(own, attempts[start:], strict=True)
@@ -81,7 +85,7 @@ class Packer(Repair):
     async def _ask_packed(
         self, questions: list[Question], blocks: Blocks, urgent: bool, is_counted: bool = False
     ) -> list[Attempt] | None:
-        """None unless the reply has the same blocks."""
+        """None unless the reply has the same blocks. It ends before the first later text that is in doubt."""
         if len(questions) == 1 or self._has_stopped or not self._stage.family.can_send((pack := Pack(blocks)).segment):
             return None
         try:
@@ -97,10 +101,12 @@ class Packer(Repair):
                 for one, own in zip(questions[start:stop], attempts[start:stop], strict=True)
             ]
             if any(one.findings for one in attempts[start:stop]) or quality.is_another_text(candidates):
-                attempts = []
+                attempts = attempts[:start]
                 break
         if is_counted:
-            self._count(bool(attempts) and sum(bool(one.findings) for one in attempts) <= len(questions) / 2)
+            self._count(
+                len(attempts) == len(questions) and sum(bool(one.findings) for one in attempts) <= len(questions) / 2
+            )
         return attempts or None
 
     def _reviewed(self, questions: list[Question], blocks: list[str], index: int) -> Attempt:

@@ -158,5 +158,6 @@ def _obeys(pair: Pair) -> bool:
         return lists_items
     if _REQUEST[reply.language].search(reply.prose):
         return lists_items and ":" in reply.prose.replace("：", ":") and ":" not in source.prose
-    # Without a full stop it may be a heading: "Name resolution".
-    return lists_items or source.prose.endswith((".", "!"))
+    # Without a full stop it may be a heading: "Name resolution". An answer seldom has a long request's length.
+    is_as_long = source.size >= 60 and 0.7 < pair.ratio < 1.4
+    return lists_items or (source.prose.endswith((".", "!")) and not is_as_long)
