@@ -13,9 +13,10 @@ _PARTS = {
     for value, name in enumerate(["third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth"], 3)
 } | {"quarter": 4}
 _NUMBER = r"(?<![\d.,/])(\d{1,6}(?:\.\d+)?|[一二三四五六七八九十百]{1,4})"
-_HINT = re.compile(rf"[/%％割分¼-¾⅐-⅞]|cent|half|{'|'.join(_PARTS)}", re.I)
+_HINT = re.compile(r"[/%％割分¼-¾⅐-⅞]|per ?cent|(?:alf|thirds?|ths?|ters?) of")
 _SHARE = re.compile(
-    rf"""{_NUMBER}(?:\ ?分の\ ?{_NUMBER}|\ ?[/⁄]\ ?(\d{{1,3}})(?![\d/])|(\ ?(?:%|per\ ?cent|パーセント))|(割)(?![る\d一-九]))
+    rf"""{_NUMBER}(?:\ ?分の\ ?{_NUMBER}|\ ?[/⁄]\ ?(\d{{1,3}})(?![\d/])
+         |(\ ?(?:%|per\ ?cent|パーセント))|(割)(?![る\d一-九]))
        | \b({"|".join(_COUNTS)})[ -]({"|".join(_PARTS)})s?\ of\b | (\bhalf\ of\b|半分)""",
     re.VERBOSE | re.I,
 )
@@ -23,7 +24,7 @@ _SHARE = re.compile(
 
 def shares(text: str) -> dict[str, float]:
     """Each as it is written."""
-    return dict(_shares(unicodedata.normalize("NFKC", text))) if _HINT.search(text) else {}
+    return dict(_shares(unicodedata.normalize("NFKC", text))) if _HINT.search(text.lower()) else {}
 
 
 def _shares(text: str) -> Iterator[tuple[str, float]]:

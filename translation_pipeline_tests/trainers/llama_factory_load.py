@@ -1,4 +1,5 @@
 """Run by LLaMA-Factory's own Python: `llama_factory_load.py EXPORT sft|rm`. Prints each split's tokenized texts."""
+# ruff: noqa: E402
 
 import json
 import sys

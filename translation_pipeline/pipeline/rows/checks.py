@@ -19,7 +19,7 @@ _SYNTAX = re.compile(r"\w\(.*\)|\breturn\b|^\s*[\[{]")
 
 def language_bound(row: Row, settings: Settings) -> tuple[str, Finding] | None:
     """For a prompt that asks for something that only its source language can do. With its column."""
-    for index, text in enumerate(row.texts if settings.language_bound != "ignore" else ()):
+    for index, text in enumerate(row.texts):
         for prompt in () if text.correction else row.shape.prompts(index):
             if finding := quality.language_bound(prompt, settings.source_lang, settings.target_lang):
                 return text.source.column, finding
@@ -47,6 +47,8 @@ def quoted_names(row: SourceRow, texts: Sequence[Text]) -> tuple[Text, ...]:
 
 def _is_in_code(name: str, whole: str, prose: str) -> bool:
     """Whether the row has it as a literal or a call more often than its prose does."""
+    if whole.count(name) <= prose.count(name):
+        return False
     used = re.compile(rf"""["']{re.escape(name)}["']|\b{re.escape(name)}\(""")
     return len(used.findall(whole)) > len(used.findall(prose))
 
@@ -55,6 +57,8 @@ def row_findings(
     row: Row, texts: Sequence[TranslatedText], finals: Mapping[str, Any], settings: Settings
 ) -> Iterator[tuple[str, Finding]]:
     """Each with its column. `finals` has the translated cells."""
+    if settings.language_bound == "flag" and (bound := language_bound(row, settings)):
+        yield bound
     for choices in row.shape.choices if len(texts) > 1 else ():
         pairs = [(row.texts[at].source.value, final) for at in choices if (final := texts[at].final) is not None]
         is_settled = all(row.texts[at].correction for at in choices)

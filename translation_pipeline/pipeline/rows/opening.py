@@ -44,11 +44,9 @@ def open_row(
             errors[column] = str(error)
     notes = [("", Finding(CHECK, loss(one) or "", Severity.NOTE)) for one in corrections.values()]
     row = Row(source, quoted_names(source, texts), RowShape([one.source for one in texts]), errors, None, tuple(notes))
-    if not (bound := language_bound(row, settings)):
-        return row
-    if settings.language_bound == "skip":
+    if settings.language_bound == "skip" and (bound := language_bound(row, settings)):
         return Row(source, (), RowShape(()), skipped=bound[1], findings=row.findings)
-    return row._replace(findings=(*row.findings, bound))
+    return row
 
 
 def _text(

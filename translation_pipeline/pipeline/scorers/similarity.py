@@ -5,6 +5,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import pairwise
 
 import numpy as np
@@ -13,13 +14,15 @@ from numpy.typing import NDArray
 
 from translation_pipeline.pipeline.scorers.scorer import Score, Scorer
 from translation_pipeline.prompts import Embedding
+from translation_pipeline.quality.pair import latin_words
 from translation_pipeline.text.segment.sentences import fit, sentence_starts
 from translation_pipeline.units import shortened
 
 _CLAUSE_MARGIN = 0.05  # among many clauses, one matches by chance
 _WINDOW = 700  # in units of `_size`; about the 256 tokens that LaBSE reads
 _QUOTED_CHARS = 160
-_WORDS = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}ー]|(\p{L})")
+_DENSE = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}ー"
+_WORDS = regex.compile(rf"([{_DENSE}]++)|([^\P{{L}}{_DENSE}]++)")
 # Also inside a quotation, which `sentence_starts` keeps whole, and after an opening such as 訳：
 _WIDE_END = regex.compile(r"[。！？：]++[」』）]*+(?![とっ])")
 _AFTER_QUOTATION = regex.compile(r"(?<=[」』）])[とっ]")  # the sentence goes on, as in 「はい。」と言った
@@ -133,9 +136,12 @@ class Similarity(Scorer):
             vectors.update(zip(missing, reply.vectors, strict=True))
 
 
+@lru_cache(4096)
 def _size(text: str) -> int:
     """Letters, of which a Japanese, Chinese or Korean one says as much as two."""
-    return sum(1 if letter else 2 for letter in _WORDS.findall(text))
+    if text.isascii():
+        return len("".join(latin_words(text)))
+    return sum(len(dense) * 2 + len(other) for dense, other in _WORDS.findall(text))
 
 
 def _scaled(cosine: float, limit: float) -> float:

@@ -9,11 +9,14 @@ from translation_pipeline.text import whole
 
 CHECK = Check("names", "A word that the row's code or tools use is translated in its prose.")
 _QUOTED = re.compile(
-    r"""(?<!\w)(?:"([^"\n]{1,60}?)[.,]?"|'([^'\n]{1,60}?)[.,]?'|“([^”\n]{1,60}?)[.,]?”|‘([^’\n]{1,60}?)[.,]?’)(?!\w)|(\w+)\(\)"""
+    r"""(?<!\w)(?:"([^"\n]{1,60}?)[.,]?"|'([^'\n]{1,60}?)[.,]?'|“([^”\n]{1,60}?)[.,]?”|‘([^’\n]{1,60}?)[.,]?’)(?!\w)|\b(\w++)\(\)"""
 )
+_OPENING = re.compile(r"[\"'“‘(](?:(?<=\()\)|(?<!\w.)(?<!\())")
 
 
 def quoted_words(prose: str) -> list[str]:
+    if not _OPENING.search(prose):
+        return []
     found = (next(filter(None, one.groups())) for one in _QUOTED.finditer(prose))
     return [words for words in found if any(map(str.isalpha, words))]
 

@@ -1,5 +1,6 @@
 """Whatever in a source is not a word of its language must come back unchanged."""
 
+import re
 import unicodedata
 
 import regex
@@ -18,6 +19,7 @@ _TOKEN = regex.compile(
     """,
     regex.VERBOSE,
 )
+_HINT = re.compile(r"[@#$%&_A-Z\u2030-\U0010ffff](?:(?<![A-Z])|(?<=[a-z].))")
 
 
 def check(pair: Pair) -> Finding | None:
@@ -28,7 +30,7 @@ def check(pair: Pair) -> Finding | None:
 
 def lost_tokens(source: str, translation: str) -> list[range]:
     """Where the source has something that is not a word, and that the translation lacks. In order and apart."""
-    if not (tokens := list(_TOKEN.finditer(source))):
+    if not (_HINT.search(source) and (tokens := list(_TOKEN.finditer(source)))):
         return []
     kept = _plain(translation)
     return [range(*token.span()) for token in tokens if _plain(token[0]) not in kept]

@@ -8,8 +8,6 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-import aiohttp
-import httpx2
 import openai
 from pydantic_core import to_json
 
@@ -26,13 +24,12 @@ from translation_pipeline.serving.clients.chat_template import ChatTemplate
 from translation_pipeline.serving.clients.client import Client, key_refusal, known_context
 from translation_pipeline.serving.clients.other_server import OtherServer
 from translation_pipeline.serving.clients.responses import MALFORMED, ErrorResponse, count, reply_of, vectors_reply
+from translation_pipeline.serving.clients.transport import RepeatingOpenAI, Transport
 from translation_pipeline.serving.sockets import is_loopback
 from translation_pipeline.settings import ServerSettings
 from translation_pipeline.units import some
 
-_PROBE_SECONDS, _CONNECT_SECONDS = 5, 30
-_KEEP_ALIVE_SECONDS = 4  # uvicorn closes an idle connection after 5
-_PER_REQUEST_HEADERS = ("x-stainless-retry-count", "x-stainless-read-timeout")
+_PROBE_SECONDS = 5
 _TOO_LONG_PARAMS = ("input_tokens", "input_text", "max_tokens", "max_completion_tokens")
 # Older servers and other engines name no parameter.
 _TOO_LONG_WORDS = re.compile(
@@ -52,17 +49,13 @@ class OpenAIClient(Client):
         self._served: dict[str, dict[str, Any]] = {}
         # A proxy from the environment must never see traffic to loopback, or to a node that we started a server on.
         local = not server.url or is_loopback(url)
-        self._openai = openai.AsyncOpenAI(
+        self._openai = RepeatingOpenAI(
             base_url=url,
             api_key=key or "none",
             max_retries=0,
             timeout=server.request_timeout,
             http_client=Transport(use_proxy=not local),
         )
-        # Headers about the client's platform, which no server here reads, take a tenth of a request's time.
-        unread = [name for name in self._openai.default_headers if name.lower().startswith("x-stainless")]
-        omitted: dict[str, Any] = dict.fromkeys([*unread, *_PER_REQUEST_HEADERS], openai.omit)
-        self._openai = self._openai.with_options(default_headers=omitted)
 
     async def is_ready(self) -> bool:
         is_healthy = await self.get("/health", if_missing="") is not None
@@ -81,8 +74,7 @@ class OpenAIClient(Client):
         if self.other_server:
             body = self.other_server.fitted(body)
         try:
-            # A whole address, bytes in and the bare response out: the client's cheapest path.
-            response = await self._openai.post(self._url + path, content=to_json(body), cast_to=httpx2.Response)
+            response = await self._openai.post_bytes(self._url + path, to_json(body))
         except openai.APIStatusError as refusal:
             response = refusal.response
         except openai.APIConnectionError as failure:
@@ -151,42 +143,6 @@ class OpenAIClient(Client):
         if status == 413 or response.param in _TOO_LONG_PARAMS or _TOO_LONG_WORDS.search(response.message):
             return TooLongError(said)
         return TransientError(said) if status < 300 else RefusedError(said)
-
-
-class Transport(httpx2.AsyncClient):
-    """Hands requests straight to aiohttp. httpx's cookies, redirects and header merging cost more than the sending."""
-
-    def __init__(self, use_proxy: bool) -> None:
-        super().__init__(transport=httpx2.AsyncBaseTransport(), trust_env=False)
-        self._use_proxy = use_proxy
-        self._session: aiohttp.ClientSession | None = None
-
-    def build_request(self, method: str, url: httpx2.URL | str, **parts: Any) -> httpx2.Request:
-        content, headers, timeout = parts.get("content"), parts["headers"], parts["timeout"]
-        return httpx2.Request(method, url, content=content, headers=headers, extensions={"seconds": timeout})
-
-    async def send(self, request: httpx2.Request, **_: Any) -> httpx2.Response:
-        self._session = self._session or aiohttp.ClientSession(
-            connector=aiohttp.TCPConnector(limit=0, keepalive_timeout=_KEEP_ALIVE_SECONDS),
-            cookie_jar=aiohttp.DummyCookieJar(),
-            trust_env=self._use_proxy,
-        )
-        try:
-            async with self._session.request(
-                request.method,
-                str(request.url),
-                data=request.content or None,
-                headers=request.headers.multi_items(),
-                timeout=aiohttp.ClientTimeout(request.extensions["seconds"], sock_connect=_CONNECT_SECONDS),
-                allow_redirects=False,
-            ) as response:
-                return httpx2.Response(response.status, content=await response.read(), request=request)
-        except (aiohttp.ClientError, TimeoutError) as error:
-            raise httpx2.TransportError(type(error).__name__, request=request) from None
-
-    async def aclose(self) -> None:
-        if self._session:
-            await self._session.close()
 
 
 def _reply(answer: Any, is_chat: bool) -> Reply:
