@@ -49,15 +49,18 @@ def pairs(project: Project) -> list[Result]:
 
 
 def whole_rows(project: Project) -> list[Result]:
-    """With `pack: row`, a request may wait for the translation of what it follows."""
+    """With `pack: row`, a request may wait for the translation of what it follows.
+
+    Each set has 40 rows. With 8 slots, the longest chat alone would take as long as all the rest.
+    """
     results, sets = [], {"kto": ["messages"], "dpo": ["conversations", "chosen", "rejected"]}
     for name, columns in sets.items():
         project.set(input=str(public(f"llama-factory/{name}_en_demo.json")), output=name, columns=columns)
         project.set(draft={"pack": "row", "inline": "visible"}, max_flagged_share=1, max_failed_share=1)
-        with slot_server(project, 8, _TOKEN_SECONDS) as figures:
+        with slot_server(project, 4, _TOKEN_SECONDS) as figures:
             run_ours(project)
             ours = figures()
-        what = f"`pack: row` on {'chats' if name == 'kto' else 'preference pairs'}, 8 slots: share of slots busy"
+        what = f"`pack: row` on {'chats' if name == 'kto' else 'preference pairs'}, 4 slots: share of slots busy"
         results.append(Result(what, ours.busy, 0.97, f"{ours.requests:,} requests in {ours.seconds:.1f} s"))
     return results
 

@@ -1,6 +1,7 @@
 """The requests that wait for a slot, shared by all replicas."""
 
 import asyncio
+from bisect import insort
 from collections import deque
 from dataclasses import dataclass
 
@@ -30,6 +31,7 @@ class RequestQueue:
     def __init__(self) -> None:
         self._waiting: deque[QueuedRequest] = deque()
         self._available = asyncio.Semaphore(0)
+        self._is_sorted = False
 
     def __len__(self) -> int:
         return len(self._waiting)
@@ -37,6 +39,8 @@ class RequestQueue:
     def add(self, queued: QueuedRequest, urgent: bool) -> None:
         if urgent:
             self._waiting.appendleft(queued)
+        elif self._is_sorted:
+            insort(self._waiting, queued, key=_rank)
         else:
             self._waiting.append(queued)
         self._available.release()
@@ -46,4 +50,9 @@ class RequestQueue:
         return self._waiting.popleft()
 
     def put_longest_first(self) -> None:
-        self._waiting = deque(sorted(self._waiting, key=lambda queued: -queued.request.max_tokens))
+        """A request counts with all that waits for its reply, so that a long chat does not run alone at the end."""
+        self._waiting, self._is_sorted = deque(sorted(self._waiting, key=_rank)), True
+
+
+def _rank(queued: QueuedRequest) -> int:
+    return -queued.request.max_tokens - queued.request.awaited_by

@@ -16,6 +16,7 @@ class Request:
     fields: dict[str, Any] = field(default_factory=dict)  # sampling and the family's own, under vLLM's names
     may_loop: bool = False  # the source repeats itself, so a right reply does too
     to_embed: tuple[str, ...] = ()  # texts whose vectors are wanted, in place of a prompt
+    awaited_by: int = 0  # characters of the texts that are sent only after its reply
 
     def prompt_bytes(self) -> int:
         if isinstance(self.prompt, str):

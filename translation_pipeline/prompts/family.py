@@ -47,6 +47,7 @@ class Question:
     style: str | None = None  # of its role, where styles differ by role
     translated: tuple[tuple[str, str], ...] = ()  # the texts that it follows, in order: each source and its translation
     names: tuple[str, ...] = ()  # words that it quotes from its row's code and tools, and that must stay
+    awaited_by: int = 0  # characters of the texts that are sent only after its reply
 
 
 class Family(ABC):
@@ -96,7 +97,8 @@ class Family(ABC):
         if stops := [*self.own_stops(question), *self.stage.sampling.stops]:
             fields = fields | {"stop": stops[:_MOST_STOPS]}
         budget = self.stage.sampling.max_tokens or self.token_budget(question.segment)
-        return Request(self.prompt(question), budget * question.room, fields, repeats_itself(question.segment.text))
+        repeats = repeats_itself(question.segment.text)
+        return Request(self.prompt(question), budget * question.room, fields, repeats, awaited_by=question.awaited_by)
 
     def own_stops(self, question: Question) -> list[str]:
         return []

@@ -43,7 +43,19 @@ def packed_batches(
                 joined[-1] = _Piece(joined[-1].places + piece.places, blocks, piece.kind)
                 continue
         joined.append(piece)
-    return (packing.batch(piece, by_row and has_context) for piece in joined)
+    return _with_chains([packing.batch(piece, by_row and has_context) for piece in joined])
+
+
+def _with_chains(batches: list[Batch]) -> Iterator[Batch]:
+    """Tells each the longest chain of texts that waits for it."""
+    chains: Counter[bytes] = Counter()
+    for batch in reversed(batches):
+        own = max(chains[one.key] for one in batch.answers) + sum(
+            len(one.question.segment.text) for one in batch.answers
+        )
+        for one in batch.follows:
+            chains[one.key] = max(chains[one.key], own)
+    return (batch._replace(awaited_by=max(chains[one.key] for one in batch.answers)) for batch in batches)
 
 
 class _Packing:

@@ -54,11 +54,14 @@ class Batch(NamedTuple):
     follows: tuple[Followed, ...] = ()
     after: tuple[bytes, ...] = ()  # further keys whose replies it waits for
     translated: tuple[tuple[str, str], ...] = ()  # of `follows`, once they are known
+    awaited_by: int = 0
 
     @property
     def questions(self) -> list[Question]:
         return [
-            replace(one.question, translated=self.translated) if self.translated else one.question
+            replace(one.question, translated=self.translated, awaited_by=self.awaited_by)
+            if self.translated or self.awaited_by
+            else one.question
             for one in self.answers
         ]
 
