@@ -36,12 +36,12 @@ GOOD: dict[str, Callable[[], list[Candidate]]] = {
     "MGSM en→ja": partial(word_problems, "en", "ja"),
     "MGSM en→de": partial(word_problems, "en", "de"),
     "Vite docs en→ja": documentation,
+    "WMT24's chat lines, rated 90 or higher": chat_lines,
 }
 # Each of these has a part that the checks were tuned on, and a part that is held out.
 SPLIT: dict[str, Callable[[bool], list[Candidate]]] = {
     "WMT24, human": partial(wmt24, "reference"),
     "WMT24, GPT-4": partial(wmt24, "GPT-4"),
-    "WMT24's chat lines, rated 90 or higher": chat_lines,
     "Dolly's instructions": partial(published, "dolly", "instruction"),
     "TruthfulQA's questions, six models": partial(questions, answered=False),
     "agents-docs' segments": partial(published, "agents-docs", "text"),

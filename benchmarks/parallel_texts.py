@@ -75,8 +75,9 @@ def rated_replies(held_out: bool, domain: str | None = None) -> dict[Candidate, 
     }
 
 
-def chat_lines(held_out: bool) -> list[Candidate]:
-    return [reply for reply, rating in rated_replies(held_out, "social").items() if rating >= 90]
+def chat_lines() -> list[Candidate]:
+    """No document of this kind is held out."""
+    return [reply for reply, rating in rated_replies(False, "social").items() if rating >= 90]
 
 
 def published(name: str, column: str, held_out: bool) -> list[Candidate]:

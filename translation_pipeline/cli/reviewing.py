@@ -86,6 +86,9 @@ def _show(found: Iterator["ShownRow"]) -> None:
         count += 1
         score = "" if row.score is None else f", score {row.score:.2f}"
         out.print(f"{row.shard}, row {row.row}: {row.status}{score}", style="bold")
-        for line in (*row.notes, *(side for text in row.texts[:1] for side in (text.source, text.translation) if side)):
+        noted = [
+            text for text in row.texts if any(note.endswith(f"[{text.field.partition('.')[0]}]") for note in row.notes)
+        ] or row.texts
+        for line in (*row.notes, *(side for text in noted[:1] for side in (text.source, text.translation) if side)):
             out.print(f"  {shortened(' '.join(line.split()), _CHARS)}")
     out.print(f"{counted(count, 'row')}." + " `review` shows them in full." * bool(count))

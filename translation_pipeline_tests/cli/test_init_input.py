@@ -74,6 +74,14 @@ def test_settings_that_are_there_are_kept_and_the_lines_are_shown(init, project)
     assert yaml.safe_load(result.stdout.splitlines()[1]) == {"columns": ["question"]}
 
 
+def test_a_file_in_this_folder_is_named_so_that_the_folder_can_move(init, project):
+    _, settings = init({"b.txt": b"", "../a.jsonl": {"text": ONE}}, path="a.jsonl")
+
+    assert (
+        settings.columns == ["text"] and "\ninput: a.jsonl\n" in (project.folder / "new/translation.yaml").read_text()
+    )
+
+
 def run_what_init_wrote(project, settings):
     project.set(
         **settings.model_dump(include={"input", "columns", "include", "json", "tool_arguments", "code_comments"})

@@ -60,3 +60,18 @@ def test_a_loose_translation_that_keeps_the_meaning_passes(source, translation):
 )
 def test_what_is_changed_lost_or_added_is_found(source, translation, note):
     assert note in str(review_whole(source, translation, OPTIONS)[0])
+
+
+@pytest.mark.parametrize(
+    ("translation", "checks"),
+    [
+        ("1.犬を洗う\n2.猫を呼ぶ\n3.2015年の鳥を数える", set()),
+        ("• 犬を洗う\n• 猫を呼ぶ\n• 2015年の鳥を数える", set()),
+        ("1.犬を洗う\n3.2015年の鳥を数える", {"missing"}),
+        ("1.犬を洗う\n2.猫を呼ぶ\n3.2016年の鳥を数える", {"numbers"}),
+    ],
+)
+def test_a_list_marker_is_no_prose_however_it_is_written(translation, checks):
+    source = "1. Wash the dog\n2. Call the cat\n3. Count the birds of 2015"
+
+    assert {one.check for one in review_whole(source, translation, OPTIONS)} == checks

@@ -45,7 +45,7 @@ class Proposal:
     def lines(self, has_model: bool) -> str:
         """As they stand in a settings file."""
         values = {
-            "input": self.input,
+            "input": self.input.removeprefix(f"{Path.cwd()}/"),
             "columns": self.columns,
             "include": self.include,
             "csv": self.csv.model_dump(exclude_defaults=True),
@@ -109,9 +109,7 @@ def _locate(found: Proposal) -> None:
     path = Path(typed).expanduser()
     if _HUB_NAME.fullmatch(typed) and not Path(path.parts[0]).exists():
         typed = PREFIX + typed
-    found.input = (
-        typed if "://" in typed else os.path.relpath(path) if path.absolute().is_relative_to(Path.cwd()) else typed
-    )
+    found.input = typed if "://" in typed else os.path.abspath(path)  # noqa: PTH100
     if not typed.startswith("hf://"):
         return
     hub = HubFolder(typed)

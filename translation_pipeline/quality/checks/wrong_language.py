@@ -59,7 +59,8 @@ def _latin_prose(pair: Pair) -> str | None:
     uncited = _uncited(reply)
     runs = _LATIN_RUN.findall(uncited)
     # A few words that are copied whole from a longer source are a term or a quotation.
-    most_copied = inf if source.script != "Latn" else min(4, len(source.latin_words) // 2)
+    is_cited = sum(map(str.islower, reply.latin_words)) <= 4 and not reply.prose[-2:].isascii()
+    most_copied = inf if source.script != "Latn" else min(4, len(source.latin_words) // 2) * is_cited
     runs = [run for run in runs if run not in source.prose or len(run.split()) > most_copied]
     has_stray_word = source.script == "Latn" and not NEVER_BORROWED.isdisjoint(_LONE_WORD.findall(uncited))
     if has_stray_word or any(_is_prose(run.split(), source.language) for run in runs):

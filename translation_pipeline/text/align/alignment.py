@@ -10,7 +10,7 @@ from itertools import product
 from typing import cast
 
 from translation_pipeline.text.align.conservation import differences, essence
-from translation_pipeline.text.align.layout import Kept, Layout, Line
+from translation_pipeline.text.align.layout import Kept, Layout, Line, with_list_markers
 from translation_pipeline.text.align.pairing import pair_lines
 from translation_pipeline.text.align.placing import divided, placed, written
 from translation_pipeline.text.document import Document, SegmentedText, check_limits, is_plain
@@ -68,7 +68,10 @@ class _ParsedAlignment(Alignment):
         self.document, self.translation = source.document, translation
         self._options = options = source.document.options
         theirs = replace(options, source_lang=options.target_lang, glossary=None, mask_terms=False, context_chars=0)
-        self._source, self._target = source, Layout(SegmentedText(translation, replace(theirs, budget=10**9)))
+        parsed = (
+            with_list_markers(translation, source.text) if is_loose and options.format == "markdown" else translation
+        )
+        self._source, self._target = source, Layout(SegmentedText(parsed, replace(theirs, budget=10**9)))
         self._is_loose = is_loose
         self._has_items = any(line.marker == "list item" for line in self._target.lines)
         self._pairs: list[tuple[list[Line], list[Line]]] = []

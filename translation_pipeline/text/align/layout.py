@@ -25,6 +25,7 @@ _KINDS: dict[Kind, KeptKind] = {
 _LINE = re.compile(r"\S(?:[^\n]*\S)?")
 _WORD_OR_NUMBER = re.compile(r"\d|[^\W\d_]{2}")
 _ITEM = re.compile(r"[ \t>]*+(?:[-+•・●]|\*(?!\*)|\d{1,3}[.)）．、](?!\d))")
+_NUMBERED = re.compile(r"^(?P<indent> *)(?P<number>\d{1,3})[.)）．](?P<rest>.)", re.M)
 _BETWEEN = re.compile(
     r"(?P<fence>(?P<marks>`{3,}+|~{3,}+)[\s\S]*?(?:\n[ \t>]*(?P=marks)|\Z))|(?!\d+[.)](?:\s|$))[\w$\\\[<\x01-\x07\x0e]"
     r"(?:(?!\n[ \t>]*(?:\n|```|~~~|(?:[-+*]|\d+[.)]|#+)[ \t]*\Z))[\s\S])*"
@@ -46,6 +47,22 @@ class Line:
     atoms: list[Kept]
     marker: str  # what kind of block it begins, if not a paragraph
     segments: list[int] = field(default_factory=list)
+
+
+def with_list_markers(translation: str, source: str) -> str:
+    """Translation services write `3.犬` for `3. Dog`, which is no list. It becomes `- 犬`, so that nothing moves."""
+    numbers = {found["number"] for found in _NUMBERED.finditer(source) if not found["rest"].isdigit()}
+    decimals = {found[0] for found in _NUMBERED.finditer(source)}
+
+    def bullet(found: re.Match[str]) -> str:
+        is_tight = (
+            found["rest"].strip()
+            and found["number"] in numbers
+            and not (found["rest"].isdigit() and found[0] in decimals)
+        )
+        return found["indent"] + "-".ljust(len(found["number"]) + 1) + found["rest"] if is_tight else found[0]
+
+    return _NUMBERED.sub(bullet, translation)
 
 
 class Layout:
@@ -95,6 +112,7 @@ class Layout:
             marker = self._marker(skeleton, where.start)
             if has_words(found[0]) or _WORD_OR_NUMBER.search("".join(characters)) or (atoms and marker == "list item"):
                 prose = "".join(characters).replace(NOTHING, "").strip()
+                prose = _ITEM.sub("", prose, 1) if marker == "list item" and _ITEM.match(prose) else prose
                 assert prose.count(ATOM) == len(atoms)
                 self.lines.append(Line(where, prose, atoms, marker))
 
@@ -112,6 +130,8 @@ class Layout:
         where, sign = self.place(skeleton, range(at, at + 1)), skeleton.passage.source[span.start]
         text = self.text[where.start : where.stop]
         if not text or text.startswith(("<!--", "{/*", "{#")) or (span.kind is Kind.LINK and span.role is Role.OPEN):
+            return None
+        if _ITEM.fullmatch(text):
             return None
         if span.kind is Kind.LINK and text == "]":
             text = span.substitute or text
