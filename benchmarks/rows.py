@@ -14,6 +14,7 @@ from benchmarks.checks import print_table, share
 from benchmarks.meaning import ON_THE_CPU
 from benchmarks.parallel_texts import wmt24
 
+_PROSE = "the same, without those that are only handles or tags"
 _SETTINGS = {"source_lang": "en", "target_lang": "ja", "existing": {"columns": {"en": "ja"}}}
 
 
@@ -28,15 +29,18 @@ def main() -> None:
     paragraphs = {part: [(one.segment.text, one.text) for one in wmt24("GPT-4", part)] for part in (True, False)}
     sets = {
         "GPT-4's paragraphs, held out": paragraphs[True],
-        "GPT-4's paragraphs, all": paragraphs[True] + paragraphs[False],
-        **{f"{name}, held out": existing.pairs(name, True) for name in ("Dolly's instructions", "Dolly's answers")},
+        "GPT-4's paragraphs, all": (every := paragraphs[True] + paragraphs[False]),
+        _PROSE: [pair for pair in every if not all(word[0] in "@#" for word in pair[0].split())],
+        **{
+            f"{name}, {'held out' if part else 'tuned on'}": existing.pairs(name, part)
+            for name in ("Dolly's instructions", "Dolly's answers")
+            for part in (True, False)
+        },
     }
     tables = {name: checked(pairs) for name, pairs in sets.items()}
     lost = {name: [list(one["translation_status"] != "ok") for one in own] for name, own in tables.items()}
     # A row is lost if any of its paragraphs is.
-    lost["rows of 50 of all those paragraphs"] = [
-        [any(Random(seed).sample(own, 50)) for seed in range(1000)] for own in lost["GPT-4's paragraphs, all"]
-    ]
+    lost["rows of 50 of those"] = [[any(Random(seed).sample(own, 50)) for seed in range(1000)] for own in lost[_PROSE]]
     rows = ([name, str(len(own[0])), *map(share, own)] for name, own in lost.items())
     print_table(["texts", "number", "not `ok`: rules", "with the score"], rows)
     for name, (_, scored) in tables.items() if "--show" in sys.argv else ():

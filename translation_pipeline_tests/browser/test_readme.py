@@ -1,47 +1,54 @@
-"""The README's GPU commands as they are written, with a scripted Podman and server in the GPU's place."""
+"""The README's three ways in, as they are written. A scripted server stands in for the model."""
 
+import json
+import os
 import re
 import sys
 
 import pyarrow.parquet as pq
 import pytest
 
-from translation_pipeline_tests.project import SCRIPTED
+from translation_pipeline_tests.project import BIN, SCRIPTED, sentences
+from translation_pipeline_tests.scripted.pseudo_japanese import translate
 
 pytestmark = pytest.mark.browser
-EDITOR = """#!{python}
-import pathlib, sys, yaml
-file = pathlib.Path(sys.argv[1])
-values = yaml.safe_load(file.read_text())
-for stage in ("draft", "score"):
-    values[stage]["model"] = {weights!r}
-    values[stage]["server"] |= {server!r}
-values["score"]["server"]["gpu_memory_gib"] = None
-file.write_text(yaml.safe_dump(values))
-"""
+TEXTS = sentences(6)
 
 
-def test_the_gpu_commands_and_the_one_for_ci_run_as_written(project, containers, tmp_path, pytestconfig):
-    section = (pytestconfig.rootpath / "README.md").read_text().partition("## On a GPU")[2]
-    commands = [re.search(pattern, section, re.S)[1] for pattern in ("```sh\n(.*?)```", "From CI: `(.*?)`")]
-    for name in ("checkout", "weights", "image"):
-        (tmp_path / name).mkdir()
-    (tmp_path / "checkout/.venv").symlink_to(sys.prefix)
-    env = {"SCRIPT": str(project.server.path), "PATH": str(tmp_path / "image")}
-    server = {"image": "example/vllm:1", "env": env, "gpu_memory_utilization": 0.001}
-    programs = {
-        tmp_path / "image/vllm": f'#!/bin/sh\nexec "{sys.executable}" "{SCRIPTED / "server.py"}" "$@"\n',
-        tmp_path / "editor": EDITOR.format(python=sys.executable, weights=str(tmp_path / "weights"), server=server),
-    }
-    for path, text in programs.items():
-        path.write_text(text)
-        path.chmod(0o755)
-    env = {"EDITOR": str(tmp_path / "editor"), "TRANSLATION_CONFIG": ""}
+@pytest.fixture
+def follow(project, pytestconfig):
+    def run(heading, rows, example="", own=""):
+        section = (pytestconfig.rootpath / "README.md").read_text().partition(f"### {heading}")[2]
+        commands = re.search("```sh\n(.*?)```", section, re.S)[1].replace(example, own)
+        project.file.unlink()
+        (project.folder / "data.jsonl").write_text("\n".join(map(json.dumps, rows)))
+        env = {"PATH": os.pathsep.join([str(project.folder), str(BIN), os.defpath]), "SCRIPT": str(project.server.path)}
+        code, printed = project.call("bash", "-e", "-c", commands, env=env)
+        assert code == 0 and project.column("translation_status") == ["ok"] * len(TEXTS), printed
 
-    code, printed = project.call("bash", "-e", "-c", "".join(commands), cwd=tmp_path / "checkout", env=env)
+    # `init` writes no template, so the request begins with an instruction.
+    project.server.script(*({"contains": text, "reply": translate(text)} for text in TEXTS))
+    return run
 
-    assert code == 0, printed
-    assert "No obstacle was found." in printed and "5 rows tried" in printed and "RUN_SUCCESS" in printed
-    exported = pq.read_table(tmp_path / "japanese/dataset/data").column("text").to_pylist()
-    assert exported and not any(text.isascii() for text in exported)
-    assert [call[0] for call in containers()].count("run") == 4 and not project.server.living()
+
+def test_checking(project, follow):
+    follow("Check a", [{"question": text, "question_ja": translate(text)} for text in TEXTS])
+
+    assert pq.read_table(project.folder / "dataset/data")["question"].to_pylist() == list(map(translate, TEXTS))
+
+
+def test_with_a_server(project, follow, resident):
+    follow("Translate with a", [{"text": text} for text in TEXTS], "http://127.0.0.1:8000", resident())
+
+    assert len(project.server.asked()) == len(TEXTS)
+
+
+def test_with_a_model(project, follow):
+    (vllm := project.folder / "vllm").write_text(
+        f'#!/bin/sh\nexec "{sys.executable}" "{SCRIPTED / "server.py"}" "$@"\n'
+    )
+    vllm.chmod(0o755)
+
+    follow("Translate on a", [{"text": text} for text in TEXTS], "Qwen/Qwen3-8B", "HuggingFaceTB/SmolLM2-135M-Instruct")
+
+    assert len(project.server.events("start")) == 1 and not project.server.living()

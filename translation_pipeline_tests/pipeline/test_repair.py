@@ -156,3 +156,11 @@ class TestGlossary:
         assert project.run().rows.ok == 2
         assert "The [1] lies behind the station house." in project.server.asked()
         assert "果樹園" in project.column()[1]
+
+
+@pytest.mark.parametrize("source", ["@user2 @user3", "#academia #science #phdlife #typefully"])
+def test_a_line_of_handles_or_tags_comes_back_whatever_the_model_makes_of_it(project, source):
+    project.server.script({"reply": "ユーザー2とユーザー3"})
+    project.shard("a.parquet", [source])
+
+    assert project.run().rows.ok == 1 and project.column() == [source]

@@ -1,4 +1,4 @@
-"""The figures of docs/checks.md, as limits. The spoiled replies are a sample of the benchmark's."""
+"""The figures of benchmarks/README.md, as limits. The spoiled replies are a sample of the benchmark's."""
 
 from functools import cache
 

@@ -10,6 +10,7 @@ from translation_pipeline.memory import PIECEWISE
 from translation_pipeline.pipeline.requests.worker import Ask, Attempt, Worker
 from translation_pipeline.prompts import Question
 from translation_pipeline.quality import Finding, Severity
+from translation_pipeline.text.segment.chunks import has_words
 
 if TYPE_CHECKING:
     from translation_pipeline.pipeline.stages.translation import TranslationStage
@@ -48,7 +49,10 @@ class Repair(Worker):
         source = question.segment.text
         tokens = [source[one.start : one.stop] for one in quality.lost_tokens(source, first.text)]
         masked = text.MaskedSubstrings(question.segment, [*tokens, *question.names], self._stage.placeholder)
-        restored = masked.restore((await self._ask(replace(question, segment=masked.segment, names=()))).text)
+        reply = masked.segment.text  # a line of handles alone needs no model
+        if has_words(reply):
+            reply = (await self._ask(replace(question, segment=masked.segment, names=()))).text
+        restored = masked.restore(reply)
         return None if restored is None else self.reviewed(question, self._stage.candidate(question, restored))
 
     async def _again(self, question: Question, _: Attempt) -> Attempt:
