@@ -62,13 +62,29 @@ def test_a_table_needs_no_input_or_output_and_may_bring_its_translation(tmp_path
     assert list(translation_pipeline.translate(frame, settings)["translation_status"]) == ["ok", "flagged"]
 
 
+def test_a_frames_chats_keep_their_own_keys_and_arguments(project):
+    project.set(columns=["messages"])
+
+    def chats(texts):
+        calls = ([{"function": {"name": "look", "arguments": {"at": at}}}] for at in (1, "x"))
+        return [
+            [{"role": "user", "content": text}, {"role": "assistant", "tool_calls": own}]
+            for text, own in zip(texts, calls, strict=True)
+        ]
+
+    translated = translation_pipeline.translate(pd.DataFrame({"Messages": chats(sentences(2))}), project.file)
+
+    assert list(translated) == ["Messages", "messages_ja", "translation_status", "translation_notes"]
+    assert list(translated["messages_ja"]) == chats(map(translate, sentences(2)))
+
+
 def test_errors_are_our_own(project):
     with pytest.raises(SettingsError, match="colums: unknown key"):
         translation_pipeline.run(project.values | {"colums": ["text"]})
     with pytest.raises(SettingsError, match="no shard has a column 'text'"):
         translation_pipeline.translate(pa.table({"body": ["One."]}), project.file)
-    with pytest.raises(ShardError, match="different types"):
-        translation_pipeline.translate(pd.DataFrame({"text": ["One.", ["Two."]]}), project.file)
+    with pytest.raises(ShardError, match="The table already has text_ja"):
+        translation_pipeline.translate(pd.DataFrame({"text": ["One."], "text_ja": ["一。"]}), project.file)
     with pytest.raises(SettingsError, match="not list"):
         translation_pipeline.translate(["One."], project.file)
     with pytest.raises(SettingsError):

@@ -34,6 +34,21 @@ def array_of(values: list[Any], kind: pa.DataType) -> pa.Array:
         return pa.array(values, _storage(kind)).cast(kind)
 
 
+def as_written(value: Any, source: Any, kind: pa.DataType) -> Any:
+    """Wherever the value is to be JSON, it gets the source's keys and types back, and keeps its translations."""
+    if is_json := isinstance(kind, pa.JsonType):
+        if isinstance(value, str) and isinstance(source, dict | list):  # it was stored as text
+            value = parse_json(value)
+        if not isinstance(source, str | dict | list):
+            return source
+    if isinstance(value, list) and isinstance(source, list) and len(value) == len(source):
+        return [as_written(*pair, kind if is_json else kind.value_type) for pair in zip(value, source, strict=True)]
+    if isinstance(value, dict) and isinstance(source, dict):
+        keys = source if is_json else value
+        return {key: as_written(value.get(key), source.get(key), kind if is_json else kind[key].type) for key in keys}
+    return value
+
+
 def _change_json(value: Any, kind: pa.DataType, change: Callable[[Any], Any]) -> Any:
     if value is None:
         return None

@@ -9,10 +9,10 @@ from typing import Any
 
 import pyarrow as pa
 
-from translation_pipeline.corpus.fields.paths import TEXT_KEYS, Keys, embedded_json, translated_type
+from translation_pipeline.corpus.fields.paths import TEXT_KEYS, Keys, translated_type
 from translation_pipeline.corpus.formats.json_lines import JsonLinesShard
 from translation_pipeline.corpus.formats.json_types import JsonField
-from translation_pipeline.corpus.json_values import array_of, holds_json, is_list, parsed
+from translation_pipeline.corpus.json_values import array_of, as_written, holds_json, is_list, parsed
 from translation_pipeline.corpus.output.casting import cast, common_type
 from translation_pipeline.errors import SettingsError, ShardError
 from translation_pipeline.pipeline.scan.finished import FinishedShard
@@ -81,7 +81,7 @@ class Columns:
 def _rebuilt(column: pa.Array, field: pa.Field, sources: list[dict[str, Any] | None]) -> pa.Array:
     values = (parsed(value, column.type) for value in column.to_pylist(maps_as_pydicts="lossy"))
     exact = [
-        value if source is None else _as_written(value, source.get(field.name), field.type)
+        value if source is None else as_written(value, source.get(field.name), field.type)
         for value, source in zip(values, sources, strict=True)
     ]
     return array_of(exact, field.type)
@@ -113,21 +113,6 @@ def _is_free_form(one: FinishedShard, uneven: set[Keys], keys: Keys) -> bool:
 
 def _objects_at(one: FinishedShard, keys: Keys) -> JsonField | None:
     return source.objects_at(keys) if isinstance(source := one.source.unjoined, JsonLinesShard) else None
-
-
-def _as_written(value: Any, source: Any, kind: pa.DataType) -> Any:
-    """Wherever the value is to be JSON, it gets the source's keys and types back, and keeps its translations."""
-    if is_json := isinstance(kind, pa.JsonType):
-        if isinstance(value, str) and isinstance(source, dict | list):  # it was stored as text
-            value = embedded_json(value)
-        if not isinstance(source, str | dict | list):
-            return source
-    if isinstance(value, list) and isinstance(source, list):
-        return [_as_written(*pair, kind if is_json else kind.value_type) for pair in zip(value, source, strict=True)]
-    if isinstance(value, dict) and isinstance(source, dict):
-        keys = source if is_json else value
-        return {key: _as_written(value[key], source.get(key), kind if is_json else kind[key].type) for key in keys}
-    return value
 
 
 def _loadable(kind: pa.DataType, keys: Keys, is_free_form: Callable[[Keys], bool]) -> pa.DataType:
