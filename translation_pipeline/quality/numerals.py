@@ -37,7 +37,7 @@ _SCALES = {
 }
 _SCALE = re.compile("[ \u00a0-]?(?:" + "|".join(f"({word})" for word in _SCALES) + ")", re.IGNORECASE)
 _FACTORS = list(_SCALES.values())
-_SPELLING = re.compile(f"{_NUMERAL.pattern}(?i:[ \u00a0-]?(?:{'|'.join(_SCALES)}))?")
+_SPELLING = re.compile(f"(?:(?<![^ (])[.])?{_NUMERAL.pattern}(?i:[ \u00a0-]?(?:{'|'.join(_SCALES)}))?")
 _RANGE = re.compile(r" ?(?:[-–~〜～、]|to|and|or|bis|und|oder|から) ?[$£€]?")
 _CLOCK = re.compile(r"(?:[:.]\d\d)? ?(?:[ap]\.?m\b|o.clock|Uhr|h\b|[時时点시])|:\d\d", re.IGNORECASE)
 _HOURS = re.compile(r" ?(?:hour|minute|stunde|時間|分)", re.IGNORECASE)  # a part of one may be said in the next unit

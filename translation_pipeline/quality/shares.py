@@ -1,4 +1,4 @@
-"""Reads the shares of a text by their value: 2/3, two thirds, 3分の2, 30% and 3割."""
+"""Reads shares and compound quantities by their value: 2/3, two thirds, 3分の2, 30%, 3割, 3 1/2 and 1時間30分."""
 
 import re
 import unicodedata
@@ -20,6 +20,38 @@ _SHARE = re.compile(
        | \b({"|".join(_COUNTS)})[ -]({"|".join(_PARTS)})s?\ of\b | (\bhalf\ of\b|半分)""",
     re.VERBOSE | re.I,
 )
+_COMPOUND = re.compile(
+    rf"""(?<![\d.,/])(?:
+          (?P<whole>\d+|\b(?:{"|".join(_COUNTS)}))\ (?:and\ a\ half|(?P<above>\d)/(?P<below>[1-9])\b)
+        | (?P<tenths>\d)割(?P<hundredths>\d)分
+        | (?:(?P<hours>\d*\.?\d+)\ ?(?:hours?|時間)(?:\ and)?\ ?)?(?P<minutes>\d+)\ ?(?:minutes?|分(?!の))
+        | (?P<only_hours>\d*\.?\d+)\ ?(?:hours?|時間)(?P<half>半)?
+        | (?P<number>\d+(?:\.\d+)?)\ ?(?P<percent>%|percent)?)""",
+    re.VERBOSE | re.I,
+)
+
+
+def without_equal_quantities(one: str, other: str) -> tuple[str, str]:
+    """Without those whose value both texts have, in whatever digits."""
+    texts = [unicodedata.normalize("NFKC", text) for text in (one, other)]
+    values = [{_compound(found) for found in _COMPOUND.finditer(text)} for text in texts]
+    spellings = [{(_compound(found), found[0].strip()) for found in _COMPOUND.finditer(text)} for text in texts]
+    equal = (values[0] & values[1]) - {value for value, _ in spellings[0] & spellings[1]}
+    one, other = (_COMPOUND.sub(lambda found: " " if _compound(found) in equal else found[0], text) for text in texts)
+    return one, other
+
+
+def _compound(found: re.Match[str]) -> tuple[str, float]:
+    def part(name: str) -> float:
+        return float(_COUNTS.get(found[name].lower(), found[name][:30])) if found[name] else 0
+
+    if found["minutes"] or found["only_hours"]:
+        return "minutes", round(
+            60 * (part("hours") + part("only_hours") + bool(found["half"]) / 2) + part("minutes"), 3
+        )
+    if found["whole"]:
+        return "", round(part("whole") + (part("above") / part("below") if found["above"] else 0.5), 3)
+    return "%" * bool(found["tenths"] or found["percent"]), 10 * part("tenths") + part("hundredths") + part("number")
 
 
 def shares(text: str) -> dict[str, float]:

@@ -9,6 +9,7 @@ from translation_pipeline.quality import review, unwrap
 
 pytestmark = pytest.mark.slow
 MOST_FLAGGED = {
+    "WMT24's chat lines, rated 90 or higher": 0.035,
     "NTREX ja→en": 0.025,
     "NTREX de→en": 0.025,
     "NTREX de→ja": 0.06,  # two translations of one English text, so their liberties add up

@@ -3,6 +3,7 @@ import sys
 
 import pytest
 
+import translation_pipeline
 from translation_pipeline.quality import repeats_itself, review, unwrap
 from translation_pipeline_tests.quality.candidates import JAPANESE, SOURCE, candidate
 
@@ -121,3 +122,20 @@ from translation_pipeline_tests.quality.candidates import candidate
 assert review(candidate({SOURCE!r}, {JAPANESE!r})) == ()
 """
     subprocess.run([sys.executable, "-c", program], check=True)
+
+
+@pytest.mark.parametrize(
+    ("source", "right", "wrong"),
+    [
+        ("We need two and a half cups of rice.", "米が2.5カップ必要です。", "米が3.5カップ必要です。"),
+        ("It lasted 90 minutes in all.", "全部で1時間30分続きました。", "全部で1時間20分続きました。"),
+        ("Sales rose 25% in the year.", "売上はその年に2割5分増えました。", "売上はその年に3割5分増えました。"),
+        ("He ran 3 1/2 miles.", "彼は3.5マイル走りました。", "彼は3.2マイル走りました。"),
+        ("It takes .5 hours to cook.", "調理には30分かかります。", "調理には5時間かかります。"),
+        ("Use the --force flag with care.", "--forceフラグは注意して使います。", "強制フラグは注意して使います。"),
+        ("Open config.yaml in the editor.", "エディタでconfig.yamlを開きます。", "エディタで設定ファイルを開きます。"),
+        ("Welcome to the club, :name", ":nameさん、クラブへようこそ", "名前さん、クラブへようこそ"),
+    ],
+)
+def test_values_and_names_are_conserved_in_any_spelling(source, right, wrong):
+    assert not translation_pipeline.check(source, right) and translation_pipeline.check(source, wrong)

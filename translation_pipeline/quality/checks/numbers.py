@@ -8,7 +8,7 @@ from translation_pipeline.quality.finding import Check, Finding
 from translation_pipeline.quality.lexicon.number_words import SPELLING_IS_KNOWN, counting_words, spelled_values
 from translation_pipeline.quality.numerals import Numeral, numerals, spellings
 from translation_pipeline.quality.pair import Pair, Side, placeholder_pattern
-from translation_pipeline.quality.shares import shares
+from translation_pipeline.quality.shares import shares, without_equal_quantities
 
 CHECK = Check("numbers", "A number differs from the source's.")
 _NEGATIVE = re.compile(r"[-−](?<![^\s(=].)(?<!\d\s.)\d[\d.]*")
@@ -21,6 +21,12 @@ def check(pair: Pair) -> Finding | None:
     if before and after != before:
         return CHECK.finding(f"the source has {before} equals signs and the reply {after}")
     lost, added = differences(pair.source, pair.reply, pair.candidate.placeholder)
+    if lost or added:
+        source, reply = without_equal_quantities(pair.source.prose, pair.reply.prose)
+        if not any(
+            differences(Side(source, pair.source.code), Side(reply, pair.reply.code), pair.candidate.placeholder)
+        ):
+            lost, added = [], []
     # A count in words may rightly become "both" or "a pair", but not another count.
     if not (lost or added) and (spelled := counts_missing(pair.reply, pair.source)):
         lost = counts_missing(pair.source, pair.reply)

@@ -12,6 +12,8 @@ CHECK = Check("tokens", "A name, handle, variable, emoji or blank of the source 
 _TOKEN = regex.compile(
     r"""(?<![A-Za-z\d_]) (?:
           [@\#$%&]{1,2} [A-Za-z_][A-Za-z\d_]*+ (?:[.-][A-Za-z\d_]++)*+ (?:%|;(?<=&[A-Za-z\d_]+;))?
+        | (?<![^\s(]) (?: --[a-z][a-z\d-]++ | :[a-z][a-z\d_]++ )     # a flag, or a colon as sigil
+        | [A-Za-z][A-Za-z\d_-]++ (?:\.[a-z][A-Za-z\d_]++)++         # a file's or a member's name
         | _*+ [A-Za-z\d]++ (?:_++[A-Za-z\d]++)++                  # snake_case
         | (?![A-Za-z]*?([A-Za-z])\1\1) [a-z]{2,}+ [A-Z][A-Za-z\d]++  # camelCase, and no word that is drawn out
       )
@@ -19,7 +21,7 @@ _TOKEN = regex.compile(
     """,
     regex.VERBOSE,
 )
-_HINT = re.compile(r"[@#$%&_A-Z\u2030-\U0010ffff](?:(?<![A-Z])|(?<=[a-z].))")
+_HINT = re.compile(r"[@#$%&_A-Z\u2030-\U0010ffff](?:(?<![A-Z])|(?<=[a-z].))|[.:][a-z]|--")
 
 
 def check(pair: Pair) -> Finding | None:

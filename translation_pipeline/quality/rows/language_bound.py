@@ -68,7 +68,7 @@ _KINDS = {
         r"|\b(?:past|present|future|perfect|continuous) tense|\b(?:passive|active) voice"
         r"|\b(?:plural|singular) (?:form|of)"
         rf"|\bparts? of speech|\b(?:identify|find|underline|replace|add|insert|choose|fill)\b{_NEAR}"
-        r"\b(?:preposition|adverb|adjective|verb|noun|pronoun|contraction)s?\b",
+        r"\b(?:preposition|adverb|adjective|verb|noun|pronoun|contraction|punctuation)s?\b",
     ),
 }
 _PATTERNS = {kind: (frozenset(words.split()), re.compile(pattern)) for kind, (words, pattern) in _KINDS.items()}

@@ -24,7 +24,8 @@ _KINDS: dict[Kind, KeptKind] = {
 }
 _LINE = re.compile(r"\S(?:[^\n]*\S)?")
 _WORD_OR_NUMBER = re.compile(r"\d|[^\W\d_]{2}")
-_ITEM = re.compile(r"[ \t>]*+(?:[-+•・●]|\*(?!\*)|\d{1,3}[.)）．、](?!\d))")
+_ITEM = re.compile(r"[ \t>]*+(?:[-+](?![-\d.])|[•・●]|\*(?!\*)|\d{1,3}[.)）．、](?!\d))")
+_OWN_MARKER = re.compile(r"[•・●]|\d{1,3}[.)）．](?!\d)")  # that Markdown leaves in the prose
 _NUMBERED = re.compile(r"^(?P<indent> *)(?P<number>\d{1,3})[.)）．](?P<rest>.)", re.M)
 _BETWEEN = re.compile(
     r"(?P<fence>(?P<marks>`{3,}+|~{3,}+)[\s\S]*?(?:\n[ \t>]*(?P=marks)|\Z))|(?!\d+[.)](?:\s|$))[\w$\\\[<\x01-\x07\x0e]"
@@ -112,7 +113,7 @@ class Layout:
             marker = self._marker(skeleton, where.start)
             if has_words(found[0]) or _WORD_OR_NUMBER.search("".join(characters)) or (atoms and marker == "list item"):
                 prose = "".join(characters).replace(NOTHING, "").strip()
-                prose = _ITEM.sub("", prose, 1) if marker == "list item" and _ITEM.match(prose) else prose
+                prose = _ITEM.sub("", prose, 1) if marker == "list item" and _OWN_MARKER.match(prose) else prose
                 assert prose.count(ATOM) == len(atoms)
                 self.lines.append(Line(where, prose, atoms, marker))
 
