@@ -16,7 +16,7 @@ from benchmarks.parallel_texts import is_held_out
 from benchmarks.wmt24 import REPLIES
 from translation_pipeline.pipeline.scorers.similarity import Limits, Similarity
 from translation_pipeline.prompts.exchange import Reply, Request
-from translation_pipeline.quality import Candidate, review
+from translation_pipeline.quality import Candidate, review, score_clears
 from translation_pipeline.serving.ctranslate2_server.encoder import Encoder
 from translation_pipeline_tests.public_data import public
 
@@ -44,8 +44,10 @@ async def _verdicts(replies: list[Candidate]) -> np.ndarray:
 
     scorer, verdicts = Similarity(ask, "en", "ja"), np.ones((len(replies), len(_GRID)), bool)
     for row, reply in enumerate(replies):
-        for column, scorer.limits in () if review(reply) else enumerate(_GRID):
-            verdicts[row, column] = (await scorer.score(reply.segment.text, reply.text, False)).value < 0.5
+        findings = review(reply)
+        for column, scorer.limits in enumerate(_GRID) if all(score_clears(one, 1) for one in findings) else ():
+            score = (await scorer.score(reply.segment.text, reply.text, False)).value
+            verdicts[row, column] = score < 0.5 or not all(score_clears(one, score) for one in findings)
     return verdicts
 
 

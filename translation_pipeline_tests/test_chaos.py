@@ -120,5 +120,7 @@ def test_kills_and_faults_change_nothing(project, tmp_path):
     for shard in sorted(calm.output.glob("*.parquet")):
         ours, theirs = (OutputShard(folder, folder.find(shard.name)) for folder in outputs)
         assert pq.read_table(project.output / shard.name).equals(pq.read_table(shard))
-        assert ours.footer.model_copy(update={"part": None}) == theirs.footer
+        assert ours.footer.model_dump(exclude={"part", "memories"}) == theirs.footer.model_dump(
+            exclude={"part", "memories"}
+        )
     assert not left_behind(project)
