@@ -5,7 +5,7 @@ from translation_pipeline.quality.finding import Check, Finding
 MEANING = Check("meaning", "The meaning differs from the source's.", doubts="the ")  # "not scored" is no doubt
 # Vectors show what is missing or added. They are alike for a text and its copy, and for a question and its answer.
 # At these limits, about 1 in 100 paragraphs that are cut short or lack a sentence is cleared too.
-_LEAST_SCORES = {"length": 0.7, "cut_off": 0.78}
+_LEAST_SCORES = {"length": 0.7, "cut_off": 0.8}
 
 
 def score_clears(finding: Finding, score: float) -> bool:

@@ -13,7 +13,7 @@ pytestmark = [pytest.mark.engines, pytest.mark.timeout(1200)]
 
 def tried(project, *flags):
     project.file.unlink()
-    project.shard("a.parquet", question=["What is half of $x$?"], answer=["It is $x/2$."])
+    project.shard("a.parquet", question=["What is half of $x$?"], answer=["The answer is $x/2$."])
     env = {"PATH": f"{os.environ['PATH']}{os.pathsep}{BIN}", "GLOO_SOCKET_IFNAME": "lo", "VLLM_NO_USAGE_STATS": "1"}
     for words in (["init", "--input", "corpus", *flags], ["plan", "--json"], ["run", "--limit", "1"]):
         code, printed = project.call(*CLI, *words, env=env)
@@ -27,7 +27,7 @@ def test_init_for_a_model_starts_it_and_sends_a_whole_row(project):
     draft = tried(project, "--model", MODEL)
 
     assert (draft.prompt, draft.pack, draft.inline, draft.server.prefix_caching) == ("chat", "row", "visible", True)
-    assert "What is half of $x$?\\n\\n=====\\n\\nIt is $x/2$." in project.processes[1].printed()
+    assert "What is half of $x$?\\n\\n=====\\n\\nThe answer is $x/2$." in project.processes[1].printed()
 
 
 def test_init_for_a_server_reads_its_context_length(project, free_port):
