@@ -130,6 +130,4 @@ def test_uneven_rows_load_alike_from_both_formats(project, journey):
     (loaded,) = journey(project.input)[1]()["test"]
 
     assert loaded["tools"] == row(translate)["tools"]
-    assert [turn["content"] for turn in loaded["messages"]] == [
-        turn.get("content") for turn in row(translate)["messages"]
-    ]
+    assert loaded["messages"] == row(translate)["messages"]
