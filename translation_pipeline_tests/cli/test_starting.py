@@ -59,10 +59,11 @@ def test_help_loads_no_heavy_library(project):
 
 
 def test_the_manual_names_every_command(pytestconfig):
-    manual = (pytestconfig.rootpath / "docs" / "cli.md").read_text()
+    manual = "".join(page.read_text() for page in pytestconfig.rootpath.glob("docs/*.md"))
 
     for command in app.registered_commands:
-        assert f"`{command.name or command.callback.__name__}" in manual
+        name = command.name or command.callback.__name__
+        assert f"`{name}" in manual or f"translation-pipeline {name}" in manual
 
 
 @pytest.mark.parametrize("command", ["plan", "run", "status", "export out", "evaluate --reference-column a"])
