@@ -1,5 +1,8 @@
 """`run`."""
 
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -50,7 +53,7 @@ def run(
     if sum(option is not None for option in (limit, sample, part)) > 1:
         raise SettingsError("Give only one of --limit, --sample and --part.")
     rows, overrides = limit or sample, {"retry_failed": True} if retry_failed else {}
-    with progress_bar():
+    with progress_bar(), _rare_collections():
         report = _translate(config, overrides, rows, seed if sample else None, part)
     if as_json:
         print_json(report)
@@ -61,6 +64,17 @@ def run(
             out.print(f"The run failed: {report.error.splitlines()[0].removesuffix(':')}", style="bold red")
     if report.status == "failed":
         raise typer.Exit(EXIT_FAILED)
+
+
+@contextmanager
+def _rare_collections() -> Iterator[None]:
+    """By default Python walks the waiting requests again and again. Only here is the process ours to tune."""
+    usual = gc.get_threshold()
+    gc.set_threshold(100_000)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
 
 
 def _translate(

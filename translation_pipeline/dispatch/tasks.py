@@ -1,7 +1,6 @@
 """How a stage's tasks end: on the first error, or on a signal."""
 
 import asyncio
-import gc
 import signal
 import threading
 from collections.abc import AsyncIterator, Coroutine, Iterator
@@ -9,7 +8,6 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager, contextmanager, suppress
 
 _SIGNALS = (signal.SIGINT, signal.SIGTERM)
-_OBJECTS_BETWEEN_COLLECTIONS = 100_000  # with Python's 700, the waiting requests are walked again and again
 
 
 @asynccontextmanager
@@ -46,8 +44,6 @@ def run_until_signalled(work: Coroutine[None, None, None]) -> None:
         with asyncio.Runner(loop_factory=lambda: loop) as runner:
             runner.get_loop().run_until_complete(asyncio.wait([task]))
 
-    thresholds = gc.get_threshold()
-    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     previous = {number: signal.signal(number, cancel) for number in _SIGNALS if _in_main_thread()}
     try:
         if _has_running_loop():  # as a notebook has; a thread can run only one
@@ -56,7 +52,6 @@ def run_until_signalled(work: Coroutine[None, None, None]) -> None:
         else:
             run()
     finally:
-        gc.set_threshold(*thresholds)
         for number, handler in previous.items():
             signal.signal(number, handler)
     if received:
