@@ -5,7 +5,7 @@ import json
 import re
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from urllib.parse import unquote, urlsplit
+from urllib.parse import parse_qs, unquote, urlsplit
 
 _API = re.compile(r"/api/datasets/([^/]+/[^/]+)(?:/(revision|tree)/([^/]+)(?:/(.*))?)?")
 _FILE = re.compile(r"/datasets/([^/]+/[^/]+)/(resolve)/([^/]+)/(.*)")
@@ -60,6 +60,13 @@ class _Handler(BaseHTTPRequestHandler):
             return self._send(401, error="GatedRepo")
         hub.downloads.append(path)
         return self._send(200, files[path])
+
+    def do_POST(self):
+        """`paths-info`, which older clients use."""
+        dataset, _, revision = self.path.removeprefix("/api/datasets/").partition("/paths-info/")
+        wanted = parse_qs(self.rfile.read(int(self.headers["Content-Length"])).decode())["paths"]
+        entries = _tree(self.server.commits[dataset, unquote(revision)][1], "", True)
+        self._send(200, json.dumps([one for one in entries if one["path"] in wanted]).encode())
 
     def _send(self, status, body=b"{}", error=None):
         self.send_response(status)
