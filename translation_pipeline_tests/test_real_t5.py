@@ -63,7 +63,7 @@ def test_ntrex_scores_as_the_model_does_by_line_and_by_document(project):
     english, german = ntrex("en"), ntrex("de")
     for first in range(0, len(english), 500):
         project.shard(f"lines-{first:04}.parquet", english[first : first + 500])
-    project.run()
+    assert project.run().status == "succeeded"
     assert chrf(project.column("text_de"), german) >= 53
 
     ids = public("ntrex/DOCUMENT_IDS.tsv").read_text().splitlines()

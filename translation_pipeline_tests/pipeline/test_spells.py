@@ -129,3 +129,14 @@ def test_hard_texts_that_stand_together_are_no_spell(project):
     project.shard("a.parquet", texts)
 
     assert (project.run().rows.flagged, project.run().stages["draft"].requests) == (40, 0)
+
+
+@pytest.mark.parametrize("every", [5, 7, 9, 11])
+def test_hard_texts_that_succeed_now_and_then_by_sampling_are_flagged_and_never_failed(project, every):
+    project.server.script({"every": every, "reply": "{translation}"}, {"contains": "together", "reply": "{text}"})
+    project.set(max_flagged_share=0.9, draft={"server": {"max_num_seqs": 1}})
+    project.shard("a.parquet", [*sentences(20), *wordy(120)])
+
+    report = project.run()
+
+    assert (report.status, report.rows.failed) == ("succeeded", 0) and report.rows.flagged > 40

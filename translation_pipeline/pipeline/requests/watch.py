@@ -24,7 +24,7 @@ PROBE = Segment("The library opens at nine.")
 _UNLIKE_PROBES = (Segment("Blue mountains"), Segment("Where did you buy that umbrella?"))
 _FIRST = 200
 _RECENT, _BAD_IN_A_SPELL = 16, 12
-_KNOWN_GOOD = 8
+_KNOWN_GOOD, _ASKED_AGAIN = 8, 3
 _TELLING_CHARS = 20  # a stock reply this long is also looked for inside a text that repair has joined
 _SHOWN, _SHOWN_CHARS = 3, 200
 _STOCK_REPLY = Finding("server", "it gave one and the same reply to many unlike texts", Severity.FAIL)
@@ -122,8 +122,9 @@ class Watch:
         """Hard texts may well stand together. The server is to blame if it now answers a text differently."""
         self._suspects = bad
         self.in_spell = not await self._answers_one_of(self._known_good)
-        if self.in_spell or await self._answers_one_of([bad[0][0].question]):
-            self._take_back([answer.key for answer, _ in bad], _SPELL)
+        if self.in_spell or await self._has_passed(bad):
+            # What is bad for the second time is a hard text, and keeps its own findings.
+            self._take_back([answer.key for answer, _ in bad if self.in_spell or answer.is_new], _SPELL)
         self._suspects = []
         if not self.in_spell:
             self._recent.clear()
@@ -154,6 +155,11 @@ class Watch:
         # It may have passed by now. A translation would come again, in these words or like ones.
         again = [await self._worker.answer(one, urgent=True) for one in long_ones[-2:]]
         return len(again) == 2 and all(not one.findings and are_unlike(one.text, reply) for one in again)
+
+    async def _has_passed(self, bad: list[Settled]) -> bool:
+        """Repairs sample, so one hard text may succeed by chance. Most of them will not."""
+        again = [await self._answers_one_of([answer.question]) for answer, _ in bad[:_ASKED_AGAIN] if answer.is_new]
+        return 2 * sum(again) > len(again)
 
     async def _answers_one_of(self, questions: list[Question]) -> bool:
         for question in questions:
