@@ -132,6 +132,13 @@ def test_what_the_code_and_the_tools_name_stays_in_the_prose_of_their_row_alone(
     assert "'celsius'" in json.loads(project.column("tools_ja")[0])[0]["description"]
 
 
+def test_a_class_of_the_rows_code_keeps_its_name_and_a_brand_need_not(project):
+    project.shard("a.parquet", ["Write a BankAccount for the shop."] * 2, code=["class BankAccount:\n    f()", "f(1)"])
+
+    assert project.run().rows.ok == 2
+    assert ["BankAccount" in text for text in project.column()] == [True, False]
+
+
 ASKING, TITLE = "Make a note titled Team Meeting Agenda in urgent mode for user_7.", "Team Meeting Agenda"
 ARGUMENTS = {"title": TITLE, "mode": "urgent", "owner": "user_7", "body": "Not in the chat"}
 CALL, RESULT = {"name": "note", "arguments": ARGUMENTS}, json.dumps({"message": f"{TITLE} was saved", TITLE: 1})

@@ -46,10 +46,10 @@ def quoted_names(row: SourceRow, texts: Sequence[Text]) -> tuple[Text, ...]:
 
 
 def _is_in_code(name: str, whole: str, prose: str) -> bool:
-    """Whether the row has it as a literal or a call more often than its prose does."""
+    """Whether the row has it as a literal, a call or a class more often than its prose does."""
     if whole.count(name) <= prose.count(name):
         return False
-    used = re.compile(rf"""["']{re.escape(name)}["']|\b{re.escape(name)}\(""")
+    used = re.compile(rf"""["']{re.escape(name)}["']|\b{re.escape(name)}\(|\bclass {re.escape(name)}\b""")
     return len(used.findall(whole)) > len(used.findall(prose))
 
 

@@ -10,8 +10,9 @@ from translation_pipeline.text import whole
 CHECK = Check("names", "A word that the row's code or tools use is translated in its prose.")
 _QUOTED = re.compile(
     r"""(?<!\w)(?:"([^"\n]{1,60}?)[.,]?"|'([^'\n]{1,60}?)[.,]?'|“([^”\n]{1,60}?)[.,]?”|‘([^’\n]{1,60}?)[.,]?’)(?!\w)|\b(\w++)\(\)"""
+    r"|\b((?:[A-Z][a-z\d]++){2,})\b"  # a class's name, or a brand's
 )
-_OPENING = re.compile(r"[\"'“‘(](?:(?<=\()\)|(?<!\w.)(?<!\())")
+_OPENING = re.compile(r"[\"'“‘(A-Z](?:(?<=\()\)|(?<=[a-z\d][A-Z])|(?<!\w.)(?<![(A-Z]))")
 
 
 def quoted_words(prose: str) -> list[str]:

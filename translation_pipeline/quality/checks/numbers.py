@@ -8,7 +8,7 @@ from translation_pipeline.quality.finding import Check, Finding
 from translation_pipeline.quality.lexicon.number_words import SPELLING_IS_KNOWN, counting_words, spelled_values
 from translation_pipeline.quality.numerals import Numeral, numerals, spellings
 from translation_pipeline.quality.pair import Pair, Side, placeholder_pattern
-from translation_pipeline.quality.shares import shares, without_equal_quantities
+from translation_pipeline.quality.quantities import shares, without_equal_quantities
 
 CHECK = Check("numbers", "A number differs from the source's.")
 _NEGATIVE = re.compile(r"[-−](?<![^\s(=].)(?<!\d\s.)\d[\d.]*")
@@ -27,16 +27,22 @@ def check(pair: Pair) -> Finding | None:
             differences(Side(source, pair.source.code), Side(reply, pair.reply.code), pair.candidate.placeholder)
         ):
             lost, added = [], []
-    # A count in words may rightly become "both" or "a pair", but not another count.
-    if not (lost or added) and (spelled := counts_missing(pair.reply, pair.source)):
-        lost = counts_missing(pair.source, pair.reply)
-        added = spelled if lost else []
+    if not (lost or added):
+        lost, added = _changed_counts(pair)
     if pair.is_measured and (negative := _NEGATIVE.search(pair.source.prose)) and not _MINUS.search(pair.reply.prose):
         lost = [*lost, f"the sign of {negative[0][:20]}"]
     if not (lost or added) and (changed := _changed_share(pair)):
         return CHECK.finding(changed)
     details = [f"{kind} {', '.join(found[:3])}" for kind, found in (("lost", lost), ("added", added)) if found]
     return CHECK.finding("; ".join(details)) if details else None
+
+
+def _changed_counts(pair: Pair) -> tuple[list[str], list[str]]:
+    """A small count in words may rightly become "both" or "a pair", but not another count. A larger one must stay."""
+    spelled = counts_missing(pair.reply, pair.source)
+    larger = [word for word, value in counting_words(pair.source).items() if value > 12 and word.isascii()]
+    lost = counts_missing(pair.source, pair.reply) if spelled or larger else []
+    return (lost, spelled) if lost and spelled else ([word for word in lost if word in larger], [])
 
 
 def _changed_share(pair: Pair) -> str | None:

@@ -11,7 +11,7 @@ from translation_pipeline.quality.pair import Pair, Side
 
 CHECK = Check("units", "A unit or currency differs from the source's.")
 # The spellings of each unit, by dimension. An ambiguous spelling such as キロ stands under several units.
-_DIMENSIONS = {
+DIMENSIONS = {
     "money": {
         "dollars": r"\$|usd|(?:us-)?dollars?|bucks|米?ドル|美元|달러",
         "cents": r"¢|cents?|セント(?!ラ)",
@@ -59,7 +59,7 @@ _DIMENSIONS = {
         "years": r"years?|jahre?n?|年",
     },
 }
-_SPELLING = "|".join(spellings for units in _DIMENSIONS.values() for spellings in units.values())
+_SPELLING = "|".join(spellings for units in DIMENSIONS.values() for spellings in units.values())
 _NUMBER = re.compile(
     r"(?:(?<![\d:])\d[\d.,万億兆千百]{0,30}|[一二三四五六七八九十][一二三四五六七八九十百千万億]{0,12}(?=[円ァ-ヺ]))"
     r"(?: ?(?:thousand|[mb]illion(?:en)?|milliarden?))?"
@@ -124,7 +124,7 @@ def _quantities(side: Side) -> dict[tuple[str, float], list[set[str]]]:
 def _units(spelling: str) -> dict[str, set[str]]:
     return {
         dimension: matching
-        for dimension, units in _DIMENSIONS.items()
+        for dimension, units in DIMENSIONS.items()
         if (matching := {unit for unit, spellings in units.items() if re.fullmatch(spellings, spelling)})
     }
 

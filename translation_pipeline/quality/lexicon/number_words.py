@@ -52,9 +52,17 @@ COUNTS = {
     "en": _counting("two three four five six seven eight nine ten eleven twelve"),
     "de": _counting("zwei drei vier fünf sechs sieben acht neun zehn elf zwölf"),
 }
-_HAN_COUNTS = _counting("二 三 四 五 六 七 八 九 十")
+_DIGIT_WORDS = "|".join(["one", *list(COUNTS["en"])[:8]])
+_TEENS_AND_TENS = "(?:thir|four|fif|six|seven|eigh|nine)teen|(?:twen|thir|for|fif|six|seven|eigh|nine)ty"
+# Only where it is the whole number.
+_LARGER_COUNT = re.compile(
+    rf"(?<![\w-])(?<!dred )(?<!sand )(?<!lion )(?<! and )(?<!ty )(?<!teen )"
+    rf"(?:{_TEENS_AND_TENS})(?:-(?:{_DIGIT_WORDS}))?"
+    rf"(?= (?!hundred|thousand|\w+illion|{_TEENS_AND_TENS}|(?:{_DIGIT_WORDS})\b)[a-z])",
+    re.I,
+)
 _HAN_COUNT = re.compile(
-    "[二三四五六七八九十](?<![一二三四五六七八九十百千万数何].)(?:[つ人個本匹回年日倍歳冊枚台頭杯件]|時間|ドル)"
+    "(?<![一二三四五六七八九十百千万数何])([二三四五六七八九]?十[一二三四五六七八九]?|[二三四五六七八九])(?:[つ人個本匹回年日倍歳冊枚台頭杯件]|時間|ドル)"
 )
 
 SPELLING_IS_KNOWN = frozenset({"en", "de", "ja", "zh"})
@@ -82,11 +90,14 @@ def spelled_values(side: Side, wanted: set[float]) -> set[float]:
 
 
 def counting_words(side: Side) -> dict[str, int]:
-    """The small counts that a text spells out. It errs towards too few."""
+    """The counts below 100 that a text spells out. It errs towards too few."""
     if side.language == "ja":
-        return {word: _HAN_COUNTS[word[0]] for word in _HAN_COUNT.findall(side.prose)}
+        return {found[0]: int(max(han_values(found[1]))) for found in _HAN_COUNT.finditer(side.prose)}
     counts = COUNTS.get(side.language, {})
-    return {word: counts[word] for word in map(str.lower, side.latin_words) if word in counts}
+    found = {word: counts[word] for word in map(str.lower, side.latin_words) if word in counts}
+    if side.language == "en" and ("ty" in side.prose or "teen" in side.prose):
+        found |= {words: int(alpha2digit(words, "en")) for words in _LARGER_COUNT.findall(side.prose)}
+    return found
 
 
 def _word_values(text: str, language: str) -> set[float]:
@@ -97,7 +108,8 @@ def _word_values(text: str, language: str) -> set[float]:
     # text2num does not look inside a compound such as "dreijährig" or "tenfold".
     prefixes = {word[:length] for word in words for length in range(3, 9)}
     digits = alpha2digit(", ".join([" ".join(words), *prefixes, *words]), language, threshold=0)
-    return {value for number in numerals(digits, language) for value in number.values}
+    years = {float(found[1] + found[2]) for found in re.finditer(r"\b(1\d|20) (\d\d)\b", digits)}  # nineteen ninety
+    return years | {value for number in numerals(digits, language) for value in number.values}
 
 
 @cache

@@ -74,6 +74,7 @@ class _ParsedAlignment(Alignment):
         self._source, self._target = source, Layout(SegmentedText(parsed, replace(theirs, budget=10**9)))
         self._is_loose = is_loose
         self._has_items = any(line.marker == "list item" for line in self._target.lines)
+        self._source_has_emphasis = any(line.has_emphasis for line in source.lines)
         self._pairs: list[tuple[list[Line], list[Line]]] = []
         self._gaps: defaultdict[int, list[AssemblyFinding]] = defaultdict(list)
         for ours, others in pair_lines(source, self._target, is_loose):
@@ -130,6 +131,8 @@ class _ParsedAlignment(Alignment):
         findings = self._faults[0].get(index, []) if theirs else [_about("missing", "lost the", ours[0])]
         if theirs and not findings:
             findings = [*_other_block(ours[0], theirs[0], self._has_items), *_exchanged(ours, theirs, pairs)]
+        if any(line.has_emphasis for line in theirs) and not self._source_has_emphasis:
+            findings = [*findings, AssemblyFinding("changed", "added emphasis, of which the source has none")]
         segments = (*(one for line in ours for one in line.segments), *self._phrase_segments(_span(ours)))
         return Unit(segments, Segment(source, placeholders, terms), translation if theirs else None, tuple(findings))
 

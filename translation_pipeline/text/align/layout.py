@@ -47,6 +47,7 @@ class Line:
     prose: str  # with ATOM for each of `atoms`, and without other markup
     atoms: list[Kept]
     marker: str  # what kind of block it begins, if not a paragraph
+    has_emphasis: bool
     segments: list[int] = field(default_factory=list)
 
 
@@ -115,7 +116,8 @@ class Layout:
                 prose = "".join(characters).replace(NOTHING, "").strip()
                 prose = _ITEM.sub("", prose, 1) if marker == "list item" and _OWN_MARKER.match(prose) else prose
                 assert prose.count(ATOM) == len(atoms)
-                self.lines.append(Line(where, prose, atoms, marker))
+                kinds = {skeleton.spans[at].kind for at in skeleton.span_places(*found.span())}
+                self.lines.append(Line(where, prose, atoms, marker, Kind.EMPHASIS in kinds))
 
     def _marker(self, skeleton: Skeleton, start: int) -> str:
         block = skeleton.passage.block_type
