@@ -159,6 +159,11 @@ assert review(candidate({SOURCE!r}, {JAPANESE!r})) == ()
         ("Use std::vector for this.", "これにはstd::vectorを使います。", "これには標準のベクターを使います。"),
         ("Call print() at the end.", "最後にprint()を呼び出します。", "最後に印刷()を呼び出します。"),
         ("Send the /start command.", "/startコマンドを送信します。", "/開始コマンドを送信します。"),
+        ("Set debug=true in the file.", "ファイルでdebug = trueを設定します。", "ファイルでデバッグ=真を設定します。"),
+        ("Read items[index] at the end.", "最後にitems[index]を読みます。", "最後に項目[添字]を読みます。"),
+        ("Find gcd(a, b) for them.", "それらのgcd(a,b)を求めます。", "それらの公約数を求めます。"),
+        ("Follow node->next to the end.", "node->nextを最後までたどります。", "ノード->次を最後までたどります。"),
+        ("Name the person(s) in charge.", "担当者の名前を挙げてください。", "担当者の名前を3つ挙げてください。#担当"),
         ("Pass the -v flag to it.", "それに-vフラグを渡します。", "それに詳細フラグを渡します。"),
     ],
 )

@@ -18,7 +18,10 @@ _TOKEN = regex.compile(
               --[a-z][a-z\d-]++ | -[a-z](?![\w'’-]) (?<!-[ai])
             | [:/!?^~] (?!(?:{any_of(FUNCTION_WORDS)})\b) [a-z][a-z\d_]++
           )
-        | [A-Za-z][A-Za-z\d_.]*+ (?: \(\) | (?:::[A-Za-z\d_]++)++ )        # a call, or a name in a scope
+        | (?![Aa]\(n\)) [A-Za-z][A-Za-z\d_.]*+ (?:                   # names that a sign of programs joins
+              (?:::|[-=]>) [A-Za-z\d_]++ | (?<=[a-z]{{2}}) ==? [a-z]++ (?!\ ?[*+/\d-])
+            | \[(?!sic|edit)[a-z]++\] | \( (?!s\)) (?:[a-z](?:,\ ?[a-z])*+)? \)
+          )++
         | [A-Za-z][A-Za-z\d_-]++ (?:\.[a-z][A-Za-z\d_]++)++         # a file's or a member's name,
           (?<!\.(?:{any_of(FUNCTION_WORDS)}))                       # and no full stop that lacks its space
         | _*+ [A-Za-z\d]++ (?:_++[A-Za-z\d]++)++                    # snake_case
@@ -31,7 +34,8 @@ _TOKEN = regex.compile(
     regex.VERBOSE,
 )
 _HINT = re.compile(
-    r"[@#$%&_A-Z\u2030-\u2fff\U0001f000-\U0010ffff](?:(?<![A-Z])|(?<=[a-z].))|[.:/!?^~][a-z]|-(?<![^\s(]-)[-a-z]|\(\)|::"
+    r"[@#$%&_A-Z\u2030-\u2fff\U0001f000-\U0010ffff](?:(?<![A-Z])|(?<=[a-z].))|[.:/!?^~=\[][a-z]|[(>:](?<=\S.)\S"
+    r"|-(?<![^\s(]-)[-a-z]"
 )
 _BLANK = re.compile("_{2,}")
 # A translation may spell a name of the source better, and Japanese has signs such as ♪ for a tone.
@@ -64,8 +68,9 @@ def _tokens(text: str) -> list[regex.Match[str]]:
 
 
 def _pattern(token: str) -> str:
-    """It is not kept as the beginning of a longer name."""
-    return re.escape(token) + r"(?![a-z\d])" * (token[-1].isascii() and token[-1].isalnum())
+    """It may be spaced otherwise after a sign. It is not kept as the beginning of a longer name."""
+    spaced = re.sub(r",(?:\\ )?", "[,、] ?", re.escape(token)).replace("=", " ?= ?")
+    return spaced + r"(?![a-z\d])" if token[-1].isascii() and token[-1].isalnum() else spaced
 
 
 def _some(tokens: list[str]) -> str:

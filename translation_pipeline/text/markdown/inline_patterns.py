@@ -84,7 +84,8 @@ _OPERATOR = re.compile(r"[=+_<>]")
 _UNFINISHED = re.compile(r"(?<![\^_])[-–=+*/:(\[~]$")
 _ANY_COMMAND = re.compile(r"\\[A-Za-z]{2}")
 _RELATION = re.compile(r"[A-Za-z].*[=<>]|[=<>].*[A-Za-z]")
-_PROSE = re.compile(rf"(?<![\\\w{{])[A-Za-z]{{2,}},? [A-Za-z]{{2}}|(?<![\\\w{{])[A-Za-z]{{5}}|[{UNSPACED}]|^[\w./]+ -")
+_PROSE = re.compile(rf"(?<![\\\w{{])[A-Za-z]{{2,}},? [A-Za-z]{{2}}|[{UNSPACED}]|^[\w./]+ -")
+_WORD = re.compile(r"(?<![\\\w{])[A-Za-z]{5}")
 # Such as `$1 $`, and `$n-$polygon`.
 _ONE_SYMBOL = re.compile(r"\$(?: ?(?:\d+|[a-z]) ?\$(?![A-Za-z\d{])|[a-z\d]-\$(?:[a-z]{3}|[^ -~]))")
 _NAME = re.compile(r"[A-Za-z{]")
@@ -99,7 +100,7 @@ def dollar_math_end(text: str, start: int) -> int | None:
     if _ONE_SYMBOL.match(text, start):
         return found.end()
     padded = body[0].isspace()
-    if (padded or body[-1].isspace()) and _is_equation(body.strip()):
+    if (padded or body[-1].isspace()) and _is_equation(body.strip(), padded and body[-1].isspace()):
         return found.end()
     if padded != body[-1].isspace():
         return None
@@ -109,10 +110,11 @@ def dollar_math_end(text: str, start: int) -> int | None:
     return None if may_be_price and _reads_as_prose(body.strip()) else found.end()
 
 
-def _is_equation(body: str) -> bool:
-    """It has a command, or a relation between letters, and no two words in a row."""
+def _is_equation(body: str, is_evenly_padded: bool) -> bool:
+    """It has a command, or a relation between letters, and no two words in a row. A price is not padded evenly."""
     is_math = _ANY_COMMAND.search(body) or (_RELATION.search(body) and not body[0].isdigit())
-    return bool(is_math) and not (_PROSE.search(body) or _UNFINISHED.search(body[-2:]))
+    has_word = not is_evenly_padded and _WORD.search(body)
+    return bool(is_math) and not (_PROSE.search(body) or has_word or _UNFINISHED.search(body[-2:]))
 
 
 def _reads_as_prose(body: str) -> bool:

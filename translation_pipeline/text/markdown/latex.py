@@ -5,10 +5,13 @@ from collections.abc import Iterator
 
 from translation_pipeline.text.markdown.inline_patterns import is_formula
 
+_ENVIRONMENT = r"(?:equation|align|gather|multline|eqnarray|displaymath)\*?"
 _DISPLAY = re.compile(
     r"""(?<!\s)[ \t\r]*+\n\s*+(?:
           \$\$(?:[^$\n]|\n(?![ \t\r]*+\n))++\$\$ | \\\[(?P<brackets>(?:[^\\]|\\\\|\\[^\[\]])++)\\\]
-        | \\begin\{(?P<name>(?:equation|align|gather|multline|eqnarray|displaymath)\*?)\}
+        | \\begin\{(?P<name>"""
+    + _ENVIRONMENT
+    + r""")\}
           (?:[^\\]|\\(?!(?:begin|end)\{(?P=name)\}))++\\end\{(?P=name)\}
         ),?[ \t]*+(?=[\r\n]|[.]|\Z)(?P<trail>\s*+)""",
     re.VERBOSE,
@@ -16,6 +19,7 @@ _DISPLAY = re.compile(
 _MULTILINE = re.compile(
     r"\$\$(?:[^$\n]|\n(?![ \t\r]*+\n)){1,5000}+\$\$"
     r"|\\\[(?:[^\\\n]|\\[^\[\]]|\n(?![ \t\r]*+\n)){1,5000}+\\\]"
+    rf"|\\begin\{{({_ENVIRONMENT})\}}(?:[^\\\n]|\\(?!(?:begin|end)\{{\1)|\n(?![ \t\r]*+\n)){{1,5000}}+\\end\{{\1\}}"
 )
 _BLOCK_START = re.compile(r"\n[ \t]*+(?:(?:[-+*#]|\d+[.)])[ \t]|>|[-=]+[ \t]*\n)")
 _UNFINISHED_LINE = re.compile(r"[ \t]*+[^#|>\s].*(?:[^\W\d_]|[,$)])")
@@ -41,7 +45,7 @@ def formulas_within_sentences(text: str) -> Iterator[range]:
 
 def formulas_like_blocks(text: str) -> Iterator[range]:
     """Those that open within a line, and have a later line that Markdown would read as a list item or a quote."""
-    for found in _MULTILINE.finditer(text) if "$$" in text or "\\[" in text else ():
+    for found in _MULTILINE.finditer(text) if "$$" in text or "\\" in text else ():
         opens_line = not text[text.rfind("\n", 0, found.start()) + 1 : found.start()].strip()
         if not opens_line and _BLOCK_START.search(found[0]) and is_formula(found[0]):
             yield range(*found.span())

@@ -42,7 +42,8 @@ _BESIDE_CODE = (Line.FRAGMENT, Line.COMMENT)
 _ARGUMENTS = r"""\((?:"[^"\r\n]*+"|'[^'\r\n]*+'|[^()"'\r\n]|\([^()\r\n]*+\))*+\)"""
 _CALL = rf"""[A-Za-z_][\w.]*+(?=\(\w+=["'\[{{\w-]){_ARGUMENTS}"""
 _CALLS = re.compile(rf"\[{_CALL}(?:, ?{_CALL}){{0,50}}\](?!\()|(?<![\w.\\])(?=\w{{3}}){_CALL}")
-_FLOW_HINT = re.compile(r"^[ \t]*(?:return|for|while|def)\b", re.MULTILINE)
+_FLOW_HINT = re.compile(r"^[ \t]*(?:return|assert|for|while|if|with|try|def|class)\b", re.MULTILINE)
+_BLOCK_HINT = re.compile(r"^[ \t]*+(?:for|while|if|with|try)\b.*:\r?\n[ \t]", re.MULTILINE)
 _LONGEST_PARSED = 100_000
 _CALL_HINT = re.compile(r"\(\w+=")
 
@@ -99,9 +100,12 @@ def programs(text: str) -> Iterator[range]:
         yield range(len(text) - len(text.lstrip()), len(text.rstrip()))
         return
     doubtful = _SENTENCE_LINE.sub("", "\n" + text)
-    if not _HINT.search(doubtful) and not _START_HINT.search(doubtful):
+    has_block = _BLOCK_HINT.search(text)
+    if not (has_block or _HINT.search(doubtful) or _START_HINT.search(doubtful)):
         return
     lines = list(_lines(text))
+    if has_block:
+        _mark_parsed_paragraphs(text, lines)
     if lines and all(line.kind is Line.FRAGMENT and is_assignment(line.text) for line in lines):
         yield range(lines[0].start, lines[-1].stop)
         return
@@ -123,12 +127,31 @@ def _parses(text: str) -> bool:
     is_short = len(text) < _LONGEST_PARSED and ("\n" in text.strip() or text.startswith(("  ", "\t")))
     if not (is_short and _FLOW_HINT.search(text)) or LITERAL in text:
         return False
+    is_body = text.lstrip("\r\n")[0] in " \t"
     try:
         with warnings.catch_warnings(action="ignore"):
-            tree = ast.parse(f"if 1:\n{text}" if text.lstrip("\r\n")[0] in " \t" else text)
+            tree = ast.parse(f"if 1:\n{text}" if is_body else text)
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return False
-    return any(isinstance(node, ast.Return | ast.For | ast.While | ast.FunctionDef) for node in ast.walk(tree))
+    statements = tree.body[0].body if is_body and isinstance(tree.body[0], ast.If) else tree.body
+    return any(isinstance(one, ast.Return | ast.Assert) or _has_block(one) for one in statements)
+
+
+def _mark_parsed_paragraphs(text: str, lines: list[_SourceLine]) -> None:
+    starts = [index for index, line in enumerate(lines) if line.follows_blank or not index]
+    for first, stop in pairwise([*starts, len(lines)]):
+        paragraph = text[text.rfind("\n", 0, lines[first].start) + 1 : lines[stop - 1].stop]
+        if _BLOCK_HINT.search(paragraph) and _parses(paragraph):
+            for line in lines[first:stop]:
+                line.kind = Line.CODE
+
+
+def _has_block(statement: ast.stmt) -> bool:
+    """Its body begins on a line of its own, unlike that of `if possible: yes`."""
+    body = getattr(statement, "body", None)
+    return isinstance(statement, ast.For | ast.While | ast.FunctionDef) or bool(
+        body and body[0].lineno > statement.lineno
+    )
 
 
 def _reconsider_comments(lines: list[_SourceLine], has_prose: bool) -> None:
