@@ -164,6 +164,8 @@ assert review(candidate({SOURCE!r}, {JAPANESE!r})) == ()
         ("Find gcd(a, b) for them.", "それらのgcd(a,b)を求めます。", "それらの公約数を求めます。"),
         ("Follow node->next to the end.", "node->nextを最後までたどります。", "ノード->次を最後までたどります。"),
         ("Name the person(s) in charge.", "担当者の名前を挙げてください。", "担当者の名前を3つ挙げてください。#担当"),
+        ("Press Ctrl+Shift+P to open it.", "Ctrl + Shift + Pで開きます。", "コントロール+シフト+Pで開きます。"),
+        ("Look in ~/notes for the file.", "ファイルは~/notesにあります。", "ファイルは~/メモにあります。"),
         ("Pass the -v flag to it.", "それに-vフラグを渡します。", "それに詳細フラグを渡します。"),
     ],
 )

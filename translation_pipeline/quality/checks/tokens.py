@@ -16,10 +16,12 @@ _TOKEN = regex.compile(
           [@\#$%&]{{1,2}} [A-Za-z_][A-Za-z\d_]*+ (?:[.-][a-z\d_][A-Za-z\d_]*+)*+ (?:%|;(?<=&[A-Za-z\d_]+;))?
         | (?<![^\s(]) (?:                                           # a sign that prose puts after a word, before one
               --[a-z][a-z\d-]++ | -[a-z](?![\w'’-]) (?<!-[ai])
+            | (?:~|\.\.?) (?:/[A-Za-z\d_-]++)++
             | [:/!?^~] (?!(?:{any_of(FUNCTION_WORDS)})\b) [a-z][a-z\d_]++
           )
         | (?![Aa]\(n\)) [A-Za-z][A-Za-z\d_.]*+ (?:                   # names that a sign of programs joins
               (?:::|[-=]>) [A-Za-z\d_]++ | (?<=[a-z]{{2}}) ==? [a-z]++ (?!\ ?[*+/\d-])
+            | (?<=[A-Z][a-z]++) \+[A-Z][A-Za-z\d]*+
             | \[(?!sic|edit)[a-z]++\] | \( (?!s\)) (?:[a-z](?:,\ ?[a-z])*+)? \)
           )++
         | [A-Za-z][A-Za-z\d_-]++ (?:\.[a-z][A-Za-z\d_]++)++         # a file's or a member's name,
@@ -34,7 +36,7 @@ _TOKEN = regex.compile(
     regex.VERBOSE,
 )
 _HINT = re.compile(
-    r"[@#$%&_A-Z\u2030-\u2fff\U0001f000-\U0010ffff](?:(?<![A-Z])|(?<=[a-z].))|[.:/!?^~=\[][a-z]|[(>:](?<=\S.)\S"
+    r"[@#$%&_A-Z\u2030-\u2fff\U0001f000-\U0010ffff](?:(?<![A-Z])|(?<=[a-z].))|[.:/!?^~=\[][a-z]|[(>:+/](?<=\S.)\S"
     r"|-(?<![^\s(]-)[-a-z]"
 )
 _BLANK = re.compile("_{2,}")
@@ -69,7 +71,7 @@ def _tokens(text: str) -> list[regex.Match[str]]:
 
 def _pattern(token: str) -> str:
     """It may be spaced otherwise after a sign. It is not kept as the beginning of a longer name."""
-    spaced = re.sub(r",(?:\\ )?", "[,、] ?", re.escape(token)).replace("=", " ?= ?")
+    spaced = re.sub(r",(?:\\ )?", "[,、] ?", re.escape(token)).replace("=", " ?= ?").replace(r"\+", r" ?\+ ?")
     return spaced + r"(?![a-z\d])" if token[-1].isascii() and token[-1].isalnum() else spaced
 
 
