@@ -160,14 +160,32 @@ assert review(candidate({SOURCE!r}, {JAPANESE!r})) == ()
         ("Call print() at the end.", "最後にprint()を呼び出します。", "最後に印刷()を呼び出します。"),
         ("Send the /start command.", "/startコマンドを送信します。", "/開始コマンドを送信します。"),
         ("Set debug=true in the file.", "ファイルでdebug = trueを設定します。", "ファイルでデバッグ=真を設定します。"),
-        ("Read items[index] at the end.", "最後にitems[index]を読みます。", "最後に項目[添字]を読みます。"),
+        ("Read items[i] at the end.", "最後にitems[i]を読みます。", "最後に項目[i]を読みます。"),
         ("Find gcd(a, b) for them.", "それらのgcd(a,b)を求めます。", "それらの公約数を求めます。"),
-        ("Follow node->next to the end.", "node->nextを最後までたどります。", "ノード->次を最後までたどります。"),
-        ("Name the person(s) in charge.", "担当者の名前を挙げてください。", "担当者の名前を3つ挙げてください。#担当"),
         ("Press Ctrl+Shift+P to open it.", "Ctrl + Shift + Pで開きます。", "コントロール+シフト+Pで開きます。"),
         ("Look in ~/notes for the file.", "ファイルは~/notesにあります。", "ファイルは~/メモにあります。"),
+        ("He earns $20$/hour there.", "彼はそこで時給$20$を稼ぎます。", "彼はそこで時給$30$を稼ぎます。"),
+        ("**Note:** check the oil.", "**注意：**オイルを確認します。", "**注意：オイルを確認します。"),
+        ("Take a * b * c for the volume.", "体積はa*b*cとします。", "**体積**はa * b * cとします。"),
+        ("Call get_weather for it.", "それには `get_weather` を呼びます。", "それには `get_climate` を呼びます。"),
+        ("Let f(x) be the profit.", "$f(x)$ を利益とします。", "$g(x)$ を利益とします。"),
         ("Pass the -v flag to it.", "それに-vフラグを渡します。", "それに詳細フラグを渡します。"),
     ],
 )
 def test_values_and_names_are_conserved_in_any_spelling(source, right, wrong):
     assert not translation_pipeline.check(source, right) and translation_pipeline.check(source, wrong)
+
+
+@pytest.mark.parametrize(
+    ("source", "translation"),
+    [
+        ("Name the person(s) in charge.", "担当者の名前を挙げてください。"),
+        ("It costs $5 /month for each user.", "ユーザーごとに月5ドルかかります。"),
+        ("Read paragraph(a) of the law first.", "まず法律の(a)項を読んでください。"),
+        ("Paris is the capital[a] of France.", "パリはフランスの首都[a]です。"),
+        ("We travel London->Paris next week.", "来週ロンドン→パリを旅します。"),
+        ("Use Save+Exit to close the window.", "ウィンドウを閉じるには「保存して終了」を使います。"),
+    ],
+)
+def test_words_that_touch_a_sign_are_still_translated(source, translation):
+    assert not translation_pipeline.check(source, translation)

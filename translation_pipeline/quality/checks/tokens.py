@@ -17,12 +17,12 @@ _TOKEN = regex.compile(
         | (?<![^\s(]) (?:                                           # a sign that prose puts after a word, before one
               --[a-z][a-z\d-]++ | -[a-z](?![\w'’-]) (?<!-[ai])
             | (?:~|\.\.?) (?:/[A-Za-z\d_-]++)++
-            | [:/!?^~] (?!(?:{any_of(FUNCTION_WORDS)})\b) [a-z][a-z\d_]++
+            | (?<!\d\ ) [:/!?^~] (?!(?:{any_of(FUNCTION_WORDS)})\b) [a-z][a-z\d_]++
           )
         | (?![Aa]\(n\)) [A-Za-z][A-Za-z\d_.]*+ (?:                   # names that a sign of programs joins
-              (?:::|[-=]>) [A-Za-z\d_]++ | (?<=[a-z]{{2}}) ==? [a-z]++ (?!\ ?[*+/\d-])
-            | (?<=[A-Z][a-z]++) \+[A-Z][A-Za-z\d]*+
-            | \[(?!sic|edit)[a-z]++\] | \( (?!s\)) (?:[a-z](?:,\ ?[a-z])*+)? \)
+              :: [A-Za-z\d_]++ | (?<=[a-z]{{2}}) ==? [a-z]++ (?!\ ?[*+/\d-])
+            | (?:\+[A-Z][a-z]++)*+ \+[A-Z]\d*+ \b                   # keys that are pressed together
+            | \[[i-n]\] | \( (?:[a-z](?:,\ ?[a-z])++ | [i-nt-z])? \)    # variables, unlike a footnote's `[a]`
           )++
         | [A-Za-z][A-Za-z\d_-]++ (?:\.[a-z][A-Za-z\d_]++)++         # a file's or a member's name,
           (?<!\.(?:{any_of(FUNCTION_WORDS)}))                       # and no full stop that lacks its space
@@ -46,7 +46,9 @@ _SIGN = re.compile("[@#\u2300-\u2bff\U0001f000-\U0001ffff]")
 
 
 def check(pair: Pair) -> Finding | None:
-    source, reply = pair.source.prose, pair.reply.prose
+    source, reply = pair.source.text, pair.reply.prose
+    for placeholder in pair.candidate.segment.placeholders:  # not a space: the `/hour` of `$20$/hour` is no command
+        source = source.replace(placeholder, "\ufffc")
     if lost := [source[each.start : each.stop] for each in lost_tokens(source, reply)]:
         return CHECK.finding(f"lost {_some(lost)}")
     added = [one for one in _ADDABLE.findall(reply) if one[0] not in _plain(source)] if _SIGN.search(reply) else []

@@ -20,6 +20,8 @@ from translation_pipeline.text.segment.skeleton import ATOM
 from translation_pipeline.units import shortened
 
 _NUMBER = re.compile(r"\$*\s*(-?\d[\d,.]*?)[.,]?\s*\$*|\\\(\s*(-?\d[\d,.]*)\s*\\\)")
+# CommonMark sees no emphasis in `**注意：**まず`, since no space follows the punctuation.
+_UNPARSED_EMPHASIS = re.compile(r"(\*{1,3}+)([^*\n]++)\1")
 _ADDED_ANCHOR = re.compile(r" \{#[^{}\s]+\}$")
 _PHRASE_SIGN = re.compile("[\x01\x05\x06][\x02\x03]+\x04")
 
@@ -74,7 +76,8 @@ class _ParsedAlignment(Alignment):
         self._source, self._target = source, Layout(SegmentedText(parsed, replace(theirs, budget=10**9)))
         self._is_loose = is_loose
         self._has_items = any(line.marker == "list item" for line in self._target.lines)
-        self._source_has_emphasis = any(line.has_emphasis for line in source.lines)
+        adds_mark = any(translation.count(mark) > source.text.count(mark) for mark in "*_~")  # not `a*b*c` respaced
+        self._may_add_emphasis = adds_mark and not any(line.has_emphasis for line in source.lines)
         self._pairs: list[tuple[list[Line], list[Line]]] = []
         self._gaps: defaultdict[int, list[AssemblyFinding]] = defaultdict(list)
         for ours, others in pair_lines(source, self._target, is_loose):
@@ -126,12 +129,15 @@ class _ParsedAlignment(Alignment):
         pairs = self._atom_pairs[index]
         placeholders = tuple(map(self._options.placeholder.format, range(1, len(pairs) + 1)))
         sides = [{pair[side]: name for pair, name in zip(pairs, placeholders, strict=True)} for side in (0, 1)]
-        source, translation = _prose(ours, sides[0]), _prose(theirs, sides[1])
+        source = _prose(ours, sides[0])
+        translation = _prose(theirs, sides[1], source)
+        if self._is_loose and "*" not in source and any(line.has_emphasis for line in ours):
+            translation = _UNPARSED_EMPHASIS.sub(r"\2", translation)
         terms = tuple(dict.fromkeys(found.term for found in self._options.find_terms(source)))
         findings = self._faults[0].get(index, []) if theirs else [_about("missing", "lost the", ours[0])]
         if theirs and not findings:
             findings = [*_other_block(ours[0], theirs[0], self._has_items), *_exchanged(ours, theirs, pairs)]
-        if any(line.has_emphasis for line in theirs) and not self._source_has_emphasis:
+        if self._may_add_emphasis and any(line.has_emphasis for line in theirs):
             findings = [*findings, AssemblyFinding("changed", "added emphasis, of which the source has none")]
         segments = (*(one for line in ours for one in line.segments), *self._phrase_segments(_span(ours)))
         return Unit(segments, Segment(source, placeholders, terms), translation if theirs else None, tuple(findings))
@@ -213,12 +219,14 @@ def _span(lines: list[Line]) -> range:
     return range(lines[0].where.start, lines[-1].where.stop) if lines else range(0)
 
 
-def _prose(lines: list[Line], names: dict[Kept, str]) -> str:
-    """An atom without a partner leaves only its number, which the other side may have as plain text."""
+def _prose(lines: list[Line], names: dict[Kept, str], plain: str = "") -> str:
+    """An atom without a partner leaves only a number, or what the other side has as `plain` text."""
     atoms = (one for line in lines for one in line.atoms)
 
     def shown(_: re.Match[str]) -> str:
         number = _NUMBER.fullmatch((one := next(atoms)).text)
+        if one not in names and (content := one.text.strip("`$ ")) and content in plain:
+            return content
         return names.get(one) or (number[1] or number[2] if number else one.text if one.kind == "marker" else " ")
 
     return re.sub(ATOM, shown, " ".join(line.prose for line in lines)).strip()
