@@ -116,6 +116,7 @@ def test_a_turn_may_begin_with_any_block():
         ("So $ speed = distance / time $ holds.", ["So [1] holds."]),
         ("Then \\begin{align} ab &= cd \\\\\n- ef &= gh \\end{align} follows.", ["Then [1] follows."]),
         ("Open https://{host}/admin/users now.", ["Open [1] now."]),
+        ("Open https://<host>:<port>/admin/users now.", ["Open [1] now."]),
         ("Which? (A) Swift (B) Kiwi", ["Which? [1] Swift [2] Kiwi"]),
         ('I call get_weather(city="Oslo") now.', ["I call [1] now."]),
         ("See [[Garden Plan]] and [[Seed List|the seeds]] now.", ["See [1] and [2]the seeds[3] now."]),

@@ -20,10 +20,11 @@ CALCULATION = r"<<(?=[^<>\r\n]{0,200}=)[^<>\r\n]{1,200}>>(?:-?\.?\d+(?:[.,]\d+)*
 # Japanese follows an address with no space, so it is part of one only where a path's part begins with it.
 _PATH_PART = rf"""(?:
     [^\s<>"`()\[\]{{}}|\\“”‘’«»…—{UNSPACED}] | (?<=[/=\#])[^\W\x00-\x7f]++ | \([^\s()<>]*+\) | \[\w*+\] | \{{[\w.]++\}}
+  | (?<=[/=:]) <[\w-]++> (?=[/:.?&@])
 )"""
 _PATH = rf"""{_PATH_PART}+(?<![.,;:!?'*_~])"""
 ADDRESS = rf"""(?<![A-Za-z0-9])(?:
-    (?:[A-Za-z][A-Za-z0-9+]{{1,15}}://|www\.|mailto:)(?=[\w/\[{{]){_PATH}
+    (?:[A-Za-z][A-Za-z0-9+]{{1,15}}://|www\.|mailto:)(?=[\w/\[{{<]){_PATH}
   | (?<![._%+-])[A-Za-z0-9][A-Za-z0-9._%+-]{{0,63}}+@[A-Za-z0-9-]++(?:\.[A-Za-z0-9-]++)++
   | (?<![.-])(?:[a-z0-9-]{{1,63}}+\.){{1,8}}(?:com|org|net|edu|gov|io|dev)(?:\.[a-z]{{2}})?(?![A-Za-z0-9-])
     (?:/(?:{_PATH})?)?
