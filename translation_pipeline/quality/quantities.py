@@ -10,7 +10,7 @@ from translation_pipeline.quality.lexicon.number_words import COUNTS
 from translation_pipeline.quality.numerals import han_values
 
 _COUNTS = {"an": 1, "a": 1, "one": 1, **COUNTS["en"]}
-_COUNT = rf"\b(?:{'|'.join(_COUNTS)})"
+_COUNT = rf"\b(?a:{'|'.join(_COUNTS)})"  # ASCII, since `re.I` alone takes a dotless i for an i
 _PARTS = {
     name: value
     for value, name in enumerate(["third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth"], 3)
@@ -20,7 +20,8 @@ _HINT = re.compile(r"[/%％割分¼-¾⅐-⅞]|per ?cent|alf of|thirds?|ths|th o
 _SHARE = re.compile(
     rf"""{_NUMBER}(?:\ ?分の\ ?{_NUMBER}|\ ?[/⁄]\ ?(\d{{1,3}})(?![\d/])
          |(\ ?(?:%|per\ ?cent|パーセント))|割(?:(\d)分|(?![る\d一-九])))
-       | ({_COUNT})(?:[ -]({"|".join(_PARTS)})(?:s\b|\ of\b)|\ (?:in|out\ of)\ ({_COUNT})\b) | (\bhalf\ of\b|半分)""",
+       | ({_COUNT})(?:[ -]((?a:{"|".join(_PARTS)}))(?:s\b|\ of\b)|\ (?:in|out\ of)\ ({_COUNT})\b)
+       | (\bhalf\ of\b|半分)""",
     re.VERBOSE | re.I,
 )
 _NO_SCALE = r"(?![.,]?\d| ?(?:[千万億兆]|hundred|thousand|[a-z]+illion|bn\b))"

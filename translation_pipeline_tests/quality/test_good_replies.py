@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from random import Random
 
 import pytest
 
@@ -189,3 +190,33 @@ def test_values_and_names_are_conserved_in_any_spelling(source, right, wrong):
 )
 def test_words_that_touch_a_sign_are_still_translated(source, translation):
     assert not translation_pipeline.check(source, translation)
+
+
+def test_no_spelling_of_a_quantity_stops_the_check():
+    words = [
+        "a",
+        "five",
+        "six",
+        "nine",
+        "fifteen",
+        "sixty",
+        "Twenty",
+        "hundred",
+        "thirds",
+        "sixth",
+        "of",
+        "in",
+        "half",
+        "hours",
+        "miles",
+        "cents",
+        "5",
+        "1/2",
+        ".5",
+    ]
+    random = Random(0)
+    for _ in range(1500):
+        phrase = "".join(word + random.choice("  -") for word in random.choices(words, k=4))
+        letter, look_alike = random.choice(["iı", "iİ", "sſ", "ss"])
+        source = f"They had {phrase.replace(letter, look_alike)}of them."
+        assert "numbers" in {one.check for one in translation_pipeline.check(source, "彼らは4711時間待ちました。")}

@@ -36,7 +36,7 @@ _TOKEN = regex.compile(
     regex.VERBOSE,
 )
 _HINT = re.compile(
-    r"[@#$%&_A-Z\u2030-\u2fff\U0001f000-\U0010ffff](?:(?<![A-Z])|(?<=[a-z].))|[.:/!?^~=\[][a-z]|[(>:+/](?<=\S.)\S"
+    r"[@#$%&_A-Z\u2030-\u2fff\U0001f000-\U0010ffff](?:(?<![A-Z])|(?<=[a-z].))|[.:/!?^~=\[][a-z]|[(:+/](?<=\S.)\S"
     r"|-(?<![^\s(]-)[-a-z]"
 )
 _BLANK = re.compile("_{2,}")
@@ -51,24 +51,23 @@ def check(pair: Pair) -> Finding | None:
         source = source.replace(placeholder, "\ufffc")
     if lost := [source[each.start : each.stop] for each in lost_tokens(source, reply)]:
         return CHECK.finding(f"lost {_some(lost)}")
-    added = [one for one in _ADDABLE.findall(reply) if one[0] not in _plain(source)] if _SIGN.search(reply) else []
+    if not _SIGN.search(reply):
+        return None
+    known = set(_plain(source))
+    added = [one for one in _ADDABLE.findall(reply) if one[0] not in known]
     return CHECK.finding(f"added {_some(added)}") if added else None
 
 
 def lost_tokens(source: str, translation: str) -> list[range]:
     """Where the source has something that is not a word, and that the translation lacks. In order and apart."""
-    if not (tokens := _tokens(source)):
+    if not (_HINT.search(source) and (tokens := list(_TOKEN.finditer(source)))):
         return []
     kept, counts = _plain(translation), Counter(_plain(token[0]) for token in tokens)
-    # A name may be said once less. Each blank is a question of its own.
-    lost = {
-        one for one, count in counts.items() if len(re.findall(_pattern(one), kept)) < (count if one == "__" else 1)
-    }
+    unmatched = counts.keys() - {token[0] for token in _TOKEN.finditer(kept)}
+    lost = {one for one in unmatched if not re.search(_pattern(one), kept)}
+    if kept.count("__") < counts["__"]:  # A name may be said once less. Each blank is a question of its own.
+        lost.add("__")
     return [range(*token.span()) for token in tokens if _plain(token[0]) in lost]
-
-
-def _tokens(text: str) -> list[regex.Match[str]]:
-    return list(_TOKEN.finditer(text)) if _HINT.search(text) else []
 
 
 def _pattern(token: str) -> str:

@@ -53,12 +53,12 @@ COUNTS = {
     "de": _counting("zwei drei vier fünf sechs sieben acht neun zehn elf zwölf"),
 }
 _DIGIT_WORDS = "|".join(["one", *list(COUNTS["en"])[:8]])
-_TEENS_AND_TENS = "(?:thir|four|fif|six|seven|eigh|nine)teen|(?:twen|thir|for|fif|six|seven|eigh|nine)ty"
+_TEENS, _TENS = "(?:thir|four|fif|six|seven|eigh|nine)teen", "(?:twen|thir|for|fif|six|seven|eigh|nine)ty"
 # Only where it is the whole number.
 _LARGER_COUNT = re.compile(
     rf"(?<![\w-])(?<!dred )(?<!sand )(?<!lion )(?<! and )(?<!ty )(?<!teen )"
-    rf"(?:{_TEENS_AND_TENS})(?:-(?:{_DIGIT_WORDS}))?"
-    rf"(?= (?!hundred|thousand|\w+illion|{_TEENS_AND_TENS}|(?:{_DIGIT_WORDS})\b)[a-z])",
+    rf"(?a:{_TEENS}|{_TENS}(?:-(?:{_DIGIT_WORDS}))?)"
+    rf"(?= (?!hundred|thousand|\w+illion|{_TEENS}|{_TENS}|(?:{_DIGIT_WORDS})\b)[a-z])",
     re.I,
 )
 _HAN_COUNT = re.compile(
