@@ -7,11 +7,10 @@ import re
 from collections.abc import Container
 from dataclasses import dataclass
 from functools import partial
-from typing import cast
 
-from markdown_it.common.utils import isMdAsciiPunct, isPunctChar, isWhiteSpace, normalizeReference
-from markdown_it.rules_inline.balance_pairs import processDelimiters
-from markdown_it.rules_inline.state_inline import Delimiter, StateInline
+from markdown_it import MarkdownIt
+from markdown_it.common.utils import normalizeReference
+from markdown_it.rules_inline import StateInline, emphasis, link_pairs, strikethrough
 
 from translation_pipeline.text.markdown.closers import Closers
 from translation_pipeline.text.markdown.front_matter import escape_spans
@@ -38,6 +37,7 @@ _FIXED = {
 _CLOSERS = {"$$": "$$", r"\(": r"\)", r"\[": r"\]", "<!--": "-->", "<?": "?>", "<![CDATA[": "]]>", "{/*": "*/}"}
 _LONGEST_LABEL = 999
 _BRACES = re.compile(BRACES)
+_PARSER = MarkdownIt()
 
 
 def passage_spans(passage: Passage, references: Container[str]) -> list[Span]:
@@ -70,7 +70,7 @@ class _Scanner:
         self._tags = TagReader(text, self._closers)
         self._spans: list[Span] = []
         self._brackets: list[_Bracket] = []
-        self._delimiters: list[Delimiter] = []
+        self._delimiters: list[range] = []  # runs of `*`, `_` or `~`
         self._last_link = -1
         self._awaited: dict[int, Span] = {}  # the openers of commands and wikilinks, by the start of their closers
 
@@ -83,7 +83,7 @@ class _Scanner:
             spans = self._read(token)
             self._spans += spans
             position = spans[-1].end if spans else token.end()
-        return sorted(self._spans + emphasis_spans(self._delimiters), key=lambda span: span.start)
+        return sorted(self._spans + _emphasis_spans(self._text, self._delimiters), key=lambda span: span.start)
 
     def _read(self, token: re.Match[str]) -> list[Span]:
         start, end = token.span()
@@ -101,7 +101,7 @@ class _Scanner:
             case "tag":
                 return self._tags.read(start)
             case "emphasis":
-                self._delimiters += delimiters(self._text, start, end)
+                self._delimiters.append(range(start, end))
             case "bracket":
                 self._brackets.append(_Bracket(Span(start, end, kind=Kind.LINK), len(self._delimiters)))
             case "title" | "style":
@@ -153,7 +153,7 @@ class _Scanner:
         if not closer:
             return []
         pair(bracket.span, closer)
-        self._spans += emphasis_spans(self._delimiters[bracket.delimiters_before :])
+        self._spans += _emphasis_spans(self._text, self._delimiters[bracket.delimiters_before :])
         del self._delimiters[bracket.delimiters_before :]
         if not bracket.is_image:
             self._last_link = start
@@ -177,38 +177,23 @@ class _Scanner:
 
 def opens_and_closes(before: str, marker: str, after: str) -> tuple[bool, bool]:
     """Whether a run of markers between two characters can open emphasis, and whether it can close it."""
-    space_before, space_after = isWhiteSpace(ord(before)), isWhiteSpace(ord(after))
-    mark_before, mark_after = _is_punctuation(before), _is_punctuation(after)
-    left = not space_after and (not mark_after or space_before or mark_before)
-    right = not space_before and (not mark_before or space_after or mark_after)
-    if marker == "_":
-        return left and (not right or mark_before), right and (not left or mark_after)
-    return left, right
+    # A marker after the run would lengthen it, so another punctuation mark stands for that.
+    scanned = StateInline(before + marker + after.replace(marker, "."), _PARSER, {}, []).scanDelims(1, marker != "_")
+    return scanned.can_open, scanned.can_close
 
 
-def delimiters(text: str, start: int, end: int) -> list[Delimiter]:
-    """Those of one run of markers. Each has its offset in place of a token's number."""
-    marker = text[start]
-    opens, closes = opens_and_closes(text[start - 1] if start else " ", marker, text[end : end + 1] or " ")
-    if not opens and not closes:
+def _emphasis_spans(text: str, runs: list[range]) -> list[Span]:
+    """The markers that pair up, in no order. The parser's own rules decide, and are shown only these runs."""
+    if len(runs) < 2:
         return []
-    if marker == "~":
-        return [Delimiter(ord(marker), 0, at, -1, opens, closes) for at in range(start + (end - start) % 2, end, 2)]
-    return [Delimiter(ord(marker), end - start, at, -1, opens, closes) for at in range(start, end)]
-
-
-def emphasis_spans(candidates: list[Delimiter]) -> list[Span]:
-    """The delimiters that pair up, in no order."""
-    processDelimiters(cast(StateInline, None), candidates)  # it does not use the state
-    spans: list[Span] = []
-    for candidate in candidates:
-        if candidate.end >= 0:
-            width = 2 if candidate.marker == ord("~") else 1
-            first, last = candidate.token, candidates[candidate.end].token
-            spans += Span(first, first + width, kind=Kind.EMPHASIS), Span(last, last + width, kind=Kind.EMPHASIS)
-            pair(*spans[-2:])
-    return spans
-
-
-def _is_punctuation(character: str) -> bool:
-    return isMdAsciiPunct(ord(character)) or isPunctChar(character)
+    state, markers = StateInline(text, _PARSER, {}, []), list[Span]()
+    for run in runs:
+        rule, width = (strikethrough, 2) if text[run.start] == "~" else (emphasis, 1)
+        state.pos, state.pending = run.start, " "  # what lies between two runs
+        rule.tokenize(state, False)
+        markers += (Span(at, at + width, kind=Kind.EMPHASIS) for at in run[len(run) % width :: width])
+    link_pairs(state)
+    for marker, delimiter in zip(markers, state.delimiters, strict=True):
+        if delimiter.end >= 0:
+            pair(marker, markers[delimiter.end])
+    return [marker for marker in markers if marker.partner]
