@@ -2,15 +2,17 @@
 
 import hashlib
 import json
-from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import product
+from operator import attrgetter
 from pathlib import Path
 from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, BaseModel, PositiveInt, ValidationError, model_validator
 
+from translation_pipeline.corpus.fields.paths import SourceText
 from translation_pipeline.corpus.fields.selection import SourceRow
 from translation_pipeline.corpus.folder import cause
 from translation_pipeline.errors import SettingsError
@@ -19,6 +21,7 @@ from translation_pipeline.units import some
 
 CHECK = "corrected"  # how a row's note begins
 _FORM = 'A line is {"source": TEXT, "translation": TEXT} or {"source": TEXT, "drop": true}.'
+_LINE = attrgetter("line")
 TextPlace = tuple[str, int]  # a column, and an index into its cell's texts
 
 
@@ -29,7 +32,7 @@ class Correction(BaseModel):
     translation: str | None = None
     drop: bool = False
     row: str | None = None  # a row's digest, which limits it to that row
-    occurrence: PositiveInt | None = None  # limits it to the first, second, ... of a row's equal texts
+    occurrence: PositiveInt | None = None  # limits it to the first, second, ... of a row's equal texts, and its twins
     target_lang: Annotated[str, AfterValidator(normalise)] | None = None  # limits it to that language
     # What the review page adds:
     decision: str | None = None
@@ -58,6 +61,9 @@ class Corrections:
         self.history = [one for one in lines if one.target_lang in (None, target_lang)]  # replaced lines too
         self._latest = {(one.source, one.row, one.occurrence): one for one in self.history}
         self.sources = {one.source for one in self.history}
+        self._by_scope: defaultdict[tuple[str, str | None], list[Correction]] = defaultdict(list)
+        for one in self.history:
+            self._by_scope[one.source, one.row].append(one)
 
     def __iter__(self) -> Iterator[Correction]:
         return iter(self._latest.values())
@@ -65,24 +71,52 @@ class Corrections:
     def __bool__(self) -> bool:
         return bool(self._latest)
 
-    def matching(self, row: SourceRow) -> list[Correction]:
-        """In the file's order."""
-        found = {one.line: one for own in self._by_text(row).values() for one in own}
-        return [found[line] for line in sorted(found)]
+    def about(self, row: SourceRow) -> list[Correction]:
+        """Every line that applies to the row or did so until another replaced it, in the file's order."""
+        if not self.sources or self.sources.isdisjoint(one.value for cell in row.cells.values() for one in cell.texts):
+            return []
+        copies = Counter(one.value for cell in row.cells.values() for one in cell.texts)
+        lines = (one for scope in product(copies, (None, *row_digests(row))) for one in self._by_scope.get(scope, ()))
+        return sorted((one for one in lines if (one.occurrence or 1) <= copies[one.source]), key=_LINE)
 
     def of_texts(self, row: SourceRow) -> dict[TextPlace, Correction]:
-        """The one that wins for each text that has any."""
-        return {place: max(own, key=lambda one: one.line) for place, own in self._by_text(row).items()}
+        return winners(row, self.about(row))
 
-    def _by_text(self, row: SourceRow) -> dict[TextPlace, list[Correction]]:
-        if not self.sources or self.sources.isdisjoint(one.value for cell in row.cells.values() for one in cell.texts):
-            return {}
-        digest, found = row_digest(row), {}
-        for place, source, occurrence in occurrences(row):
-            keys = product([source], (None, digest), (None, occurrence))
-            if own := [self._latest[key] for key in keys if key in self._latest]:
-                found[place] = own
-        return found
+
+def winners(row: SourceRow, lines: Iterable[Correction]) -> dict[TextPlace, Correction]:
+    """Of the lines about a row, the last for each text. One that names a text also serves the twins that none names."""
+    if not (latest := {(one.source, one.occurrence): one for one in lines}):
+        return {}
+    found = {
+        place: max(own, key=_LINE)
+        for place, source, number in occurrences(row)
+        if (own := [latest[key] for key in ((source, None), (source, number)) if key in latest])
+    }
+    places = text_places(row)
+    for group in twins([row.cells[column].texts[index] for column, index in places]):
+        if named := [one for at in group if (one := found.get(places[at])) and one.occurrence]:
+            last = max(named, key=_LINE)
+            for place in (places[at] for at in group):
+                if not (own_line := found.get(place)) or (not own_line.occurrence and own_line.line < last.line):
+                    found[place] = last
+    return found
+
+
+def text_places(row: SourceRow) -> list[TextPlace]:
+    return [(column, index) for column, cell in row.cells.items() for index in range(len(cell.texts))]
+
+
+def twins(texts: Sequence[SourceText]) -> list[list[int]]:
+    """The texts that several fields share, such as the prompt in both sides of a pair. They are one text.
+
+    What one chat says twice is two texts: its second has the twins that are second in their own fields.
+    """
+    seen: Counter[tuple[str, str]] = Counter()
+    groups: defaultdict[tuple[str, int], list[int]] = defaultdict(list)
+    for index, text in enumerate(texts):
+        seen[text.path, text.value] += 1
+        groups[text.value, seen[text.path, text.value]].append(index)
+    return [group for group in groups.values() if len(group) > 1]
 
 
 def occurrences(row: SourceRow) -> Iterator[tuple[TextPlace, str, int]]:
@@ -95,9 +129,19 @@ def occurrences(row: SourceRow) -> Iterator[tuple[TextPlace, str, int]]:
 
 
 def row_digest(row: SourceRow) -> str:
-    """Of its chosen texts alone, so that it holds in any shard and at any place."""
+    """Of its chosen texts and their existing translations alone, so that it holds in any shard and at any place."""
+    return row_digests(row)[-1]
+
+
+def row_digests(row: SourceRow) -> list[str]:
+    """Those that name the row. The first is of its source, so it names it with any existing translation, or none."""
     texts = {column: [text.value for text in cell.texts] for column, cell in row.cells.items()}
-    return _digest(texts)
+    existing = {
+        column: [*cell.existing, *(text.value for text in cell.unpaired_texts)]
+        for column, cell in row.cells.items()
+        if cell.existing
+    }
+    return [_digest(texts), *([_digest([texts, existing])] if existing else [])]
 
 
 def source_digest(source: str) -> str:

@@ -7,6 +7,7 @@ from translation_pipeline.errors import SettingsError
 from translation_pipeline.pipeline.pipeline import Pipeline
 from translation_pipeline_tests.cli.commands import FAILED, FLAGGED, ask, call, mixed_texts
 from translation_pipeline_tests.project import sentences
+from translation_pipeline_tests.runs import run_steps
 from translation_pipeline_tests.scripted.pseudo_japanese import translate
 from translation_pipeline_tests.scripted.server import verdict
 
@@ -209,3 +210,64 @@ def test_evaluate_and_compare_measure_the_model_and_not_the_person(project):
     assert ask(project, "compare", project.file, project.folder / "other.yaml", "--sample", 12)["better"] == "a"
     lose_the_memory(project)
     assert "No row has both" in call(project, "evaluate", "--reference-column", "japanese").output
+
+
+@pytest.mark.parametrize(
+    ("named", "prompts", "status"),
+    [
+        ({None: MINE}, [MINE] * 3, "ok"),
+        ({1: MINE}, [MINE] * 3, "ok"),
+        ({3: MINE}, [MINE] * 3, "ok"),
+        ({1: MINE, 2: "別の訳。", 3: "別の訳。"}, [MINE, "別の訳。", "別の訳。"], "flagged"),
+        ({1: MINE, 2: "別の訳。", 3: MINE}, [MINE, "別の訳。", MINE], "flagged"),
+    ],
+)
+def test_a_pair_never_leaves_as_ok_with_two_prompts(project, named, prompts, status):
+    asked, good, bad = sentences(3)
+    project.set(columns=["prompt", "chosen", "rejected"], max_flagged_share=1)
+    project.shard("a.parquet", prompt=[asked], chosen=[chat(asked, good)], rejected=[chat(asked, bad)])
+    answers = [{"source": one, "translation": translate(one)} for one in (good, bad)]
+    write(project, *answers, *({"source": asked, "translation": one, "occurrence": at} for at, one in named.items()))
+
+    run_steps(project.settings())
+
+    (row,) = project.rows()
+    assert [row["chosen_ja"][0]["content"], row["prompt_ja"], row["rejected_ja"][0]["content"]] == prompts
+    assert row["translation_status"] == status and ("pair: " in str(row["translation_notes"])) == (status != "ok")
+
+
+@pytest.mark.parametrize(
+    ("columns", "translations", "check"),
+    [
+        ({"a": "A pear.", "b": "An apple."}, ["果物。", "果物。"], "choices"),
+        ({"chosen": "A pear.", "rejected": "An apple."}, ["果物。", "果物。"], "pair"),
+        (
+            {"chosen": "Human: Well?\n\nAssistant: A pear.", "rejected": "Human: Well?\n\nAssistant: No."},
+            ["Human: それで？\n\nAssistant: 梨。", "Human: どう？\n\nAssistant: いいえ。"],
+            "pair",
+        ),
+    ],
+)
+def test_row_checks_read_a_row_that_a_person_has_written_whole(project, columns, translations, check):
+    project.set(columns=list(columns), max_flagged_share=1)
+    project.shard("a.parquet", **{name: [text] for name, text in columns.items()})
+    write(project, *({"source": a, "translation": b} for a, b in zip(columns.values(), translations, strict=True)))
+
+    run_steps(project.settings())
+
+    (row,) = project.rows()
+    assert row["translation_status"] == "flagged" and row["translation_notes"][-1].startswith(f"{check}: ")
+
+
+def test_a_digest_tells_rows_apart_by_their_existing_translation_and_that_of_the_source_names_both(project):
+    project.set(existing={"columns": {"text": "japanese"}}, draft=None, max_flagged_share=1)
+    project.shard("a.parquet", ["Is it heavy?"] * 2, japanese=["重いですか？", "それは重い？"])
+    project.run()
+    line = {"source": "Is it heavy?", "translation": MINE}
+
+    write(project, line | {"row": ask(project, "rows", "--status", "ok")[1]["digest"]})
+    run_steps(project.settings())
+    assert project.column() == ["重いですか？", MINE]
+    write(project, line | {"row": "b5bb75ace2ed3a0c"})
+    run_steps(project.settings())
+    assert project.column() == [MINE, MINE]

@@ -19,7 +19,7 @@ def winners(tmp_path, row, *lines):
     return Corrections(file, "ja").of_texts(row)
 
 
-def test_a_line_applies_to_all_equal_texts_unless_it_names_one(tmp_path):
+def test_a_line_applies_to_all_equal_texts_unless_it_names_one_with_its_twins(tmp_path):
     row = row_of(b=["Yes.", "No.", "Yes."], a="Yes.")
     every, second = (
         {"source": "Yes.", "translation": "はい。"},
@@ -29,8 +29,9 @@ def test_a_line_applies_to_all_equal_texts_unless_it_names_one(tmp_path):
     def applied(*lines):
         return {place: one.translation for place, one in winners(tmp_path, row, *lines).items()}
 
-    assert applied(second | {"row": row_digest(row)}) == {("b", 0): "ええ。"}
-    assert applied(every, second) == {("a", 0): "はい。", ("b", 0): "ええ。", ("b", 2): "はい。"}
+    assert applied(second | {"row": row_digest(row), "occurrence": 3}) == {("b", 2): "ええ。"}
+    assert applied(every, second) == {("a", 0): "ええ。", ("b", 0): "ええ。", ("b", 2): "はい。"}
+    assert applied(second, every | {"occurrence": 1}) == {("a", 0): "はい。", ("b", 0): "ええ。"}
     assert set(applied(second, every).values()) == {"はい。"}
     assert applied(second | {"occurrence": 4}) == applied(second | {"row": "another"}) == {}
 

@@ -35,6 +35,7 @@ class SourceCell:
     existing: Sequence[str | None] = ()  # the translation that the user has, for each of `texts`
     misfit: str | None = None  # why that translation's texts cannot be paired with these
     unpaired: Any = None  # then its whole value, if the output's column can hold it
+    unpaired_texts: Sequence[SourceText] = ()  # and its texts
 
     def replace(self, translations: Sequence[str]) -> Any:
         """The value in its own shape, with one translation for each of `texts`."""
@@ -125,7 +126,8 @@ class Selection:
                 misfit = f"the translation has {counted(len(found), 'text')}, and the source {len(own)}"
                 misfit = misfit if len(found) != len(own) else "the translation's turns have other roles"
                 unpaired = values[holder.column] if fits else None
-                return replace(cell, existing=[None] * len(existing), misfit=misfit, unpaired=unpaired)
+                existing = [None] * len(existing)
+                return replace(cell, existing=existing, misfit=misfit, unpaired=unpaired, unpaired_texts=found)
             for index, text in zip(own, found, strict=False):
                 existing[index] = text.value
         return replace(cell, existing=existing)

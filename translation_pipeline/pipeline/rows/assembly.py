@@ -73,8 +73,6 @@ def assemble(row: Row, settings: Settings) -> TranslatedRow:
     finals = {column: cell.final for column, cell in cells.items()}
     findings += [*row.findings, *row_findings(row, texts, finals, settings)]
     findings += [("", Finding("bad_input", row.errors[""], Severity.FAIL))] if "" in row.errors else []
-    if row.texts and all(text.correction for text in row.texts):  # a person has settled all of it
-        findings = [one for one in findings if one[1].severity is not Severity.FLAG]
     if row.cleared_by:
         findings = [(column, one.cleared(row.cleared_by) if one.is_doubt else one) for column, one in findings]
     status = "skipped" if row.skipped else _STATUSES[max((one.severity for _, one in findings), default=Severity.NOTE)]

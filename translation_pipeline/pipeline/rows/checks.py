@@ -3,9 +3,11 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import takewhile
 from typing import Any
 
 from translation_pipeline import quality
+from translation_pipeline.corpus.corrections import twins
 from translation_pipeline.corpus.fields import calls
 from translation_pipeline.corpus.fields.paths import values_at
 from translation_pipeline.corpus.fields.selection import SourceRow
@@ -15,6 +17,7 @@ from translation_pipeline.quality import Finding, Severity
 from translation_pipeline.settings import Settings
 
 _SYNTAX = re.compile(r"\w\(.*\)|\breturn\b|^\s*[\[{]")
+_TURN = re.compile(r"^(?:Human|User|Assistant) ?[:：]", re.I | re.M)
 
 
 def language_bound(row: Row, settings: Settings) -> tuple[str, Finding] | None:
@@ -56,13 +59,12 @@ def _is_in_code(name: str, whole: str, prose: str) -> bool:
 def row_findings(
     row: Row, texts: Sequence[TranslatedText], finals: Mapping[str, Any], settings: Settings
 ) -> Iterator[tuple[str, Finding]]:
-    """Each with its column. `finals` has the translated cells."""
+    """Each with its column. `finals` has the translated cells. A person's texts must agree like any others."""
     if settings.language_bound == "flag" and (bound := language_bound(row, settings)):
         yield bound
     for choices in row.shape.choices if len(texts) > 1 else ():
         pairs = [(row.texts[at].source.value, final) for at in choices if (final := texts[at].final) is not None]
-        is_settled = all(row.texts[at].correction for at in choices)
-        if pairs and not is_settled and (finding := quality.equal_choices(*zip(*pairs, strict=True))):
+        if pairs and (finding := quality.equal_choices(*zip(*pairs, strict=True))):
             yield row.texts[choices[0]].source.column, finding
     for column, final in finals.items():
         yield from ((column, finding) for finding in _disagreeing(row, texts, column, final, settings))
@@ -103,6 +105,8 @@ def _shifted(row: Row, texts: Sequence[TranslatedText], *sides: list[int]) -> It
         return
     if finals[0] == finals[1] and sources[0] != sources[1]:
         yield Finding("pair", "chosen and rejected differ, but their translations are equal")
+    if (turn := _diverging_turn(row, texts, *sides)) is not None:
+        yield Finding("pair", f"chosen and rejected share {turn[:40]!r}, but its translations differ")
     # What both sides have, such as their prompt, shifts nothing.
     prose = [
         {one.text for at in side for one in row.texts[at].document.segments} | set(own)
@@ -111,3 +115,24 @@ def _shifted(row: Row, texts: Sequence[TranslatedText], *sides: list[int]) -> It
     reverted = [any(texts[at].reverted - other for at in side) for side, other in zip(sides, prose[::-1], strict=True)]
     if reverted[0] != reverted[1]:
         yield Finding("pair", f"only the refinement of {'chosen' if reverted[0] else 'rejected'} was reverted")
+
+
+def _diverging_turn(row: Row, texts: Sequence[TranslatedText], *sides: list[int]) -> str | None:
+    """Of the turns with which both sides begin, the first that has two translations, also in a `prompt` column."""
+    others = {at: group for group in twins([text.source for text in row.texts]) for at in group}
+    for at, other in zip(*sides, strict=False):
+        sources = [row.texts[one].source.value for one in (at, other)]
+        if sources[0] != sources[1]:
+            return _diverging_in_transcripts(sources, [texts[one].final or "" for one in (at, other)])
+        if len({texts[one].final for one in others.get(at, ())} - {None}) > 1:
+            return sources[0]
+    return None
+
+
+def _diverging_in_transcripts(sources: list[str], finals: list[str]) -> str | None:
+    """Each side may be a whole chat in one string."""
+    turns: list[list[str]] = [[turn.strip() for turn in _TURN.split(text)] for text in (*sources, *finals)]
+    if (len(turns[0]), len(turns[1])) != (len(turns[2]), len(turns[3])):
+        return None
+    shared = takewhile(lambda at: turns[0][at] == turns[1][at], range(min(map(len, turns))))
+    return next((turns[0][at] for at in shared if turns[2][at] != turns[3][at]), None)

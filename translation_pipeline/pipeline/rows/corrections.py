@@ -5,7 +5,7 @@ import json
 from collections.abc import Iterator
 from contextlib import suppress
 
-from translation_pipeline.corpus.corrections import Correction, Corrections, effect
+from translation_pipeline.corpus.corrections import Correction, Corrections, effect, winners
 from translation_pipeline.corpus.fields.selection import Selection
 from translation_pipeline.corpus.folder import Folder
 from translation_pipeline.corpus.formats import Shard
@@ -41,7 +41,7 @@ class Matches:
         self._settings = settings
         decisive = [
             [one.model_dump() for one in corrections],
-            settings.model_dump(include={"columns", "csv", "keep", "skip"}),
+            settings.model_dump(include={"columns", "csv", "keep", "skip", "existing"}, mode="json"),
         ]
         self._key = hashlib.sha256(json.dumps(decisive).encode()).hexdigest()
         self._known: dict[str, tuple[str, list[int]]] = {}  # by a shard's fingerprint: the effect, and the lines
@@ -50,17 +50,17 @@ class Matches:
             self._known = json.loads((settings.memory_folder / _CACHE).read_bytes())[self._key]
 
     def effect_on(self, shard: Shard, fingerprint: str) -> str:
-        """As a footer records it."""
+        """As a footer records it. The fingerprint is of the shard, and of the translations that are joined to it."""
         if not self._corrections:
             return ""
         if fingerprint not in self._known:
             selection = Selection(shard, self._settings, strict=False)
-            lines, winners = set[int](), dict[int, Correction]()
+            lines, applied = set[int](), dict[int, Correction]()
             for row in (row for batch in selection.batches() for row in selection.rows_of(batch)):
-                if matching := self._corrections.matching(row):
-                    lines.update(one.line for one in matching)
-                    winners |= {one.line: one for one in self._corrections.of_texts(row).values()}
-            self._known[fingerprint] = effect(winners.values()), sorted(lines)
+                if about := self._corrections.about(row):
+                    lines.update(one.line for one in about)
+                    applied |= {one.line: one for one in winners(row, about).values()}
+            self._known[fingerprint] = effect(applied.values()), sorted(lines)
         self._lines.update(self._known[fingerprint][1])
         return self._known[fingerprint][0]
 

@@ -55,7 +55,7 @@ class StalenessCheck:
             fingerprint = pipeline.fingerprints.of_file(shard.folder, shard.file)
             store = shard.store if isinstance(shard, JoinedShard) else None
             existing = store.fingerprint(pipeline.fingerprints) if store else ""
-        corrections = self.matches.effect_on(shard, fingerprint)
+        corrections = self.matches.effect_on(shard, fingerprint + existing)
         if not (reason := self._reason(shard, footer, fingerprint, existing, corrections)):
             return None
         stale = StaleShard(
