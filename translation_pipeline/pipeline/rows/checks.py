@@ -121,7 +121,7 @@ def _diverging_turn(row: Row, texts: Sequence[TranslatedText], *sides: list[int]
     """Of the turns with which both sides begin, the first that has two translations, also in a `prompt` column."""
     others = {at: group for group in twins([text.source for text in row.texts]) for at in group}
     for at, other in zip(*sides, strict=False):
-        sources = [row.texts[one].source.value for one in (at, other)]
+        sources: list[str] = [row.texts[one].source.value for one in (at, other)]
         if sources[0] != sources[1]:
             return _diverging_in_transcripts(sources, [texts[one].final or "" for one in (at, other)])
         if len({texts[one].final for one in others.get(at, ())} - {None}) > 1:
