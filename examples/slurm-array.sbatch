@@ -13,11 +13,6 @@
 #SBATCH --time=24:00:00
 set -euo pipefail
 
-# The settings name GPU 0. That is this job's own only where Slurm hides the other GPUs.
-if [[ "${CUDA_VISIBLE_DEVICES:-0}" != 0* ]]; then
-    echo "Slurm gave this job GPU $CUDA_VISIBLE_DEVICES and does not hide the others. Use the launcher slurm." >&2
-    exit 2
-fi
 # Slurm has already given the GPU to this job alone, so jobs on one node must not wait for each other's lease.
 export TRANSLATION_LEASE_DIR="${TMPDIR:-/tmp}/translation-pipeline-leases-$SLURM_JOB_ID"
 

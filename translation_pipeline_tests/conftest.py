@@ -54,7 +54,7 @@ def _own_machine_state(tmp_path_factory, monkeypatch):
     state = tmp_path_factory.getbasetemp() / "state" / os.urandom(6).hex()
     monkeypatch.setenv("TRANSLATION_LEASE_DIR", str(state / "leases"))
     monkeypatch.setenv("XDG_STATE_HOME", str(state))
-    for name in ("DAGSTER_HOME", "TRANSLATION_CONFIG", "VLLM_API_KEY"):
+    for name in ("DAGSTER_HOME", "TRANSLATION_CONFIG", "VLLM_API_KEY", "CUDA_VISIBLE_DEVICES"):
         monkeypatch.delenv(name, raising=False)
 
 

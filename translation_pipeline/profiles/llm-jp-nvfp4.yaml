@@ -21,7 +21,7 @@ draft:
     engine: vllm
     launcher: podman
     image: docker.io/vllm/vllm-openai:v0.18.0-cu130   # already pulled or loaded; NVFP4 needs the CUDA 13 build
-    gpus: [0]                # for more GPUs add replicas: tensor parallelism fails for this model
+    replicas: 1              # one for each GPU: tensor parallelism fails for this model
     gpu_memory_utilization: 0.80                 # beside a resident service, see the shared-gpu profile
     max_num_seqs: 8          # `translation-pipeline tune` shows what more would gain
     max_model_len: 32678

@@ -21,8 +21,7 @@ draft:
     engine: vllm
     launcher: podman
     image: docker.io/vllm/vllm-openai:v0.18.0-cu130   # already pulled or loaded; NVFP4 needs the CUDA 13 build
-    replicas: 2              # with 1, the GPUs would share one server by tensor parallelism, which this model fails at
-    gpus: [0, 1]
+    replicas: 2              # one for each GPU: tensor parallelism fails for this model
     gpu_memory_utilization: 0.80
     max_num_seqs: 8          # for each replica
     max_model_len: 8192

@@ -9,6 +9,7 @@ import huggingface_hub
 
 from translation_pipeline.errors import ServerError, SettingsError
 from translation_pipeline.prompts import Family, Question
+from translation_pipeline.serving.allowed_gpus import VARIABLE, taken_gpus
 from translation_pipeline.serving.clients.checked import CheckedClient
 from translation_pipeline.serving.clients.client import Client
 from translation_pipeline.serving.embedding_modules import check_modules
@@ -16,7 +17,7 @@ from translation_pipeline.serving.engines import ENGINES
 from translation_pipeline.serving.gpu_lease import memory_share
 from translation_pipeline.serving.launch_spec import LOOPBACK, LaunchSpec, Placement
 from translation_pipeline.serving.launchers import LAUNCHERS
-from translation_pipeline.serving.nvml import gpu_memory
+from translation_pipeline.serving.nvml import Gpu, gpu_memory
 from translation_pipeline.serving.redaction import find_secrets
 from translation_pipeline.serving.sockets import try_port
 from translation_pipeline.settings import choose
@@ -35,12 +36,18 @@ class Deployment:
         launcher = choose(LAUNCHERS, self.server.launcher, f"{self.name}.server.launcher")
         self.launcher = None if self.server.url else launcher(self.name, self.stage)
         self._refuse_exposure_without_key()
+        if self.launcher and self.server.env.get(VARIABLE):
+            raise SettingsError(f"{self.name}.server.env: leave {VARIABLE} out; name the GPUs in server.gpus.")
 
     def gpus_of(self, replica: int) -> tuple[int, ...]:
+        """As the settings have them, for counting. `local_gpus_of` says which are really taken."""
         return self.server.gpus_of(replica) if self.launcher and self.engine.uses_gpu else ()
 
-    def local_gpus_of(self, replica: int) -> tuple[int, ...]:
-        return self.gpus_of(replica) if self.launcher and self.launcher.on_this_machine else ()
+    def local_gpus_of(self, replica: int) -> tuple[Gpu, ...]:
+        """Raises SettingsError if the settings ask for a GPU that is not this job's."""
+        if not (self.launcher and self.launcher.on_this_machine and (each := len(self.gpus_of(replica)))):
+            return ()
+        return tuple(taken_gpus(self.name, self.server)[replica * each : (replica + 1) * each])
 
     @property
     def key_for_url(self) -> str | None:
@@ -86,6 +93,7 @@ class Deployment:
         spare: set[int] = set()
         while len(spare) < self.engine.spare_ports:
             spare |= {self._port(0)} - {port}
+        local, is_remote = self.local_gpus_of(replica), self.launcher and not self.launcher.on_this_machine
         placement = Placement(
             name=name,
             port=port,
@@ -93,8 +101,8 @@ class Deployment:
             folder=folder,
             scratch=folder,
             key=secrets.token_hex(24),
-            gpus=self.gpus_of(replica),
-            memory_share=memory_share(self.server, self.local_gpus_of(replica)),
+            gpus=self.gpus_of(replica) if is_remote else local,
+            memory_share=memory_share(self.server, local),
             model=str(stage.weights or stage.model),
             lora=str(stage.lora) if stage.lora else None,
             chat_template=str(stage.chat_template) if stage.chat_template else None,

@@ -89,7 +89,7 @@ def footprint(files: ModelFiles) -> Footprint | None:
     return Footprint(weights / GIB, per_token / GIB, config.get("max_position_embeddings"))
 
 
-def check_fit(name: str, stage: StageSettings, gpus: tuple[int, ...], local_gpus: tuple[int, ...]) -> None:
+def check_fit(name: str, stage: StageSettings, gpus: tuple[int, ...], local_gpus: tuple[int | str, ...]) -> None:
     """Raises SettingsError if the memory that the settings ask for cannot hold the model."""
     server, sizes = stage.server, [memory.total / GIB for gpu in local_gpus if (memory := gpu_memory(gpu))]
     total = min(sizes, default=server.gpu_total_gib)

@@ -5,12 +5,13 @@ import os
 import time
 from contextlib import suppress
 from pathlib import Path
+from urllib.parse import quote
 
 from translation_pipeline.corpus.folder import storing
 from translation_pipeline.errors import BusyError, ServerError, SettingsError
 from translation_pipeline.locks import Lock
 from translation_pipeline.log import get_logger
-from translation_pipeline.serving.nvml import GIB, GpuMemory, gpu_memory
+from translation_pipeline.serving.nvml import GIB, Gpu, GpuMemory, gpu_memory, gpu_number
 from translation_pipeline.serving.stats import GpuStats
 from translation_pipeline.serving.supervision.record import end_abandoned_servers
 from translation_pipeline.settings import ServerSettings
@@ -25,11 +26,12 @@ def lease_folder() -> Path:
     return Path(os.environ.get("TRANSLATION_LEASE_DIR") or "/tmp/translation-pipeline-leases")
 
 
-def memory_share(server: ServerSettings, gpus: tuple[int, ...]) -> float | None:
+def memory_share(server: ServerSettings, gpus: tuple[Gpu, ...]) -> float | None:
     """The share of each GPU to wait for and to ask the engine for. `gpus` are those on this machine."""
     if not server.gpu_memory_gib:
         # Never the engine's own default: vLLM 0.35 would take all the free memory.
-        return server.gpu_memory_utilization or (_DEFAULT_SHARE if server.gpus_of(0) else None)
+        has_gpus = server.gpus_of(0) if server.launcher == "slurm" else gpus
+        return server.gpu_memory_utilization or (_DEFAULT_SHARE if has_gpus else None)
     total = min((memory.total / GIB for memory in _memories(gpus).values()), default=server.gpu_total_gib)
     if total is None:
         raise SettingsError(
@@ -42,11 +44,12 @@ def memory_share(server: ServerSettings, gpus: tuple[int, ...]) -> float | None:
 
 
 class GpuLease:
-    def __init__(self, gpus: tuple[int, ...], server: ServerSettings, stats: dict[int, GpuStats]) -> None:
-        self._gpus = tuple(sorted(gpus))  # one order for everybody, so that no two runs wait for each other
+    def __init__(self, gpus: tuple[Gpu, ...], server: ServerSettings, stats: dict[int, GpuStats]) -> None:
+        self._gpus = tuple(sorted(gpus, key=_order))  # one order for everybody, so that no two runs wait for each other
         self._server = server
         self._stats = stats
-        self._locks = [Lock(lease_folder() / f"gpu-{gpu}.lock", f"GPU {gpu}") for gpu in self._gpus]
+        self._numbers = {gpu: gpu_number(gpu) or 0 for gpu in gpus}  # by which the figures are reported
+        self._locks = [Lock(lease_folder() / f"gpu-{quote(str(gpu), '')}.lock", f"GPU {gpu}") for gpu in self._gpus]
         self._our_pids: set[int] = set()
 
     @property
@@ -69,7 +72,7 @@ class GpuLease:
     def observe(self, our_pids: set[int]) -> None:
         for gpu, memory in _memories(self._gpus).items():
             self._our_pids |= our_pids & memory.holders.keys()
-            if stats := self._stats.get(gpu):
+            if stats := self._stats.get(self._numbers[gpu]):
                 stats.now_gib = memory.used_gib
                 stats.peak_gib = max(stats.peak_gib, memory.used_gib)
 
@@ -77,8 +80,9 @@ class GpuLease:
         deadline = time.monotonic() + RETURN_SECONDS
         while True:
             memories = _memories(self._gpus)
-            for gpu in memories.keys() & self._stats.keys():
-                self._stats[gpu].now_gib = self._stats[gpu].after_gib = memories[gpu].used_gib
+            for gpu, memory in memories.items():
+                if stats := self._stats.get(self._numbers[gpu]):
+                    stats.now_gib = stats.after_gib = memory.used_gib
             held = [gpu for gpu, memory in memories.items() if self._our_pids & memory.holders.keys()]
             if not held:
                 self._our_pids.clear()
@@ -109,14 +113,18 @@ class GpuLease:
             await asyncio.sleep(0.5)
         for gpu, memory in memories.items():
             used = memory.used_gib
-            self._stats.setdefault(gpu, GpuStats(round(memory.total / GIB, 2), used, used, used))
+            self._stats.setdefault(self._numbers[gpu], GpuStats(round(memory.total / GIB, 2), used, used, used))
 
 
-def _memories(gpus: tuple[int, ...]) -> dict[int, GpuMemory]:
+def _order(gpu: Gpu) -> tuple[bool, Gpu]:
+    return isinstance(gpu, str), gpu
+
+
+def _memories(gpus: tuple[Gpu, ...]) -> dict[Gpu, GpuMemory]:
     return {gpu: memory for gpu in gpus if (memory := gpu_memory(gpu))}
 
 
-def _shortage(memories: dict[int, GpuMemory], share: float) -> str | None:
+def _shortage(memories: dict[Gpu, GpuMemory], share: float) -> str | None:
     for gpu, memory in memories.items():
         if memory.free < share * memory.total:
             return (

@@ -1,6 +1,7 @@
 """One start of a server: where it runs, which programs start, and how they are cleaned up."""
 
 import json
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, replace
 
 from translation_pipeline.serving.redaction import hide
@@ -13,7 +14,7 @@ class Placement:
     name: str  # unique to this start
     port: int
     key: str = field(repr=False)
-    gpus: tuple[int, ...]
+    gpus: tuple[int | str, ...]
     memory_share: float | None
     model: str  # this and the next two as the server sees them
     lora: str | None
@@ -32,11 +33,23 @@ class Program:
     gpus: list[int] | None = None  # its share, as positions among the server's GPUs; None for all
     on_every_node: bool = False  # otherwise on the first only
     needs_entry_point: bool = False  # in a container, it runs through the image's entry point
+    modules: str | None = None  # a folder from which it must be able to import
+    env_prefix: str = ""  # that carries a variable into its container, even if that starts with a clean environment
 
     def limited_to(self, gpus: list[str]) -> "Program":
         """The program with only its share of the server's `gpus` visible."""
         share = gpus if self.gpus is None else [gpus[position] for position in self.gpus]
-        return replace(self, env=self.env | {"CUDA_VISIBLE_DEVICES": ",".join(share)})
+        return self.with_variable("CUDA_VISIBLE_DEVICES", ",".join(share))
+
+    def with_variable(self, name: str, value: str) -> "Program":
+        return replace(self, env=self.env | {name: value, self.env_prefix + name: value})
+
+    def finding_modules(self, inherited: Mapping[str, str]) -> "Program":
+        """The program with `modules` added to the PYTHONPATH that it would have."""
+        if not self.modules:
+            return self
+        paths = self.modules, self.env.get("PYTHONPATH", inherited.get("PYTHONPATH"))
+        return replace(self, env=self.env | {"PYTHONPATH": ":".join(filter(None, paths))}, modules=None)
 
 
 @dataclass(frozen=True)
@@ -57,6 +70,7 @@ class LaunchSpec:
     ends_all_descendants: bool = True
     secrets: list[str] = field(default_factory=list, repr=False)  # to keep out of the log
     files: dict[str, str] = field(default_factory=dict, repr=False)  # texts by their paths in the cleanup's folder
+    files_are_public: bool = False  # so that a container's other users can read them
     remote_programs: list[Program] = field(default_factory=list)  # what `programs` run on other machines
 
     @property

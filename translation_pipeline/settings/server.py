@@ -68,7 +68,8 @@ class ServerSettings(Section):
     replicas: PositiveInt = 1
     """The most servers that run side by side."""
     gpus: Annotated[list[NonNegativeInt], OneOrMore] = Field(default_factory=list)
-    """GPUs as `nvidia-smi` numbers them, divided evenly among the replicas. Default: one each, from 0. `[]`: none."""
+    """GPUs as `nvidia-smi` numbers them, divided evenly among the replicas. `[]`: none. Default: one each,
+    the first that `CUDA_VISIBLE_DEVICES` allows."""
     gpu_memory_utilization: float | None = Field(None, gt=0, le=1)
     """The share of each GPU's memory to take. Default: 0.9."""
     gpu_memory_gib: PositiveFloat | None = None

@@ -1,9 +1,14 @@
+import json
 import os
 import signal
 from contextlib import suppress
+from pathlib import Path
+from urllib.error import HTTPError
+from urllib.request import Request, urlopen
 
 import psutil
 import pytest
+import yaml
 
 from translation_pipeline_tests.project import MATERIALIZE, living, wait_for
 from translation_pipeline_tests.real_vllm.environment import MODEL, SERVER
@@ -35,6 +40,29 @@ class Watched:
         (found,) = (pid for pid in living(self.pids) if "EngineCor" in psutil.Process(pid).name())
         return found
 
+    def server(self):
+        return psutil.Process(self.engine()).parent()
+
+
+def assert_that_work_needs_the_key(server):
+    words = server.cmdline()
+    key = yaml.safe_load(Path(words[words.index("--config") + 1]).read_text())["api-key"]
+
+    def ask(path, key=None, body=None):
+        headers = {"Content-Type": "application/json"} | ({"Authorization": f"Bearer {key}"} if key else {})
+        url = f"http://127.0.0.1:{words[words.index('--port') + 1]}{path}"
+        try:
+            with urlopen(Request(url, body and json.dumps(body).encode(), headers)) as answer:
+                return answer.status, answer.read()
+        except HTTPError as error:
+            return error.code, b""
+
+    body = {"model": "translator", "prompt": "Hi", "max_tokens": 1}
+    routes = [path for path, verbs in json.loads(ask("/openapi.json", key)[1])["paths"].items() if "post" in verbs]
+    assert {"/invocations", "/tokenize"} < set(routes)
+    assert {ask(path, wrong, body)[0] for path in routes for wrong in (None, "wrong")} == {401}
+    assert [ask("/invocations", key, body)[0], ask("/health")[0], ask("/metrics")[0]] == [200] * 3
+
 
 def test_ctranslate2_drafts_vllm_refines_the_guard_keeps_the_drafts_and_no_process_is_left(project):
     refine = {"model": MODEL, "server": SERVER}
@@ -60,6 +88,7 @@ def test_a_crashed_engine_is_restarted_a_killed_run_leaves_nothing_and_the_next_
     project.shard("a.parquet", TEXTS)
     job = Watched(project)
     job.until_ready(1)
+    assert_that_work_needs_the_key(job.server())
 
     os.kill(job.engine(), signal.SIGKILL)
     job.until_ready(2)

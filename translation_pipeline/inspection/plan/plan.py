@@ -19,7 +19,7 @@ from translation_pipeline.pipeline.stages import Stage
 from translation_pipeline.report.store import earlier_reports
 from translation_pipeline.serving.deployment import Deployment
 from translation_pipeline.serving.footprint import check_fit
-from translation_pipeline.serving.nvml import gpu_memory
+from translation_pipeline.serving.nvml import gpu_count, gpu_memory
 from translation_pipeline.settings import Settings
 
 _REPORTS_READ = 200
@@ -108,9 +108,10 @@ def _look_at_server(deployment: Deployment, plan: Plan, is_needed: bool) -> None
 
     def find_gpus() -> None:
         wanted = [gpu for replica in range(deployment.server.replicas) for gpu in deployment.local_gpus_of(replica)]
-        if None in map(gpu_memory, wanted):
+        sizes = list(map(gpu_memory, wanted))  # raises for one that does not exist
+        if deployment.gpus_of(0) and deployment.server.launcher != "slurm" and not (sizes and gpu_count()):
             plan.warnings.append(
-                f"{deployment.name}.server.gpus: NVML shows no GPU on this machine. "
+                f"{deployment.name}.server.gpus: NVML shows no GPU that this job may use. "
                 "The run would start the server all the same, which fails if the engine needs one."
             )
 

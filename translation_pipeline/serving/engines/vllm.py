@@ -9,6 +9,7 @@ from typing import Any, ClassVar
 from translation_pipeline.errors import SettingsError
 from translation_pipeline.log import get_logger
 from translation_pipeline.prompts import Request
+from translation_pipeline.serving import vllm_guard
 from translation_pipeline.serving.clients.chat_template import ChatTemplate
 from translation_pipeline.serving.clients.client import Client, Load
 from translation_pipeline.serving.clients.openai_protocol import OpenAIClient
@@ -19,7 +20,7 @@ from translation_pipeline.units import some
 
 log = get_logger(__name__)
 ADAPTER_NAME = "adapter"
-_KEY_FILE = "key.yaml"
+_KEY_FILE, _GUARD_MODULE = "key.yaml", "translation_guard"
 _LORA_RANKS = (8, 16, 32, 64, 128, 256, 320, 512)
 # Twelve equal runs of up to 20 tokens: well past a long number, a row of dots or a real refrain.
 _LOOP = {"max_pattern_size": 20, "min_pattern_size": 2, "min_count": 12}
@@ -54,18 +55,22 @@ class Vllm(Engine):
     def programs(self, placement: Placement) -> list[Program]:
         command = self.server.command or ["vllm", "serve"]
         address = ["--host", placement.host, "--port", str(placement.port)]
-        flags, env = self.flags(placement), {"VLLM_NO_USAGE_STATS": "1"}
+        flags = [*self.flags(placement), "--middleware", f"{_GUARD_MODULE}.{vllm_guard.Guard.__name__}"]
+        env = {"VLLM_NO_USAGE_STATS": "1", vllm_guard.DIGEST_VARIABLE: vllm_guard.digest(placement.key.encode())}
         if not self._reads_key_file:
             env["VLLM_API_KEY"] = placement.key
         else:
             flags += ["--config", f"{placement.folder}/{_KEY_FILE}"]
             if "VLLM_API_KEY" in os.environ:  # another server's key, which must stay out of the cache too
                 env["VLLM_API_KEY"] = ""
-        return [Program([*command, placement.model, *address, *flags, *self.server.args], env)]
+        return [
+            Program([*command, placement.model, *address, *flags, *self.server.args], env, modules=placement.folder)
+        ]
 
     def files(self, placement: Placement) -> dict[str, str]:
+        guard = {f"{_GUARD_MODULE}.py": Path(vllm_guard.__file__).read_text("utf-8")}
         # Not in VLLM_API_KEY: 0.18 makes that part of its compile cache's key, and writes it into the cache.
-        return {_KEY_FILE: f'api-key: "{placement.key}"\n'} if self._reads_key_file else {}
+        return guard | ({_KEY_FILE: f'api-key: "{placement.key}"\n'} if self._reads_key_file else {})
 
     def flags(self, placement: Placement) -> list[str]:
         flags = ["--served-model-name", self.served_name, *capacity_flags(self, placement, len(placement.gpus))]

@@ -55,9 +55,12 @@ class Apptainer(Process):
         argv += ["--disable-cache"] if self.server.pull == "always" else []
         for mount in (*self._mounts.specs, f"{placement.folder}:{placement.folder}"):
             argv += _mount_flags(mount)
+        program, prefix = program.finding_modules({}), f"{self.program.upper()}ENV_"
         inside = _DEFAULTS | ({} if "HF_HOME" in program.env else _MOUNTED_CACHE) | program.env
-        env = {f"{self.program.upper()}ENV_{key}": value for key, value in inside.items()}
-        return replace(program, argv=[*argv, *self.server.container_args, self._image, *program.argv], env=env)
+        argv += [*self.server.container_args, self._image, *program.argv]
+        return replace(
+            program, argv=argv, env={prefix + key: value for key, value in inside.items()}, env_prefix=prefix
+        )
 
 
 class Singularity(Apptainer):

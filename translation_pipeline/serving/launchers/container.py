@@ -5,15 +5,18 @@ import re
 import shlex
 import subprocess
 from abc import abstractmethod
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import ClassVar
 
 import platformdirs
 
 from translation_pipeline.errors import SettingsError
+from translation_pipeline.serving.allowed_gpus import VARIABLE
 from translation_pipeline.serving.launch_spec import EVERY_ADDRESS, CleanupSpec, LaunchSpec, Placement, Program
 from translation_pipeline.serving.launchers.launcher import Launcher
 from translation_pipeline.serving.launchers.mounts import HF_HOME, Mounts
+from translation_pipeline.serving.nvml import Gpu, name_for_container
 from translation_pipeline.serving.supervision.record import GRACE_SECONDS
 from translation_pipeline.settings import StageSettings
 
@@ -45,7 +48,7 @@ class Container(Launcher):
         return self.is_exposed
 
     @abstractmethod
-    def gpu_flags(self, gpus: tuple[int, ...]) -> list[str]: ...
+    def gpu_flags(self, gpus: Sequence[Gpu]) -> list[str]: ...
 
     def check(self, programs: list[Program]) -> None:
         client = self.require(self.program, "launcher")
@@ -64,12 +67,15 @@ class Container(Launcher):
 
     def launch_spec(self, programs: list[Program], files: dict[str, str], placement: Placement) -> LaunchSpec:
         program = _as_one_program(programs, len(placement.gpus))
+        is_public = bool(program.modules) and all(name.endswith(".py") for name in files)
+        program = program.finding_modules({})
+        gpus = [name_for_container(gpu) if VARIABLE in os.environ else gpu for gpu in placement.gpus]
         client, name = self.locate(self.program), placement.name
         inherited = {key: os.environ[key] for key in _INHERITED if key in os.environ}
         env = {"HF_HOME": HF_HOME} | inherited | program.env
         by_name = {key: value for key, value in env.items() if not key.startswith(_GIVEN_BY_VALUE)}
         argv = [client, "run", "--rm", "--name", name, f"--pull={self.server.pull}", "--ipc=host"]
-        argv += ["-p", f"127.0.0.1:{placement.port}:{placement.port}", *self.gpu_flags(placement.gpus)]
+        argv += ["-p", f"127.0.0.1:{placement.port}:{placement.port}", *self.gpu_flags(gpus)]
         written = [f"{placement.folder}:{placement.folder}:ro,z"] if files else []
         for mount in (*self._mounts.specs, *written, f"{self._compiled}:/root/.cache/vllm"):
             argv += ["-v", mount]
@@ -83,20 +89,22 @@ class Container(Launcher):
             remains=[client, "ps", "-a", "-q", "--filter", f"name={name}"],
             timeout=_REMOVAL_SECONDS,
         )
-        return LaunchSpec([Program(argv, by_name)], cleanup, ends_all_descendants=False, files=files)
+        return LaunchSpec(
+            [Program(argv, by_name)], cleanup, ends_all_descendants=False, files=files, files_are_public=is_public
+        )
 
 
 class Podman(Container):
     program = "podman"
 
-    def gpu_flags(self, gpus: tuple[int, ...]) -> list[str]:
+    def gpu_flags(self, gpus: Sequence[Gpu]) -> list[str]:
         return [word for gpu in gpus for word in ("--device", f"nvidia.com/gpu={gpu}")]
 
 
 class Docker(Container):
     program = "docker"
 
-    def gpu_flags(self, gpus: tuple[int, ...]) -> list[str]:
+    def gpu_flags(self, gpus: Sequence[Gpu]) -> list[str]:
         # Docker reads the value as CSV, so a list of devices needs quotes of its own.
         devices = f"device={','.join(map(str, gpus))}"
         return ["--gpus", f'"{devices}"' if len(gpus) > 1 else devices] if gpus else []

@@ -1,5 +1,6 @@
 """Runs the engine as processes."""
 
+import os
 from dataclasses import replace
 from typing import ClassVar
 
@@ -19,10 +20,10 @@ class Process(Launcher):
     def launch_spec(self, programs: list[Program], files: dict[str, str], placement: Placement) -> LaunchSpec:
         gpus = [str(gpu) for gpu in placement.gpus]
         ready = []
-        for program in (self.wrap(one, placement).limited_to(gpus) for one in programs):
+        for program in (self.wrap(one, placement).limited_to(gpus).finding_modules(os.environ) for one in programs):
             argv = [self.locate(program.argv[0]), *program.argv[1:]]
             # In bus order CUDA numbers GPUs as NVML does, so the one that was leased is the one that is used.
-            ready.append(replace(program, argv=argv, env=program.env | {"CUDA_DEVICE_ORDER": "PCI_BUS_ID"}))
+            ready.append(replace(program, argv=argv).with_variable("CUDA_DEVICE_ORDER", "PCI_BUS_ID"))
         return LaunchSpec(ready, files=files)
 
     def wrap(self, program: Program, placement: Placement) -> Program:

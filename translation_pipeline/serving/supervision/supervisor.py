@@ -79,6 +79,9 @@ class Supervisor:
                 path.parent.mkdir(parents=True, exist_ok=True)
                 path.touch(0o600)
                 path.write_text(text, "utf-8")
+                if self._spec.files_are_public:
+                    path.chmod(0o644)
+                    path.parent.chmod(0o755)
 
     def _start(self, output: int) -> None:
         for program in self._spec.programs:

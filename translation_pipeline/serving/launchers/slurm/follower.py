@@ -32,7 +32,8 @@ class Follower:
 
     def run(self) -> None:
         # With the mark, a job on this very machine would be killed as a leftover before it could end its server.
-        env = {name: value for name, value in os.environ.items() if name != MARK_VARIABLE}
+        # The GPUs that we were given here say nothing about those of the job's node.
+        env = {name: value for name, value in os.environ.items() if name not in (MARK_VARIABLE, "CUDA_VISIBLE_DEVICES")}
         submitted = subprocess.run(self._sbatch, stdout=subprocess.PIPE, text=True, env=env)
         if submitted.returncode:
             return

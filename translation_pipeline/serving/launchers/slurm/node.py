@@ -54,10 +54,10 @@ class Node:
         spec = LaunchSpec.from_json(self._folder.read(job_folder.SPEC).replace(self._job.head, self._head))
         granted = [gpu for gpu in os.environ.get("CUDA_VISIBLE_DEVICES", "").split(",") if gpu]
         programs = [
-            one
-            if one.gpus is None
-            else one.limited_to(granted or [str(gpu) for gpu in range(max(one.gpus, default=0) + 1)])
-            for one in spec.programs
+            one.limited_to(granted or [str(gpu) for gpu in range(max(one.gpus or [0]) + 1)])
+            if granted or one.gpus is not None
+            else one
+            for one in (program.finding_modules(os.environ) for program in spec.programs)
             if one.on_every_node or self._rank == 0
         ]
         return replace(spec, programs=programs)
