@@ -1,17 +1,40 @@
 """File locks that say who holds them. The kernel frees one when the last process that has it open ends."""
 
+import errno
 import fcntl
 import os
 import socket
 import time
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
+
+import psutil
 
 from translation_pipeline.errors import BusyError
 from translation_pipeline.log import get_logger
 
 log = get_logger(__name__)
+_UNSUPPORTED = (errno.ENOSYS, errno.ENOLCK, errno.EOPNOTSUPP)
+# With these options of NFS and Lustre a lock is granted, but no other machine hears of it.
+_LOCAL_ONLY = {"nolock", "local_lock=all", "local_lock=flock", "local_lock=posix", "localflock"}
+
+
+def lock_fault(folder: Path) -> str | None:
+    """Why a lock in this folder, which need not exist yet, would not keep all others out."""
+    real = next(one for one in (folder.resolve(), *folder.resolve().parents) if os.path.exists(one))  # noqa: PTH110
+    mounts = {Path(mount.mountpoint): mount for mount in psutil.disk_partitions(all=True)}
+    mount = next((mounts[one] for one in (real, *real.parents) if one in mounts), None)
+    if mount and (options := _LOCAL_ONLY.intersection(mount.opts.split(","))):
+        return f"{mount.mountpoint} is mounted with {min(options)}, so its locks do not reach other machines"
+    try:
+        with ExitStack() as stack:
+            stack.callback(os.close, descriptor := os.open(real, os.O_RDONLY))
+            fcntl.flock(descriptor, fcntl.LOCK_SH | fcntl.LOCK_NB)
+    except OSError as error:
+        if error.errno in _UNSUPPORTED:
+            return f"its file system has no locks ({error.strerror})"
+    return None
 
 
 class Lock:
@@ -28,9 +51,11 @@ class Lock:
         descriptor = self._open()
         try:
             fcntl.flock(descriptor, (fcntl.LOCK_SH if self._is_shared else fcntl.LOCK_EX) | fcntl.LOCK_NB)
-        except BlockingIOError:
+        except OSError as error:
             os.close(descriptor)
-            return False
+            if isinstance(error, BlockingIOError):
+                return False
+            raise
         self.descriptor = descriptor
         if self._is_shared:
             return True
@@ -60,6 +85,9 @@ class Lock:
                 fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
             except BlockingIOError:
                 return file.read(1000).decode(errors="replace") or "another run"
+            except OSError as error:
+                if error.errno not in _UNSUPPORTED:
+                    raise
         return None
 
     def release(self) -> None:

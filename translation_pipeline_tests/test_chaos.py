@@ -12,8 +12,10 @@ import pyarrow.parquet as pq
 import pytest
 
 from translation_pipeline.corpus.folder import Folder
+from translation_pipeline.corpus.listing import list_input
 from translation_pipeline.corpus.output.shards import OutputShard
-from translation_pipeline.settings.part import assign
+from translation_pipeline.corpus.parts import own_shards
+from translation_pipeline.settings.part import Part
 from translation_pipeline_tests.project import CLI, Project, sentences, wait_for
 from translation_pipeline_tests.serving.lifecycle import GONE_WITHIN_SECONDS, Lifecycle
 
@@ -49,8 +51,10 @@ def land(project, number):
 
 
 def part_with_the_newest(project, count):
-    sizes = {path.name: path.stat().st_size for path in project.input.iterdir()}
-    return f"{assign(sizes, count)[max(sizes)]}/{count}"
+    settings = project.settings()
+    shards = list_input(settings).shards
+    newest = max(shards, key=lambda shard: shard.name)
+    return next(f"{i}/{count}" for i in range(count) if newest in own_shards(settings.for_part(Part(i, count)), shards))
 
 
 def progress(project):

@@ -15,7 +15,6 @@ from translation_pipeline.corpus.formats import FORMATS, NoRowsError, ReadOption
 from translation_pipeline.corpus.hub import open_folder
 from translation_pipeline.errors import SettingsError, ShardError
 from translation_pipeline.settings import Settings
-from translation_pipeline.settings.part import assign
 from translation_pipeline.units import some
 
 _IGNORED = re.compile(r"(^|/)[._]|(\.(part|partial|tmp|temp|crdownload|download|crc)|~)$|\.tmp\.[a-z.]+$", re.I)
@@ -27,7 +26,6 @@ _GLOB_RULES = glob.GLOBSTAR | glob.IGNORECASE | glob.MATCHBASE | glob.BRACE
 class Listing:
     shards: list[Shard] = field(default_factory=list)
     others: dict[str, str] = field(default_factory=dict)  # chosen by the globs, but no shards: a sentence on each
-    parts: dict[str, int] = field(default_factory=dict)  # each shard's, in a run of one part
     left_out: list[Shard] = field(default_factory=list)  # by the globs
     names: list[str] = field(default_factory=list)  # of all files
 
@@ -89,8 +87,6 @@ def list_input(settings: Settings, opening: bool = True) -> Listing:
             listing.others[file.name] = f"{file.name} is the glossary"
         else:
             listing.shards.append(shard)
-    if settings.part:  # before any file is opened, so that the sensor finds the same
-        listing.parts = assign({shard.name: shard.file.size for shard in listing.shards}, settings.part.count)
     if opening:
         _set_aside_other_files(listing, settings.columns)
         listing.shards = _with_existing(listing.shards, settings)

@@ -16,14 +16,14 @@ from pydantic import TypeAdapter
 from translation_pipeline import quality
 from translation_pipeline.errors import FormatVersionError, StorageError
 from translation_pipeline.log import get_logger
-from translation_pipeline.memory import parts
+from translation_pipeline.memory import files, parts
 from translation_pipeline.memory.outcome import MAX_TRIES, NO_RUN, PIECEWISE, Outcome
 from translation_pipeline.quality import Finding, Severity
 from translation_pipeline.settings import Settings
 
 log = get_logger(__name__)
 FORMAT_VERSION = 1
-_COMMIT_SECONDS = 0.05
+_COMMIT_SECONDS, _LONGEST_COMMIT_SECONDS, _COMMIT_SHARE = 0.05, 5, 0.02
 _EXCERPT_CHARS = 300
 _SCHEMA = f"""
 BEGIN;
@@ -57,24 +57,20 @@ class Memory:
         self._retry_failed = settings.retry_failed
         self._commit_due = 0.0
         try:
-            stored = sqlite3.connect(
-                self.path if writable or self.path.exists() else "", timeout=30, check_same_thread=False
-            )
+            opener = files.open_to_write if writable else files.open_to_read
+            stored = opener(self.path) if writable or self.path.exists() else sqlite3.connect("")
             (version,) = stored.execute("PRAGMA user_version").fetchone()
             if version > FORMAT_VERSION:
                 raise FormatVersionError(self.path, version, FORMAT_VERSION)
             self._database = stored if writable else sqlite3.connect("")
-            self._database.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;" * writable)
             self._database.executescript(_SCHEMA * (not (version and writable)) + _MARKS)
-            self._database.text_factory = stored.text_factory = bytes  # so that one damaged entry stops no query
+            self._database.text_factory = bytes
             for file in parts.part_memories(settings) if writable and not settings.part else ():
                 parts.take_over(file, self._database)
             self._others = [] if writable else [stored]
             for file in parts.other_memories(settings):
-                if writable:
-                    parts.fold_in_log(file)
                 with suppress(sqlite3.Error):  # a whole run has just taken it over
-                    self._others.append(parts.open_unlocked(file))
+                    self._others.append(files.open_to_read(file, with_locks=not writable))
         except sqlite3.Error as error:
             raise self._failure(error) from None
 
@@ -158,7 +154,21 @@ class Memory:
     def commit(self) -> None:
         if self._database.in_transaction:
             self._execute("COMMIT")
-            self._commit_due = time.monotonic() + _COMMIT_SECONDS
+
+    def commit_if_due(self) -> None:
+        """A slow disk gets fewer commits, and a reader's long query puts one off. Neither holds up the requests."""
+        if (began := time.monotonic()) < self._commit_due:
+            return
+        self._execute("PRAGMA busy_timeout = 20")
+        try:
+            self._database.commit()
+            pause = min((time.monotonic() - began) / _COMMIT_SHARE, _LONGEST_COMMIT_SECONDS)
+        except sqlite3.Error as error:
+            if not files.is_busy(error):
+                raise self._failure(error) from None
+            pause = 1
+        self._commit_due = time.monotonic() + max(_COMMIT_SECONDS, pause)
+        self._database.execute(f"PRAGMA busy_timeout = {files.WAIT_SECONDS * 1000}")
 
     def counts(self) -> list[tuple[str, str, int]]:
         """Stage, status and how many."""
@@ -204,8 +214,8 @@ class Memory:
             "UPDATE outcomes SET (status, text, excerpt, reasons, tries) = ('withdrawn', NULL, NULL, '', 0)"
             f" WHERE {_MARKED}"
         )
-        self.commit()
         self._execute("DROP TABLE marked")
+        self.commit()
         self._execute("VACUUM")
         return int(deleted)
 
@@ -217,8 +227,7 @@ class Memory:
 
     def _write(self, statement: str, values: Sequence[Any]) -> None:
         self._execute(statement, values)
-        if time.monotonic() >= self._commit_due:
-            self.commit()
+        self.commit_if_due()
 
     def _execute(self, statement: str, values: Sequence[Any] = ()) -> sqlite3.Cursor:
         try:
@@ -228,6 +237,8 @@ class Memory:
 
     def _select(self, query: str, values: Sequence[Any] = ()) -> list[Any]:
         try:
+            if not self._database.in_transaction:  # or each query would take a lock, which is slow on a network
+                self._database.execute("BEGIN")
             return self._database.execute(query, values).fetchall()
         except sqlite3.Error as error:
             raise self._failure(error) from None
@@ -240,7 +251,9 @@ class Memory:
         return rows
 
     def _failure(self, error: sqlite3.Error) -> StorageError:
-        if isinstance(error, sqlite3.OperationalError):
+        if files.is_busy(error):
+            advice = "Another program has kept it locked. Try again when that has ended."
+        elif isinstance(error, sqlite3.OperationalError):
             advice = "Check that its disk has space and can be written. What was stored before is kept."
         else:
             advice = "Move it away to begin a new one; finished shards are not translated again."

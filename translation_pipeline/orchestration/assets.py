@@ -106,8 +106,9 @@ def _events(context: dg.AssetExecutionContext, result: Result) -> Iterator[Resul
     failed = [check for check in checks if not check.passed]
     # Dagster's own error would name the checks, but neither the files nor the cause.
     faults = [f"{check.check_name}: {check.description}" for check in failed]
-    if is_unfinished := context.has_partition_key and shown.get(metadata.UNFINISHED):
-        faults.append("max_gpu_minutes is reached, and this part is not finished. Materialize it again.")
+    if is_unfinished := context.has_partition_key and shown.get("shards_left"):
+        cause = "max_gpu_minutes is reached" if shown[metadata.UNFINISHED] else "A shard is still changing"
+        faults.append(f"{cause}, and this part is not finished. Materialize it again.")
     if faults and context.has_partition_key:
         context.log_event(dg.AssetObservation(context.asset_key, partition=context.partition_key, metadata=shown))
         yield from failed if is_unfinished else checks

@@ -2,13 +2,14 @@
 
 import hashlib
 import time
+from functools import cache
 
 import dagster as dg
 from pydantic import BaseModel
 
 from translation_pipeline.corpus.folder import File, Folder
-from translation_pipeline.corpus.formats import Shard
 from translation_pipeline.corpus.listing import list_input
+from translation_pipeline.corpus.parts import own_shards
 from translation_pipeline.errors import PipelineError, SettingsError
 from translation_pipeline.orchestration.corpus import Corpus
 from translation_pipeline.orchestration.resource import MAX_RETRIES_TAG, NEWEST_FILE_TAG
@@ -16,7 +17,7 @@ from translation_pipeline.pipeline.locking import active_run
 from translation_pipeline.pipeline.pipeline import Pipeline
 from translation_pipeline.pipeline.scan.shards import scan_shards
 from translation_pipeline.settings import Settings, load_settings
-from translation_pipeline.settings.part import Part, assign
+from translation_pipeline.settings.part import Part
 
 _TICK_SECONDS = 5
 _LONGEST_WAIT_SECONDS = 600  # for an input that never rests; then the shards that do are taken
@@ -40,7 +41,7 @@ def build_sensor(corpus: Corpus, job: dg.JobDefinition, parts: int | None) -> dg
         default_status=dg.DefaultSensorStatus.RUNNING,
         description=__doc__,
     )
-    def new_shards(context: dg.SensorEvaluationContext) -> dg.RunRequest | list[dg.RunRequest] | dg.SkipReason:
+    def new_shards(context: dg.SensorEvaluationContext) -> list[dg.RunRequest] | dg.SkipReason:
         settings = None
         try:
             settings = load_settings(corpus.path)
@@ -53,7 +54,9 @@ def build_sensor(corpus: Corpus, job: dg.JobDefinition, parts: int | None) -> dg
         files = [shard.file for shard in shards]
         decision = _decide(cursor, files, settings, _active_run(context.instance, job.name, settings))
         requests = (
-            _of_parts(decision, shards, settings, parts) if parts and isinstance(decision, dg.RunRequest) else decision
+            _where_needed(decision, settings, parts, _failed(context.instance, corpus.key("translations"), parts))
+            if isinstance(decision, dg.RunRequest)
+            else decision
         )
         context.update_cursor(cursor.model_dump_json())
         return requests
@@ -89,26 +92,44 @@ def _decide(
     return dg.RunRequest(run_key=f"{cursor.requests}-{cursor.requested}", tags=tags)
 
 
-def _of_parts(
-    request: dg.RunRequest, shards: list[Shard], settings: Settings, parts: int
+def _where_needed(
+    request: dg.RunRequest, settings: Settings, parts: int | None, failed: set[str | None]
 ) -> list[dg.RunRequest] | dg.SkipReason:
-    """One run for each part that has a stale shard. A shard that is newer than its output is not even read."""
-    assigned = assign({shard.name: shard.file.size for shard in shards}, parts)
+    """One run for each part that has work, or that has failed: the change may have been to remove its bad shard."""
     newest = float(request.tags[NEWEST_FILE_TAG])
     written = {file.name: file.modified for file in Folder(settings.output).list()}
-    settled = [shard for shard in shards if shard.file.modified <= newest and shard.is_always_data]
-    with_work = {assigned[one.name] for one in settled if one.file.modified > written.get(one.output_name, 0)}
-    try:
-        for index in set(range(parts)) - with_work:
-            pipeline = Pipeline(settings.for_part(Part(index, parts)), needs_weights=False)
-            found = scan_shards(pipeline, newest)
-            with_work |= {index} if found.stale or found.problems else set()
-    except PipelineError as error:
-        raise dg.Failure(str(error)) from None
+    listed = cache(lambda: list_input(settings, opening=bool(parts)).shards)
+
+    def has_work(own: Settings) -> bool:
+        try:
+            if any(  # a shard that is newer than its output is not even read
+                one.is_always_data and written.get(one.output_name, 0) < one.file.modified <= newest
+                for one in own_shards(own, listed())
+            ):
+                return True
+            found = scan_shards(Pipeline(own, needs_weights=False), newest)
+        except PipelineError:  # the run says what is wrong
+            return True
+        return bool(found.stale or found.problems)
+
+    chosen: dict[str | None, Part | None] = (
+        {str(index): Part(index, parts) for index in range(parts)} if parts else {None: None}
+    )
     return [
-        dg.RunRequest(run_key=f"{request.run_key}-{index}", tags=request.tags, partition_key=str(index))
-        for index in sorted(with_work)
+        dg.RunRequest(run_key=f"{request.run_key}-{key or 0}", tags=request.tags, partition_key=key)
+        for key, part in chosen.items()
+        if key in failed or has_work(settings.for_part(part))
     ] or dg.SkipReason("Every shard is up to date.")
+
+
+def _failed(instance: dg.DagsterInstance, output: dg.AssetKey, parts: int | None) -> set[str | None]:
+    """The partitions whose last run failed. None stands for a whole corpus that has not succeeded."""
+    if parts:
+        keys = [str(index) for index in range(parts)]
+        statuses = instance.get_status_by_partition(output, keys, dg.StaticPartitionsDefinition(keys)) or {}
+        return {key for key, status in statuses.items() if status and status.name == "FAILED"}
+    runs = [instance.get_run_by_id(one.asset_entry.last_run_id or "") for one in instance.get_asset_records([output])]
+    return set() if any(run and run.is_success for run in runs) else {None}
 
 
 def _active_run(instance: dg.DagsterInstance, job: str, settings: Settings) -> str | None:

@@ -10,7 +10,7 @@ from typing import Self
 
 from translation_pipeline.corpus.folder import Folder, storing
 from translation_pipeline.errors import BusyError, SettingsError, StorageError
-from translation_pipeline.locks import Lock
+from translation_pipeline.locks import Lock, lock_fault
 from translation_pipeline.log import get_logger
 from translation_pipeline.settings import Settings
 
@@ -26,19 +26,24 @@ class RunLock:
     """
 
     def __init__(self, settings: Settings, run_id: str) -> None:
-        part, is_local = settings.part, "://" not in settings.output
+        if fault := lock_fault(settings.memory_root):
+            raise SettingsError(
+                f"The translation memory cannot be kept safely in {settings.memory_root}: {fault}. Set `memory` to a "
+                "folder on a disk that has locks, such as a local one, and move any memory there. The output may stay."
+            )
+        part, has_locks = settings.part, "://" not in settings.output and not lock_fault(Path(settings.output))
         self.run_id = run_id
         self.holder = f"run {run_id} writing {f'part {part} of ' * bool(part)}{settings.output}"
         self._settings = settings
-        self._mark = None if is_local else _BucketMark(settings)
+        self._mark = None if has_locks else _Mark(settings)
         self._is_taken = False
         output, memory = f"the output {settings.output}", f"the memory {settings.memory_root}"
         self._locks = [
-            *[Lock(Path(settings.output, "_lock"), output, is_shared=bool(part))] * is_local,
+            *[Lock(Path(settings.output, "_lock"), output, is_shared=bool(part))] * has_locks,
             Lock(settings.memory_root / "lock", memory, is_shared=bool(part)),
         ]
         if part:
-            self._locks += [Lock(Path(settings.output, "_parts", str(part), "lock"), f"part {part}")] * is_local
+            self._locks += [Lock(Path(settings.output, "_parts", str(part), "lock"), f"part {part}")] * has_locks
             self._locks += [Lock(settings.memory_folder / "lock", f"the memory {settings.memory_folder}")]
 
     def take(self) -> Self:
@@ -87,8 +92,8 @@ def _part_holders(settings: Settings, is_wanted: Callable[[str], bool]) -> Itera
     return filter(None, (Lock(path, "a part").holder() for path in paths if is_wanted(path.parent.name)))
 
 
-class _BucketMark:
-    """A bucket has no locks. A run renews a file there, which tells other machines of it."""
+class _Mark:
+    """A bucket has no locks, nor have some mounts. A run renews a file there, which tells other machines of it."""
 
     def __init__(self, settings: Settings) -> None:
         self._output, self._part = Folder(settings.output), settings.part

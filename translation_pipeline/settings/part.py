@@ -1,8 +1,6 @@
 """One of several drivers that share a corpus."""
 
-import heapq
 import re
-from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Self
 
@@ -30,12 +28,3 @@ class Part:
     def runs_beside(self, other: str) -> bool:
         """Takes the name of another part, or of the whole. With another count the two would share shards."""
         return other.endswith(f"-of-{self.count}")
-
-
-def assign(sizes: Mapping[str, int], count: int) -> dict[str, int]:
-    """Each shard's part: the largest goes first, to the part that has the least so far."""
-    loads, parts = [(0, index) for index in range(count)], {}
-    for name in sorted(sizes, key=lambda name: (-sizes[name], name)):
-        load, parts[name] = loads[0]
-        heapq.heapreplace(loads, (load + max(sizes[name], 1), parts[name]))
-    return parts

@@ -43,7 +43,7 @@ class Settings(Section):
     output: Location = Field(min_length=1)
     """The folder of translated shards."""
     memory: LocalPath | None = None
-    """The translation memory's folder, on a local disk. Default: `<output>/_memory`."""
+    """The translation memory's folder, on a disk that has file locks. Default: `<output>/_memory`."""
     source_lang: Language
     """The input's language, such as `en`."""
     target_lang: Language

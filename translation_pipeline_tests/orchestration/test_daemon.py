@@ -70,27 +70,32 @@ BACKFILL = """mutation ($partitions: [String!]) {
 
 @pytest.mark.timeout(900)
 @pytest.mark.parametrize("instance", [{"parts": 2, "sensor": {"settle_seconds": 3600}}], indirect=True)
-def test_a_backfill_translates_the_parts_and_a_killed_one_is_rerun_alone(project, instance, free_port):
+def test_a_part_that_failed_or_was_killed_in_a_backfill_is_rerun_alone(project, instance, free_port):
     def backfill(*partitions):
         query = {"query": BACKFILL, "variables": {"partitions": partitions}}
         answer = httpx2.post(f"http://127.0.0.1:{free_port}/graphql", json=query, timeout=120, trust_env=False).json()
         assert answer["data"]["launchPartitionBackfill"]["__typename"] == "LaunchBackfillSuccess", answer
 
-    def succeeded():
-        return sorted(run.tags["dagster/partition"] for run in instance.get_runs() if run.is_success)
+    def ended(status):
+        return sorted(run.tags["dagster/partition"] for run in instance.get_runs() if run.status == status)
 
-    texts = sentences(12)
+    texts = sentences(14)
     project.set_server(gpus=[])
-    project.shard("large.parquet", texts[:10])
-    project.shard("small.parquet", texts[10:])
-    project.server.script({"contains": texts[11], "do": "hang"})
+    shards = {"a": texts[:2], "b": texts[2:11], "c": texts[11:13], "d": texts[13:]}
+    _, largest, *_ = (project.shard(f"{name}.parquet", own) for name, own in shards.items())
+    whole = largest.read_bytes()
+    largest.write_bytes(whole[:99])
     backfill("0", "1")
-    wait_for(lambda: succeeded() == ["0"] and texts[11] in project.server.asked(), 400)
+    wait_for(lambda: (ended(Status.SUCCESS), ended(Status.FAILURE)) == (["0"], ["1"]), 400)
 
+    largest.write_bytes(whole)
+    project.server.script({"contains": texts[10], "do": "hang"})
+    backfill("1")
+    wait_for(lambda: texts[10] in project.server.asked(), 400)
     os.kill(int(re.search(r"process (\d+)", active_run(project.settings()))[1]), signal.SIGKILL)
 
     wait_for(lambda: not project.server.living(), 15)
     project.server.script()
     backfill("1")
-    wait_for(lambda: succeeded() == ["0", "1"], 400)
+    wait_for(lambda: ended(Status.SUCCESS) == ["0", "1"], 400)
     assert project.column() == list(map(translate, texts)) and project.server.asked().count(texts[0]) == 1

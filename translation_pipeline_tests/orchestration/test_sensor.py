@@ -1,4 +1,5 @@
 import os
+import time
 
 import dagster as dg
 import pytest
@@ -116,3 +117,39 @@ def test_with_parts_it_asks_only_for_those_that_have_work(project, monkeypatch):
         project.shard("small.parquet", ["2"])
         tick(), tick()
         assert [request.partition_key for request in tick.requests] == ["1"]
+
+
+@pytest.mark.parametrize("parts", [None, 2])
+@pytest.mark.parametrize("mend", ["restore", "remove"])
+def test_it_repairs_what_failed_and_follows_a_good_run_with_no_idle_one(project, monkeypatch, parts, mend):
+    project.set(parts=parts)
+    files = [project.shard(f"{name}.parquet", ["1"] * rows) for name, rows in zip("abcd", (1, 900, 9, 90), strict=True)]
+    whole = files[1].read_bytes()
+    files[1].write_bytes(whole[:99])
+    with dg.DagsterInstance.ephemeral() as instance:
+        tick = Ticks(project, instance, monkeypatch)
+        job, keys = tick.definitions.resolve_job_def("translate"), ["0", "1"] if parts else [None]
+
+        def succeeds(key):
+            return job.execute_in_process(instance=instance, partition_key=key, raise_on_error=False).success
+
+        assert [key for key in keys if not succeeds(key)] == keys[-1:]
+        files[1].write_bytes(whole) if mend == "restore" else files[1].unlink()
+        tick(), tick()
+        assert [request.partition_key for request in tick.requests] == keys[-1:]
+        assert succeeds(keys[-1]) and len(project.rows()) == (1000 if mend == "restore" else 100)
+
+        project.shard("a.parquet", ["2"])
+        assert succeeds(keys[0])
+        tick()
+        assert tick() == "Every shard is up to date."
+
+
+def test_a_part_that_leaves_a_growing_shard_is_not_materialized(project):
+    project.set(parts=2)
+    os.utime(project.shard("a.parquet", ["1"]), (time.time() + 99,) * 2)
+    job = build_definitions([Corpus(project.file)]).resolve_job_def("translate")
+
+    result = job.execute_in_process(partition_key="0", tags={sensor.NEWEST_FILE_TAG: "1000"}, raise_on_error=False)
+
+    assert not result.success and not result.asset_materializations_for_node("translations")

@@ -107,7 +107,7 @@ def test_a_full_disk_is_a_clear_error_and_loses_nothing_stored(project, full):
     project.set(**{"memory": "memory", full: "small/data"})
     run = shlex.join(map(str, [*CLI, "run"]))
     script = (
-        f"mkdir small; mount -t tmpfs -o size=128k none small; {run}; echo first: $?; "
+        f"mkdir small; mount -t tmpfs -o size={64 if full == 'memory' else 128}k none small; {run}; echo first: $?; "
         f"mount -o remount,size=64m small; {run}; echo second: $?"
     )
 

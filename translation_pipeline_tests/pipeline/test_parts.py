@@ -1,15 +1,16 @@
 import random
-from collections import Counter
 from contextlib import closing
 
 import pandas as pd
 import pytest
 
 from translation_pipeline.corpus.folder import Folder
+from translation_pipeline.corpus.listing import list_input
+from translation_pipeline.corpus.parts import own_shards
 from translation_pipeline.errors import BusyError
 from translation_pipeline.orchestration.in_process import materialize
 from translation_pipeline.pipeline.locking import RunLock
-from translation_pipeline.settings.part import Part, assign
+from translation_pipeline.settings.part import Part
 from translation_pipeline_tests.cli.commands import ask, call, mixed_texts
 from translation_pipeline_tests.project import CLI, sentences, wait_for
 from translation_pipeline_tests.scripted.pseudo_japanese import translate
@@ -27,16 +28,49 @@ def land(project, shards=4):
     return sentences(2 * shards)
 
 
-def test_shards_are_shared_by_size_whatever_their_order():
-    chance = random.Random(0)
-    sizes = {f"{number}.parquet": int(chance.paretovariate(2) * 1000) for number in range(60)}
+def shares(project, count, may_write=True):
+    shards = list_input(settings := project.settings(), opening=False).shards
+    return [
+        {one.name for one in own_shards(settings.for_part(Part(index, count)), shards, may_write)}
+        for index in range(count)
+    ]
 
-    parts, loads = assign(sizes, 4), Counter()
 
-    for name, part in parts.items():
-        loads[part] += sizes[name]
-    assert len(loads) == 4 and max(loads.values()) < 1.05 * min(loads.values())
-    assert assign(dict(reversed(sizes.items())), 4) == parts
+@pytest.mark.parametrize(("shards", "count"), [(4, 2), (8, 4), (7, 3)])
+def test_parts_are_even_and_no_shard_moves_whatever_happens_to_the_files(project, shards, count):
+    chance, seen = random.Random(0), {}
+
+    def add():
+        (project.input / f"{chance.randbytes(4).hex()}.parquet").write_bytes(bytes(chance.randrange(999)))
+
+    for _ in range(shards):
+        add()
+    foreseen = shares(project, count, may_write=False)
+    assert not project.output.exists() and max(map(len, foreseen)) - min(map(len, foreseen)) <= 1
+    assert shares(project, count) == foreseen
+    for _ in range(30):
+        add()
+        chance.choice(sorted(project.input.iterdir())).write_bytes(bytes(chance.randrange(999)))
+        chance.choice(sorted(project.input.iterdir())).unlink()
+        parts = shares(project, count)
+        assert sorted(name for part in parts for name in part) == sorted(one.name for one in project.input.iterdir())
+        assert all(seen.setdefault(name, index) == index for index, part in enumerate(parts) for name in part)
+        assert max(map(len, parts)) - min(map(len, parts)) <= 2
+
+
+def test_no_shard_is_lost_when_parts_share_out_different_listings_at_once(project, monkeypatch):
+    land(project)
+    shards, write, taken = list_input(settings := project.settings()).shards, Folder.write, []
+
+    def overtaken(*arguments):
+        monkeypatch.undo()
+        taken.extend(own_shards(settings.for_part(Part(0, 2)), shards[1:], may_write=True))
+        write(*arguments)
+
+    monkeypatch.setattr(Folder, "write", overtaken)
+    second = own_shards(settings.for_part(Part(1, 2)), shards, may_write=True)
+
+    assert {one.name for one in (*taken, *second)} >= {one.name for one in shards[1:]}
 
 
 def test_parts_make_one_corpus_that_a_plain_run_finds_done(project, tmp_path):
@@ -67,8 +101,8 @@ def test_another_count_or_a_plain_run_asks_for_nothing_again(project, parts):
 
 def test_a_shard_that_moves_to_another_part_brings_its_translations(project):
     project.shard("small.parquet", mixed_texts(project)[:5])
-    run(project, 0, 2)
-    project.shard("large.parquet", list(map(str, range(5000))))
+    run(project, 0, 1)
+    project.shard("large.parquet", ["1"])
     project.set(language_bound="ignore")
 
     report = run(project, 1, 2)
@@ -154,8 +188,8 @@ def test_any_part_finds_what_any_part_has_translated(project):
     project.shard("a.parquet", small)
     project.shard("b.parquet", [*large, small[0]])
     run(project, 0, 2), run(project, 1, 2)
-    project.shard("a.parquet", [*small, *map(str, range(5000))])
-    (project.input / "b.parquet").rename(project.input / "c.parquet")
+    project.shard("a.parquet", large)
+    project.shard("b.parquet", small)
     run(project, 0, 2), run(project, 1, 2)
     project.add_scorer()
 

@@ -185,7 +185,7 @@ class StageRunner:
         stats, context, dispatcher = self._stats, self._context, self._dispatcher
         rows = stats.rows_read + sum(one.rows for name in context.shards if (one := context.scan.stale.get(name)))
         async for seconds in ticks(self._stage.name, stats, dispatcher, rows, context.began):
-            self._memory.commit()
+            self._memory.commit_if_due()
             self._feeding.tick(seconds, len(self._pending) < self._slots)
             if not (self._feeding.is_on or self._pending):
                 dispatcher.close()

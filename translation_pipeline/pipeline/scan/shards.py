@@ -14,6 +14,7 @@ from translation_pipeline.corpus.formats import Shard
 from translation_pipeline.corpus.formats.parquet import ParquetShard
 from translation_pipeline.corpus.listing import Listing, is_ignored, list_input
 from translation_pipeline.corpus.output.shards import Counts, Footer, output_schema, read_footer
+from translation_pipeline.corpus.parts import own_shards
 from translation_pipeline.errors import SettingsError, ShardError
 from translation_pipeline.log import get_logger
 from translation_pipeline.memory import Memory
@@ -135,7 +136,7 @@ def scan_shards(pipeline: Pipeline, newest_file: float = math.inf, may_write: bo
         sources[shard.output_name].append(shard.name)
     written = {file.name for file in output.list() if not is_ignored(file.name)}
     readable, ticker, staleness = list[Shard](), Ticker(), StalenessCheck(pipeline)
-    own = [one for one in listing.shards if not settings.part or listing.parts[one.name] == settings.part.index]
+    own = own_shards(settings, listing.shards, may_write)
     for number, shard in enumerate(own):
         ticker.count("scanning", number, len(own), "shards")
         if shard.file.modified > newest_file:
