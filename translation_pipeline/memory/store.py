@@ -4,7 +4,7 @@ import json
 import sqlite3
 import time
 import uuid
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -56,6 +56,7 @@ class Memory:
         self._writable = writable = run is not None
         self._retry_failed = settings.retry_failed
         self._commit_due = 0.0
+        self._commit_costs = deque([0.0], 3)  # one slow commit may be chance
         try:
             opener = files.open_to_write if writable else files.open_to_read
             stored = opener(self.path) if writable or self.path.exists() else sqlite3.connect("")
@@ -162,7 +163,8 @@ class Memory:
         self._execute("PRAGMA busy_timeout = 20")
         try:
             self._database.commit()
-            pause = min((time.monotonic() - began) / _COMMIT_SHARE, _LONGEST_COMMIT_SECONDS)
+            self._commit_costs.append(time.monotonic() - began)
+            pause = min(min(self._commit_costs) / _COMMIT_SHARE, _LONGEST_COMMIT_SECONDS)
         except sqlite3.Error as error:
             if not files.is_busy(error):
                 raise self._failure(error) from None
