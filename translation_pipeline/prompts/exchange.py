@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from translation_pipeline.text import Segment
+
 Message = dict[str, Any]
 
 
@@ -17,6 +19,7 @@ class Request:
     may_loop: bool = False  # the source repeats itself, so a right reply does too
     to_embed: tuple[str, ...] = ()  # texts whose vectors are wanted, in place of a prompt
     awaited_by: int = 0  # characters of the texts that are sent only after its reply
+    segment: Segment | None = field(default=None, compare=False)  # that the reply should translate
 
     def prompt_bytes(self) -> int:
         if isinstance(self.prompt, str):
@@ -38,6 +41,7 @@ class Reply:
     prompt_tokens: int | None = None
     generation_tokens: int | None = None
     vectors: NDArray[np.float32] | None = None  # a row of length 1 for each text to embed
+    has_thoughts: bool = False  # that the server gave apart from the text
 
     @property
     def finished(self) -> bool:

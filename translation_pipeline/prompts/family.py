@@ -98,7 +98,8 @@ class Family(ABC):
             fields = fields | {"stop": stops[:_MOST_STOPS]}
         budget = self.stage.sampling.max_tokens or self.token_budget(question.segment)
         repeats = repeats_itself(question.segment.text)
-        return Request(self.prompt(question), budget * question.room, fields, repeats, awaited_by=question.awaited_by)
+        prompt, tokens = self.prompt(question), budget * question.room
+        return Request(prompt, tokens, fields, repeats, awaited_by=question.awaited_by, segment=question.segment)
 
     def own_stops(self, question: Question) -> list[str]:
         return []

@@ -151,4 +151,6 @@ def _reply(answer: Any, is_chat: bool) -> Reply:
     choice, usage = answer["choices"][0], answer.get("usage")
     text = choice["message"].get("content") if is_chat else choice["text"]
     counts = (usage.get("prompt_tokens"), usage.get("completion_tokens")) if isinstance(usage, dict) else ()
-    return reply_of("" if text is None else text, choice.get("finish_reason"), *counts)
+    reply = reply_of("" if text is None else text, choice.get("finish_reason"), *counts)
+    thoughts = is_chat and (choice["message"].get("reasoning") or choice["message"].get("reasoning_content"))
+    return replace(reply, has_thoughts=True) if thoughts and str(thoughts).strip() else reply

@@ -31,7 +31,11 @@ class OtherServer:
         self._renamed = {"repetition_penalty": "repeat_penalty"} if kind == LLAMA_CPP else {}
 
     def fitted(self, body: dict[str, Any]) -> dict[str, Any]:
-        return {self._renamed.get(name, name): value for name, value in body.items() if name not in self._left_out}
+        """The switch for thinking is sent only to a model that was seen to think, so it stays."""
+        left_out = self._left_out
+        if "enable_thinking" in (body.get("chat_template_kwargs") or ()):
+            left_out = left_out - {"chat_template_kwargs"}
+        return {self._renamed.get(name, name): value for name, value in body.items() if name not in left_out}
 
     def adapt(self, body: dict[str, Any], error: ErrorResponse) -> bool:
         """Learns from a refusal of one of our own fields. Says whether the request is now worth sending again."""
