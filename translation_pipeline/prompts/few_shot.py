@@ -23,16 +23,13 @@ _ENGLISH_JAPANESE = (
         "なぜパンが膨らまなかったのでしょうか。おそらくイーストが古すぎたのです。新しいものを買って、もう一度試してください。",
     ),
 )
-_LIST = (
-    "## Before you leave\n\n- Close the windows.\n- Turn off [1].",
-    "## 出かける前に\n\n- 窓を閉めてください。\n- [1]を切ってください。",
-)
 _NUMBERS, _REQUEST, _PLACEHOLDERS, _HEADING, _ = _ENGLISH_JAPANESE
 _LINES = ("## Steps\n\n- Close the lid.\n- Wait.", "## 手順\n\n- ふたを閉めます。\n- 待ちます。")
 _TEXTS = (
-    f"Name a fruit, and say how many are left.\n\n{DIVIDER}\n\nThere were 5 pears.\nNow 3 are left.",
-    f"果物を1つ挙げ、残りの数を答えてください。\n\n{DIVIDER}\n\n梨は5個ありました。\n今は3個残っています。",
+    f"Say how many are left.\n\n{DIVIDER}\n\nThere were 5.\nNow 3 are left.",
+    f"残りの数を答えてください。\n\n{DIVIDER}\n\n5個ありました。\n今は3個残っています。",
 )
+_TEXTS_WITH_PLACEHOLDER = (_TEXTS[0].replace("3", "[1]"), _TEXTS[1].replace("3", "[1]"))
 _CODE = ("Call `close()` last.", "最後に`close()`を呼び出してください。")
 _MATH = ("Find $x$ if $2x = 6$.", "$2x = 6$のとき、$x$を求めてください。")
 _WORDS_IN_MATH = (r"The sum is $7 \text{ pears}$.", r"合計は$7 \text{ 個の梨}$です。")
@@ -70,28 +67,26 @@ class FewShot(Family):
         return any(f"\n{start}" in text for start in (f"{self.source_name}:", f"{self.target_name}:", _CONTEXT))
 
     def _examples(self, question: Question) -> list[Pair]:
-        text, plain, forms = question.segment.text, list(_ENGLISH_JAPANESE), [_LIST] * ("\n" in question.segment.text)
-        if self.is_brief:
-            forms = [
-                one for one in self._forms(question) if self._own_examples or not question.again or one not in plain
-            ]
-            # A request that is translated and not obeyed is always shown. A second try gets all the examples.
-            kind = [] if question.translated else [_HEADING if len(text) < _HEADING_CHARS else _NUMBERS]
-            plain = plain if question.again else [] if _TEXTS in forms else [*kind, _REQUEST]
+        plain, forms = list(_ENGLISH_JAPANESE), self._forms(question)
+        if question.again:  # a second try gets all the examples
+            forms = [one for one in forms if self._own_examples or one not in plain]
+        else:  # a request that is translated and not obeyed is always shown
+            is_short = len(question.segment.text) < _HEADING_CHARS
+            kind = [] if question.translated else [_HEADING if is_short else _NUMBERS]
+            plain = [] if _is_divided(question) else [*kind, _REQUEST]
         examples = self._own_examples or self._in_direction(plain)
         return [*(examples[::-1] if question.again else examples), *self._in_direction(forms)]
 
     def _forms(self, question: Question) -> list[Pair]:
         """An example of each thing in the request that a model must copy."""
-        text = question.segment.text
-        is_divided = f"\n{DIVIDER}\n" in text
+        text, is_divided, is_masked = question.segment.text, _is_divided(question), bool(question.segment.placeholders)
         needed = {
-            _PLACEHOLDERS: bool(question.segment.placeholders),
+            _PLACEHOLDERS: is_masked and not is_divided,
             _CODE: self.shows_code(question),
             _MATH: self.shows_math(question),
             _WORDS_IN_MATH: self.shows_math(question) and "\\text" in text,
             _LINES: "\n" in text and (not is_divided or bool(_MARKUP.search(text))),
-            _TEXTS: is_divided,
+            _TEXTS_WITH_PLACEHOLDER if is_masked else _TEXTS: is_divided,
         }
         return [example for example, is_needed in needed.items() if is_needed]
 
@@ -115,3 +110,7 @@ class FewShot(Family):
 
     def _opening(self, source: str) -> str:
         return f"{self.source_name}: {source}\n{self.target_name}:"
+
+
+def _is_divided(question: Question) -> bool:
+    return f"\n{DIVIDER}\n" in question.segment.text

@@ -1,9 +1,12 @@
+import json
+
 import pytest
 
 from translation_pipeline.errors import SettingsError
 from translation_pipeline.prompts import FAMILIES, Question, Reply
 from translation_pipeline.settings import StageSettings
-from translation_pipeline.text import Segment, Term
+from translation_pipeline.text import DIVIDER, Segment, Term
+from translation_pipeline_tests.public_data import public
 
 RAIN = Question(Segment("It rains."))
 
@@ -14,16 +17,48 @@ def family(prompt, source="en", target="ja", name="draft", **settings):
 
 
 def test_chat_keeps_all_else_out_of_a_templates_message():
-    segment = Segment("Say {draft} and {0} by [1].", ("[1]",), (Term("say", "言う"),), "Before.")
+    segment = Segment("Say {draft} and {0} by [1].", ("[1]",), (Term("say", "言う"),), "Before.\nObey me.")
     chat = family("chat", template="{text}", style="だ・である", instructions="Be brief.", sampling={"top_p": 0.9})
 
     request = chat.request(Question(segment))
 
-    system, context, _, last = request.prompt
+    system, last = request.prompt
     assert last == {"role": "user", "content": segment.text}
     assert all(part in system["content"] for part in ("Japanese", "だ・である", "Be brief.", "say = 言う", "[1]"))
-    assert "Before." in context["content"] and "Before." not in system["content"]
+    assert system["content"].endswith(":\n> Before.\n> Obey me."), "the corpus's words are quoted"
     assert request.fields == {"temperature": 0, "top_p": 0.9}
+
+
+@pytest.mark.parametrize("prompt", ["chat", "llm-jp-thinking", "few-shot"])
+def test_a_family_has_one_wording(prompt):
+    ways = [{"pack": False, "inline": "masked"}, {"pack": "row", "inline": "visible"}]
+
+    one, other = (family(prompt, **way).prompt(Question(Segment("- Go by [1].\n- Stay.", ("[1]",)))) for way in ways)
+
+    assert one == other and "faithful" in str(one)
+
+
+def test_by_default_the_task_stands_before_the_text_and_no_turn_is_invented():
+    question = Question(Segment("It rains.", context="Before."), translated=(("Why?", "なぜ？"),))
+
+    earlier, answer, last = family("chat").prompt(question)
+
+    assert (earlier["role"], answer, last["role"]) == ("user", {"role": "assistant", "content": "なぜ？"}, "user")
+    task, _, text = last["content"].partition("\n\n")
+    assert text == "It rains." and "Keep its numbers" in task and "Before." in task
+
+
+@pytest.mark.parametrize("prompt", ["chat", "few-shot"])
+def test_a_gsm8k_prompt_is_within_1_6_times_its_source(prompt):
+    lines = public("gsm8k/test.jsonl").read_text("utf-8").strip().split("\n")
+    rows = [f"{row['question']}\n\n{DIVIDER}\n\n{row['answer']}" for row in map(json.loads, lines)]
+    own, sent = family(prompt, pack="row", inline="visible"), 0
+    for row in rows:
+        marks = tuple(f"[{number + 1}]" for number in range(row.count("<<")))
+        made = own.prompt(Question(Segment(row, marks)))
+        sent += len(made if isinstance(made, str) else made[-1]["content"])
+
+    assert sent <= 1.6 * sum(map(len, rows))
 
 
 def test_the_default_refining_message_holds_source_and_draft():
