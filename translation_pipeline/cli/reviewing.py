@@ -45,7 +45,7 @@ def review(
         if open_browser:
             webbrowser.open(address)
 
-    serve(Desk(load_settings(config), seed), port, announce)
+    serve(Desk(lambda: load_settings(config), seed), port, announce)
 
 
 def rows(
@@ -59,11 +59,11 @@ def rows(
     as_json: JsonOption = False,
 ) -> None:
     """List the output's rows that have a status, each with its shard and its number from 0."""
-    from translation_pipeline.review.index import BAD, Index
+    from translation_pipeline.review.index import Index, statuses_for
     from translation_pipeline.review.rows import shown_rows
     from translation_pipeline.settings import load_settings
 
-    settings, statuses = load_settings(config), [one.value for one in status or ()] or BAD
+    settings, statuses = load_settings(config), [one.value for one in status or ()] or statuses_for(reason)
     found = (
         row
         for shard in Index(settings).shards.values()

@@ -1,100 +1,156 @@
-"""What the review page asks for: a list of rows, one row in full, and the effect of a decision."""
+"""What the review page asks for: a list of rows, each row in full, and the effect of a decision."""
 
+import hashlib
 from collections import Counter
-from contextlib import closing
+from collections.abc import Callable, Sequence
 from itertools import groupby
 from typing import Any
 
-from translation_pipeline.corpus.corrections import Correction, occurrences
-from translation_pipeline.memory import Memory
-from translation_pipeline.pipeline.pipeline import Pipeline
-from translation_pipeline.pipeline.rows.corrections import loss, objection
-from translation_pipeline.review import doubts
-from translation_pipeline.review.decisions import Change, Decision, Decisions
-from translation_pipeline.review.index import Index, Place
-from translation_pipeline.review.lists import Lists, Query
-from translation_pipeline.review.rows import ShownRow, shown_rows
+import pyarrow as pa
+
+from translation_pipeline.corpus.corrections import Correction, row_digest, winners
+from translation_pipeline.corpus.output.shards import STATUS_COLUMN
+from translation_pipeline.review.decisions import Change, Decision, Decisions, Refusal, RowName
+from translation_pipeline.review.doubted import Doubted
+from translation_pipeline.review.index import Index, IndexedShard, Place
+from translation_pipeline.review.lists import PLACES, Filter, Lists, Query
+from translation_pipeline.review.preview import Previewer
+from translation_pipeline.review.rows import StoredRow, stored_rows
+from translation_pipeline.review.search import decided_rows, row_with_digest, rows_with_words
+from translation_pipeline.review.sheet import Sheet, sheet
 from translation_pipeline.settings import Settings
 
-PAGE_ROWS = 20
+
+class Conflict(Exception):
+    """The row is no longer as the write says, so nothing was written."""
+
+    def __init__(self, row: Sheet) -> None:
+        self.row = row
 
 
 class Desk:
-    def __init__(self, settings: Settings, seed: int) -> None:
-        self._settings = settings
-        self._pipeline = Pipeline(settings, needs_weights=False)
-        self._index = Index(settings)
-        self._decisions = Decisions(settings)
-        self._lists = Lists(self._index, self._decisions, seed)
+    def __init__(self, load: Callable[[], Settings], seed: int) -> None:
+        """The settings are read for each request, since the next run will read them too."""
+        self._load, self._seed = load, seed
+        self._index = Index(settings := load())
+        self._lists = Lists(self._index, self._places)
+        self._use(settings)
 
     def overview(self) -> dict[str, Any]:
-        self._index.refresh()
-        counts = {name: one.footer.rows.flagged + one.footer.rows.failed for name, one in self._index.shards.items()}
-        return {
-            "source_lang": self._settings.source_lang,
-            "target_lang": self._settings.target_lang,
-            "file": str(self._decisions.path),
-            "rows": sum(shard.footer.rows.total for shard in self._index.shards.values()),
-            "reasons": self._index.reasons().most_common(),
-            "shards": [[name, count] for name, count in counts.items() if count],
-        }
+        self._refresh()
+        return self._overview()
 
     def page(self, query: Query) -> dict[str, Any]:
-        self._index.refresh()
-        total, places = self._lists.page(query, PAGE_ROWS)
-        rows: dict[Place, ShownRow] = {}
-        for name, own in groupby(sorted(places, key=lambda one: (one.shard, one.row)), lambda one: one.shard):
-            numbers = [place.row for place in own]
-            rows |= {Place(name, row.row): row for row in shown_rows(self._index.shards[name], numbers, self._settings)}
-        with closing(Memory(self._settings)) as memory:
-            shown = [self._shown(rows[place], memory) for place in places]
-        signatures = [shard.footer.signature for shard in self._index.shards.values()]
-        rate = self._decisions.error_rate(signatures)
+        self._refresh()
+        window, rows = self._lists.window(query), dict[Place, StoredRow]()
+        for name, own in groupby(sorted(window.places, key=lambda one: (one.shard, one.row)), lambda one: one.shard):
+            stored = stored_rows(self._index.shards[name], [place.row for place in own], self._settings)
+            rows |= {Place(name, row.number): row for row in stored}
         return {
-            "total": total,
-            "rows": shown,
-            "decided": len({one.row for one in self._decisions.corrections if one.row}),
-            "error_rate": rate and rate.model_dump(),
+            "total": window.total,
+            "at": window.at,
+            "start": window.start,
+            "rows": [one.model_dump() for one in self._sheets([rows[place] for place in window.places])],
+            "overview": self._overview(),
         }
 
     def decide(self, decision: Decision) -> dict[str, Any]:
-        lines, change = self._decisions.add(decision)
-        warnings = [why for line in lines for why in (loss(line), objection(line, self._pipeline.options)) if why]
-        return {"warnings": warnings, "change": change.model_dump()}
-
-    def withdraw(self, digest: str) -> dict[str, Any]:
-        return {"change": self._decisions.withdraw(digest).model_dump()}
+        """Raises Conflict or Refusal."""
+        self._refresh()
+        with self._decisions.locked():
+            (shown,) = self._sheets([row := self._row(decision)])
+            if shown.version != decision.version:
+                raise Conflict(shown)
+            # A row that a person has written tells nothing of the model.
+            is_sampled = decision.is_in_sample and all(one.row for one in self._decisions.corrections.about(row.source))
+            sample = row.shard.footer.signature if is_sampled else None
+            return self._write(row, self._decisions.lines_after(decision, row.source, shown, sample))
 
     def apply(self, change: Change) -> dict[str, Any]:
-        return {"change": self._decisions.apply(change).model_dump()}
+        """Raises Conflict or Refusal."""
+        self._refresh()
+        with self._decisions.locked():
+            if self._decisions.lines_about((row := self._row(change)).source) != change.before:
+                raise Conflict(*self._sheets([row]))
+            return self._write(row, change.after)
 
-    def _shown(self, row: ShownRow, memory: Memory) -> dict[str, Any]:
-        corrections = self._decisions.corrections.of_texts(row.source)
-        numbers = {place: number for place, _, number in occurrences(row.source)}
-        places = [(column, index) for column, cell in row.source.cells.items() for index in range(len(cell.texts))]
-        copies, marked = Counter(text.source for text in row.texts), doubts.marked_texts(row, self._pipeline, memory)
-        texts = [
-            text.model_dump()
-            | {
-                "column": place[0] if len(row.source.cells) > 1 else None,
-                "occurrence": numbers[place] if copies[text.source] > 1 else None,
-                "source_pieces": pieces[0],
-                "translation_pieces": pieces[1],
-                "correction": (one := corrections.get(place)) and one.translation,
-            }
-            for text, place, pieces in zip(row.texts, places, marked, strict=True)
-        ]
-        # A row that a person has written tells nothing of the model.
-        is_sampled = all(one.row for one in corrections.values())
-        return row.model_dump() | {
-            "texts": texts,
-            "reasons": [reason.model_dump() for reason in doubts.reasons(row)],
-            "decision": _decision(list(corrections.values())),
-            "signature": self._index.shards[row.shard].footer.signature if is_sampled else None,
+    def _use(self, settings: Settings) -> None:
+        self._previewer, self._decisions = Previewer(settings), Decisions(settings)
+        self._doubted = Doubted(self._previewer)
+        self._settings = self._index.settings = settings
+
+    def _refresh(self) -> None:
+        if (settings := self._load()) != self._settings:
+            self._use(settings)
+        self._index.refresh()
+        self._decisions.refresh()
+
+    def _overview(self) -> dict[str, Any]:
+        shards, corrections = self._index.shards.values(), self._decisions.corrections
+        reasons = sum((self._doubted.reasons(shard, corrections) for shard in shards), Counter[str]())
+        counts = [[shard.name, len(self._doubted.rows(shard, corrections))] for shard in shards]
+        rates = self._decisions.error_rate(), self._decisions.error_rate({one.footer.signature for one in shards})
+        sources = [self._settings, self._decisions.stamp, *(shard.output.file for shard in shards)]
+        return {
+            "stamp": hashlib.sha256(repr(sources).encode()).hexdigest(),  # changes when any row may have
+            "source_lang": self._settings.source_lang,
+            "target_lang": self._settings.target_lang,
+            "file": str(self._decisions.path),
+            "rows": sum(shard.footer.rows.total for shard in shards),
+            "reasons": reasons.most_common(),
+            "shards": [one for one in counts if one[1]],
+            "decided": len({one.row for one in corrections if one.row}),
+            "error_rate": rates[0] and rates[0].model_dump(),
+            "error_rate_of_these_settings": rates[1] and rates[1].model_dump(),
         }
 
+    def _sheets(self, rows: Sequence[StoredRow]) -> list[Sheet]:
+        sheets = []
+        with self._previewer.opened() as preview:
+            for row in rows:
+                lines = self._decisions.corrections.about(row.source)
+                shown = kept = preview(row, applied := winners(row.source, lines))
+                if any(one.drop for one in applied.values()):  # it is shown with the texts that approving would keep
+                    kept = preview(row, winners(row.source, [one for one in lines if not one.drop]))
+                sheets.append(sheet(shown, kept, lines, row.written[STATUS_COLUMN]))
+        return sheets
 
-def _decision(corrections: list[Correction]) -> str | None:
-    if any(one.drop for one in corrections):
-        return "dropped"
-    return (max(corrections, key=lambda one: one.line).decision or "corrected") if corrections else None
+    def _row(self, name: RowName) -> StoredRow:
+        shard = self._index.shards.get(name.shard)
+        for row in stored_rows(shard, [name.row], self._settings) if shard else ():
+            if row_digest(row.source) == name.digest:
+                return row
+        for shard in sorted(self._index.shards.values(), key=lambda one: one.name != name.shard):
+            if (number := row_with_digest(shard, name.digest, self._settings)) is not None:
+                return next(stored_rows(shard, [number], self._settings))
+        raise Refusal("the output no longer has this row. Its source or the settings have changed.")
+
+    def _write(self, row: StoredRow, after: list[str]) -> dict[str, Any]:
+        before = self._decisions.lines_about(row.source)
+        self._decisions.replace(row.source, after)
+        (shown,) = self._sheets([row])
+        change = Change(shard=shown.shard, row=shown.row, digest=shown.digest, before=before, after=after)
+        return {
+            "row": shown.model_dump(),
+            "change": change.model_dump() if before != after else None,
+            "warnings": self._previewer.warnings(Correction.model_validate_json(one) for one in after[len(before) :]),
+        }
+
+    def _places(self, wanted: Filter) -> pa.Table:
+        shards = [shard for name, shard in self._index.shards.items() if wanted.shard in ("", name)]
+        if wanted.view == "sample":
+            found = [(place.shard, place.row) for place in self._index.sample(self._seed)]
+        elif wanted.view == "decided" or wanted.search:
+            found = [(shard.name, row) for shard in shards for row in self._found(shard, wanted)]
+        else:
+            corrections = self._decisions.corrections
+            tables = [self._doubted.rows(shard, corrections, wanted.reason).drop_columns("notes") for shard in shards]
+            return pa.concat_tables(tables).sort_by("score").select(PLACES.names) if tables else PLACES.empty_table()
+        return pa.table([[name for name, _ in found], [row for _, row in found]], PLACES)
+
+    def _found(self, shard: IndexedShard, wanted: Filter) -> list[int]:
+        corrections, settings = self._decisions.corrections, self._settings
+        filters = [rows_with_words(shard, wanted.search, corrections, settings)] if wanted.search else []
+        filters += [list(decided_rows(shard, corrections, settings))] if wanted.view == "decided" else []
+        filters += [self._doubted.rows(shard, corrections, wanted.reason)["row"].to_pylist()] if wanted.reason else []
+        return sorted(set(filters[0]).intersection(*filters[1:]))

@@ -20,6 +20,7 @@ from translation_pipeline.settings import Settings
 
 log = get_logger(__name__)
 BAD = ("flagged", "failed")
+MENDED = "mended"
 _SAMPLE_ROWS, _SAMPLE_DRAWS = 400, 4000
 
 
@@ -34,12 +35,7 @@ class IndexedShard:
         """`shard`, `row`, `notes`, and `score`: the lower of the row's two, from 0 to 1, and 0 if it failed."""
         if (key := tuple(statuses)) not in self._found:
             self._found[key] = self._read(statuses)
-        table = self._found[key]
-        if not reason:
-            return table
-        notes = table["notes"].combine_chunks()
-        matches = pc.equal(_checks(notes), reason.strip().lower())
-        return table.take(pc.unique(pc.list_parent_indices(notes).filter(matches)))
+        return with_reason(self._found[key], reason)
 
     @cached_property
     def is_ok(self) -> pa.ChunkedArray:
@@ -91,17 +87,6 @@ class Index:
             if one.footer.source == source.name:
                 self.shards[source.name] = one
 
-    def reasons(self) -> Counter[str]:
-        """The flagged and failed rows that have each."""
-        counts: Counter[str] = Counter()
-        for shard in self.shards.values():
-            notes = shard.rows(BAD)["notes"].combine_chunks()
-            pairs = pa.table({"check": _checks(notes), "row": pc.list_parent_indices(notes)})
-            for one in pairs.group_by("check").aggregate([("row", "count_distinct")]).to_pylist():
-                counts[one["check"]] += one["row_count_distinct"]
-        del counts["more"]
-        return counts
-
     def sample(self, seed: int) -> Iterator[Place]:
         """Random `ok` rows, in random order. They are drawn among all rows, so that a new status moves no other."""
         sizes = {name: shard.footer.rows.total for name, shard in self.shards.items()}
@@ -111,6 +96,27 @@ class Index:
             if taken < _SAMPLE_ROWS and (shard.footer.rows.ok == sizes[place[0]] or shard.is_ok[place[1]].as_py()):
                 taken += 1
                 yield Place(*place)
+
+
+def statuses_for(reason: str | None) -> tuple[str, ...]:
+    """Those of the rows to look at. A mended row is one, though it has become ok."""
+    return ("ok", *BAD) if (reason or "").strip().lower() == MENDED else BAD
+
+
+def with_reason(rows: pa.Table, reason: str | None) -> pa.Table:
+    if not reason:
+        return rows
+    notes = rows["notes"].combine_chunks()
+    matches = pc.equal(_checks(notes), reason.strip().lower())
+    return rows.take(pc.unique(pc.list_parent_indices(notes).filter(matches)))
+
+
+def reason_counts(rows: pa.Table) -> Counter[str]:
+    """The rows that have each."""
+    notes = rows["notes"].combine_chunks()
+    pairs = pa.table({"check": _checks(notes), "row": pc.list_parent_indices(notes)})
+    counted = pairs.group_by("check").aggregate([("row", "count_distinct")]).to_pylist()
+    return Counter({one["check"]: one["row_count_distinct"] for one in counted if one["check"] != "more"})
 
 
 def _checks(notes: pa.ListArray) -> pa.Array:

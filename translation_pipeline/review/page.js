@@ -1,257 +1,190 @@
-// Corpus text reaches the page only as text nodes.
-const $ = (id) => document.getElementById(id);
+// Asks the server, and turns keys into decisions. It keeps no state of a row but what is being typed.
 const token = new URLSearchParams(location.search).get("token");
-const PAGE_ROWS = Number(document.body.dataset.pageRows);
 const FILTERS = ["view", "reason", "shard", "search"];
-const state = { overview: null, page: null, at: 0, isEditing: false, showsDrafts: false, listId: null, doubt: 0 };
+const WATCH_MILLISECONDS = 5000;
 // The changes that can be undone and redone, each with its row's place. They outlast a reload.
-const changes = JSON.parse(sessionStorage.getItem("changes")) ?? { undo: [], redo: [] };
-let lastAction = Promise.resolve();
+const changes = JSON.parse(sessionStorage.getItem("history")) ?? { undo: [], redo: [] };
+let lastAction = Promise.resolve(), interruptions = 0;
 
-const current = () => state.page?.rows[state.at % PAGE_ROWS];
-const latest = (text) => text.correction ?? text.translation;
-const percent = (share) => `${(100 * share).toFixed(1)}%`;
-const editKey = () => `edit ${current().digest}`;
+const editorKey = () => `editor ${current().digest}`;
+const keepEditor = () => sessionStorage.setItem(editorKey(), JSON.stringify(state.editor)); // a reload keeps it
+const named = (row) => `${row.shard}, row ${row.row}`;
+const at = (row, place) => ({ ...place, from_shard: row.shard, from_row: row.row });
+const here = () => (current() ? at(current(), { ...state.page.list, at: state.page.at }) : state.page.list);
 
-function make(tag, className, ...children) {
-  const element = document.createElement(tag);
-  element.className = className;
-  element.append(...children);
-  return element;
-}
-
-function say(text, kind = "") {
-  Object.assign($("message"), { textContent: text, className: kind });
-}
-
-async function ask(path, method = "GET", body = undefined) {
-  const response = await fetch(path, { method, body: JSON.stringify(body), headers: { "X-Token": token } });
-  if (!response.ok) throw new Error(await response.text());
-  return response.json();
+async function ask(path, body = undefined) {
+  const response = await fetch(path, { method: body ? "POST" : "GET", body: JSON.stringify(body), headers: { "X-Token": token } });
+  if (!response.ok && response.status !== 409) throw new Error(await response.text());
+  return { ...(await response.json()), isConflict: !response.ok };
 }
 
 // One at a time, so that quick keys each act on the row that the one before has led to.
 function act(action) {
-  lastAction = lastAction.then(action).catch((error) => say(`Not done: ${error.message}`, "error"));
+  const before = interruptions;
+  lastAction = lastAction.then(() => before === interruptions && action()).catch((error) => interrupt(`Not done: ${error.message}`, "error"));
 }
 
-const place = () => String(new URLSearchParams([...FILTERS.map((id) => [id, $(id).value]), ["list_id", state.listId], ["at", state.at]]));
-const newListId = () => Math.random().toString(36).slice(2);
-
-function goTo(where) {
-  const kept = new URLSearchParams(where);
-  for (const id of FILTERS) $(id).value = kept.get(id) ?? $(id).value;
-  state.listId = kept.get("list_id") ?? newListId();
-  return load(Number(kept.get("at")) || 0);
+// The keys that are waiting were meant for another row, so they are forgotten.
+function interrupt(message, kind) {
+  interruptions += 1;
+  say(message, kind);
 }
 
-async function load(at, staysInPlace = false) {
-  const query = new URLSearchParams([...FILTERS.map((id) => [id, $(id).value]), ["list_id", state.listId]]);
-  const page = await ask(`/rows?${query}&start=${at - (at % PAGE_ROWS)}`);
-  if (at >= page.total && at > 0) return load(Math.max(page.total - 1, 0));
-  Object.assign(state, { page, at });
-  history.replaceState(null, "", `#${place()}`);
-  state.isEditing = Boolean(current() && sessionStorage.getItem(editKey()));
-  draw();
-  if (!staysInPlace) showDoubt(0);
-  if (state.isEditing) focusAtDoubt();
+async function fetchPage(place, step = 0) {
+  const list = Object.fromEntries([...FILTERS, "list_id"].map((id) => [id, place[id]]));
+  state.page = { ...(await ask(`/rows?${new URLSearchParams({ ...place, step })}`)), list };
+  for (const id of ["view", "search"]) if ($(id) !== document.activeElement) $(id).value = list[id];
+  for (const id of ["reason", "shard"]) setOptions(id, [], list[id]);
+  history.replaceState(null, "", `#${new URLSearchParams(here())}`);
+  drawHeader();
 }
 
-// Each doubted place once: on the side of its text that has more marks.
-function doubts() {
-  return [...$("row").querySelectorAll(".turn")].flatMap((turn) => {
-    const [source, translation] = [1, 2].map((side) => [...turn.children[side].querySelectorAll("mark")]);
-    return translation.length >= source.length ? translation : source;
+async function load(place, step = 0) {
+  await fetchPage(place, step);
+  const editor = current() ? JSON.parse(sessionStorage.getItem(editorKey())) : null;
+  Object.assign(state, { editor, seen: editor?.version ?? current()?.version, isClosing: false, refused: null, doubt: 0 });
+  say("");
+  drawRow();
+  showDoubt(0);
+  if (editor) focusEditor(turnInView());
+}
+
+// After a write, which stands even if the page cannot go on. Returns whether it could.
+async function loadAfter(message, kind, place, step = 0) {
+  try {
+    await load(place, step);
+    say(message, kind);
+  } catch (error) {
+    Object.assign(state, { editor: null, isClosing: false });
+    drawRow();
+    interrupt(`${message} But the rows cannot be read now: ${error.message}`, "error");
+  }
+}
+
+// Shows what runs, other tabs and the file have changed. `seen` stays, so that no key replaces what was not read.
+async function watch() {
+  if (!state.page || document.hidden || (await ask("/overview")).stamp === state.page.overview.stamp) return;
+  act(async () => {
+    const { page } = state, before = current(), [row, editor] = [JSON.stringify(before), state.editor];
+    await fetchPage(here());
+    if (editor) state.page = { ...page, overview: state.page.overview };
+    else if (JSON.stringify(current()) !== row) redraw();
+    if (!before) state.seen = current()?.version;
+    else if (current() && current().version !== before.version) say(`${changedTo(current())}.`, "warning");
   });
-}
-
-function showDoubt(number) {
-  const marks = doubts(), main = document.querySelector("main");
-  state.doubt = marks.length ? number % marks.length : 0;
-  for (const mark of marks) mark.classList.toggle("current", mark === marks[state.doubt]);
-  if (!number) main.scrollTop = 0;
-  const box = marks[state.doubt]?.getBoundingClientRect();
-  if (box && (box.top < $("bar").getBoundingClientRect().bottom || box.bottom > main.getBoundingClientRect().bottom)) {
-    marks[state.doubt].scrollIntoView({ block: box.height > main.clientHeight / 2 ? "nearest" : "center" });
-  }
-}
-
-// The turn to edit: that of the current doubt if it is in view, or else the first in view.
-function turnInView() {
-  const top = $("bar").getBoundingClientRect().bottom, bottom = document.querySelector("main").getBoundingClientRect().bottom;
-  const shown = [...$("row").querySelectorAll(".turn")].filter((turn) => {
-    const box = turn.getBoundingClientRect();
-    return box.bottom > top + 20 && box.top < bottom;
-  });
-  return shown.find((turn) => turn.querySelector("mark.current")) ?? shown[0];
-}
-
-// Draws the row again, and keeps the turn in view where it is.
-function redraw() {
-  const turns = () => [...$("row").querySelectorAll(".turn")], turn = turnInView(), index = turns().indexOf(turn);
-  const top = turn?.getBoundingClientRect().top;
-  draw();
-  if (turn) document.querySelector("main").scrollTop += turns()[index].getBoundingClientRect().top - top;
-  return index;
-}
-
-function focusAtDoubt(index = Math.max(current().texts.findIndex((text) => text.source_pieces.length + text.translation_pieces.length > 2), 0)) {
-  const box = $("row").querySelectorAll("textarea")[index], pieces = current().texts[index].translation_pieces;
-  box.focus({ preventScroll: true });
-  if (pieces.length > 1 && box.value === pieces.join("")) box.setSelectionRange(pieces[0].length, pieces[0].length);
-}
-
-function draw() {
-  const { page, isEditing } = state, row = current(), isSample = $("view").value === "sample", rate = page.error_rate;
-  $("filters").hidden = isSample;
-  $("rate").hidden = !isSample;
-  $("rate").textContent = rate
-    ? `Error rate ${percent(rate.share.value)} (95% interval ${percent(rate.share.low)} to ${percent(rate.share.high)}): ${rate.wrong} of ${rate.rows} rows`
-    : "Decide on the rows in order. An edited or dropped row counts as an error.";
-  $("count").textContent = `${row ? state.at + 1 : 0} of ${page.total.toLocaleString()} · ${page.decided.toLocaleString()} decided`;
-  $("list").replaceChildren(...page.rows.map(listItem));
-  $("list").querySelector('[aria-current="true"]')?.scrollIntoView({ block: "nearest" });
-  for (const button of $("actions").children) button.hidden = isEditing !== ["save", "cancel"].includes(button.id);
-  $("drafts").hidden ||= !row?.texts.some((text) => text.draft !== null);
-  for (const id of ["edit", "drop"]) $(id).disabled = !row?.texts.length;
-  $("approve").disabled = !row?.texts.length || row.texts.some((text) => latest(text) === null);
-  const nothing = state.overview.rows ? "No row is left here." : "Nothing is translated yet.";
-  $("row").replaceChildren(...(row ? [heading(row), ...row.reasons.map(reason), ...row.texts.map(turn)] : [nothing]));
-  $("doubt").hidden ||= !doubts().length;
-  $("withdraw").hidden ||= !row?.decision;
-}
-
-function listItem(row, index) {
-  const label = row.decision ?? row.status, checks = new Set(row.notes.map((note) => note.split(":")[0]));
-  const facts = [label, row.score?.toFixed(2), ...checks].filter(Boolean).join(" · ");
-  const item = make("li", "", make("b", label, facts), make("span", "", row.texts[0]?.source.slice(0, 80) ?? ""));
-  item.setAttribute("aria-current", index === state.at % PAGE_ROWS);
-  item.onclick = () => act(() => load(state.at - (state.at % PAGE_ROWS) + index));
-  return item;
-}
-
-function heading(row) {
-  const scores = [["score", row.score?.toFixed(2)], ["judge", row.judge_score]].filter(([, value]) => value != null);
-  const facts = [`${row.shard}, row ${row.row}`, ...scores.map((pair) => pair.join(" "))].join(" · ");
-  const decision = row.decision ? [" → ", make("span", row.decision, row.decision)] : [];
-  return make("h2", "", make("span", row.status, row.status), ...decision, " ", make("small", "", facts));
-}
-
-function reason({ plain, note }) {
-  return make("p", "reason", plain, make("small", "", note));
-}
-
-function marked(pieces, language) {
-  const element = make("div", "text", ...pieces.map((piece, index) => (index % 2 ? make("mark", "", piece) : piece)));
-  return Object.assign(element, { lang: language, dir: "auto" });
-}
-
-function turn(text, index) {
-  const { source_lang, target_lang } = state.overview, isChanged = latest(text) !== text.translation;
-  let shown = marked(isChanged ? [text.correction] : text.translation_pieces, target_lang);
-  if (latest(text) === null) shown = make("div", "failed", "No translation. Edit the row, or drop it.");
-  if (state.isEditing) {
-    const value = JSON.parse(sessionStorage.getItem(editKey()))[index];
-    shown = Object.assign(make("textarea", ""), { value, lang: target_lang, ariaLabel: "Translation" });
-    shown.oninput = () => sessionStorage.setItem(editKey(), JSON.stringify(typed())); // a reload keeps it
-  }
-  const right = make("div", "", shown);
-  if (text.draft !== null && (state.showsDrafts || state.isEditing) && (!state.isEditing || text.draft !== latest(text))) {
-    right.append(make("div", "draft", make("small", "", "draft"), marked([text.draft], target_lang)));
-  }
-  const label = text.role ? [text.column, text.role].filter(Boolean).join(" · ") : text.field;
-  return make("section", "turn", make("small", "", label), marked(text.source_pieces, source_lang), right);
-}
-
-const typed = () => [...$("row").querySelectorAll("textarea")].map((box) => box.value);
-
-function remember(change) {
-  Object.assign(changes, { undo: [...changes.undo.slice(-200), { change, place: place() }], redo: [] });
-  keepChanges();
 }
 
 function keepChanges() {
   try {
-    sessionStorage.setItem("changes", JSON.stringify(changes));
+    sessionStorage.setItem("history", JSON.stringify(changes));
   } catch {
-    sessionStorage.removeItem("changes"); // too large, so they last only until a reload
+    sessionStorage.removeItem("history"); // too large, so they last only until a reload
   }
 }
+
+const changedTo = (row) => `${named(row)} has changed since you saw it, and is now ${row.decision ?? `${row.status}, with no decision`}`;
 
 // Takes back the last change of one list, shows its row, and puts what that did on the other list.
 async function reverse(from, to, done) {
   const last = changes[from].at(-1);
   if (!last) return say(`There is nothing to ${from} in this tab.`);
-  const { change } = await ask("/changes", "POST", { added: last.change.removed, removed: last.change.added });
+  const { row, change, isConflict } = await ask("/changes", { ...last.change, before: last.change.after, after: last.change.before });
   changes[from].pop();
-  changes[to].push({ change, place: last.place });
+  if (!isConflict) changes[to].push({ change, place: last.place });
   keepChanges();
-  await goTo(last.place);
-  say(done);
+  if (!isConflict) return loadAfter(done, "", at(row, last.place));
+  await load(at(row, last.place));
+  interrupt(`Not done: ${changedTo(row)}. The newer decision stands.`, "error");
 }
 
-const named = (text, translation) => ({ source: text.source, occurrence: text.occurrence, translation });
-
-async function decide(kind, texts) {
-  const row = current(), sample = $("view").value === "sample" ? row.signature : null;
-  const { warnings, change } = await ask("/decisions", "POST", { kind, digest: row.digest, texts, sample });
-  sessionStorage.removeItem(editKey());
-  remember(change);
-  await load(state.at + 1);
-  say([`${row.shard}, row ${row.row}: ${kind}`, ...warnings].join("; ") + ".", warnings.length ? "warning" : "");
+async function decide(kind, edits = {}) {
+  const { shard, row: number, digest } = current(), place = here();
+  const asked = { shard, row: number, digest, kind, edits, version: state.seen, is_in_sample: place.view === "sample" };
+  const { row, change, warnings, isConflict } = await ask("/decisions", asked);
+  if (isConflict) return showConflict(kind, row, place);
+  sessionStorage.removeItem(editorKey());
+  if (change) {
+    Object.assign(changes, { undo: [...changes.undo.slice(-200), { change, place }], redo: [] });
+    keepChanges();
+  }
+  if (kind === "withdraw") {
+    const rest = row.decision ? "A line of the file corrects every row with this text. Remove it there." : "";
+    return loadAfter([change && "Withdrawn.", rest].filter(Boolean).join(" "), rest && "warning", at(row, place));
+  }
+  const stays = Boolean(change) && isBad(row), said = [`${named(row)}: ${row.decision}${stays ? `, but it stays ${row.status}` : ""}`, ...warnings];
+  await loadAfter(`${said.join("; ")}.`, stays || warnings.length ? "warning" : "", at(row, place), stays ? 0 : 1);
+  if (stays) interruptions += 1;
 }
 
-// Approving what was edited before keeps it an edit.
-const keeping = (texts) => (texts.every((text, index) => text.translation === current().texts[index].translation) ? "approved" : "edited");
+async function showConflict(kind, row, place) {
+  const { editor } = state;
+  if (editor) {
+    Object.assign(editor, { version: row.version, hasConflict: true });
+    keepEditor();
+  }
+  await load(at(row, place));
+  state.seen = row.version;
+  if (editor) turns()[Object.keys(editor.edits)[0]]?.lastChild.scrollIntoView({ block: "nearest" });
+  else {
+    state.refused = kind;
+    redraw();
+  }
+  interrupt(`Not saved: ${changedTo(row)}. ${editor ? "Both texts are shown. Save again to replace" : "Press o to replace"} that, or Esc to keep it.`, "error");
+}
 
 const ACTIONS = {
-  approve() {
-    const texts = current().texts.map((text) => named(text, latest(text)));
-    if (current().decision === keeping(texts)) return load(state.at + 1);
-    return decide(keeping(texts), texts);
-  },
-  // On the last row a second press finds the same row, and must not add a step to undo.
-  drop: () => (current().decision === "dropped" ? load(state.at + 1) : decide("dropped", [named(current().texts[0])])),
+  approve: () => decide("keep"),
+  drop: () => decide("drop"),
+  withdraw: () => decide("withdraw"),
+  insist: () => decide(state.refused),
   edit() {
-    sessionStorage.setItem(editKey(), JSON.stringify(current().texts.map((text) => latest(text) ?? "")));
-    state.isEditing = true;
-    focusAtDoubt(Math.max(redraw(), 0));
+    // An existing turn that a run could not pair is the best start.
+    const starts = current().texts.flatMap((text, index) => (text.translation === null && text.existing ? [[index, text.existing]] : []));
+    state.editor = { version: state.seen, edits: Object.fromEntries(starts) };
+    keepEditor();
+    say("");
+    focusEditor(redraw());
   },
-  save() {
-    // A text area changes line ends, so a text that was not touched is sent as it came.
-    const values = typed(), texts = current().texts.map((text, index) => ({
-      ...named(text),
-      translation: values[index] === latest(text)?.replace(/\r\n?/g, "\n") ? latest(text) : values[index],
-    }));
-    // Where the row failed, an empty box leaves that text to the model.
-    const given = texts.filter((text, index) => text.translation || latest(current().texts[index]) !== null);
-    if (!given.length) throw new Error("type a translation");
-    return decide(keeping(texts), given);
+  async save() {
+    try {
+      await decide("keep", state.editor.edits);
+    } catch (error) {
+      state.isClosing = false;
+      const index = redraw(), boxes = [...$("row").querySelectorAll("textarea")];
+      const empty = boxes.findIndex((box, own) => !box.value.trim() && current().texts[own].source.trim());
+      focusEditor(empty < 0 ? index : empty);
+      throw error;
+    }
   },
   cancel() {
-    sessionStorage.removeItem(editKey());
-    state.isEditing = false;
+    sessionStorage.removeItem(editorKey());
+    Object.assign(state, { editor: null, isClosing: false, refused: null, seen: current().version });
+    say("");
     redraw();
   },
   undo: () => reverse("undo", "redo", "Undone."),
   redo: () => reverse("redo", "undo", "Redone."),
-  async withdraw() {
-    const { change } = await ask(`/decisions/${current().digest}`, "DELETE");
-    if (change.removed.length) remember(change);
-    await load(state.at, true);
-    say(change.removed.length ? "Withdrawn." : "This correction is for every row with its text. Remove it in the file.");
-  },
   doubt: () => showDoubt(state.doubt + 1),
-  previous: () => load(Math.max(state.at - 1, 0)),
-  next: () => load(state.at + 1),
+  previous: () => load(here(), -1),
+  next: () => load(here(), 1),
   drafts() {
     state.showsDrafts = !state.showsDrafts;
     redraw();
   },
 };
-const KEYS = { a: "approve", e: "edit", d: "drop", u: "undo", r: "redo", x: "withdraw", n: "doubt", k: "previous", j: "next", v: "drafts", ArrowLeft: "previous", ArrowRight: "next" };
+const KEYS = {
+  a: "approve", e: "edit", d: "drop", u: "undo", r: "redo", x: "withdraw", o: "insist", Escape: "cancel",
+  n: "doubt", k: "previous", j: "next", v: "drafts", ArrowLeft: "previous", ArrowRight: "next",
+};
 
 function press(id) {
+  // At once, and not when the server has answered, so that the next key is a command.
+  if (state.editor && (id === "save" || id === "cancel")) {
+    if (state.isClosing) return;
+    state.isClosing = true;
+    for (const box of $("row").querySelectorAll("textarea")) box.readOnly = true;
+    $("row").focus({ preventScroll: true });
+  }
   act(() => $(id).hidden || $(id).disabled || ACTIONS[id]());
 }
 
@@ -261,7 +194,7 @@ document.addEventListener("keydown", (event) => {
   // An input method uses Enter and Esc itself. Safari says so only by this key code.
   if (event.isComposing || event.keyCode === 229) return;
   let id;
-  if (state.isEditing) {
+  if (state.editor && !state.isClosing) {
     id = event.key === "Escape" ? "cancel" : event.key === "Enter" && (event.ctrlKey || event.metaKey) && "save";
   } else if (event.target.matches("input, select")) {
     if (event.key === "Enter" || event.key === "Escape") event.target.blur();
@@ -270,29 +203,24 @@ document.addEventListener("keydown", (event) => {
     $("search").focus();
   } else if (!(event.ctrlKey || event.metaKey || event.altKey)) {
     id = KEYS[event.key];
-    if (event.repeat && id !== "next" && id !== "previous") id = undefined; // a held key must not decide many rows
   }
   if (id) {
     event.preventDefault();
-    press(id);
+    if (!event.repeat || id === "next" || id === "previous") press(id); // a held key must not decide many rows
   }
 });
+
+const newList = () => ({ ...Object.fromEntries(FILTERS.map((id) => [id, $(id).value])), list_id: Math.random().toString(36).slice(2) });
 
 for (const id of FILTERS) {
   $(id).onchange = () => {
+    const list = newList();
     $(id).blur();
-    act(() => goTo(""));
+    act(() => load(list));
   };
 }
 
-// Another tab may have decided meanwhile.
-addEventListener("focus", () => act(() => state.page && !state.isEditing && load(state.at, true)));
-
-act(async () => {
-  state.overview = await ask("/overview");
-  $("file").textContent = state.overview.file;
-  for (const [id, counts] of [["reason", state.overview.reasons], ["shard", state.overview.shards]]) {
-    for (const [name, count] of counts) $(id).add(new Option(`${name} (${count.toLocaleString()})`, name));
-  }
-  await goTo(location.hash.slice(1));
-});
+const watchQuietly = () => watch().catch(() => {}); // the next key will tell what is wrong
+addEventListener("focus", watchQuietly);
+setInterval(watchQuietly, WATCH_MILLISECONDS);
+act(() => load({ ...newList(), ...Object.fromEntries(new URLSearchParams(location.hash.slice(1))) }));

@@ -1,8 +1,8 @@
 """The output's rows as people and scripts see them: each text beside its translation."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from typing import Any
+from typing import Any, NamedTuple
 
 from pydantic import BaseModel, Field, InstanceOf
 
@@ -15,6 +15,13 @@ from translation_pipeline.corpus.output.shards import NOTES_COLUMN, STATUS_COLUM
 from translation_pipeline.errors import TextError
 from translation_pipeline.review.index import IndexedShard
 from translation_pipeline.settings import Settings
+
+
+class StoredRow(NamedTuple):
+    shard: IndexedShard
+    number: int
+    source: SourceRow
+    written: dict[str, Any]  # the columns that a run added
 
 
 class ShownText(BaseModel):
@@ -47,29 +54,39 @@ def selection_of(shard: IndexedShard, settings: Settings) -> Selection:
     )
 
 
-def shown_rows(shard: IndexedShard, numbers: Sequence[int], settings: Settings) -> Iterator[ShownRow]:
+def stored_rows(shard: IndexedShard, numbers: Sequence[int], settings: Settings) -> Iterator[StoredRow]:
     """Takes ascending numbers."""
     footer, left, selection = shard.footer, iter(numbers), selection_of(shard, settings)
     added = [*footer.added_columns, *footer.row_columns]
     for batch in shard.output.rows_at(numbers, [*selection.columns, *added]):
         columns = {name: cells(batch.column(name)) for name in added}
         for index, source in enumerate(selection.rows_of(Batch(batch))):
-            ours = {name: values[index] for name, values in columns.items()}
-            yield ShownRow(
-                shard=shard.name,
-                row=next(left),
-                digest=row_digest(source),
-                status=ours[STATUS_COLUMN],
-                notes=ours[NOTES_COLUMN],
-                score=ours.get(SCORE_COLUMNS["score"].name),
-                judge_score=ours.get(SCORE_COLUMNS["judge"].name),
-                texts=[
-                    text
-                    for column, cell in source.cells.items()
-                    for text in _texts(cell, ours[footer.columns[column]], ours.get(f"{footer.columns[column]}_draft"))
-                ],
-                source=source,
-            )
+            yield StoredRow(shard, next(left), source, {name: values[index] for name, values in columns.items()})
+
+
+def shown_rows(shard: IndexedShard, numbers: Sequence[int], settings: Settings) -> Iterator[ShownRow]:
+    """As they are written. Takes ascending numbers."""
+    return (shown_row(row, row.written) for row in stored_rows(shard, numbers, settings))
+
+
+def shown_row(row: StoredRow, ours: Mapping[str, Any]) -> ShownRow:
+    """`ours` has the columns that a run adds."""
+    names = row.shard.footer.columns
+    return ShownRow(
+        shard=row.shard.name,
+        row=row.number,
+        digest=row_digest(row.source),
+        status=ours[STATUS_COLUMN],
+        notes=ours[NOTES_COLUMN],
+        score=ours.get(SCORE_COLUMNS["score"].name),
+        judge_score=ours.get(SCORE_COLUMNS["judge"].name),
+        texts=[
+            text
+            for column, cell in row.source.cells.items()
+            for text in _texts(cell, ours.get(names[column]), ours.get(f"{names[column]}_draft"))
+        ],
+        source=row.source,
+    )
 
 
 def _texts(cell: SourceCell, final: Any, draft: Any) -> Iterator[ShownText]:

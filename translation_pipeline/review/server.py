@@ -13,8 +13,8 @@ from pydantic import ValidationError
 from translation_pipeline.corpus.folder import cause
 from translation_pipeline.corpus.formats.shard import MAX_ROW_BYTES
 from translation_pipeline.errors import PipelineError, SettingsError
-from translation_pipeline.review.decisions import Change, Decision
-from translation_pipeline.review.desk import PAGE_ROWS, Desk
+from translation_pipeline.review.decisions import Change, Decision, Refusal
+from translation_pipeline.review.desk import Conflict, Desk
 from translation_pipeline.review.lists import Query
 
 _HEADERS = {"Cache-Control": "no-store", "Referrer-Policy": "same-origin", "X-Content-Type-Options": "nosniff"}
@@ -36,6 +36,10 @@ def application(desk: Desk, token: str) -> web.Application:
             response = await handler(request)
         except ValidationError as error:
             response = web.Response(status=400, text=error.errors()[0]["msg"].removeprefix("Value error, "))
+        except Conflict as conflict:
+            response = web.json_response({"row": conflict.row.model_dump()}, status=409)
+        except Refusal as refusal:
+            response = web.Response(status=400, text=str(refusal))
         except PipelineError as error:
             response = web.Response(status=500, text=str(error))
         response.headers.update(_HEADERS)
@@ -48,7 +52,7 @@ def application(desk: Desk, token: str) -> web.Application:
             f"default-src 'none'; script-src 'nonce-{nonce}'; style-src 'nonce-{nonce}'; connect-src 'self'; "
             "base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
         )
-        html = pages.get_template("page.html.jinja").render(nonce=nonce, page_rows=PAGE_ROWS)
+        html = pages.get_template("page.html.jinja").render(nonce=nonce)
         return web.Response(text=html, content_type="text/html", headers={"Content-Security-Policy": policy})
 
     async def overview(_: web.Request) -> web.Response:
@@ -60,17 +64,12 @@ def application(desk: Desk, token: str) -> web.Application:
     async def decide(request: web.Request) -> web.Response:
         return web.json_response(desk.decide(Decision.model_validate_json(await request.read())))
 
-    async def withdraw(request: web.Request) -> web.Response:
-        return web.json_response(desk.withdraw(request.match_info["digest"]))
-
     async def change(request: web.Request) -> web.Response:
         return web.json_response(desk.apply(Change.model_validate_json(await request.read())))
 
     app = web.Application(middlewares=[guard], client_max_size=MAX_ROW_BYTES)
     app.add_routes([web.get("/", page), web.get("/overview", overview), web.get("/rows", rows)])
-    app.add_routes(
-        [web.post("/decisions", decide), web.delete("/decisions/{digest}", withdraw), web.post("/changes", change)]
-    )
+    app.add_routes([web.post("/decisions", decide), web.post("/changes", change)])
     return app
 
 

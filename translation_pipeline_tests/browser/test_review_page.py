@@ -7,6 +7,9 @@ import pytest
 
 from translation_pipeline_tests.cli.commands import FAILED, FLAGGED
 from translation_pipeline_tests.project import CLI, sentences, wait_for
+from translation_pipeline_tests.runs import run_steps
+from translation_pipeline_tests.scripted.pseudo_japanese import polish, translate
+from translation_pipeline_tests.scripted.server import verdict
 
 pytestmark = pytest.mark.browser
 HOSTILE = "The parrot says <script>document.title = 'taken'</script> and <img src=x onerror=alert(1)> all day."
@@ -80,7 +83,7 @@ def test_decisions_made_with_the_keyboard_reach_the_export_after_a_run_with_anot
 def opened(project, page):
     project.set(max_flagged_share=1)
     project.server.script({"contains": "parrot", "reply": "{text}"}, {"contains": "ferry", "reply": WRONG_NUMBER})
-    assert project.call(*CLI, "run")[0] == 0
+    run_steps(project.settings())
     review = project.start(*CLI, "review")
     page.goto(wait_for(lambda: re.search(r"http://127\.0\.0\.1:\S+", review.printed()))[0])
     page.locator(".turn").first.wait_for()
@@ -112,7 +115,7 @@ def test_undo_takes_back_the_last_decision_and_a_run_moves_no_row(project, page)
     page.keyboard.press("r")
     expect(message).to_have_text("Redone.")
 
-    assert project.call(*CLI, "run")[0] == 0
+    run_steps(project.settings())
     assert project.column("translation_status") == ["skipped", "ok", "flagged", "flagged"]
     page.keyboard.type("jj")
     expect(source).to_have_text(texts[2])
@@ -124,29 +127,129 @@ def test_undo_takes_back_the_last_decision_and_a_run_moves_no_row(project, page)
     expect(source).to_have_text(texts[1])
 
 
-def test_a_long_chat_opens_at_its_doubts_and_an_equal_turn_is_edited_alone(project, page):
+@pytest.mark.parametrize("width", [1400, 760])
+def test_a_long_chat_is_read_and_edited_doubt_by_doubt(project, page, width):
     from playwright.sync_api import expect
 
-    turns = [*sentences(40), FERRY, *sentences(40, 40), FERRY]
-    project.set(columns=["rejected", "chosen"])
-    project.shard(
-        "a.parquet", chosen=[[{"role": "user", "content": text} for text in turns]], rejected=sentences(1, 99)
-    )
+    long = "\n\n".join([FERRY, *sentences(60, 100), FERRY])
+    turns = [*sentences(40), FERRY, *sentences(40, 40), FERRY, long]
+    project.set(columns=["chat"], draft={"pack": False})
+    project.shard("a.parquet", chat=[[{"role": "user", "content": text} for text in turns]])
+    page.set_viewport_size({"width": width, "height": 700})
     _, message = opened(project, page)
-    current = page.locator("mark.current")
+    current, boxes = page.locator("mark.current"), page.locator("textarea")
 
-    expect(current).to_be_in_viewport()
-    assert current.inner_text() == "1,520" and page.locator(".turn > small").first.inner_text().startswith("rejected")
-    page.keyboard.type("n" * (page.locator(".turn").nth(41).locator(".text").last.locator("mark").count() or 1))
-    expect(page.locator(".turn").last).to_be_in_viewport()
-    page.keyboard.press("e")
-    expect(page.locator("textarea").last).to_be_focused()
-    expect(page.locator("textarea").last).to_be_in_viewport()
-    page.locator("textarea").nth(41).fill(MINE)
+    for turn, key in ((40, "n"), (81, "n"), (82, "n"), (82, "e")):
+        expect(page.locator(".turn").nth(turn).locator("mark.current")).to_be_in_viewport()
+        expect(current).to_have_text("1,520")
+        expect(page.locator(".reason.current")).to_be_in_viewport()
+        page.keyboard.press(key)
+    expect(boxes.last).to_be_focused()
+    box = boxes.last.bounding_box()
+    assert 0 < box["y"] + box["height"] < 700
+    page.keyboard.type("約")
+    boxes.nth(40).fill(MINE)
     page.keyboard.press("Control+Enter")
     expect(message).to_contain_text("edited")
     expect(message).to_be_in_viewport()
 
-    assert project.call(*CLI, "run")[0] == 0
-    (chat,) = project.column("chosen_ja")
-    assert (chat[40]["content"], chat[-1]["content"]) == (MINE, WRONG_NUMBER)
+    run_steps(project.settings())
+    chat = [turn["content"] for turn in project.column("chat_ja")[0]]
+    assert (chat[40], chat[81]) == (MINE, WRONG_NUMBER)
+    assert chat[82].startswith(WRONG_NUMBER) and chat[82].endswith(WRONG_NUMBER.replace("1,", "約1,"))
+
+
+def test_no_tab_replaces_what_it_has_not_seen(project, page):
+    from playwright.sync_api import expect
+
+    texts, other = [f"The parrot says: {text}" for text in sentences(3)], "別のタブの訳です。"
+    project.set(columns=["chosen", "rejected"])
+    sides = [[{"role": "user", "content": text}, {"role": "assistant", "content": "Yes."}] for text in texts]
+    project.shard("a.parquet", chosen=sides, rejected=[[asked, said | {"content": "No."}] for asked, said in sides])
+    source, message = opened(project, page)
+    second, file = page.context.browser.new_page(), project.folder / "corrections.jsonl"
+    second.goto(page.url)
+    expect(second.locator(".turn .text").first).to_have_text(texts[0])
+    told = second.locator("#message")
+
+    second.keyboard.press("e")
+    second.locator("textarea").nth(2).fill(other)
+    edit(page, MINE)
+    page.keyboard.press("d")  # while the editor is closing
+    expect(source).to_have_text(texts[2])
+    second.keyboard.press("Control+Enter")
+    expect(told).to_contain_text("Not saved")
+    expect(second.locator("textarea").first).to_have_value(other)
+    expect(second.locator(".turn").first).to_contain_text(MINE)
+    assert other not in file.read_text()
+    second.keyboard.press("Control+Enter")
+    expect(told).to_contain_text("row 0: edited")
+    page.keyboard.press("u")
+    expect(message).to_have_text("Undone.")
+    expect(source).to_have_text(texts[1])
+    second.keyboard.type("aa")
+    expect(told).to_contain_text("Not saved")
+    second.keyboard.press("o")
+    expect(told).to_contain_text("row 1: approved")
+    page.keyboard.press("u")
+    expect(message).to_contain_text("The newer decision stands")
+    expect(source).to_have_text(texts[0])
+
+    file.write_text(broken := file.read_text() + "{\n")
+    page.keyboard.press("d")
+    expect(message).to_contain_text("Not done: Bad corrections")
+    assert file.read_text() == broken
+    file.write_text(broken[:-2])
+    run_steps(project.settings())
+    assert project.column("translation_status") == ["ok", "ok", "flagged"]
+    assert [project.column(side)[0][0]["content"] for side in ("chosen_ja", "rejected_ja")] == [other] * 2
+    expect(page.locator("#shard option").last).to_have_text("a.parquet (1)", timeout=30_000)
+
+
+def test_a_mended_row_shows_its_old_and_its_new_translation(project, page):
+    from playwright.sync_api import expect
+
+    one, two, three = sentences(3)
+    old = [translate(one), f"{translate(two)}\n\n{three}", FLAGGED]
+    project.set(existing={"columns": {"text": "old"}})
+    project.shard("a.parquet", [one, f"{two}\n\n{three}", FLAGGED], old=old)
+    opened(project, page)
+
+    expect(page.locator("#reason option", has_text="mended")).to_have_text("mended (1)")
+    page.locator("#reason").select_option("mended")
+
+    expect(page.locator("#heading")).to_contain_text("ok a.parquet, row 1")
+    expect(page.locator(".existing")).to_have_text(old[1])
+    expect(page.locator(".translation")).to_have_text(project.column()[1])
+    expect(page.locator("mark")).to_have_text([three, translate(three)])
+    assert page.locator(".existing").bounding_box()["y"] == page.locator(".translation").bounding_box()["y"]
+
+
+def test_with_a_score_a_refiner_and_a_judge_the_page_shows_what_each_run_gives(project, page):
+    from playwright.sync_api import expect
+
+    texts = sentences(3)
+    project.add_scorer()
+    project.add_refiner()
+    project.add_judge({"contains": texts[1], "reply": verdict(10, "The week is wrong.")})
+    project.shard("a.parquet", texts)
+    _, message = opened(project, page)
+    heading, written = page.locator("#heading"), project.rows()
+    as_flagged = f"flagged a.parquet, row 1 · score {written[1]['translation_score']:.2f} · judge 10"
+
+    expect(heading).to_have_text(as_flagged)
+    expect(page.locator(".reason")).to_contain_text("The week is wrong.")
+    page.keyboard.press("v")
+    expect(page.locator(".turn .text")).to_have_text([texts[1], polish(translate(texts[1])), translate(texts[1])])
+    edit(page, MINE)
+    expect(heading).to_contain_text("edited → ok")
+    run_steps(project.settings())
+    assert project.column()[1] == MINE
+    page.keyboard.press("x")
+    expect(message).to_have_text("Withdrawn.")
+
+    expect(heading).to_have_text(f"{as_flagged} · from the next run on")
+    expect(page.locator(".translation")).to_have_text(written[1]["text_ja"])
+    run_steps(project.settings())
+    assert project.rows() == written
+    assert [len(server.events("start")) for server in project.servers] == [1, 2, 1, 1]
