@@ -1,6 +1,7 @@
 """Splits a text into segments that are safe to translate, and assembles their translations. Pure functions."""
 
 from translation_pipeline.text.align.alignment import Alignment, Unit, align
+from translation_pipeline.text.align.likeness import Likeness, likeness
 from translation_pipeline.text.align.packs import DIVIDER, Blocks, Pack
 from translation_pipeline.text.align.visible import Words, concealed, revealed
 from translation_pipeline.text.document import Document, segment_text
@@ -26,6 +27,7 @@ __all__ = [
     "Blocks",
     "Document",
     "Glossary",
+    "Likeness",
     "MaskedSubstrings",
     "Pack",
     "Segment",
@@ -38,6 +40,7 @@ __all__ = [
     "concealed",
     "ends_sentence",
     "join",
+    "likeness",
     "quotation",
     "revealed",
     "segment_text",

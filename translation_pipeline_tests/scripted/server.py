@@ -4,6 +4,7 @@ The script's keys:
   start: "die" | "hang" | seconds;  dies_in_lives: which starts die;  child: "stubborn" | "daemon"
   delay, token_seconds: a reply's time;  slots: how many it works on at once;  version;  metrics: false
   context_chars: longer texts get 400;  polish: it is a refiner;  judge: it is a judge;
+  dictionary: the translations of whole lines;
   harmony: it reasons first;  channels: it drops their markers unless asked;
   pages: what a GET of each path gives instead, as JSON or a status
   rules: a list, of which the first that matches a request decides. A rule matches by `contains`, `nth`, `every`,
@@ -145,6 +146,8 @@ class Server:
             data = [{"index": index, "embedding": embed(one)} for index, one in enumerate(body["input"])]
             return web.json_response({"data": data, "usage": {"prompt_tokens": len(text)}})
         translation = polish(text) if self.script.get("polish") else translate(text)
+        if known := self.script.get("dictionary"):
+            translation = "\n".join(known.get(line) or translate(line) for line in text.split("\n"))
         reply = rule.get("reply", verdict(70 + len(text) % 31) if self.script.get("judge") else "{translation}")
         reply = reply and reply.replace("{text}", text).replace("{translation}", translation)
         if self.script.get("harmony") and "reply" not in rule:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-_UNANSWERED = re.compile(r"judge: not judged|meaning: not scored|reverted: the draft stands \(server")
+_UNANSWERED = re.compile(r"judge: not judged|meaning: not scored|reverted: the [a-z ]+ stands \(server")
 _NO_FLAG = re.compile(r"(?:reverted|corrected|mended|more|tool_call)\b|.* \(cleared by ")
 
 

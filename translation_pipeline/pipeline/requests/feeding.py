@@ -26,7 +26,7 @@ class Feeding:
         self._lost_seconds = 0.0
 
     def holds(self, key: bytes) -> bool:
-        return not self.is_on and key in self._backlog
+        return key in self._backlog
 
     async def take(self, shard: str, batches: Iterable[Batch]) -> None:
         """Those of one row."""
@@ -42,12 +42,14 @@ class Feeding:
             await self.flush()
             self._is_reading = True
 
-    async def flush(self) -> None:
+    async def flush(self, after_each: Callable[[], Awaitable[None]] | None = None) -> None:
         self.is_on, self._is_reading = True, False
         await self._dispatcher.ended()
         for shard, batch in self._backlog.take_all():
             self._stats.set_aside -= len(batch.answers)
             await self._send(shard, batch)
+            if after_each:
+                await after_each()
 
     def tick(self, seconds: float, has_free_slots: bool) -> None:
         if not self._is_reading:

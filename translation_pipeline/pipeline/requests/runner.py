@@ -21,13 +21,15 @@ from translation_pipeline.pipeline.requests.backlog import Backlog
 from translation_pipeline.pipeline.requests.budget import Budget, TimeIsUp
 from translation_pipeline.pipeline.requests.clock import ticks
 from translation_pipeline.pipeline.requests.feeding import Feeding
+from translation_pipeline.pipeline.requests.revisits import Revisit, Revisits
 from translation_pipeline.pipeline.requests.watch import PROBE, Watch
 from translation_pipeline.pipeline.requests.worker import Batch, missing_places
 from translation_pipeline.pipeline.rows.reading import RowReader
-from translation_pipeline.pipeline.rows.row import Row
+from translation_pipeline.pipeline.rows.row import Place, Row
 from translation_pipeline.pipeline.scan.reopening import reopen_users
 from translation_pipeline.pipeline.scan.shards import ShardScan
 from translation_pipeline.pipeline.stages import Stage
+from translation_pipeline.pipeline.stages.stage import Answers
 from translation_pipeline.prompts import Question
 from translation_pipeline.prompts.channels import ChannelFinder
 from translation_pipeline.serving.server import Server
@@ -60,7 +62,8 @@ class StageRunner:
         self._room = asyncio.Semaphore(_LOOK_AHEAD + 2 * self._slots)
         self._pending: dict[bytes, asyncio.Task[None]] = {}
         self._read_through: list[str] = []
-        self._unsettled: Counter[str] = Counter()  # answers, by shard
+        self._unsettled: Counter[str] = Counter()  # answers and revisits, by shard
+        self._revisits = Revisits(context.pipeline.options.glossary)
         self._has_work = self.ran_out_of_time = self.lacks_earlier_stage = False
 
     @property
@@ -72,7 +75,7 @@ class StageRunner:
         stage, pipeline, stats = self._stage, self._context.pipeline, self._stats
         counted_before = stats.rows_read, stats.segments
         try:
-            with closing(Backlog(pipeline.settings.memory_folder)) as backlog:
+            with closing(Backlog(pipeline.settings.memory_folder)) as backlog, closing(self._revisits):
                 async with task_group() as self._group:
                     probe = stage.family.request(Question(PROBE))
                     self._dispatcher = Dispatcher(self._group, self._server, self._server_for, probe, stats)
@@ -111,11 +114,15 @@ class StageRunner:
                 log.error("%s.", error)
                 context.scan.give_up(name, error)
             self._read_through.append(name)
-        await self._feeding.flush()
+        await self._feeding.flush(self._revisit)
         await asyncio.sleep(0)  # the last tasks join the queue
         # Long segments first keep the tail short. Under a time limit, finishing shards in order matters more.
         if not context.pipeline.settings.max_gpu_minutes:
             self._dispatcher.queue.put_longest_first()
+        while first := self._revisits.first:
+            if awaited := {self._pending[key] for key in first.keys if key in self._pending}:
+                await asyncio.wait(awaited)
+            await self._revisit(is_last=True)
         if self._pending:
             await asyncio.wait(self._pending.values())
 
@@ -127,6 +134,7 @@ class StageRunner:
                 self._stats.rows_read += 1
                 if isinstance(row, Row):
                     await self._take(shard, row)
+                await self._revisit()
                 # Reading shares the thread with the slots, and comes first only while they are short of work.
                 if time.monotonic() - paused > (0.001 if len(self._dispatcher.queue) > self._slots else 0.02):
                     await asyncio.sleep(0)
@@ -138,15 +146,38 @@ class StageRunner:
             self.lacks_earlier_stage = True
             return
         answers = self._stage.answers(row, self._memory)
-        self._stats.segments += sum(one.is_needed for one in answers.values())
-        if not (missing := missing_places(row, answers, self._memory, self._is_under_way)):
+        if not (missing := self._missing(Revisit(shard, row, [], 0), answers)):
             return
         if not self._has_work:
             self._has_work = True
             self._context.budget.begin(has_complete_shard=bool(self._read_through))
             self._context.before_first_server()
-        self._unsettled[shard] += len(missing)
         await self._feeding.take(shard, self._stage.batches(row, answers, missing))
+
+    def _missing(self, visit: Revisit, answers: Answers) -> list[Place]:
+        """What to ask for now. A row whose answers may raise more questions is noted for a revisit."""
+        needed = [one for one in answers.values() if one.is_needed]
+        self._stats.segments += len(needed) - visit.segments
+        missing = missing_places(visit.row, answers, self._memory, self._is_under_way)
+        keys = [one.key for one in needed if self._memory.must_ask(one.outcome) and one.key not in visit.keys]
+        if is_open := bool(keys) and self._stage.may_ask_more(visit.row, answers):
+            self._revisits.add(visit._replace(keys=[*visit.keys, *keys], segments=len(needed)))
+        self._unsettled[visit.shard] += len(missing) + is_open
+        return missing
+
+    async def _revisit(self, is_last: bool = False) -> None:
+        """Only while requests flow, so that the further ones go to the same server."""
+        while self._feeding.is_on and (visit := self._revisits.first):
+            if any(key in self._pending or not (is_last or self._is_answered(key)) for key in visit.keys):
+                return
+            self._revisits.advance()
+            answers = self._stage.answers(visit.row, self._memory)
+            for batch in self._stage.batches(visit.row, answers, self._missing(visit, answers)):
+                await self._send(visit.shard, batch)
+            self._unsettled[visit.shard] -= 1
+
+    def _is_answered(self, key: bytes) -> bool:
+        return not self._memory.must_ask(self._memory.get(key))
 
     def _is_under_way(self, key: bytes) -> bool:
         return key in self._pending or self._feeding.holds(key)

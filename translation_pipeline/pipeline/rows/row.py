@@ -36,6 +36,7 @@ class Text(NamedTuple):
     names: frozenset[str] = frozenset()  # that it quotes from the row's code and tools
     lacks_existing: bool = False
     may_be_mended: bool = False  # a stage translates what `existing` lacks or has wrong
+    distrust: str = ""  # why no part of `existing` can stay
 
     def best(self, slot: int) -> Candidate | None:
         return select(own) if (own := self.slots[slot]) else None
@@ -47,8 +48,8 @@ class Text(NamedTuple):
 
     def open_segments(self) -> list[int]:
         """Those that no good existing translation covers."""
-        if not self.existing:
-            return list(range(len(self.slots)))
+        if not self.existing or self.distrust:
+            return list(range(len(self.document.segments)))
         return sorted(index for segments, unit in self.units() if unit.is_doubted for index in segments)
 
 

@@ -1,14 +1,16 @@
 """Selects among one text's candidates, and assembles its translation."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from translation_pipeline.pipeline.rows.mending import MISPLACED, between_units, old_findings, spliced
 from translation_pipeline.pipeline.rows.row import Text
-from translation_pipeline.pipeline.rows.select import Candidate, select
+from translation_pipeline.pipeline.rows.select import EXISTING, Candidate, select
 from translation_pipeline.quality import Finding, Severity
 from translation_pipeline.text import Assembled, Segment
 
 MENDED = "mended"
+_MOST_OBJECTIONS = 2
 
 
 class TranslatedText(NamedTuple):
@@ -57,40 +59,37 @@ def made_by_others(text: Text) -> TranslatedText:
 
 
 def _mended(text: Text) -> TranslatedText:
-    """The existing translation. Where a stage has a better one for a unit, that takes its place."""
+    """The existing translation, with what the stages have done better, or theirs alone if it is distrusted."""
     assert text.existing
-    alignment, units = text.existing, list(text.units())
-    between = tuple(Finding(one.check, one.detail) for one in alignment.findings)
-    own = [unit for _, unit in units]
-    kept = TranslatedText(
-        alignment.translation, alignment.translation, (*(f for one in own for f in one.findings), *between), own
-    )
-    if not text.may_be_mended or not (between or any(unit.faults for unit in own)):
-        return kept
-    selected, replaced, translations = list[Candidate](), [], [one.text for one in text.document.segments]
-    for number, (segments, unit) in enumerate(units):
-        parts = [part for index in segments if (part := text.best(index))]
-        if unit.faults and len(parts) == len(segments) and select([_joined(parts, unit.source), unit]) is not unit:
-            replaced.append(number)
-            for index, part in zip(segments, parts, strict=True):
-                translations[index] = part.text or translations[index]
-        selected += parts if number in replaced[-1:] else [unit]
-    if any(one.text is None for one in selected):
-        return kept
-    assembled = text.document.assemble(translations)
-    if (final := alignment.mended(assembled.text, replaced)) in (None, alignment.translation):
-        return kept
-    causes = dict.fromkeys(one.check for one in (*(f for number in replaced for f in own[number].findings), *between))
-    findings = [finding for one in selected for finding in one.findings] + _as_findings(assembled) * bool(replaced)
-    notes = [Finding(MENDED, cause, Severity.NOTE) for cause in causes]
-    return TranslatedText(final, final, (*notes, *findings), selected)
+    old, units = text.existing.translation, [unit for _, unit in text.units()]
+    findings = [*(one for unit in units for one in unit.findings), *between_units(text)]
+    faults = old_findings(text)
+    if not (text.may_be_mended and (faults or text.distrust)):
+        return TranslatedText(old, old, tuple(findings), units)
+    if text.distrust:
+        count = len(text.document.segments)
+        new = made_by_others(text._replace(existing=None, slots=text.slots[:count]))
+        findings.append(distrust := Finding("changed", text.distrust))
+        # An equal text is no news, and must not count as the earlier candidate.
+        rivals = (
+            Candidate(EXISTING, Segment(old), None if new.final == old else old, (*faults, distrust)),
+            Candidate("assembly", Segment(old), new.final, new.findings),
+        )
+        if new.final is not None and select(rivals) is rivals[1]:
+            notes = _mended_for([one.check for one in faults] or [MISPLACED]) if new.final != old else ()
+            return new._replace(findings=(*notes, *new.findings))
+    elif (splice := spliced(text)) and splice.causes:
+        notes = _mended_for(one.check for one in splice.causes)
+        return TranslatedText(splice.text, splice.text, (*notes, *splice.findings), splice.selected)
+    replies = [best for index in text.open_segments() if (best := text.best(index))]
+    objections = dict.fromkeys(str(one) for reply in replies for one in reply.findings if one.severity)
+    why = "; ".join(list(objections)[:_MOST_OBJECTIONS]) or "no reply could take its place"
+    note = Finding("reverted", f"the existing translation stands ({why})", Severity.NOTE)
+    return TranslatedText(old, old, (*findings, note), units)
 
 
-def _joined(parts: list[Candidate], source: Segment) -> Candidate:
-    is_whole = all(part.text is not None for part in parts)
-    text = " ".join(part.text or "" for part in parts) if is_whole else None
-    score = min((part.score or 0 for part in parts), default=None)
-    return Candidate("assembly", source, text, tuple(one for part in parts for one in part.findings), score)
+def _mended_for(causes: Iterable[str]) -> tuple[Finding, ...]:
+    return tuple(Finding(MENDED, cause, Severity.NOTE) for cause in dict.fromkeys(causes))
 
 
 def _arguments(text: Text) -> tuple[tuple[str, str], ...]:

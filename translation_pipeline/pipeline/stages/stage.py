@@ -68,6 +68,10 @@ class Stage(ABC):
     def answers(self, row: Row, memory: Memory) -> Answers:
         return {at: self.find(one, memory, not row.texts[at[0]].correction) for at, one in self.questions(row).items()}
 
+    def may_ask_more(self, row: Row, answers: Answers) -> bool:
+        """Whether these answers may raise further questions about the row."""
+        return False
+
     def batches(self, row: Row, answers: Answers, missing: Sequence[Place]) -> Iterator[Batch]:
         """Which of the missing answers are asked for together."""
         return (Batch((answers[place],)) for place in missing)

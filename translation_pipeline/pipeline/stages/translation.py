@@ -13,6 +13,7 @@ from translation_pipeline.pipeline.requests.batches import packed_batches
 from translation_pipeline.pipeline.requests.packs import Packer, first_question
 from translation_pipeline.pipeline.requests.repair import Repair
 from translation_pipeline.pipeline.requests.worker import Ask, Batch, Worker
+from translation_pipeline.pipeline.rows.mending import is_questioned, weighed
 from translation_pipeline.pipeline.rows.row import Answer, Place, Row, Text
 from translation_pipeline.pipeline.rows.select import Candidate
 from translation_pipeline.pipeline.stages.context import row_context, with_drafts
@@ -107,6 +108,31 @@ class TranslationStage(Stage):
         return found
 
     def answers(self, row: Row, memory: Memory) -> Answers:
+        """With the rest of each existing text that the known replies discredit."""
+        answers = self._answers(row, memory)
+        while self.may_ask_more(row, answers):
+            texts = zip(row.texts, self.apply(row, answers).texts, strict=True)
+            row = row._replace(texts=tuple(old._replace(distrust=new.distrust) for old, new in texts))
+            if not (more := {at: one for at, one in self._answers(row, memory).items() if at not in answers}):
+                break
+            answers = dict(sorted((answers | more).items()))
+        return answers
+
+    def may_ask_more(self, row: Row, answers: Answers) -> bool:
+        return self._mends(row) and any(
+            (index, at) not in answers
+            for index, text in enumerate(row.texts)
+            for at in range(len(text.document.segments))
+        )
+
+    def _mends(self, row: Row) -> bool:
+        """The first stage that translates decides what stays of an existing translation."""
+        existing = self.settings.existing
+        if not existing or (self.refines and self.settings.draft):
+            return False
+        return is_questioned(row, is_joined_by_order=bool(existing.input and not existing.key))
+
+    def _answers(self, row: Row, memory: Memory) -> Answers:
         """A call's argument is needed even where the text that quotes it is corrected."""
         return {
             at: self._find(one, memory, not row.texts[at[0]].correction or one.segment.within == ARGUMENT)
@@ -133,7 +159,8 @@ class TranslationStage(Stage):
             }
         )
         repeats = dict(self._repeats(row, answers)) if len(answers) > 1 or len(row.texts) > 1 else {}
-        return row.with_candidates(repeats) if repeats else row
+        row = row.with_candidates(repeats) if repeats else row
+        return weighed(row) if self._mends(row) else row
 
     def _repeats(self, row: Row, answers: Answers) -> Iterator[tuple[Place, Candidate]]:
         """A model that is shown other text may return the translation of that, which no check of one reply sees."""

@@ -9,9 +9,9 @@ from functools import cached_property
 from itertools import product
 from typing import cast
 
-from translation_pipeline.text.align.conservation import differences, essence
+from translation_pipeline.text.align.conservation import differences, essence, is_slip
 from translation_pipeline.text.align.layout import Kept, Layout, Line, with_list_markers
-from translation_pipeline.text.align.pairing import pair_lines
+from translation_pipeline.text.align.pairing import pair_lines, surplus
 from translation_pipeline.text.align.placing import divided, placed, written
 from translation_pipeline.text.document import Document, SegmentedText, check_limits, is_plain
 from translation_pipeline.text.restore.assembly import AssemblyFinding
@@ -38,6 +38,10 @@ class Unit:
 
 class Alignment:
     """This one is of two plain lines, which need no parsing."""
+
+    surplus = 0  # how many more blocks the translation has than its source
+    is_even = True  # each block has one partner
+    has_slip_between_units = False  # the code or math there has a finding, but is nearly the source's
 
     def __init__(self, document: Document, translation: str) -> None:
         self.document, self.translation = document, translation
@@ -86,6 +90,12 @@ class _ParsedAlignment(Alignment):
                 self._pairs.append(lines)
             elif lines[1]:
                 self._gaps[len(self._pairs)].append(_about("changed", "added the", lines[1][0]))
+        self.surplus = surplus(source, self._target, is_loose)
+        self.is_even = not (self.surplus or self._gaps) and all(theirs for _, theirs in self._pairs)
+
+    @cached_property
+    def has_slip_between_units(self) -> bool:  # type: ignore[override]
+        return bool(self.findings) and is_slip(self._unpaired(0), self._unpaired(1))
 
     @cached_property
     def units(self) -> list[Unit]:  # type: ignore[override]

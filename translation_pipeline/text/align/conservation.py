@@ -19,6 +19,8 @@ _TARGET = re.compile(r"\]\s*[(\[]\s*<?([^\s>]*?)>?(?:\s+[\"'(].*)?[)\]]$", re.S)
 _TAG_NAME = re.compile(r"</?[\w.:-]*")
 _TAG_ADDRESS = re.compile(r"""(?:href|src)=["']?([^\s"'>]*)""")
 _CUT_OFF_FROM_A_LINK = re.compile(r"[^\x00-\x7f].*")
+_TOKEN = re.compile(r"\w+|[^\s`~]")
+_TOKENS_FOR_A_SLIP = 30
 
 
 def differences(kept: list[Kept], others: list[Kept], other: Layout) -> Iterator[Kept]:
@@ -29,6 +31,15 @@ def differences(kept: list[Kept], others: list[Kept], other: Layout) -> Iterator
             left[key] -= 1
         elif key[1] and not _stands_in(one.kind, key[1], other):
             yield one
+
+
+def is_slip(kept: list[Kept], others: list[Kept]) -> bool:
+    """Whether the two differ in so few tokens that they must be the same code or math."""
+    ours, theirs = (
+        Counter(token for one in side for token in _TOKEN.findall(essence(one)[1])) for side in (kept, others)
+    )
+    changed = max((ours - theirs).total(), (theirs - ours).total())
+    return changed < (ours & theirs).total() and changed <= 1 + ours.total() // _TOKENS_FOR_A_SLIP
 
 
 def essence(kept: Kept) -> tuple[KeptKind, str]:

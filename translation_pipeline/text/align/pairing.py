@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import reduce
+from math import log
 
 from translation_pipeline import languages
 from translation_pipeline.text.align.layout import Layout, Line
@@ -14,6 +15,8 @@ _ANCHOR = re.compile(r"\d+|[A-Za-z][A-Za-z\d_]+")
 _SENTENCE = re.compile(rf"[{STOPS}](?:(?<=[^.!?])|\s)\W*\w")
 # Costs, as negative log odds.
 _UNPAIRED, _JOIN, _OTHER_MARKER, _LOST_ANCHOR, _OTHER_SENTENCES = 7.0, 2.5, 3.0, 1.0, 0.7
+_LEFT_OVER, _A_SENTENCE = -0.75, 1.5  # against a join, which translators seldom make; one sentence more or less
+_SPREAD = 0.2  # of the logarithm of a translation's relative size
 _VARIANCE = 10  # of a translation's size, for each character of its source
 _BAND, _MOST_JOINED, _MOST_STEPS = 8, 40, 300_000
 
@@ -27,6 +30,7 @@ class _Run:
     sentences: int
     anchors: frozenset[str]  # numbers, code and words that both texts have
     marker: str
+    stands_alone: bool = False  # whole sentences, whose loss no lost code or math would show
 
     def __add__(self, other: "_Run") -> "_Run":
         lines, sentences = range(self.lines.start, other.lines.stop), self.sentences + other.sentences
@@ -43,6 +47,11 @@ def pair_lines(source: Layout, translation: Layout, is_loose: bool) -> list[Pair
     sides = zip((source, translation), (ours, theirs), anchors, strict=True)
     first, second = ([_run(layout, group, own, shared) for group in groups] for layout, groups, own in sides)
     return _cheapest(first, second) or [(range(len(source.lines)), range(len(translation.lines)))]
+
+
+def surplus(source: Layout, translation: Layout, is_loose: bool) -> int:
+    """How many more blocks the translation has."""
+    return len(_groups(translation, is_loose)) - len(_groups(source, is_loose))
 
 
 def _groups(layout: Layout, is_loose: bool) -> list[range]:
@@ -65,21 +74,31 @@ def _run(layout: Layout, group: range, anchors: list[frozenset[str]], shared: fr
         line = layout.lines[index]
         size = languages.size(line.prose, layout.document.options.source_lang)
         sentences = len(_SENTENCE.findall(line.prose)) + 1
-        return _Run(range(index, index + 1), size, sentences, anchors[index] & shared, line.marker)
+        stands_alone = not line.atoms and _is_break(layout, index) and _is_break(layout, index + 1)
+        return _Run(range(index, index + 1), size, sentences, anchors[index] & shared, line.marker, stands_alone)
 
     return reduce(_Run.__add__, map(of_line, group))
 
 
+def _is_break(layout: Layout, index: int) -> bool:
+    """Whether no sentence goes on into this line."""
+    if not 0 < index < len(layout.lines):
+        return True
+    before = layout.lines[index - 1]
+    between = layout.text[before.where.stop : layout.lines[index].where.start]
+    return ends_sentence(before.prose) or (between.isspace() and between.count("\n") > 1)
+
+
 def _cheapest(ours: list[_Run], theirs: list[_Run]) -> list[Pair] | None:
     """Gale and Church's dynamic programme, near the diagonal. None if that would take too long."""
-    surplus, fewer = len(theirs) - len(ours), max(min(len(ours), len(theirs)), 1)
-    most = min(4 + 2 * abs(surplus) // fewer, _MOST_JOINED)
-    if len(ours) * (abs(surplus) + 2 * _BAND) * most > _MOST_STEPS:
+    extra, fewer = len(theirs) - len(ours), max(min(len(ours), len(theirs)), 1)
+    most = min(4 + 2 * abs(extra) // fewer, _MOST_JOINED)
+    if len(ours) * (abs(extra) + 2 * _BAND) * most > _MOST_STEPS:
         return None
     our_joins, their_joins = ([list(_joins(side, at, most)) for at in range(len(side) + 1)] for side in (ours, theirs))
     best: dict[tuple[int, int], tuple[float, int, int]] = {(0, 0): (0, 0, 0)}  # the cost, and the step before
     for i in range(len(ours) + 1):
-        for j in range(max(i + min(surplus, 0) - _BAND, 0), min(i + max(surplus, 0) + _BAND, len(theirs)) + 1):
+        for j in range(max(i + min(extra, 0) - _BAND, 0), min(i + max(extra, 0) + _BAND, len(theirs)) + 1):
             if (i, j) not in best:
                 continue
             steps = [(1, 0, _UNPAIRED)] * (i < len(ours)) + [(0, 1, _UNPAIRED)] * (j < len(theirs))
@@ -92,7 +111,7 @@ def _cheapest(ours: list[_Run], theirs: list[_Run]) -> list[Pair] | None:
     pairs, (i, j) = [], (len(ours), len(theirs))
     while i or j:
         _, a, b = best[i, j]
-        pairs.append((_lines(ours, a, i), _lines(theirs, b, j)))
+        pairs += reversed(_without_left_over(ours[a:i], theirs[b:j]))
         i, j = a, b
     return pairs[::-1]
 
@@ -113,5 +132,27 @@ def _cost(one: _Run, other: _Run) -> float:
     return min(length + _OTHER_SENTENCES * abs(one.sentences - other.sentences), 1.3 * _UNPAIRED) + unlike
 
 
-def _lines(runs: list[_Run], start: int, stop: int) -> range:
-    return range(runs[start].lines.start, runs[stop - 1].lines.stop) if start < stop else range(0)
+def _without_left_over(ours: list[_Run], theirs: list[_Run]) -> list[Pair]:
+    """A join hides a lost or added line. If the others fit better without the first or last, that one is unpaired."""
+    choices = [[(ours, theirs)]]
+    if len(ours) > 1:
+        choices += [[(ours[:1], []), (ours[1:], theirs)]] * ours[0].stands_alone
+        choices += [[(ours[:-1], theirs), (ours[-1:], [])]] * ours[-1].stands_alone
+    elif len(theirs) > 1:
+        choices += [[([], theirs[:1]), (ours, theirs[1:])]] * theirs[0].stands_alone
+        choices += [[(ours, theirs[:-1]), ([], theirs[-1:])]] * theirs[-1].stands_alone
+    best = min(choices, key=lambda pairs: sum(_misfit(*pair) for pair in pairs))
+    return [(_lines(one), _lines(other)) for one, other in best]
+
+
+def _misfit(ours: list[_Run], theirs: list[_Run]) -> float:
+    """Stricter than `_cost`, since a change of the blocks is already known."""
+    if not (ours and theirs):
+        return _LEFT_OVER
+    one, other = reduce(_Run.__add__, ours), reduce(_Run.__add__, theirs)
+    length = (log((one.size + 10) / (other.size + 10)) / _SPREAD) ** 2 / 2
+    return length + _A_SENTENCE * abs(one.sentences - other.sentences) + _LOST_ANCHOR * len(one.anchors ^ other.anchors)
+
+
+def _lines(runs: list[_Run]) -> range:
+    return range(runs[0].lines.start, runs[-1].lines.stop) if runs else range(0)
