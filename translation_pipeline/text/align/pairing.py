@@ -108,7 +108,7 @@ def _cheapest(ours: list[_Run], theirs: list[_Run]) -> list[Pair] | None:
             for a, b, cost in steps:
                 step = best[i, j][0] + cost, i, j
                 best[i + a, j + b] = min(step, best.get((i + a, j + b), step))
-    pairs, (i, j) = [], (len(ours), len(theirs))
+    pairs, (i, j) = list[Pair](), (len(ours), len(theirs))
     while i or j:
         _, a, b = best[i, j]
         pairs += reversed(_without_left_over(ours[a:i], theirs[b:j]))
