@@ -52,7 +52,7 @@ def export(
     ] = False,
     chat_format: Annotated[
         ChatFormat,
-        typer.Option(case_sensitive=False, help="`openai` turns ShareGPT turns into role and content, for TRL."),
+        typer.Option(case_sensitive=False, help="`openai` gives every chat OpenAI's roles and keys, for TRL."),
     ] = ChatFormat.SOURCE,
     pairs: Annotated[
         PairKind | None, typer.Option(case_sensitive=False, help="Write training data for a translator instead.")
@@ -66,6 +66,7 @@ def export(
     and a dataset card. `datasets.load_dataset(FOLDER)` reads it.
     """
     from translation_pipeline.export import dataset
+    from translation_pipeline.export.rows import Form
     from translation_pipeline.export.summary import Wanted
     from translation_pipeline.pipeline.scan.untranslated import field_warnings
     from translation_pipeline.settings import load_settings
@@ -73,7 +74,7 @@ def export(
     settings = load_settings(config)
     wanted = Wanted(("ok", "flagged") if include_flagged else ("ok",), min_score)
     is_openai = chat_format is ChatFormat.OPENAI
-    form = dataset.Form(file_format is FileFormat.JSONL, keep_source, is_openai, pairs.value if pairs else None)
+    form = Form(file_format is FileFormat.JSONL, keep_source, is_openai, pairs.value if pairs else None)
     summary = dataset.export(settings, folder, wanted, form, partial, licence)
     if as_json:
         print_json(summary)
@@ -81,7 +82,10 @@ def export(
     splits = ", ".join(f"{split} {rows:,}" for split, rows in summary.splits.items())
     out.print(f"Wrote {counted(summary.splits.total(), 'row')} to {summary.folder}: {splits}.", style="bold")
     if summary.configs:
-        out.print(f"Each subset is also a config: {some(list(summary.configs))}.")
+        default = summary.default_config if summary.default_config in summary.configs else "all of them merged"
+        out.print(f"Its configs are {some(list(summary.configs))}. The default is {default}.")
+    if summary.llama_factory_obstacle:
+        out.print(f"No dataset_info.json was written for LLaMA-Factory: {summary.llama_factory_obstacle}.")
     dropped = summary.dropped
     skipped = f", besides {dropped['skipped']:,} skipped" if dropped["skipped"] else ""
     out.print(f"Dropped {dropped['failed']:,} failed and {dropped['flagged']:,} flagged{skipped}.")
@@ -110,7 +114,7 @@ def export(
     if summary.rows_without_text:
         blank = counted(summary.rows_without_text, "row")
         out.print(f"Kept, though a translated column is null or empty in the source: {blank}.", style="yellow")
-    for warning in field_warnings(settings, summary.fields):
+    for warning in field_warnings(settings, dict.fromkeys(summary.offset_fields, "offsets")):
         out.print(warning, style="yellow")
     if not (summary.licence or summary.licence_files):
         out.print("The card says that the source's licence is not known. --licence names it.", style="yellow")

@@ -1,18 +1,15 @@
 """The dataset card. `datasets` finds the splits by its front matter."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import yaml
 
 from translation_pipeline import languages
 from translation_pipeline.corpus.output.shards import Footer
+from translation_pipeline.export.configs import Configs
 from translation_pipeline.export.licence import Licence
-from translation_pipeline.export.splits import Split
 from translation_pipeline.export.summary import Summary
-from translation_pipeline.pipeline.scan.untranslated import columns_line
 from translation_pipeline.report.plain_text import markdown_code
 from translation_pipeline.settings import Settings
 from translation_pipeline.units import counted
@@ -22,7 +19,8 @@ _MODEL_DETAILS = ("prompt", "revision", "fingerprint", "lora")
 
 @dataclass(frozen=True)
 class DataFiles:
-    files: dict[str, Split]  # by path
+    configs: Configs
+    files: dict[str, str]  # each shard's
     digest: str
     features: list[dict[str, Any]] | None  # where the files hold no types
 
@@ -30,7 +28,7 @@ class DataFiles:
 def dataset_card(settings: Settings, footer: Footer, licence: Licence, summary: Summary, data: DataFiles) -> str:
     """`footer` is any shard's: they share their signature."""
     source, target = languages.name(settings.source_lang), languages.name(settings.target_lang)
-    configs = _configs(data, summary)
+    configs = _configs(data)
     front = {
         "language": [languages.base(settings.target_lang)],
         "language_creators": ["machine-generated"],
@@ -97,31 +95,32 @@ def _checked_by(summary: Summary) -> str:
     )
 
 
-def _configs(data: DataFiles, summary: Summary) -> list[dict[str, Any]]:
-    """All subsets merged, then each alone."""
-    merged = {split.name: f"data/{split.name}-*{Path(path).suffix}" for path, split in data.files.items()}
-    subsets: dict[str, dict[str, list[str]]] = {name: {} for name in summary.configs}
-    for path, split in data.files.items():
-        subsets.get(split.subset, {}).setdefault(split.name, []).append(path)
-    configs: dict[str, Mapping[str, object]] = {"default": merged, **subsets}
+def _configs(data: DataFiles) -> list[dict[str, Any]]:
+    default = data.configs.default_name
     return [
         {
             "config_name": name,
+            **({"default": True} if name == default != "default" else {}),
             # `datasets` caches by a folder's name and these keys. Without the digest it serves an earlier export.
             "description": f"data {data.digest}",
-            "data_files": [{"split": split, "path": paths} for split, paths in splits.items()],
+            "data_files": [{"split": split, "path": _paths(shards, data.files)} for split, shards in splits.items()],
         }
-        for name, splits in configs.items()
+        for name, splits in data.configs.listed.items()
     ]
 
 
+def _paths(shards: list[str], files: dict[str, str]) -> str | list[str]:
+    """A glob, where one matches just these shards' files."""
+    own = sorted(files[shard] for shard in shards)
+    stem, *_, count = own[0].rsplit("-", 3)
+    is_whole = own == sorted(path for path in files.values() if path.startswith(f"{stem}-"))
+    return f"{stem}-*.{count.partition('.')[2]}" if is_whole else own
+
+
 def _untranslated(settings: Settings, summary: Summary) -> list[str]:
-    source, paths = languages.name(settings.source_lang), summary.untranslated_columns
-    said = [f"**{markdown_code(path)} is still in {source}.**" for path in paths]
-    if paths:
-        said += [f"These settings would translate it all: {markdown_code(columns_line([*settings.columns, *paths]))}"]
+    source, said = languages.name(settings.source_lang), []
     if kept := [*settings.keep.roles, *settings.keep.fields]:
-        said += [f"These roles and fields were kept as they are: {', '.join(map(markdown_code, kept))}."]
+        said += [f"These roles and fields were kept as they are, in {source}: {', '.join(map(markdown_code, kept))}."]
     if summary.disagreeing_calls:
         said += [f"**In {counted(summary.disagreeing_calls, 'row')}, a tool call quotes the chat in {source}.**"]
     return said + [f"**{markdown_code(path)} holds offsets into the {source} text.**" for path in summary.offset_fields]

@@ -1,17 +1,19 @@
-"""Turns ShareGPT's chats into OpenAI's, which TRL reads, and the other way round for LLaMA-Factory."""
+"""Turns the chats of an export into OpenAI's, which TRL reads."""
 
-import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from typing import Any
 
 import pyarrow as pa
 
-from translation_pipeline.corpus.fields.paths import cells, embedded_json, is_machine_turn, role_of
-from translation_pipeline.corpus.json_values import array_of, is_list, json_text
+from translation_pipeline.corpus.fields.paths import cells
+from translation_pipeline.corpus.fields.shape import Part, RowShape, part_of
+from translation_pipeline.corpus.json_values import array_of, holds_json, is_list
+from translation_pipeline.errors import TextError
+from translation_pipeline.export.turns import Turn, decoded, listed, turns_of
 
 Row = dict[str, Any]
 _PLAIN_TURNS = pa.list_(pa.struct([("role", pa.string()), ("content", pa.string())]))
-_SHAREGPT_ROLES = {"user": "human", "assistant": "gpt", "tool": "observation"}
 
 
 def rows_of(batch: pa.RecordBatch) -> list[Row]:
@@ -26,78 +28,75 @@ def batch_of(rows: list[Row], schema: pa.Schema) -> pa.RecordBatch:
     )
 
 
+def parts_of(schema: pa.Schema, translated: Sequence[str]) -> dict[Part, list[str]]:
+    """A translated column that is nested may be a chat, whatever its name."""
+    texts = [one.name for one in schema if _is_nested(one) or one.type in (pa.string(), pa.large_string())]
+    parts = RowShape.columns(translated, [name for name in texts if name not in translated])
+    if unnamed := [name for name in translated if not part_of(name) and _is_nested(schema.field(name))]:
+        parts[Part.CHAT] = [*parts.get(Part.CHAT, ()), *unnamed]
+    return parts
+
+
 class OpenAIChats:
-    """`conversations` becomes `messages`, or `prompt` beside a pair. A `system` column becomes its first turn."""
+    """The chat is named `messages`, or `prompt` beside its answers. A system column becomes its first turn."""
 
-    def __init__(self, schema: pa.Schema, batches: Iterable[pa.RecordBatch]) -> None:
-        """The batches are read once, to see which columns hold chats and whether those have calls."""
-        self._chats, has_calls = set[str](), False
-        nested = [one.name for one in schema if pa.types.is_nested(one.type) or isinstance(one.type, pa.JsonType)]
-        for name, value in (pair for batch in batches for row in rows_of(batch.select(nested)) for pair in row.items()):
-            if turns := [turn for turn in _listed(value) if isinstance(turn, dict) and turn.get("from")]:
-                self._chats.add(name)
-                has_calls |= any(is_machine_turn(turn) or not isinstance(turn.get("value"), str) for turn in turns)
-        usual = "prompt" if "chosen" in schema.names else "messages"
-        self._main = next((name for name in ("conversations", "conversation") if name in self._chats), None)
-        self._names: dict[str, str] = {self._main: usual} if self._main and usual not in schema.names else {}
-        self._has_tools = bool(self._chats) and "tools" in schema.names and not is_list(schema.field("tools").type)
-        kinds = dict.fromkeys(self._chats, pa.list_(pa.json_()) if has_calls else _PLAIN_TURNS)
-        kinds |= {"tools": pa.list_(pa.json_())} if self._has_tools else {}
-        fields = (one for one in schema if not (self._main and one.name == "system"))
-        self.schema = pa.schema(
-            [(self._names.get(one.name, one.name), kinds.get(one.name, one.type)) for one in fields]
-        )
+    def __init__(self, schema: pa.Schema, translated: Sequence[str], batches: Iterable[pa.RecordBatch]) -> None:
+        """The batches are read once, to see which columns hold chats, and what their turns hold."""
+        parts = parts_of(schema, translated)
+        self._chats, uneven, unparsed = dict[str, Part | None](), set[str](), set[str]()
+        nested = [one.name for one in schema if _is_nested(one) or one.name in parts.get(Part.CHAT, ())]
+        tools = parts.get(Part.TOOLS, [])
+        for row in (row for batch in batches for row in rows_of(batch.select(list(dict.fromkeys(nested + tools))))):
+            unparsed.update(name for name in tools if tools_of(row[name]) is None)
+            for name in nested:
+                turns: list[Turn] | None = []
+                with suppress(TextError):  # `convert` names the row
+                    turns = turns_of(row[name], part_of(name))
+                if turns is not None:
+                    self._chats[name] = part_of(name)
+                    uneven.update(name for turn in turns if len(turn) > 2 or not isinstance(turn["content"], str))
 
-    def convert(self, batch: pa.RecordBatch) -> pa.RecordBatch:
-        return batch_of(list(map(self._row, rows_of(batch))), self.schema)
+        def chats(*wanted: Part) -> list[str]:
+            return [name for part in wanted for name in parts.get(part, ()) if name in self._chats]
 
-    def _row(self, row: Row) -> Row:
-        row |= {name: row[name] and [_openai_turn(turn) for turn in _listed(row[name])] for name in self._chats}
-        if self._main and row.get("system") and row[self._main]:
-            row[self._main].insert(0, {"role": "system", "content": row["system"]})
-        if self._has_tools:
-            tools = _listed(_parsed(row["tools"]) or [])
-            row["tools"] = [
-                one if "function" in one else {"type": "function", "function": one} for one in tools
-            ] or None
-        return {self._names.get(name, name): value for name, value in row.items()}
+        main, sides = chats(Part.CHAT)[:1], chats(Part.CHOSEN, Part.REJECTED)
+        usual = "prompt" if Part.CHOSEN in parts or chats(Part.ANSWER) else "messages"
+        is_free = not {usual, "messages"} & set(schema.names)
+        self._names = dict.fromkeys(main * is_free, usual)
+        opened = [] if chats(Part.HISTORY) else main + chats(Part.PROMPT)
+        self._openings = opened + sides
+        self._systems = [name for name in parts.get(Part.SYSTEM, ()) if opened and name not in nested]
+        self._tools = [name for name in tools if self._chats and name not in unparsed]
+        kinds = {name: pa.list_(pa.json_()) if name in uneven else _PLAIN_TURNS for name in self._chats}
+        kinds |= dict.fromkeys(self._tools, pa.list_(pa.json_()))
+        fields = [(self._names.get(one.name, one.name), kinds.get(one.name, one.type)) for one in schema]
+        self.schema = pa.schema([one for one in fields if one[0] not in self._systems], schema.metadata)
 
+    def convert(self, row: Row) -> Row:
+        """Raises TextError."""
+        row = row | {name: self._turns(name, row[name]) for name in self._chats}
+        opening = [name for name in self._openings if row[name] and row[name][0]["role"] != "assistant"]
+        for system in reversed([{"role": "system", "content": row[name]} for name in self._systems if row[name]]):
+            chats = {name: row[name] or [] for name in opening or self._openings[:1]}
+            row |= {name: [system, *turns] for name, turns in chats.items() if system not in turns}
+        for name in self._tools:
+            tools = tools_of(row[name]) or []
+            row[name] = [one if "function" in one else {"type": "function", "function": one} for one in tools] or None
+        return {self._names.get(name, name): value for name, value in row.items() if name not in self._systems}
 
-def _openai_turn(turn: Row) -> Row:
-    role = role_of(turn)
-    if not turn.get("from"):
-        return turn
-    if role == "function_call" and (calls := _parsed(turn["value"])):
-        return {
-            "role": "assistant",
-            "content": "",
-            "tool_calls": [{"type": "function", "function": one} for one in _listed(calls)],
-        }
-    return {"role": "tool" if role == "observation" else role, "content": turn.get("value")}
-
-
-def sharegpt_turns(turns: list[Row]) -> list[Row]:
-    """Results that follow one another become one turn, since the two sides must alternate."""
-    found: list[Row] = []
-    for turn in turns:
-        role, text = role_of(turn) or "", turn.get("content", turn.get("value")) or turn.get("value") or ""
-        if calls := [one.get("function") or one for one in turn.get("tool_calls") or ()]:
-            calls = [{"name": one["name"], "arguments": _parsed(one.get("arguments")) or {}} for one in calls]
-            role, text = "function_call", json_text(calls[0] if len(calls) == 1 else calls)
-        if isinstance(text, list):
-            text = "".join(part.get("text") or part.get("value") or "" for part in text)
-        if role == "tool" and found and found[-1]["from"] == "observation":
-            found[-1]["value"] += f"\n{text}"
-        else:
-            found.append(
-                {"from": _SHAREGPT_ROLES.get(role, role), "value": text if isinstance(text, str) else json.dumps(text)}
-            )
-    return found
+    def _turns(self, name: str, value: Any) -> list[Turn] | None:
+        if not value:
+            return None if value is None else []
+        if (turns := turns_of(value, self._chats[name])) is None:
+            raise TextError(f"{name} is a chat in other rows, but not here")
+        return turns
 
 
-def _listed(value: Any) -> list[Any]:
-    return value if isinstance(value, list) else [value]
+def tools_of(value: Any) -> list[dict[str, Any]] | None:
+    """None if the value is no list of definitions."""
+    tools = [decoded(one) for one in listed(decoded(value))] if value else []
+    return tools if all(isinstance(one, dict) for one in tools) else None
 
 
-def _parsed(value: Any) -> Any:
-    return embedded_json(value) if isinstance(value, str) else value
+def _is_nested(field: pa.Field) -> bool:
+    return is_list(field.type) or pa.types.is_struct(field.type) or holds_json(field.type)

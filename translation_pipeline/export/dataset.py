@@ -4,47 +4,31 @@ import hashlib
 import shutil
 import uuid
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
-from dataclasses import dataclass
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
-import pyarrow as pa
 import pyarrow.compute as pc
 
+from translation_pipeline import languages
+from translation_pipeline.corpus.fields.paths import FieldSelector, listed
 from translation_pipeline.corpus.folder import Folder, storing
 from translation_pipeline.corpus.hub import HubFolder, open_folder
 from translation_pipeline.corpus.listing import list_input
 from translation_pipeline.corpus.output.shards import write_shard
-from translation_pipeline.errors import QualityError, SettingsError, ShardError, TextError
-from translation_pipeline.export import llama_factory
+from translation_pipeline.corpus.source_card import card_configs
+from translation_pipeline.errors import QualityError, SettingsError
 from translation_pipeline.export.card import DataFiles, dataset_card
-from translation_pipeline.export.chats import OpenAIChats
-from translation_pipeline.export.columns import Columns
+from translation_pipeline.export.configs import Configs, configs_of
 from translation_pipeline.export.json_lines import card_features, write_lines
 from translation_pipeline.export.licence import find_licence
-from translation_pipeline.export.pairs import Kind, Pairs
-from translation_pipeline.export.splits import Split, splits_of
+from translation_pipeline.export.llama_factory import Description
+from translation_pipeline.export.rows import Form, Rows, open_rows
 from translation_pipeline.export.summary import Source, Summary, Wanted, which_kept
-from translation_pipeline.memory import Memory
-from translation_pipeline.pipeline.pipeline import Pipeline
 from translation_pipeline.pipeline.scan.finished import FinishedShard, finished_shards
-from translation_pipeline.pipeline.scan.untranslated import paths_of, untranslated_fields
+from translation_pipeline.pipeline.scan.untranslated import columns_line, in_one_line, paths_of, untranslated_fields
 from translation_pipeline.report.model import ExistingReport
 from translation_pipeline.settings import Settings
-
-
-@dataclass(frozen=True)
-class Form:
-    """How the rows are written."""
-
-    as_lines: bool = False
-    keeps_source: bool = False
-    as_openai: bool = False
-    pairs: Kind | None = None
-
-
-Batches = Callable[[FinishedShard, Callable[[pa.RecordBatch], pa.Array]], Iterator[pa.RecordBatch]]
 
 
 def export(
@@ -60,6 +44,10 @@ def export(
     licence, listing = find_licence(settings.input, licence_name), list_input(settings)
     unsurveyed = [one.source for one in shards if one.footer.untranslated is None]
     fields = untranslated_fields(settings, (one.footer for one in shards), unsurveyed)
+    is_kept = FieldSelector("", keep=settings.keep).keeps  # a footer may be older than `keep`
+    fields = {path: kind for path, kind in fields.items() if not is_kept(path)}
+    if not form.pairs:
+        _refuse_prose(paths_of("prose", fields), settings)
     summary = Summary(
         folder=str(folder),
         untranslated_columns=paths_of("prose", fields),
@@ -76,54 +64,57 @@ def export(
         licence=licence.name,
         licence_files=list(licence.files),
     )
-    split_of = splits_of([shard.name for shard in listing.shards] + [one.source.name for one in shards])
-    splits = _by_split(shards, split_of, wanted, summary)
-    files: dict[str, Split] = {}
-    used = [one for members in splits.values() for one in members]
-    with _rows(settings, used, wanted, form, summary) as (schema, batches), _appearing_whole(folder) as unfinished:
-        target = Folder(str(unfinished))
-        for members in splits.values():
-            for number, one in enumerate(members):
-                split = split_of[one.source.name]
-                name = f"data/{split.name}-{number:05}-of-{len(members):05}.{'jsonl' if form.as_lines else 'parquet'}"
-                with write_lines(target, name) if form.as_lines else write_shard(target, name, schema, None) as writer:
-                    rows = _write_rows(one, batches, wanted, writer.write, summary)
-                if not rows:  # it gave no pair
-                    target.delete(name)
-                    continue
-                files[name] = split
-                summary.splits[split.name] += rows
-                if split.subset:
-                    summary.configs.setdefault(split.subset, Counter())[split.name] += rows
-        if not files:
-            raise QualityError("No correction or refinement has replaced a translation, so there is no pair to export.")
-        by_split = {split.name: [name for name in files if files[name].name == split.name] for split in files.values()}
-        summary.llama_factory = llama_factory.describe(unfinished, schema, by_split)
-        if len({split.subset for split in files.values()}) == 1:
-            summary.configs = {}
+    names = list(dict.fromkeys([*(shard.name for shard in listing.shards), *(one.source.name for one in shards)]))
+    configs = configs_of(names, card_configs(shards[0].source.folder, names))
+    homes = configs.homes
+    summary.splits.update({homes[one.source.name][1]: 0 for one in shards})
+    used = _with_rows(shards, wanted, summary)
+    with open_rows(settings, used, wanted, form, summary) as rows, _appearing_whole(folder) as unfinished:
+        data = _write_data(unfinished, used, rows, configs, form, summary)
         for name, content in licence.files.items():
             (unfinished / name).write_bytes(content)
-        data = DataFiles(files, _digest(unfinished / "data"), card_features(schema) if form.as_lines else None)
         (unfinished / "README.md").write_text(dataset_card(settings, shards[0].footer, licence, summary, data), "utf-8")
     return summary
 
 
-@contextmanager
-def _rows(
-    settings: Settings, shards: list[FinishedShard], wanted: Wanted, form: Form, summary: Summary
-) -> Iterator[tuple[pa.Schema, Batches]]:
-    if form.pairs:
-        with closing(Memory(settings)) as memory:
-            pairs = Pairs(form.pairs, Pipeline(settings, needs_weights=False), memory, shards)
-            yield pairs.schema, pairs.batches
-            summary.texts_without_pair = pairs.unaligned
-        return
-    columns = Columns(shards, settings.source_lang if form.keeps_source else None)
-    if not form.as_openai:
-        yield columns.schema, columns.batches
-        return
-    chats = OpenAIChats(columns.schema, (batch for one in shards for batch in columns.batches(one, wanted.among)))
-    yield chats.schema, lambda one, which: map(chats.convert, columns.batches(one, which))
+def _refuse_prose(paths: list[str], settings: Settings) -> None:
+    if paths:
+        source, target = languages.name(settings.source_lang), languages.name(settings.target_lang)
+        raise SettingsError(
+            f"These fields would be exported in {source}, beside the {target}: {listed(paths)}. "
+            f"To translate them, set `{columns_line([*settings.columns, *paths])}`. "
+            f"To leave them as they are, set keep.fields to `{in_one_line([*settings.keep.fields, *paths])}`. "
+            "Then use `run`."
+        )
+
+
+def _write_data(
+    folder: Path, shards: list[FinishedShard], rows: Rows, configs: Configs, form: Form, summary: Summary
+) -> DataFiles:
+    target, homes, members = Folder(str(folder)), configs.homes, defaultdict(list)
+    for one in shards:
+        members[homes[one.source.name]].append(one)
+    description = Description(folder, configs.datasets, rows.source.schema, list(rows.selectors), rows.schema)
+    files, counts = dict[str, str](), Counter[str]()
+    for (place, split), own in members.items():
+        for number, one in enumerate(own):
+            name = f"{place}/{split}-{number:05}-of-{len(own):05}.{'jsonl' if form.as_lines else 'parquet'}"
+            with write_lines(target, name) if form.as_lines else write_shard(target, name, rows.schema, None) as writer:
+                count = rows.write(one, writer.write, description.add)
+            if not count:  # it gave no pair
+                target.delete(name)
+                continue
+            files[one.source.name], counts[one.source.name] = name, count
+            summary.splits[split] += count
+    if not files:
+        raise QualityError("No correction or refinement has replaced a translation, so there is no pair to export.")
+    summary.llama_factory = description.finish(files)
+    summary.llama_factory_obstacle = description.obstacle
+    configs = configs.only(files)
+    summary.default_config = configs.default_name
+    for name, splits in configs.named.items():
+        summary.configs[name] = Counter({split: sum(counts[shard] for shard in own) for split, own in splits.items()})
+    return DataFiles(configs, files, _digest(folder, files), card_features(rows.schema) if form.as_lines else None)
 
 
 def _source(settings: Settings) -> Source:
@@ -132,43 +123,25 @@ def _source(settings: Settings) -> Source:
     return Source(name=Path(settings.input.partition("?")[0]).name)
 
 
-def _by_split(
-    shards: list[FinishedShard], split_of: dict[str, Split], wanted: Wanted, summary: Summary
-) -> dict[str, list[FinishedShard]]:
+def _with_rows(shards: list[FinishedShard], wanted: Wanted, summary: Summary) -> list[FinishedShard]:
     """Those that have a row to export: `datasets` stumbles over a file without."""
-    splits: defaultdict[str, list[FinishedShard]] = defaultdict(list)
+    used = []
     for one in shards:
-        split = split_of[one.source.name].name
-        summary.splits[split] += 0
         if any(pc.any(wanted.among(batch.rows)).as_py() for batch in one.shard.batches(one.footer.row_columns)):
-            splits[split].append(one)
+            used.append(one)
         else:
             summary.files_left_out[one.source.name] = f"no row is {wanted}"
             for batch in one.shard.batches():
                 which_kept(one, batch.rows, wanted, summary)
-    if not splits:
+    if not used:
         raise QualityError(f"No row is {wanted}, so there is nothing to export.")
-    return splits
+    return used
 
 
-def _write_rows(
-    one: FinishedShard, batches: Batches, wanted: Wanted, write: Callable[[pa.RecordBatch], None], summary: Summary
-) -> int:
-    written = 0
-    try:
-        for rows in batches(one, lambda rows: which_kept(one, rows, wanted, summary)):
-            if rows.num_rows:
-                write(rows)
-                written += rows.num_rows
-    except (pa.ArrowException, TextError) as error:
-        raise ShardError(f"{one.source.name} cannot be exported with the other shards: {error}.") from None
-    return written
-
-
-def _digest(folder: Path) -> str:
+def _digest(folder: Path, files: dict[str, str]) -> str:
     digest = hashlib.sha256()
-    for path in sorted(folder.iterdir()):
-        with path.open("rb") as file:
+    for name in sorted(files.values()):
+        with (folder / name).open("rb") as file:
             digest.update(hashlib.file_digest(file, "sha256").digest())
     return digest.hexdigest()[:32]
 

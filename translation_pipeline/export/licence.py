@@ -1,15 +1,14 @@
 """What the source says of its own licence."""
 
-import re
 from dataclasses import dataclass, field
 from typing import Any
 
 from translation_pipeline.corpus.folder import Folder, storing
-from translation_pipeline.corpus.hub import HubFolder, card_fields
+from translation_pipeline.corpus.hub import LICENCE_FILE, HubFolder
 from translation_pipeline.corpus.listing import input_files
+from translation_pipeline.corpus.source_card import card_fields
 
 _KEYS = ("license", "license_name", "license_link")
-_LICENCE_FILE = re.compile(r"(licen[cs]e|copying|notice)([-_][\w.-]+|\.md|\.txt)?", re.I | re.ASCII)
 
 
 @dataclass(frozen=True)
@@ -27,9 +26,10 @@ def find_licence(location: str, stated: str | None) -> Licence:
     """`stated` is the user's word, which wins over the source's card."""
     source, listed = input_files(location)
     if isinstance(source, HubFolder):  # a subset's folder has neither the card nor the licence
-        source, listed = input_files(source.root.location)
+        source = source.top
+        listed = source.list()
     with storing(location):
-        files = {file.name: _read(source, file.name) for file in listed if _LICENCE_FILE.fullmatch(file.name)}
+        files = {file.name: _read(source, file.name) for file in listed if LICENCE_FILE.fullmatch(file.name)}
     if stated:
         return Licence({"license": _hub_id(stated)}, files)
     parent, name = source.parent()

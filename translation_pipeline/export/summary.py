@@ -8,7 +8,6 @@ import pyarrow.compute as pc
 from pydantic import BaseModel, Field, computed_field
 
 from translation_pipeline.corpus.corrections import CHECK
-from translation_pipeline.corpus.fields.prose import FieldKind
 from translation_pipeline.corpus.output import notes
 from translation_pipeline.corpus.output.lengths import Band, Lengths, bands, length_warning
 from translation_pipeline.corpus.output.scores import SCORE_COLUMNS
@@ -54,6 +53,7 @@ class Summary(BaseModel):
     pairs: str | None = None  # then `splits` counts examples
     texts_without_pair: int = 0
     llama_factory: list[str] = []  # the names in dataset_info.json
+    llama_factory_obstacle: str | None = None  # why there is no such file
     rows_kept: int = 0
     existing: ExistingReport | None = None
     disagreeing_calls: int = 0  # rows whose tool call quotes the chat in the source language
@@ -67,7 +67,8 @@ class Summary(BaseModel):
     min_score: float | None = None
     below_min_score: int = 0  # rows dropped besides those
     configs: dict[str, Counter[str]] = {}  # rows by subset and split
-    untranslated_columns: list[str] = []  # the paths of prose in the source language
+    untranslated_columns: list[str] = []  # the paths of prose in the source language, which only --pairs allows
+    default_config: str = "default"
     offset_fields: list[str] = []
     shards_left_out: list[str]  # as not up to date
     files_left_out: dict[str, str] = {}  # every such input file, and why
@@ -83,10 +84,6 @@ class Summary(BaseModel):
     @property
     def length_warning(self) -> str | None:
         return length_warning(self.by_length)
-
-    @property
-    def fields(self) -> dict[str, FieldKind]:
-        return {**dict.fromkeys(self.untranslated_columns, "prose"), **dict.fromkeys(self.offset_fields, "offsets")}
 
 
 def which_kept(one: FinishedShard, rows: pa.RecordBatch, wanted: Wanted, summary: Summary) -> pa.Array:

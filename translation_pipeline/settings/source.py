@@ -77,7 +77,7 @@ class KeepSettings(Section):
     roles: Annotated[list[str], OneOrMore] = Field(default_factory=list)
     """The roles whose messages are not translated, such as `system`."""
     fields: Annotated[list[str], OneOrMore] = Field(default_factory=list)
-    """Names or dotted paths of fields that are not translated and not warned of, such as `reasoning_content`."""
+    """Names or dotted paths of fields that are exported as they are, such as `reasoning_content`. `*` is any key."""
     patterns: Annotated[list[Pattern], OneOrMore] = Field(default_factory=list)
     """Regular expressions whose matches never reach the model."""
 

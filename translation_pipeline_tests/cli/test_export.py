@@ -192,15 +192,24 @@ def test_json_lines_are_valid_json_or_refused(project, folder):
     assert "export it as Parquet" in call(project, "export", project.folder / "other", "--format", "jsonl").stderr
 
 
-def test_a_column_that_trainers_read_is_never_left_untranslated_in_silence(project, folder):
-    project.set(columns=["chosen", "rejected"])
+@pytest.mark.parametrize("way_out", ["columns", "keep"])
+def test_prose_that_is_left_out_stops_the_export_until_it_is_chosen_or_kept(project, folder, way_out):
+    project.set(columns=["chosen", "rejected"], draft={"pack": "row", "inline": "visible"})
     project.shard("a.parquet", prompt=["Why?"], chosen=sentences(1), rejected=sentences(1, first=1))
     project.run()
+    asked = project.server.asked()
 
-    printed = call(project, "export", folder).stdout
+    refused = call(project, "export", folder)
 
-    assert "Not translated, though in English: prompt." in printed
-    assert "<code>prompt</code> is still in English" in card(folder)[1]
+    said = " ".join(refused.stderr.split())
+    assert refused.exit_code == 2 and not folder.exists()
+    assert "`columns: [chosen, rejected, prompt]`" in said and "keep.fields to `[prompt]`" in said
+    project.set(**{way_out: {"fields": ["prompt"]} if way_out == "keep" else ["chosen", "rejected", "prompt"]})
+    project.run()
+    ask(project, "export", folder)
+    is_english = pq.read_table(folder / "data")["prompt"].to_pylist() == ["Why?"]
+    is_said = "in English: <code>prompt</code>" in card(folder)[1]
+    assert is_english == is_said == (project.server.asked() == asked) == (way_out == "keep")
 
 
 def test_the_output_can_be_used_after_the_weights_are_deleted(project, folder):

@@ -84,7 +84,9 @@ def test_a_file_in_this_folder_is_named_so_that_the_folder_can_move(init, projec
 
 def run_what_init_wrote(project, settings):
     project.set(
-        **settings.model_dump(include={"input", "columns", "include", "json", "tool_arguments", "code_comments"})
+        **settings.model_dump(
+            include={"input", "columns", "keep", "include", "json", "tool_arguments", "code_comments"}
+        )
     )
     return project.run()
 
@@ -122,7 +124,7 @@ def test_tools_are_known_by_their_shape(init, project):
     assert translated["parameters"]["properties"]["special"]["default"] == "none"
 
 
-def test_code_and_tests_are_left_out_and_a_docstring_is_the_task(init):
+def test_code_and_tests_are_kept_and_a_docstring_is_the_task(init, project):
     row = {
         "prompt": f'def paint(week):\n    """{ONE}\n    {TWO}\n    """\n',
         "canonical_solution": "    # it is the same week\n    return week\n",
@@ -131,6 +133,15 @@ def test_code_and_tests_are_left_out_and_a_docstring_is_the_task(init):
     _, settings = init({"a.jsonl": row})
 
     assert (settings.columns, settings.code_comments) == (["prompt"], "translate")
+    assert settings.keep.fields == ["canonical_solution", "test"]
+    run_what_init_wrote(project, settings)
+    assert ask(project, "export", project.folder / "dataset")["splits"] == {"train": 1}
+
+
+def test_prose_that_only_some_files_have_is_kept(init):
+    _, settings = init({"train.jsonl": {"question": ONE, "hint": TWO}, "test.jsonl": {"question": ONE}})
+
+    assert (settings.columns, settings.keep.fields) == (["question"], ["hint"])
 
 
 def test_options_of_one_word_are_chosen_and_many_keys_become_a_wildcard(init):

@@ -11,7 +11,7 @@ from translation_pipeline.corpus.fields.paths import cells
 from translation_pipeline.corpus.fields.selection import Selection
 from translation_pipeline.corpus.listing import list_input
 from translation_pipeline.errors import SettingsError
-from translation_pipeline_tests.cli.commands import FAILED, ask, mixed_texts
+from translation_pipeline_tests.cli.commands import FAILED, ask, call, mixed_texts
 from translation_pipeline_tests.project import sentences
 from translation_pipeline_tests.scripted.pseudo_japanese import translate
 
@@ -214,11 +214,21 @@ def test_prose_that_is_not_chosen_is_named_with_the_line_that_chooses_it(project
     project.run()
     assert line in caplog.text and "no longer fit its translation: answers.answer_start." in caplog.text
     assert line in prose_warnings(project)[0]
-    ask(project, "export", project.folder / "dataset")
-    card = (project.folder / "dataset/README.md").read_text()
-    assert line in card and "answers.answer_start` holds offsets" in card.replace(" `", "`")
+    assert line in " ".join(call(project, "export", project.folder / "dataset").stderr.split())
     project.set(**yaml.safe_load(line))
     assert project.run().rows.ok == 1 and not prose_warnings(project)
+    ask(project, "export", project.folder / "dataset")
+    card = (project.folder / "dataset/README.md").read_text()
+    assert "answers.answer_start` holds offsets" in card.replace(" `", "`")
+
+
+def test_keeping_a_column_keeps_no_field_of_its_name_in_another(project):
+    write(project, {"chat": [{"role": "user", "content": ONE}], "content": TWO, "notes": {"a": {"by": THREE}}})
+    project.set(columns="chat", keep={"fields": ["content", "notes.*.by"]})
+
+    project.run()
+
+    assert project.column("chat_ja") == [[{"role": "user", "content": translate(ONE)}]] and not prose_warnings(project)
 
 
 def test_prose_that_begins_after_the_sample_is_named_by_the_run(project, caplog):

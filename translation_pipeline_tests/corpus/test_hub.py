@@ -95,6 +95,33 @@ def test_init_takes_a_datasets_name_and_pins_its_revision(project, hub, monkeypa
     assert project.run().rows.ok == 4
 
 
+def test_a_pinned_corpus_whose_files_are_cached_needs_no_network(project, hub):
+    project.set(input=f"hf://datasets/lab/sums@{hub.first}/main")
+    project.run()
+    hub.shutdown()
+    hub.server_close()
+    hub.commits.clear()
+    project.set(output="offline")
+
+    assert project.run().rows.ok == 4
+    summary = ask(project, "export", project.folder / "dataset")
+    assert (summary["licence"], summary["source"]["revision"]) == ("mit", hub.first)
+
+
+def test_the_card_names_the_default_config_and_the_splits(project, hub, monkeypatch):
+    card = CARD.replace(b"hard, data_files: [{split: train", b"hard, default: true, data_files: [{split: test")
+    hub.commit("lab/sums", {"README.md": card})
+    (folder := project.folder / "new").mkdir()
+    monkeypatch.chdir(folder)
+
+    call(project, "init", "--input", "lab/sums")
+
+    written = yaml.safe_load((folder / "translation.yaml").read_text())
+    project.set(input=written["input"], include=written["include"])
+    project.run()
+    assert ask(project, "export", project.folder / "dataset")["splits"] == {"test": 2}
+
+
 def test_a_gated_dataset_needs_a_token(project, hub, monkeypatch):
     hub.token = "hf_test"
     project.set(input="hf://datasets/lab/sums/main/test.jsonl")

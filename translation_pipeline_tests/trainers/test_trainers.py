@@ -20,13 +20,12 @@ KANA = re.compile("[ぁ-ん]")
 COLUMNS = {
     "glaive_toolcall": ["conversations", "tools"],
     "dpo": ["conversations", "chosen", "rejected"],
-    "alpaca": ["instruction", "input", "output"],
 }
 
 
 def call(environment, script, folder, *words):
     python = HERE.parents[1] / ".venvs" / environment / "bin/python"
-    env = os.environ | {"HF_DATASETS_CACHE": str(folder / "cache")}
+    env = os.environ | {"HF_DATASETS_CACHE": str(folder / "cache"), "HF_UPDATE_DOWNLOAD_COUNTS": "0"}
     done = subprocess.run([python, HERE / script, *words], capture_output=True, text=True, cwd=folder, env=env)
     assert done.returncode == 0, done.stderr[-5000:]
     return json.loads(done.stdout.splitlines()[-1])
@@ -56,18 +55,6 @@ def test_trl_takes_a_step(project, name, kind, file_format):
     assert any(map(KANA.search, step["texts"])) and all(
         '"arguments"' in text for text in step["texts"] if kind == "sft"
     )
-
-
-@pytest.mark.parametrize(
-    ("name", "flags"), [*((name, []) for name in COLUMNS), ("glaive_toolcall", ["--chat-format", "openai"])]
-)
-def test_llama_factory_loads_train_and_test_apart(project, name, flags):
-    splits = exported(project, name, *flags)
-
-    loaded = call("llama-factory", "llama_factory_load.py", project.folder, "dataset", "rm" if name == "dpo" else "sft")
-
-    assert [len(loaded[key]) for key in ("train_dataset", "eval_dataset")] == [splits["train"], splits["test"]]
-    assert all(KANA.search(text) and ("<tool_call>" in text) == ("tool" in name) for text in loaded["train_dataset"])
 
 
 def test_a_lora_that_is_trained_on_exported_pairs_drafts_on_the_real_vllm(project):

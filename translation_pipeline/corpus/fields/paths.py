@@ -1,5 +1,6 @@
 """Where the texts are in a cell: dotted paths, and the shapes of strings, lists, chats and tools."""
 
+import re
 from collections.abc import Callable, Collection, Container, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -60,6 +61,8 @@ class FieldSelector:
         self.column = column
         self.rests = frozenset(path[len(column) + 1 :] for path in paths) or frozenset([_WHOLE])
         self._keep = keep or KeepSettings()
+        named = (re.escape(field).replace(r"\*", "[^.]+") for field in self._keep.fields)
+        self._kept_fields = re.compile(rf"\.(?:{'|'.join(named)})\.") if self._keep.fields else None
         self._kept_roles = {role_name(role) for role in self._keep.roles}
 
     def texts(self, cell: Any) -> list[SourceText]:
@@ -74,7 +77,7 @@ class FieldSelector:
         return self._value(cell, self.rests, (self.column,), None, change)
 
     def keeps(self, path: str) -> bool:
-        return any(f".{field}." in f".{path}." for field in self._keep.fields)
+        return bool(self._kept_fields and self._kept_fields.search(f".{path}."))
 
     def leaves_alone(self, item: dict[str, Any], by_type: bool = True) -> bool:
         """Whether it is a tool's turn, call or result, or a message or part that `keep` names."""

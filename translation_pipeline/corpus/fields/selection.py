@@ -63,7 +63,10 @@ class Selection:
         for path in settings.columns:
             if strict or top_column(path, names):
                 paths.setdefault(self._column(path, names), []).append(path)
-        self.selectors = {column: FieldSelector(column, own, settings.keep) for column, own in paths.items()}
+        # To keep a column `description` is not to keep the descriptions within `tools`.
+        within = [field for field in settings.keep.fields if top_column(field, names) in (None, *paths)]
+        self._keep = settings.keep.model_copy(update={"fields": within})
+        self.selectors = {column: FieldSelector(column, own, self._keep) for column, own in paths.items()}
         self._rules = [(rule, column) for rule in settings.skip if (column := top_column(rule.column, names))]
         self._holders = {
             path: holder
@@ -110,7 +113,7 @@ class Selection:
     def _holder(self, given: str, names: list[str], settings: Settings) -> FieldSelector:
         if not (path := joined_path(given, names, settings)):
             raise ShardError(f"existing: {missing_column(self._shard.name, given, names)}")
-        return FieldSelector(self._column(path, names), [path], settings.keep)
+        return FieldSelector(self._column(path, names), [path], self._keep)
 
     def _with_existing(self, cell: SourceCell, values: dict[str, Any]) -> SourceCell:
         existing: list[str | None] = [None] * len(cell.texts)

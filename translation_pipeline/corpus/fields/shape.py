@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Sequence
+from enum import Enum, auto
 from functools import cached_property, lru_cache
 
 from translation_pipeline.corpus.fields.paths import TOOL_COLUMNS, SourceText
@@ -20,6 +21,33 @@ LONGEST_UNNAMED_PROMPT = 2000  # characters; a longer text is a document, which 
 _MOST_PRECEDING = 6
 
 
+class Part(Enum):
+    """What a field is to a trainer."""
+
+    TOOLS = auto()
+    SYSTEM = auto()
+    HISTORY = auto()
+    CHOSEN = auto()
+    REJECTED = auto()
+    CHAT = auto()
+    ANSWER = auto()
+    PROMPT = auto()
+    CONTEXT = auto()
+
+
+_PART_NAMES = {  # the first that a name holds counts
+    Part.TOOLS: re.compile("^(?:tools|functions?)$", re.I),
+    Part.SYSTEM: re.compile("system(?:_?prompt|_?message)?", re.I),
+    Part.HISTORY: re.compile("history", re.I),
+    Part.CHOSEN: re.compile(_SIDES[0], re.I),
+    Part.REJECTED: re.compile(_SIDES[1], re.I),
+    Part.CHAT: re.compile("messages|conversations?|dialog(?:ue)?|^chat$|^turns$", re.I),
+    Part.ANSWER: re.compile(f"{_ANSWER.pattern}|assistant|reply|^(?:targets?|gpt|bot)$", re.I),
+    Part.PROMPT: re.compile(f"{_PROMPT.pattern}|^(?:user|human)$", re.I),
+    Part.CONTEXT: re.compile("inputs?|context", re.I),
+}
+
+
 class RowShape:
     """Texts are named by their index."""
 
@@ -33,6 +61,24 @@ class RowShape:
             or text.column.lower() in TOOL_COLUMNS
             or (text.keys[-1] == "description" and "parameters" in text.keys)
         )
+
+    @cached_property
+    def is_document(self) -> bool:
+        """Whether the row is only read, and no text of it is said to a model or by one."""
+        return not any(text.role or text.is_tool or any(map(part_of, text.keys)) for text in self._texts)
+
+    @staticmethod
+    def columns(translated: Sequence[str], others: Sequence[str]) -> dict[Part, list[str]]:
+        """The columns of each part. One that is not translated needs the very name, since `prompt_id` is no prompt."""
+        found: dict[Part, list[str]] = {}
+        choices = choices_among(frozenset(translated))
+        for name in translated:
+            if (part := part_of(name)) and name not in choices:
+                found.setdefault(part, []).append(name)
+        for name in others:
+            if (part := part_of(name)) and _PART_NAMES[part].fullmatch(name):
+                found.setdefault(part, [name])
+        return found
 
     def prompts(self, index: int) -> list[str]:
         """What the text asks of a model."""
@@ -109,6 +155,11 @@ def choices_among(paths: frozenset[str]) -> frozenset[str]:
     series = (own for own in stems.values() if own.keys() >= {"a", "b"} or sum(map(str.isdigit, own)) > 1)
     numbered = (path for own in series for path in own.values())
     return frozenset([*numbered, *filter(_CHOICE.search, paths)])
+
+
+@lru_cache(256)
+def part_of(name: str) -> Part | None:
+    return next((part for part, pattern in _PART_NAMES.items() if pattern.search(name)), None)
 
 
 def is_prompt_name(path: str) -> bool:

@@ -17,6 +17,7 @@ from translation_pipeline.corpus.formats.delimited import DelimitedShard
 from translation_pipeline.corpus.formats.json_array import JsonArrayShard
 from translation_pipeline.corpus.hub import PREFIX, HubFolder
 from translation_pipeline.corpus.listing import input_files, matcher
+from translation_pipeline.corpus.source_card import card_configs
 from translation_pipeline.errors import SettingsError, ShardError
 from translation_pipeline.inspection.starting.fields import Bilingual, FirstRows, bilingual, chosen_fields
 from translation_pipeline.pipeline.scan.untranslated import in_one_line, paths_of, sampled_fields
@@ -37,6 +38,8 @@ class Proposal:
     json_field: str | None = None
     columns: list[str] = field(default_factory=list)
     include: list[str] = field(default_factory=list)
+    exclude: list[str] = field(default_factory=list)
+    kept: list[str] = field(default_factory=list)  # prose that is left out on purpose
     existing: Bilingual | None = None
     has_calls: bool = False
     needs_comments: bool = False
@@ -47,7 +50,9 @@ class Proposal:
         values = {
             "input": self.input.removeprefix(f"{Path.cwd()}/"),
             "columns": self.columns,
+            "keep": self.kept and {"fields": self.kept},
             "include": self.include,
+            "exclude": self.exclude,
             "csv": self.csv.model_dump(exclude_defaults=True),
             "json": self.json_field and {"field": self.json_field},
             "existing": self.existing and {"columns": self.existing.columns},
@@ -64,6 +69,7 @@ def discover(typed: str, source_lang: str | None, target_lang: str | None, encod
         raise SettingsError(f"--encoding: {encoding!r} is not a known encoding, such as utf-8 or cp932.") from None
     found, language = Proposal(typed, csv), source_lang or "en"
     _locate(found)
+    _choose_config(found)
     found.json_field = _field_of_rows(_shards(found))
     groups = _by_columns(found)
     shards = [shard for group in groups.values() for shard in group]
@@ -77,10 +83,11 @@ def discover(typed: str, source_lang: str | None, target_lang: str | None, encod
             first_rows[columns] = FirstRows(group[0])
     found.existing = next(filter(None, (bilingual(one, source_lang, target_lang) for one in first_rows.values())), None)
     prose: dict[tuple[str, ...], list[str]] = {}
+    code: dict[tuple[str, ...], list[str]] = {}
     for columns, group in groups.items():
         paths = list(found.existing.columns) if found.existing else _prose(group, language, found)
         if paths and columns in first_rows and all(top_column(path, columns) for path in paths):
-            chosen_paths, needs_comments = chosen_fields(paths, first_rows[columns], language)
+            chosen_paths, code[columns], needs_comments = chosen_fields(paths, first_rows[columns], language)
             prose |= {columns: paths if found.existing else chosen_paths or paths}
             found.needs_comments |= needs_comments
             found.has_calls |= first_rows[columns].has_calls(paths)
@@ -99,7 +106,9 @@ def discover(typed: str, source_lang: str | None, target_lang: str | None, encod
         found.include = [glob.escape(shard.name) for names in chosen for shard in groups[names]]
         found.notes.append(f"These files have other columns, so each needs settings of its own: {some(others)}.")
     elif rest := [path for path in every if path not in shared]:
-        found.notes.append(f"Not every file has these, so they are not in columns: {listed(rest)}.")
+        found.notes.append(f"Not every file has these, so they are in keep.fields, and not in columns: {listed(rest)}.")
+    left = dict.fromkeys(path for names in chosen for path in (*code.get(names, ()), *prose.get(names, ())))
+    found.kept = [path for path in left if not any(f"{own}.".startswith(f"{path}.") for own in found.columns)]
     return found
 
 
@@ -110,15 +119,26 @@ def _locate(found: Proposal) -> None:
     if _HUB_NAME.fullmatch(typed) and not Path(path.parts[0]).exists():
         typed = PREFIX + typed
     found.input = typed if "://" in typed else os.path.abspath(path)  # noqa: PTH100
-    if not typed.startswith("hf://"):
+    if typed.startswith("hf://"):
+        hub = HubFolder(typed)
+        found.input = f"{PREFIX}{hub.dataset}@{hub.commit()}/{hub.path}".rstrip("/")
+
+
+def _choose_config(found: Proposal) -> None:
+    """The card's default, as `datasets` would load it."""
+    folder, files = input_files(found.input, "--input")
+    names = [file.name for file in files if open_shard(folder, file, ReadOptions())]
+    if not (configs := card_configs(folder, names)):
         return
-    hub = HubFolder(typed)
-    subsets = {} if hub.path else hub.subsets()
-    chosen = next((name for name in ("default", "main", *subsets) if name in subsets), None)
-    if len(subsets) > 1:
-        found.notes.append(f"The dataset has the subsets {some(list(subsets))}. These settings take {chosen}.")
-    found.input = f"{PREFIX}{hub.dataset}@{hub.commit()}/{hub.path}".rstrip("/")
-    found.include = subsets[chosen] if chosen else []
+    chosen = next((one for one in configs if one.is_default or one.name == "main"), configs[0])
+    if others := sorted(set(names).difference(chosen.files)):
+        # Our globs match in every folder and in any case, and a card's do not.
+        found.include, included = chosen.globs, matcher(chosen.globs)
+        found.exclude = [glob.escape(name) for name in others if included.match(name)]
+        if any(map(matcher(found.exclude).match, chosen.files)):
+            found.include, found.exclude = [glob.escape(name) for name in chosen.files], []
+        subsets = f"has the subsets {some([one.name for one in configs])}" if configs[1:] else "has a card"
+        found.notes.append(f"The dataset {subsets}. These settings take {chosen.name}, without {some(others)}.")
 
 
 def _shards(found: Proposal) -> list[Shard]:
@@ -126,8 +146,9 @@ def _shards(found: Proposal) -> list[Shard]:
         input_files(found.input, "--input"),
         ReadOptions(csv=found.csv, json_field=found.json_field),
     )
-    included = matcher(found.include or ["**/*"])
-    shards = [shard for file in files if included.match(file.name) and (shard := open_shard(folder, file, options))]
+    included, excluded = matcher(found.include or ["**/*"]), matcher(found.exclude)
+    files = [file for file in files if included.match(file.name) and not excluded.match(file.name)]
+    shards = [shard for file in files if (shard := open_shard(folder, file, options))]
     # To look at a remote file is to download it.
     return shards if folder.is_local else shards[:: len(shards) // _MOST_OF_ONE_KIND + 1]
 

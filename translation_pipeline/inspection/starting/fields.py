@@ -46,10 +46,11 @@ class FirstRows:
         return " ".join(one[:300] for one in values_at(self._columns.get(column), "") if isinstance(one, str))[:5000]
 
 
-def chosen_fields(paths: list[str], rows: FirstRows, language: str) -> tuple[list[str], bool]:
-    """Without code and tests, and with all choices. Also whether a prompt's task is in its comments."""
+def chosen_fields(paths: list[str], rows: FirstRows, language: str) -> tuple[list[str], list[str], bool]:
+    """The prose, with all choices; the code and tests, which stay; and whether a task is in comments."""
     options, chosen, needs_comments = SegmentOptions(language, language, "markdown", 1200), [], False
-    for path in (path for path in _with_wildcards(paths) if not _NOT_PROSE.search(path)):
+    paths = _with_wildcards(paths)
+    for path in (path for path in paths if not _NOT_PROSE.search(path)):
         is_code = rows.prose_share(path, options) < _LEAST_PROSE
         is_task = is_code and (is_prompt_name(path) or path == "text")
         in_comments = is_task and rows.prose_share(path, replace(options, translates_comments=True)) >= _LEAST_PROSE
@@ -62,7 +63,7 @@ def chosen_fields(paths: list[str], rows: FirstRows, language: str) -> tuple[lis
     is_word = re.compile(r"[^\W\d_]{2}").search
     if any(is_word(text) for column in choices for text in rows.texts(column)):
         chosen += [name for name in rows.schema.names if name in choices and not name.lower().endswith(("id", "label"))]
-    return list(dict.fromkeys(chosen)), needs_comments
+    return list(dict.fromkeys(chosen)), [path for path in paths if path not in chosen], needs_comments
 
 
 def _with_wildcards(paths: list[str]) -> list[str]:
