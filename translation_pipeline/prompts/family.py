@@ -8,6 +8,7 @@ from typing import Any, ClassVar
 from translation_pipeline import languages
 from translation_pipeline.errors import SettingsError
 from translation_pipeline.prompts.exchange import Message, Reply, Request
+from translation_pipeline.prompts.thoughts import Thoughts
 from translation_pipeline.quality import repeats_itself
 from translation_pipeline.settings import StageSettings
 from translation_pipeline.text import Segment
@@ -74,8 +75,6 @@ class Family(ABC):
         self.source_lang, self.target_lang = source_lang, target_lang
         self.source_name, self.target_name = languages.name(source_lang), languages.name(target_lang)
         self.fields = stage.sampling.request_fields()
-        # The long wording stays for other settings, whose replies are in users' memories.
-        self.is_brief = stage.pack == "row" or stage.inline == "visible"
         for key in OPTIONAL_SETTINGS:
             if getattr(stage, key) not in (None, False, "", [], {}, "masked") and key not in self.takes:
                 raise SettingsError(f"{name}.{key}: the {stage.prompt} prompt has no place for it.")
@@ -116,7 +115,7 @@ class Family(ABC):
     def context(self, question: Question) -> tuple[RowContext, str]:
         """What to show of its row and of the source before it, beside what `translated` shows."""
         row = question.row or RowContext()
-        if self.is_brief and (question.translated or not row.earlier):
+        if question.translated or not (row.earlier or self.stage.row_context):
             row = replace(row, role=None, earlier=())
         return row, question.segment.context
 
@@ -128,13 +127,14 @@ class Family(ABC):
         # A token for each byte: four times what llm-jp needs, and about enough for a tokenizer with no Japanese.
         return len(segment.text.encode()) + 48
 
-    def translation(self, reply: Reply) -> str:
+    def translation(self, reply: Reply, source: str = "") -> str:
         """The user's stop strings are applied here too, since not all of them may fit into a request."""
-        text = self.answer(reply.text)
+        thoughts = Thoughts(source, self.source_lang, self.target_lang)
+        text = thoughts.removed_from(self.answer(reply.text), reply.finished)
         for stop in self.stage.sampling.stops:
             text = text.partition(stop)[0]
         return text.strip()
 
     def answer(self, reply: str) -> str:
-        """The reply without the model's reasoning."""
+        """The part of a reply that the family's own format marks as the answer."""
         return reply

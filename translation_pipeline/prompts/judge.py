@@ -96,8 +96,8 @@ class JudgePrompt(Family):
         if not reply.finished:
             raise VerdictError("the reply was cut off")
         shown = [*part.texts, *filter(None, [part.prompt])]
-        texts = (side for text in shown for side in (text.source, text.translation))
-        return read_verdict(self._family.translation(reply), texts)
+        texts = [side for text in shown for side in (text.source, text.translation)]
+        return read_verdict(self._family.translation(reply, "\n".join(texts)), texts)
 
 
 def _is_structured(family: Family, own: JudgeSettings) -> bool:

@@ -115,7 +115,7 @@ def test_a_server_needs_no_health_page(project, serve, status):
     ("owner", "script", "warning"),
     [
         ("library", {"prompt": "few-shot"}, "Ollama puts the model's template around a few-shot prompt"),
-        ("someone", {"pages": {"/api/version": {"version": "0.24.0"}}}, "Ollama cuts a prompt"),
+        ("someone", {"pages": {"/api/version": {"version": "0.24.0"}}, "prompt": "few-shot"}, "Ollama puts the"),
         ("organization_owner", {"prompt": "translategemma"}, "may drop the message's language fields"),
         ("system", {"prompt": "llm-jp-thinking"}, "chooses the date in this prompt"),
         ("llamacpp", {"listed": {"id": "other.gguf"}}, "lists other.gguf, and not test/drafter"),
@@ -137,6 +137,15 @@ def test_a_prompt_that_ollama_is_sure_to_change_is_refused(project, serve, draft
     with pytest.raises(SettingsError, match="Ollama would change this prompt"):
         project.run()
     assert not project.server.asked()
+
+
+def test_a_prompt_that_ollama_cuts_is_split(project, serve):
+    serve("library", {"longer_than": 600, "usage": {"prompt_tokens": 512}})
+    project.set(draft={"context_chars": 0})
+    project.shard("a.parquet", [long := " ".join(sentences(12))])
+
+    assert project.run().rows.ok == 1
+    assert any(len(text) < 600 and long.startswith(text) for text in project.server.asked())
 
 
 def test_translategemma_is_rendered_here_without_the_start_token_that_the_server_adds(project, serve):

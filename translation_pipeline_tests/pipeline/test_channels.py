@@ -25,6 +25,28 @@ def test_a_channels_name_is_taken_off_where_a_server_always_drops_the_markers(pr
     assert project.column() == list(map(translate, texts))
 
 
+@pytest.mark.parametrize("pack", [False, "row"])
+@pytest.mark.parametrize("reply", ["<|channel>thought\nBe polite.<channel|>{translation}", "{translation} /no_think"])
+def test_thoughts_cost_no_second_request(project, pack, reply):
+    project.server.script({"reply": reply})
+    project.set(draft={"pack": pack, "inline": "visible"})
+    project.shard("a.parquet", ["\n\n".join(texts := sentences(2))])
+
+    assert project.run().rows.ok == 1
+    assert project.column() == ["\n\n".join(map(translate, texts))] and len(project.server.asked()) == (
+        1 if pack else 2
+    )
+
+
+def test_of_a_list_of_parts_only_the_text_is_the_reply(project):
+    thinking = {"type": "thinking", "thinking": [{"type": "text", "text": "Be polite."}]}
+    parts = [thinking, {"type": "text", "text": "彼は電車に"}, {"type": "text", "text": "傘を忘れました。"}]
+    project.server.script({"body": {"choices": [{"message": {"content": parts}, "finish_reason": "stop"}]}})
+    project.shard("a.parquet", ["He forgot his umbrella on the train."])
+
+    assert project.run().rows.ok == 1 and project.column() == ["彼は電車に傘を忘れました。"]
+
+
 @pytest.mark.parametrize("reply", ["応答 {translation}", "{translation} done"])
 def test_no_reply_is_ok_if_all_share_words_that_their_sources_do_not_explain(project, reply, caplog):
     project.server.script({"reply": reply})

@@ -143,4 +143,4 @@ def test_thinking_sends_its_effort_a_pinned_date_and_keeps_the_markers(given, se
     ],
 )
 def test_only_the_final_channel_is_a_translation(raw, final):
-    assert family("llm-jp-thinking").translation(Reply(raw)) == final
+    assert family("llm-jp-thinking").translation(Reply(raw), "Rain.") == final

@@ -1,15 +1,19 @@
 """The real llama.cpp and Ollama behind `url`, with default settings. The model cannot translate."""
 
+import asyncio
 import os
 import subprocess
 from pathlib import Path
 
 import pytest
 
-from translation_pipeline.errors import ServerError, SettingsError
+from translation_pipeline.errors import ServerError, SettingsError, TooLongError
+from translation_pipeline.prompts import Question
+from translation_pipeline.text import Segment
 from translation_pipeline_tests.project import CLI
 from translation_pipeline_tests.real_engines.gguf_file import write_gguf
 from translation_pipeline_tests.real_engines.programs import running
+from translation_pipeline_tests.serving.engine_settings import deployment_of
 
 pytestmark = [pytest.mark.engines, pytest.mark.timeout(900)]
 KEY = "the-residents-key"
@@ -33,7 +37,7 @@ def llama_cpp(model, _programs_on_path):
 @pytest.fixture(scope="module")
 def ollama(model, _programs_on_path):
     env = os.environ | {"HOME": str(model.parent), "OLLAMA_HOST": "127.0.0.1:11434"}
-    model.with_name("Modelfile").write_text(f"FROM {model}\nPARAMETER num_thread 1\n")
+    model.with_name("Modelfile").write_text(f"FROM {model}\nPARAMETER num_thread 1\nPARAMETER num_ctx 256\n")
     with running(model.with_name("ollama.log"), "ollama", "serve", port=11434, env=env):
         subprocess.run(["ollama", "create", "smol"], cwd=model.parent, env=env, check=True, capture_output=True)
         yield "http://127.0.0.1:11434"
@@ -58,7 +62,6 @@ def test_a_job_runs_with_default_settings(project, request, server, caplog):
     use(project, request.getfixturevalue(server), ["It rains.", "Good morning."])
 
     assert_every_text_got_a_reply(project, 2)
-    assert ("Ollama cuts a prompt" in caplog.text) == (server == "ollama")
     assert "and not smol" not in caplog.text
 
 
@@ -89,6 +92,26 @@ def test_a_text_that_overflows_llama_cpps_context_is_split(project, llama_cpp, m
 
     assert_every_text_got_a_reply(project, 1)
     assert "exceeds the available context size" in model.with_name("llama.log").read_text()
+
+
+def test_a_prompt_that_ollama_cuts_is_too_long(project, ollama):
+    async def tokens(gates):
+        text = " ".join(f"Gate {number} shuts." for number in range(gates))
+        return (await client.send(family.request(Question(Segment(text))))).prompt_tokens
+
+    async def ask():
+        try:
+            assert await client.is_ready() and await tokens(4) == await tokens(4) < await tokens(20)
+            for gates in (35, 200):
+                with pytest.raises(TooLongError, match="Ollama cut the prompt"):
+                    await tokens(gates)
+        finally:
+            await client.close()
+
+    use(project, ollama, [], sampling={"max_tokens": 1})
+    deployment = deployment_of(project)
+    client, family = deployment.client(ollama, None), deployment.engine.family
+    asyncio.run(ask())
 
 
 def test_llama_cpp_refuses_a_wrong_key(project, llama_cpp):

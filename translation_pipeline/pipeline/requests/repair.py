@@ -113,8 +113,8 @@ class Repair(Worker):
         If the reply has lost or changed any math or code that it was shown, it is asked again with masks.
         """
         family, segment = self._stage.family, question.segment
-        reply = await self._send(family.request(as_shown(question)), urgent)
-        translation = family.translation(reply)
+        reply = await self._send(family.request(shown := as_shown(question)), urgent)
+        translation = family.translation(reply, shown.segment.text)
         if segment.shown and (found := text.concealed(segment, translation)):
             translation = found[0]
             self._words.update(found[1])

@@ -8,7 +8,6 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-import openai
 from pydantic_core import to_json
 
 from translation_pipeline.errors import (
@@ -23,13 +22,13 @@ from translation_pipeline.prompts import Reply, Request
 from translation_pipeline.serving.clients.chat_template import ChatTemplate
 from translation_pipeline.serving.clients.client import Client, key_refusal, known_context
 from translation_pipeline.serving.clients.other_server import OtherServer
+from translation_pipeline.serving.clients.prompt_limit import PromptLimit
 from translation_pipeline.serving.clients.responses import MALFORMED, ErrorResponse, count, reply_of, vectors_reply
-from translation_pipeline.serving.clients.transport import RepeatingOpenAI, Transport
-from translation_pipeline.serving.sockets import is_loopback
+from translation_pipeline.serving.clients.transport import Transport
 from translation_pipeline.settings import ServerSettings
 from translation_pipeline.units import some
 
-_PROBE_SECONDS = 5
+_TEXT_PARTS = ("text", "output_text")
 _TOO_LONG_PARAMS = ("input_tokens", "input_text", "max_tokens", "max_completion_tokens")
 # Older servers and other engines name no parameter.
 _TOO_LONG_WORDS = re.compile(
@@ -47,15 +46,8 @@ class OpenAIClient(Client):
         self._url = url
         self._context_tokens = known_context(server)
         self._served: dict[str, dict[str, Any]] = {}
-        # A proxy from the environment must never see traffic to loopback, or to a node that we started a server on.
-        local = not server.url or is_loopback(url)
-        self._openai = RepeatingOpenAI(
-            base_url=url,
-            api_key=key or "none",
-            max_retries=0,
-            timeout=server.request_timeout,
-            http_client=Transport(use_proxy=not local),
-        )
+        self._transport = Transport(url, key, server)
+        self._prompt_limit = PromptLimit(self._send)
 
     async def is_ready(self) -> bool:
         is_healthy = await self.get("/health", if_missing="") is not None
@@ -70,24 +62,26 @@ class OpenAIClient(Client):
         return True
 
     async def send(self, request: Request) -> Reply:
+        reply = await self._send(request)
+        may_be_cut = self.other_server and self.other_server.cuts_prompts and not request.to_embed
+        if may_be_cut and await self._prompt_limit.was_exceeded(request, reply.prompt_tokens):
+            raise TooLongError(f"Ollama cut the prompt to {reply.prompt_tokens} tokens. Raise OLLAMA_CONTEXT_LENGTH.")
+        return reply
+
+    async def _send(self, request: Request) -> Reply:
         path, body = self.route(request)
         if self.other_server:
             body = self.other_server.fitted(body)
-        try:
-            response = await self._openai.post_bytes(self._url + path, to_json(body))
-        except openai.APIStatusError as refusal:
-            response = refusal.response
-        except openai.APIConnectionError as failure:
-            raise TransientError(f"the connection failed ({failure.__cause__ or failure})") from None
-        else:
+        status, content = await self._transport.call(path, to_json(body))
+        if status < 300:
             with suppress(*MALFORMED):
-                answer = json.loads(response.content)
+                answer = json.loads(content)
                 if request.to_embed:
                     return vectors_reply(answer, len(request.to_embed))
                 return _reply(answer, is_chat="messages" in body)
-        said = ErrorResponse.read(response.status_code, response.text)
+        said = ErrorResponse.read(status, content.decode(errors="replace"))
         if self.other_server and not _TOO_LONG_WORDS.search(said.message) and self.other_server.adapt(body, said):
-            return await self.send(request)
+            return await self._send(request)
         raise self._error_for(said)
 
     def route(self, request: Request) -> tuple[str, dict[str, Any]]:
@@ -106,13 +100,13 @@ class OpenAIClient(Client):
     async def get(self, path: str, if_missing: str | None = None) -> str | None:
         """A page's text, or None if the server does not give it now."""
         try:
-            return await self._openai.get(path, cast_to=str, options={"timeout": _PROBE_SECONDS})
-        except openai.APIStatusError as error:
-            if error.status_code in (401, 403) and path.startswith("/v1"):
-                raise key_refusal(self._url, str(ErrorResponse.read(error.status_code, error.response.text))) from None
-            return if_missing if error.status_code < 500 else None
-        except openai.APIError:
+            status, content = await self._transport.call(path)
+        except TransientError:
             return None
+        text = content.decode(errors="replace")
+        if status in (401, 403) and path.startswith("/v1"):
+            raise key_refusal(self._url, str(ErrorResponse.read(status, text)))
+        return text if status < 300 else if_missing if status < 500 else None
 
     async def metrics(self, pattern: re.Pattern[str]) -> defaultdict[str, float]:
         """The pattern finds a name and a value. Each name's values are summed over its labels."""
@@ -123,7 +117,7 @@ class OpenAIClient(Client):
         return sums
 
     async def close(self) -> None:
-        await self._openai.close()
+        await self._transport.close()
 
     def _error_for(self, response: ErrorResponse) -> Exception:
         status, said = response.status, str(response)
@@ -150,6 +144,10 @@ def _reply(answer: Any, is_chat: bool) -> Reply:
         raise ValueError
     choice, usage = answer["choices"][0], answer.get("usage")
     text = choice["message"].get("content") if is_chat else choice["text"]
+    if isinstance(text, list):  # parts, of which some are thoughts
+        text = "".join(
+            part["text"] for part in text if part.get("type", "text") in _TEXT_PARTS and not part.get("thought")
+        )
     counts = (usage.get("prompt_tokens"), usage.get("completion_tokens")) if isinstance(usage, dict) else ()
     reply = reply_of("" if text is None else text, choice.get("finish_reason"), *counts)
     thoughts = is_chat and (choice["message"].get("reasoning") or choice["message"].get("reasoning_content"))

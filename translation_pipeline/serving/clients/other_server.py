@@ -24,6 +24,7 @@ class OtherServer:
         """`kind` is what the server calls itself, if anything."""
         self._kind = kind
         self._family = family
+        self.cuts_prompts = kind == OLLAMA  # to its context, with no error
         sampling = family.stage.sampling
         self._users_fields = sampling.model_fields_set | sampling.extra.keys()
         known = {"chat_template_kwargs"} if kind == LLAMA_CPP else set()
@@ -58,8 +59,6 @@ class OtherServer:
                 f"{family.name}.server.url: Ollama would change this prompt. It drops a message's own fields, and puts "
                 "its chat template around a rendered chat. Use `prompt: chat` with `route: chat`, or another server."
             )
-        if self._kind == OLLAMA:
-            self._warn("Ollama cuts a prompt that exceeds its context, with no error. Check OLLAMA_CONTEXT_LENGTH.")
         if self._kind == OLLAMA and not (family.chats or family.embeds):
             self._warn(f"Ollama puts the model's template around a {family.stage.prompt} prompt. Use a base model.")
         if family.chat_route_since and not renders_chats:

@@ -1,71 +1,46 @@
-"""The openai package's client, without the work that is the same for every request."""
+"""The HTTP connections to one server."""
 
-import copy
-from typing import TYPE_CHECKING, Any
+from functools import cached_property
 
 import aiohttp
-import httpx2
-import openai
 
-if TYPE_CHECKING:
-    from openai._models import FinalRequestOptions
+from translation_pipeline.errors import TransientError
+from translation_pipeline.serving.sockets import is_loopback
+from translation_pipeline.settings import ServerSettings
 
+_PAGE = aiohttp.ClientTimeout(total=5)
 _CONNECT_SECONDS = 30
 _KEEP_ALIVE_SECONDS = 4  # uvicorn closes an idle connection after 5
 
 
-class RepeatingOpenAI(openai.AsyncOpenAI):
-    """Builds the options, address and headers of each route once. That took longer than sending."""
+class Transport:
+    def __init__(self, url: str, key: str | None, server: ServerSettings) -> None:
+        self._url = url
+        self._key = key
+        self._timeout = aiohttp.ClientTimeout(total=server.request_timeout, sock_connect=_CONNECT_SECONDS)
+        # A proxy from the environment must never see traffic to loopback, or to a node that we started a server on.
+        self._uses_proxy = bool(server.url) and not is_loopback(url)
 
-    def __init__(self, **options: Any) -> None:
-        super().__init__(**options)
-        self._routes: dict[str, tuple[FinalRequestOptions, httpx2.Request]] = {}
-
-    async def post_bytes(self, url: str, content: bytes) -> httpx2.Response:
-        if route := self._routes.get(url):
-            return await self.request(httpx2.Response, route[0].model_copy(update={"content": content}))
-        return await self.post(url, content=content, cast_to=httpx2.Response)
-
-    def _build_request(self, options: "FinalRequestOptions", **more: Any) -> httpx2.Request:
-        if not options.content:
-            return super()._build_request(options, **more)
-        if options.url not in self._routes:
-            self._routes[options.url] = options, super()._build_request(options, **more)
-        request = copy.copy(first := self._routes[options.url][1])
-        request.extensions = {"aiohttp": first.extensions["aiohttp"] | {"data": options.content}}
-        return request
-
-
-class Transport(httpx2.AsyncClient):
-    """Hands requests straight to aiohttp. httpx's cookies, redirects and header merging cost more than the sending."""
-
-    def __init__(self, use_proxy: bool) -> None:
-        super().__init__(transport=httpx2.AsyncBaseTransport(), trust_env=False)
-        self._use_proxy = use_proxy
-        self._session: aiohttp.ClientSession | None = None
-
-    def build_request(self, method: str, url: httpx2.URL | str, **parts: Any) -> httpx2.Request:
-        """Its extensions are aiohttp's arguments."""
-        # No server here reads the headers about the client's platform.
-        headers = {name: value for name, value in httpx2.Headers(parts["headers"]).items() if "stainless" not in name}
-        timeout = aiohttp.ClientTimeout(parts["timeout"], sock_connect=_CONNECT_SECONDS)
-        sending = {"url": str(url), "headers": headers, "data": parts.get("content"), "timeout": timeout}
-        return httpx2.Request(method, url, extensions={"aiohttp": sending})
-
-    async def send(self, request: httpx2.Request, **_: Any) -> httpx2.Response:
-        self._session = self._session or aiohttp.ClientSession(
-            connector=aiohttp.TCPConnector(limit=0, keepalive_timeout=_KEEP_ALIVE_SECONDS),
-            cookie_jar=aiohttp.DummyCookieJar(),
-            trust_env=self._use_proxy,
-        )
+    async def call(self, path: str, body: bytes | None = None) -> tuple[int, bytes]:
+        """A POST of JSON, or with no body a short GET. Gives the status and the answer, or raises TransientError."""
+        method, timeout = ("GET", _PAGE) if body is None else ("POST", self._timeout)
         try:
             async with self._session.request(
-                request.method, **request.extensions["aiohttp"], allow_redirects=False
+                method, self._url + path, data=body, timeout=timeout, allow_redirects=False
             ) as response:
-                return httpx2.Response(response.status, content=await response.read(), request=request)
+                return response.status, await response.read()
         except (aiohttp.ClientError, TimeoutError) as error:
-            raise httpx2.TransportError(type(error).__name__, request=request) from None
+            raise TransientError(f"the connection failed ({type(error).__name__})") from None
 
-    async def aclose(self) -> None:
-        if self._session:
-            await self._session.close()
+    async def close(self) -> None:
+        await self._session.close()
+
+    @cached_property
+    def _session(self) -> aiohttp.ClientSession:
+        key = {"Authorization": f"Bearer {self._key}"} if self._key else {}
+        return aiohttp.ClientSession(
+            connector=aiohttp.TCPConnector(limit=0, keepalive_timeout=_KEEP_ALIVE_SECONDS),
+            headers={"Content-Type": "application/json"} | key,
+            cookie_jar=aiohttp.DummyCookieJar(),
+            trust_env=self._uses_proxy,
+        )

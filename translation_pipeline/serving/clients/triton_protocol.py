@@ -6,8 +6,6 @@ from contextlib import suppress
 from typing import Any
 from urllib.parse import quote
 
-import aiohttp
-
 from translation_pipeline.errors import (
     ForbiddenError,
     OverloadedError,
@@ -20,10 +18,9 @@ from translation_pipeline.prompts import Request
 from translation_pipeline.serving.clients.chat_template import ChatTemplate
 from translation_pipeline.serving.clients.client import Client, key_refusal, known_context
 from translation_pipeline.serving.clients.responses import MALFORMED, ErrorResponse
-from translation_pipeline.serving.sockets import is_loopback
+from translation_pipeline.serving.clients.transport import Transport
 from translation_pipeline.settings import ServerSettings
 
-_PROBE = aiohttp.ClientTimeout(total=5)
 _TOO_LONG = re.compile(r"maximum (model|context) length|max_(model|seq|input)_len|max_num_tokens|too long", re.I)
 _NO_MODEL = re.compile(r"unknown model|no available versions|is not ready|not at ready state", re.I)
 
@@ -36,13 +33,7 @@ class TritonProtocolClient(Client):
         self.model = model
         self._server = server
         self._template = template
-        local = not server.url or is_loopback(url)
-        self._session = aiohttp.ClientSession(
-            connector=aiohttp.TCPConnector(limit=0),
-            headers={"Authorization": f"Bearer {key}"} if key else None,
-            timeout=aiohttp.ClientTimeout(total=server.request_timeout, sock_connect=30),
-            trust_env=not local,
-        )
+        self._transport = Transport(url, key, server)
 
     @property
     def model_path(self) -> str:
@@ -52,7 +43,7 @@ class TritonProtocolClient(Client):
         return await self.answers(f"{self.model_path}/ready")
 
     async def close(self) -> None:
-        await self._session.close()
+        await self._transport.close()
 
     def as_text(self, request: Request) -> tuple[str, dict[str, Any]]:
         """The prompt, with a chat rendered since Triton does not, and the sampling fields with the token budget."""
@@ -63,25 +54,22 @@ class TritonProtocolClient(Client):
 
     async def call(self, path: str, body: object = None) -> Any:
         """A POST, or with no body a GET. Raises what `send` may."""
-        try:
-            async with self._session.request("GET" if body is None else "POST", self.url + path, json=body) as answer:
-                text = await answer.text(errors="replace")
-        except (aiohttp.ClientError, TimeoutError) as error:
-            raise TransientError(f"the connection failed ({type(error).__name__})") from None
+        status, content = await self._transport.call(path, None if body is None else json.dumps(body).encode())
+        text = content.decode(errors="replace")
         with suppress(*MALFORMED):
             parsed = json.loads(text)
-            if answer.status == 200 and not (isinstance(parsed, dict) and parsed.get("error")):
+            if status == 200 and not (isinstance(parsed, dict) and parsed.get("error")):
                 return parsed
-        raise self._error_for(ErrorResponse.read(answer.status, text))
+        raise self._error_for(ErrorResponse.read(status, text))
 
     async def answers(self, path: str) -> bool:
         try:
-            async with self._session.get(self.url + path, timeout=_PROBE) as answer:
-                if answer.status in (401, 403):
-                    raise key_refusal(self.url, f"HTTP {answer.status}.")
-                return answer.status == 200
-        except (aiohttp.ClientError, TimeoutError):
+            status, _ = await self._transport.call(path)
+        except TransientError:
             return False
+        if status in (401, 403):
+            raise key_refusal(self.url, f"HTTP {status}.")
+        return status == 200
 
     def _error_for(self, response: ErrorResponse) -> Exception:
         status, text, said = response.status, response.message, str(response)
