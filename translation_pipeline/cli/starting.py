@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from translation_pipeline.cli.terminal import DEFAULT_CONFIG, out
+from translation_pipeline.cli.terminal import DEFAULT_CONFIG, flag, out
 from translation_pipeline.errors import StorageError
 
 
@@ -30,6 +30,9 @@ def init(
         typer.Option(metavar="NAME", help="A chat model on the Hub, or its folder, to start on this machine."),
     ] = None,
     url: Annotated[str | None, typer.Option("--url", metavar="URL", help="A server that already runs.")] = None,
+    trusts_code: Annotated[
+        bool, flag("--trust-remote-code", "Let vLLM run the Python code that --model brings with it.")
+    ] = False,
     source_lang: Annotated[
         str | None, typer.Option(metavar="CODE", help="The input's language.", show_default="en")
     ] = None,
@@ -37,7 +40,7 @@ def init(
         str | None, typer.Option(metavar="CODE", help="The language to write.", show_default="ja, or the profile's")
     ] = None,
 ) -> None:
-    """Write settings, Dagster's two files and, with no --input, a sample corpus into this folder.
+    """Write settings and Dagster's two files into this folder. A profile with no --input gets a sample corpus too.
 
     Nothing is overwritten. The default profile runs on any machine. For Japanese, give --model or --url.
     """
@@ -46,9 +49,9 @@ def init(
 
     is_new, files = not DEFAULT_CONFIG.exists(), ready.starter_files(ready.DEFAULT)
     files[DEFAULT_CONFIG.name], found, notes = settings_text(
-        profile, data, encoding, model, url, source_lang, target_lang
+        profile, data, encoding, model, url, trusts_code, source_lang, target_lang
     )
-    if data is not None:
+    if data is not None or model or url or not is_new:
         del files["corpus/sample.jsonl"]
     for lines in found:
         out.print(lines)
@@ -69,7 +72,9 @@ def init(
     if (profile or found) and not is_new:
         what = "the lines above are" if found else f"the profile {profile} is"
         out.print(f"translation.yaml was there already, so {what} not applied.", style="yellow")
-    out.print("Next: read translation.yaml, then `translation-pipeline plan` and `translation-pipeline run`.")
+    lacks_input = is_new and data is None and not any(Path("corpus").glob("*"))
+    first = "put your dataset into corpus/, read" if lacks_input else "read"
+    out.print(f"Next: {first} translation.yaml, then `translation-pipeline plan` and `translation-pipeline run`.")
 
 
 def profiles() -> None:

@@ -39,8 +39,8 @@ def tune(
         raise SettingsError(f"--stage {stage}: {config} has no {stage} section.")
     if compare_prefix_caching and own.server.url:
         raise SettingsError("--compare-prefix-caching: the server at url cannot be started with other flags.")
-    modes = (False, True) if compare_prefix_caching else (own.server.prefix_caching,)
-    servers = [{"max_num_seqs": up_to, "concurrency": None, "prefix_caching": mode} for mode in modes]
+    modes = [{"prefix_caching": False}, {"prefix_caching": True}] if compare_prefix_caching else [{}]
+    servers = [{"max_num_seqs": up_to, "concurrency": None, **mode} for mode in modes]
     pipelines = [Pipeline(load_settings(config, {stage: {"server": server}})) for server in servers]
     sweeps = [sweep(each, one, seconds) for each in pipelines for one in each.stages if one.name == stage]
     fastest = [max(step.speed for step in one.steps) for one in sweeps]
@@ -55,7 +55,8 @@ def tune(
         out.print("The corpus is so small that segments were repeated, which flatters the prefix cache.")
     if chosen.max_num_seqs == up_to:
         out.print("It was still gaining at the last step: try a higher --up-to.")
-    out.print(f"Recommended under {stage}.server (max_num_seqs is now {own.server.max_num_seqs}):", style="bold")
+    now = own.server.max_num_seqs if "max_num_seqs" in own.server.model_fields_set else "left to the run"
+    out.print(f"Recommended under {stage}.server (max_num_seqs is now {now}):", style="bold")
     for key, value in advice.items():
         out.print(f"  {key}: {json.dumps(value)}")
 

@@ -17,6 +17,7 @@ BACK_OFF = tenacity.wait_exponential(multiplier=0.1, max=5) + tenacity.wait_rand
 _TRIES, _PROBE_TRIES = 7, 4
 _REFUSALS_BEFORE_A_PROBE = 8
 _EXIT_POLL_SECONDS = 0.05
+_CONFIRM_SECONDS = 30
 
 
 class ServerSession:
@@ -33,6 +34,7 @@ class ServerSession:
         self.in_flight: dict[QueuedRequest, None] = {}
         self.replies = 0
         self._refusals = 0
+        self._confirming, self._confirm_at = asyncio.Lock(), time.monotonic() + _CONFIRM_SECONDS
 
     @property
     def has_answered(self) -> bool:
@@ -50,7 +52,8 @@ class ServerSession:
     async def serve(self, queued: QueuedRequest) -> None:
         self.in_flight[queued] = None
         try:
-            queued.answer(await self._send_or_refuse(queued.request))
+            hooks, send = self._server.hooks, self._send_or_refuse
+            queued.answer(await (hooks.exchange(queued.request, send) if hooks else send(queued.request)))
             self.replies += 1
         except RefusedError as error:
             self._refusals += not isinstance(error, TooLongError)
@@ -130,9 +133,22 @@ class ServerSession:
         except RefusedError:
             self._progress_at = time.monotonic()
             raise
+        except TransientError as error:
+            if not isinstance(error, OverloadedError):
+                self._confirm_at = 0  # it may come back with another model
+            raise
         finally:
             self._sending -= 1
         self._progress_at = self._last_reply = stats.last_reply = now = time.monotonic()
         stats.busy_slot_seconds += now - sent
         stats.count_reply(reply, now - sent)
+        if now >= self._confirm_at:
+            await self._confirm_model()
         return reply
+
+    async def _confirm_model(self) -> None:
+        """The replies wait, so that none of another model is stored."""
+        async with self._confirming:
+            if self._server.hooks and time.monotonic() >= self._confirm_at:
+                await self._server.hooks.confirm_model()
+                self._confirm_at = time.monotonic() + _CONFIRM_SECONDS

@@ -20,7 +20,7 @@ from translation_pipeline.pipeline.rows.reading import read_rows
 from translation_pipeline.pipeline.stages import Stage
 from translation_pipeline.prompts import Request
 from translation_pipeline.serving.clients.client import Client
-from translation_pipeline.serving.server import Server
+from translation_pipeline.serving.server import Server, ServerFault
 from translation_pipeline.serving.stats import ServerStats
 
 log = get_logger(__name__)
@@ -56,7 +56,9 @@ class Sweep(BaseModel):
 
 def sweep(pipeline: Pipeline, stage: Stage, seconds: float) -> Sweep:
     """Starts one server, and doubles the concurrency up to its `max_num_seqs`."""
-    requests, settings = _sample(pipeline, stage), stage.deployment.server
+    if stage.fitting.work_out():
+        pipeline.take_family(stage)
+    requests, settings = list(map(stage.fitting.fitted, _sample(pipeline, stage))), stage.deployment.server
     stage.deployment.check()
     logs = pipeline.settings.memory_folder / "logs" / "tune"
     server = Server(stage.deployment, 0, ServerStats(), f"tune for {pipeline.settings.output}", logs)
@@ -69,6 +71,8 @@ def sweep(pipeline: Pipeline, stage: Stage, seconds: float) -> Sweep:
             for concurrency in sorted({most, *(2**power for power in range(most.bit_length()))}):
                 steps.append(step := await _measure(client, supply, concurrency, seconds))
                 log.info("%d in flight: %.0f tokens/s.", concurrency, step.generation_tokens_per_second)
+        except ServerFault as fault:
+            raise ServerError(f"{server.title} {fault}.") from None
         except RequestError as error:
             raise ServerError(f"{server.title} failed a request: {error}. {server.describe_log()}") from None
         finally:

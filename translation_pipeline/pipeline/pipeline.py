@@ -34,6 +34,16 @@ class Pipeline:
         self.fingerprints = Fingerprints(settings.memory_folder)
         sections = ((kind, kind.section(settings)) for kind in STAGES)
         self.stages = [kind(own, settings, self.fingerprints) for kind, own in sections if own]
+        self._arrange()
+
+    def take_family(self, stage: Stage) -> None:
+        """Once the stage's `fitting` has found that its model is of another family."""
+        stage.take_family()
+        vars(self).pop("translators", None)
+        self._arrange()
+
+    def _arrange(self) -> None:
+        settings = self.settings
         self._translating = translating = [stage for stage in self.stages if isinstance(stage, TranslationStage)]
         family = type(translating[0].family) if translating else FAMILIES["chat"]
         self.options = text.SegmentOptions(

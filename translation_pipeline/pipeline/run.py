@@ -19,6 +19,7 @@ from translation_pipeline.dispatch.tasks import run_until_signalled
 from translation_pipeline.errors import UnfinishedError
 from translation_pipeline.log import get_logger
 from translation_pipeline.memory import Memory
+from translation_pipeline.pipeline.fitting.fitting import FamilyChanged
 from translation_pipeline.pipeline.locking import RunLock
 from translation_pipeline.pipeline.pipeline import Pipeline
 from translation_pipeline.pipeline.publish.samples import Samples
@@ -55,6 +56,8 @@ class Run:
         if stored := RunState.load(self.settings, self.state.run_id):
             self.state = stored
             self.scan.find_shards(self.settings)
+            for stage in self.pipeline.stages:
+                stage.fitting.resize(stored.sizes.get(stage.name, {}))
             return
         for name in end_abandoned_servers():
             log.warning("Ended the server %s, which a killed run had left behind.", name)
@@ -89,10 +92,16 @@ class Run:
             logs=self.settings.memory_folder / "logs" / state.run_id,
             began=time.monotonic() - self.seconds,
             budget=Budget(left, stages[stages.index(stage) :]),
-            before_first_server=lambda: self._check_servers_from(stage),
+            before_first_server=lambda: self._prepare_server(stage),
         )
-        runner = StageRunner(stage, context, state.stats[stage.name])
-        run_until_signalled(runner.run())
+        runner = StageRunner(stage, context, stats := state.stats[stage.name])
+        counted, state.sizes[stage.name] = (stats.rows_read, stats.segments, stats.asked), stage.fitting.sizes
+        try:
+            run_until_signalled(runner.run())
+        except FamilyChanged:
+            self.pipeline.take_family(stage)
+            stats.rows_read, stats.segments, stats.asked = counted
+            return self._run(stage, scan)
         if runner.ran_out_of_time:
             state.rounds.chosen = runner.complete_shards
         if runner.lacks_earlier_stage:
@@ -126,8 +135,10 @@ class Run:
     def seconds(self) -> float:
         return (datetime.now(UTC) - self.state.started_at).total_seconds()
 
-    def _check_servers_from(self, stage: Stage) -> None:
+    def _prepare_server(self, stage: Stage) -> None:
         """Also checks the later stages, so that nobody learns of a typo after hours of drafting."""
+        if stage.fitting.work_out(binds=True):
+            raise FamilyChanged
         for later in self.pipeline.stages[self.pipeline.stages.index(stage) :]:
             if later.name not in self.state.checked_servers:
                 later.deployment.check()

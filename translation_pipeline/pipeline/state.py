@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 from datetime import UTC, datetime
-from typing import Self
+from typing import Any, Self
 
 from pydantic import BaseModel, Field
 
@@ -22,6 +22,7 @@ class RunState(BaseModel):
     scan: ShardScan = Field(default_factory=ShardScan)
     stats: dict[str, StageStats] = Field(default_factory=lambda: {kind.name: StageStats() for kind in STAGES})
     checked_servers: set[str] = set()
+    sizes: dict[str, dict[str, Any]] = {}  # what was worked out for each stage's server
     rounds: Rounds = Field(default_factory=Rounds)
     ran_out_of_time: bool = False
 

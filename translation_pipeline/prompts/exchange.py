@@ -41,7 +41,7 @@ class Reply:
     prompt_tokens: int | None = None
     generation_tokens: int | None = None
     vectors: NDArray[np.float32] | None = None  # a row of length 1 for each text to embed
-    has_thoughts: bool = False  # that the server gave apart from the text
+    thought_chars: int = 0  # of what the server gave apart from the text
 
     @property
     def finished(self) -> bool:

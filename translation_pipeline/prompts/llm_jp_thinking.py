@@ -14,7 +14,11 @@ class LlmJpThinking(Chat):
         super().prepare()
         self.fields = {"reasoning_effort": self.stage.reasoning_effort} | channels.FIELDS | self.fields
         server, effort = self.stage.server, self.stage.reasoning_effort
-        if not server.url and server.max_model_len < 2 * REASONING_TOKENS[effort]:
+        if (
+            not server.url
+            and "max_model_len" in server.model_fields_set
+            and server.max_model_len < 2 * REASONING_TOKENS[effort]
+        ):
             log.warning("%s.server.max_model_len leaves little room to reason at %s effort.", self.name, effort)
 
     def token_budget(self, segment: Segment) -> int:

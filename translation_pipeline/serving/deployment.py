@@ -3,9 +3,6 @@
 import os
 import secrets
 from dataclasses import replace
-from pathlib import Path
-
-import huggingface_hub
 
 from translation_pipeline.errors import ServerError, SettingsError
 from translation_pipeline.prompts import Family, Question
@@ -15,8 +12,10 @@ from translation_pipeline.serving.clients.client import Client
 from translation_pipeline.serving.embedding_modules import check_modules
 from translation_pipeline.serving.engines import ENGINES
 from translation_pipeline.serving.gpu_lease import memory_share
+from translation_pipeline.serving.hooks import Hooks
 from translation_pipeline.serving.launch_spec import LOOPBACK, LaunchSpec, Placement
 from translation_pipeline.serving.launchers import LAUNCHERS
+from translation_pipeline.serving.model_files import ModelFiles
 from translation_pipeline.serving.nvml import Gpu, gpu_memory
 from translation_pipeline.serving.redaction import find_secrets
 from translation_pipeline.serving.sockets import try_port
@@ -28,7 +27,8 @@ _NODE_PORTS = range(20000, 32000)  # below those that Linux hands out
 
 
 class Deployment:
-    def __init__(self, family: Family) -> None:
+    def __init__(self, family: Family, hooks: Hooks | None = None) -> None:
+        self.hooks = hooks
         self.name = family.name
         self.stage = family.stage
         self.server = family.stage.server
@@ -73,7 +73,8 @@ class Deployment:
                 gpu_memory(gpu)
         offline = self.server.env.get("HF_HUB_OFFLINE", "").lower() in ("1", "true")
         elsewhere = self.server.mounts or {"HF_HOME", "HF_HUB_CACHE"} & self.server.env.keys()
-        folder = self.stage.weights or (_hub_snapshot(self.stage.model) if offline and not elsewhere else None)
+        is_at_hand = self.stage.weights or (offline and not elsewhere)
+        folder = ModelFiles(self.stage, self.stage.commit, may_download=False).folder if is_at_hand else None
         if folder and self.engine.family.embeds:
             check_modules(self.name, folder)
         if offline and not (folder or elsewhere):
@@ -144,11 +145,3 @@ class Deployment:
             raise ServerError(
                 f"{self.name}.server.port: {wanted} cannot be used: {error.strerror}. Leave it out for a free one."
             ) from None
-
-
-def _hub_snapshot(model: str) -> Path | None:
-    try:
-        found = huggingface_hub.try_to_load_from_cache(model, "config.json")
-    except ValueError:
-        return None
-    return Path(found).parent if isinstance(found, str) else None

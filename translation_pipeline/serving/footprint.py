@@ -1,110 +1,78 @@
-"""How much memory a model needs, from its config and the size of its weights. No weights are downloaded."""
+"""How much memory a model needs, from its config and the size of its weights."""
 
-import json
 from contextlib import suppress
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
-import huggingface_hub
+from translation_pipeline.serving.model_files import ModelFiles
+from translation_pipeline.serving.nvml import GIB
 
-from translation_pipeline.errors import SettingsError
-from translation_pipeline.serving.gpu_lease import memory_share
-from translation_pipeline.serving.nvml import GIB, gpu_memory
-from translation_pipeline.settings import StageSettings
-
-WORKING_GIB = 1.5  # activations, CUDA graphs and the engine's own
+_LEAST_WORKING_GIB = 2  # on each GPU: the CUDA context, activations and graphs
+_AMPLE_WORKING_GIB, _WORKING_SHARE = 3, 0.05  # for a full batch, and a share of the weights on top
 _BYTES_OF_A_VALUE = 2
-
-
-class ModelFiles:
-    """Those of a folder, or of a model on the Hub."""
-
-    def __init__(self, model: str, folder: Path | None, offline: bool = False) -> None:
-        self.name, self._folder, self._offline = model, folder, offline
-
-    def text(self, name: str) -> str | None:
-        with suppress(OSError, ValueError):
-            path = (
-                self._folder / name
-                if self._folder
-                else huggingface_hub.hf_hub_download(self.name, name, local_files_only=self._offline)
-            )
-            return Path(path).read_text("utf-8")
-        return None
-
-    def values(self, name: str) -> dict[str, Any]:
-        with suppress(ValueError, TypeError):
-            return dict(json.loads(self.text(name) or "{}"))
-        return {}
-
-    def weights_bytes(self) -> int | None:
-        if self._folder:
-            kinds = (
-                [file.stat().st_size for file in self._folder.glob(pattern) if file.exists()]
-                for pattern in ("*.safetensors", "*.bin")
-            )
-            return next(filter(None, map(sum, kinds)), None)
-        with suppress(OSError, ValueError):
-            if total := self.values("model.safetensors.index.json").get("metadata", {}).get("total_size"):
-                return int(total)
-            return (
-                None
-                if self._offline
-                else huggingface_hub.get_hf_file_metadata(
-                    huggingface_hub.hf_hub_url(self.name, "model.safetensors")
-                ).size
-            )
-        return None
+_OTHER_NAMES = {
+    "n_layer": "num_hidden_layers",
+    "n_head": "num_attention_heads",
+    "n_embd": "hidden_size",
+    "n_positions": "max_position_embeddings",
+}
+# A nested config is saved without the values that equal its class's defaults.
+_OMITTED = {
+    "gemma3_text": {
+        "num_hidden_layers": 26,
+        "num_attention_heads": 8,
+        "num_key_value_heads": 4,
+        "head_dim": 256,
+        "max_position_embeddings": 131072,
+    }
+}
 
 
 @dataclass(frozen=True)
 class Footprint:
     weights_gib: float
-    token_gib: float  # of the KV cache
+    token_gib: float  # of the KV cache; 0 where the config does not tell
     most_tokens: int | None
+    heads: int  # which the GPUs of one server divide among them
 
-    def least_gib(self, context: int) -> float:
-        """With one sequence."""
-        return self.weights_gib + WORKING_GIB + context * self.token_gib
+    def least_gib(self, context: int, gpus: int = 1) -> float:
+        """With one sequence. Below this it will not start."""
+        return self.weights_gib + gpus * _LEAST_WORKING_GIB + context * self.token_gib
 
-    def needs(self, context: int) -> str:
+    def fixed_gib(self, gpus: int) -> float:
+        """What to allow for all but the KV cache."""
+        return self.weights_gib * (1 + _WORKING_SHARE) + gpus * _AMPLE_WORKING_GIB
+
+    def needs(self, context: int, gpus: int = 1) -> str:
         return (
-            f"{self.least_gib(context):.1f} GiB ({self.weights_gib:.1f} of weights, {context * self.token_gib:.1f} of "
-            f"KV cache for {context:,} tokens, and {WORKING_GIB} of working space)"
+            f"{self.least_gib(context, gpus):.1f} GiB ({self.weights_gib:.1f} of weights, "
+            f"{context * self.token_gib:.1f} of KV cache for {context:,} tokens, and {gpus * _LEAST_WORKING_GIB} of "
+            "working space)"
         )
+
+    def widened(self) -> "Footprint":
+        """In float32."""
+        return Footprint(2 * self.weights_gib, 2 * self.token_gib, self.most_tokens, self.heads)
 
 
 def footprint(files: ModelFiles) -> Footprint | None:
     """None where the files do not tell."""
-    whole = files.values("config.json")
-    config = whole | (whole.get("text_config") or {})
-    if not config or not (weights := files.weights_bytes()):
-        return None
-    heads = config.get("num_attention_heads") or 1
-    width = (config.get("num_key_value_heads") or heads) * (
-        config.get("head_dim") or config.get("hidden_size", 0) // heads
-    )
-    per_token = 2 * config.get("num_hidden_layers", 0) * width * _BYTES_OF_A_VALUE
-    return Footprint(weights / GIB, per_token / GIB, config.get("max_position_embeddings"))
+    with suppress(TypeError, ValueError):
+        if (config := _text_config(files.values("config.json"))) and (weights := files.weights_bytes()):
+            heads = int(config.get("num_attention_heads") or 1)
+            each = config.get("head_dim") or config.get("hidden_size", 0) // heads
+            width = 2 * int(config.get("num_key_value_heads") or heads) * each  # keys and values
+            if rank := config.get("kv_lora_rank"):  # DeepSeek's attention keeps one short vector for all heads
+                width = rank + config.get("qk_rope_head_dim", 0)
+            token_bytes = int(config.get("num_hidden_layers", 0)) * width * _BYTES_OF_A_VALUE
+            return Footprint(
+                weights / GIB, token_bytes / GIB, int(config.get("max_position_embeddings", 0)) or None, heads
+            )
+    return None
 
 
-def check_fit(name: str, stage: StageSettings, gpus: tuple[int, ...], local_gpus: tuple[int | str, ...]) -> None:
-    """Raises SettingsError if the memory that the settings ask for cannot hold the model."""
-    server, sizes = stage.server, [memory.total / GIB for gpu in local_gpus if (memory := gpu_memory(gpu))]
-    total = min(sizes, default=server.gpu_total_gib)
-    # These flags make it smaller than its files, by an amount that only the engine knows.
-    is_shrunk = any(
-        word.startswith(("--cpu-offload", "--kv-cache-dtype")) or word.endswith(("fp8", "bitsandbytes"))
-        for word in server.args
-    )
-    if not (gpus and total) or is_shrunk:
-        return
-    is_offline = server.env.get("HF_HUB_OFFLINE", "").lower() in ("1", "true")
-    model, share = footprint(ModelFiles(stage.model, stage.weights, is_offline)), memory_share(server, local_gpus) or 1
-    if model and model.least_gib(server.max_model_len) > share * total * len(gpus):
-        raise SettingsError(
-            f"{name}.model: {stage.model} needs {model.needs(server.max_model_len)}, and the settings give it "
-            f"{share * total * len(gpus):.1f} GiB ({share:.0%} of {len(gpus)} × {total:.1f}). "
-            "Raise gpu_memory_utilization, lower max_model_len, or take a smaller or quantized model."
-        )
+def _text_config(whole: dict[str, Any]) -> dict[str, Any]:
+    """Of a model that also sees or hears, that of the part that writes."""
+    config = whole | dict(whole.get("text_config") or whole.get("llm_config") or {})
+    given = {_OTHER_NAMES.get(key, key): value for key, value in config.items() if value is not None}
+    return _OMITTED.get(str(config.get("model_type")), {}) | given

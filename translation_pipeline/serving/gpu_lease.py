@@ -3,6 +3,7 @@
 import asyncio
 import os
 import time
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 from urllib.parse import quote
@@ -56,7 +57,7 @@ class GpuLease:
     def descriptors(self) -> list[int]:
         return [lock.descriptor for lock in self._locks if lock.descriptor is not None]
 
-    async def take(self, holder: str) -> None:
+    async def take(self, holder: str, on_lease: Callable[[Sequence[Gpu]], None] | None = None) -> None:
         """Returns when the GPUs are ours and have the memory. A restart keeps its leases."""
         for lock in self._locks[len(self.descriptors) :]:
             with storing(lock.path):
@@ -67,6 +68,8 @@ class GpuLease:
                     await asyncio.sleep(pause)
         # The run that we waited for may have died together with its supervisor.
         await asyncio.to_thread(end_abandoned_servers)
+        if on_lease:
+            on_lease(self._gpus)
         await self._wait_for_memory()
 
     def observe(self, our_pids: set[int]) -> None:

@@ -31,6 +31,7 @@ class Server:
         """`holder` tells a waiting run who we are. The server's log goes into the folder `logs`."""
         self._deployment = deployment
         self._settings = deployment.server
+        self.hooks = deployment.hooks
         self._replica = replica
         self._stats = stats
         self._holder = holder
@@ -51,6 +52,8 @@ class Server:
             client = await self._connect(self._settings.url)
         else:
             client = await self._launch()
+        if self.hooks and not await self.hooks.confirm_model():
+            raise ServerFault("does not say which model it serves")
         self._is_ready = self._was_ready = True
         return client
 
@@ -101,7 +104,7 @@ class Server:
     async def _launch(self) -> Client:
         deployment, launcher, asked = self._deployment, self._deployment.launcher, time.monotonic()
         try:
-            await self._lease.take(self._holder)
+            await self._lease.take(self._holder, self.hooks.on_lease if self.hooks else None)
             self._placement = placement = deployment.placement(self._replica)
             spec = deployment.launch_spec(placement)
             assert spec and launcher

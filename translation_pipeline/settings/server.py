@@ -55,13 +55,15 @@ class ServerSettings(Section):
     """Further flags for the container's `run` command."""
 
     max_num_seqs: PositiveInt = 8
-    """Sequences that one replica works on at once."""
+    """Sequences that one replica works on at once. Default: what its memory holds, up to 128; with `url`,
+    llama.cpp's slots, or 16 for vLLM and SGLang; otherwise 8."""
     concurrency: PositiveInt | None = None
     """Requests in flight for each replica. Default: `max_num_seqs`, times the workers with `dynamo`."""
     max_model_len: int = Field(2048, ge=64)
-    """Tokens of context, for prompt and reply together."""
+    """Tokens of context, for prompt and reply together. Default: what the family needs, mostly 4,096, within the
+    model's limit; 2,048 where its files cannot be read."""
     prefix_caching: bool = False
-    """Whether the engine reuses the work on a prompt's beginning."""
+    """Whether the engine reuses the work on a prompt's beginning. Default: yes, where the model's files can be read."""
     end_loops: bool = True
     """Whether vLLM is asked to end a reply that has begun to loop."""
 
@@ -71,7 +73,7 @@ class ServerSettings(Section):
     """GPUs as `nvidia-smi` numbers them, divided evenly among the replicas. `[]`: none. Default: one each,
     the first that `CUDA_VISIBLE_DEVICES` allows."""
     gpu_memory_utilization: float | None = Field(None, gt=0, le=1)
-    """The share of each GPU's memory to take. Default: 0.9."""
+    """The share of each GPU's memory to take. Default: what the model and its cache need; 0.9 where that is unknown."""
     gpu_memory_gib: PositiveFloat | None = None
     """The same in GiB."""
     gpu_total_gib: PositiveFloat | None = None

@@ -1,7 +1,7 @@
 """The `draft` and `refine` sections."""
 
 import re
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
@@ -25,6 +25,11 @@ _PROMPT_BY_MODEL_NAME = {
     "llm-jp.*base": "few-shot",
     r"\bt5\b": "t5",
 }
+
+
+def family_by_name(model: str) -> str | None:
+    name = PurePath(model).name.lower()
+    return next((family for pattern, family in _PROMPT_BY_MODEL_NAME.items() if re.search(pattern, name)), None)
 
 
 class Sampling(Section):
@@ -72,11 +77,11 @@ class StageSettings(Section):
     model: str = Field(min_length=1)
     """A hub name, or a folder of weights."""
     revision: str | None = None
-    """Any label. Change it to say that the model behind a hub name or `url` has changed."""
+    """Any label. Change it to take the model that is now behind a hub name or `url`, and translate again."""
     lora: LocalPath | None = None
     """A folder with a LoRA adapter."""
     prompt: Annotated[str, AnyCase] = "chat"
-    """The model family. Default: the one that the model's name shows, else `chat`."""
+    """The model family. Default: what the model's name or chat template shows; short probes decide if that fails."""
     template: str | None = None
     """The last user message, with `{text}`, `{draft}`, `{source_lang}` and `{target_lang}` filled in."""
     style: str | dict[str, str] | None = None
@@ -109,11 +114,35 @@ class StageSettings(Section):
     server: ServerSettings = Field(default_factory=dict, validate_default=True)
 
     _weights: Path | None = PrivateAttr(None)
+    _commit: str | None = PrivateAttr(None)
 
     @property
     def weights(self) -> Path | None:
         """The folder that `model` means, whether or not it exists; None for a name."""
         return self._weights
+
+    @property
+    def commit(self) -> str | None:
+        """The one on the Hub that `model` means for this corpus. A run finds it out."""
+        return self._commit
+
+    @commit.setter
+    def commit(self, commit: str | None) -> None:
+        self._commit = commit
+
+    @property
+    def shows_family(self) -> bool:
+        """Otherwise `prompt` is only a first guess."""
+        return "prompt" in self.model_fields_set or self.prompt != "chat" or bool(self.template)
+
+    def with_prompt(self, prompt: str) -> Self:
+        """A copy with a server of its own, in which the family does not count as the user's choice."""
+        if prompt == self.prompt:
+            return self.model_copy(deep=True)
+        values = self.model_dump(exclude_unset=True) | {"prompt": prompt}
+        own = self.model_validate(values, context={"folder": self.server.folder})
+        own.model_fields_set.intersection_update(self.model_fields_set)
+        return own
 
     @field_validator("pack", mode="wrap")
     @classmethod
@@ -136,8 +165,8 @@ class StageSettings(Section):
         if path.is_dir() or (meant_as_path and not self.server.url):
             self._weights = path
         if "prompt" not in self.model_fields_set:
-            named = (family for name, family in _PROMPT_BY_MODEL_NAME.items() if re.search(name, path.name.lower()))
-            self.prompt = "t5" if self.server.engine == "ctranslate2" else next(named, "chat")
+            self.prompt = "t5" if self.server.engine == "ctranslate2" else family_by_name(path.name) or "chat"
+            self.model_fields_set.discard("prompt")
         if "engine" not in self.server.model_fields_set and self.prompt == "t5":
             self.server.engine = "ctranslate2"
         return self

@@ -41,12 +41,17 @@ def estimate(stage: Stage, work: Workload, reports: list[Report]) -> Estimate:
     return expected
 
 
+def _named(model: dict[str, str]) -> dict[str, str]:
+    """Without what only a run finds out, and an earlier release did not note."""
+    return {key: value for key, value in model.items() if not key.startswith(("commit", "served_", "thinking"))}
+
+
 def _comparable(stage: Stage, reports: list[Report]) -> list[StageReport]:
     """The newest runs of this model and engine; if there are any with today's slots, only those."""
     server = stage.deployment.server
     runs = [
         run
         for run in (report.stages[stage.name] for report in reports if stage.name in report.stages)
-        if (run.model, run.engine) == (stage.model, server.engine) and run.source_chars
+        if (_named(run.model), run.engine) == (_named(stage.model), server.engine) and run.source_chars
     ]
     return ([run for run in runs if run.slots == server.slots * server.replicas] or runs)[:_RUNS_USED]

@@ -1,4 +1,4 @@
-"""What a run would do, found out without a lock, a server or a GPU."""
+"""What a run would do, found out without a lock, a request or a GPU."""
 
 import shlex
 from contextlib import closing
@@ -17,9 +17,8 @@ from translation_pipeline.pipeline.pipeline import Pipeline, missing_weights
 from translation_pipeline.pipeline.scan.shards import scan_shards
 from translation_pipeline.pipeline.stages import Stage
 from translation_pipeline.report.store import earlier_reports
-from translation_pipeline.serving.deployment import Deployment
-from translation_pipeline.serving.footprint import check_fit
 from translation_pipeline.serving.nvml import gpu_count, gpu_memory
+from translation_pipeline.serving.sizing import check_fit
 from translation_pipeline.settings import Settings
 
 _REPORTS_READ = 200
@@ -60,6 +59,14 @@ def make_plan(settings: Settings, most_rows: int) -> Plan:
     found = scan_shards(pipeline)
     with closing(Memory(settings)) as memory:
         rows_read, workloads = measure(pipeline, memory, found, most_rows)
+        refusals = []
+        for stage in pipeline.stages:
+            try:
+                if workloads[stage.name].to_translate and stage.fitting.work_out():
+                    pipeline.take_family(stage)
+                    rows_read, workloads = measure(pipeline, memory, found, most_rows)
+            except PipelineError as error:
+                refusals.append(str(error))
     plan = Plan(
         active_run=active_run(settings),
         shards_done=len(found.done),
@@ -68,20 +75,24 @@ def make_plan(settings: Settings, most_rows: int) -> Plan:
         ],
         rows=found.stale_rows,
         rows_read=rows_read,
-        obstacles=[*missing_weights(settings), *(f"{problem}." for problem in dict.fromkeys(found.problems.values()))],
+        obstacles=[
+            *missing_weights(settings),
+            *refusals,
+            *(f"{one}." for one in dict.fromkeys(found.problems.values())),
+        ],
         warnings=found.warnings,
     )
     reports = list(islice(earlier_reports(Folder(settings.output)), _REPORTS_READ))
     for stage in pipeline.stages:
         work = workloads[stage.name]
         plan.stages[stage.name] = _stage_plan(stage, work, estimate(stage, work, reports))
-        _look_at_server(stage.deployment, plan, is_needed=work.to_translate > 0)
+        _look_at_server(stage, plan, is_needed=work.to_translate > 0)
     return plan
 
 
 def _stage_plan(stage: Stage, work: Workload, expected: Estimate) -> StagePlan:
     sample = None
-    if request := work.first_request:
+    if request := work.first_request and stage.fitting.fitted(work.first_request):
         kind = "prompt" if isinstance(request.prompt, str) else "messages"
         sample = {kind: request.prompt, "max_tokens": request.max_tokens, **request.fields}
     return StagePlan(
@@ -97,8 +108,9 @@ def _stage_plan(stage: Stage, work: Workload, expected: Estimate) -> StagePlan:
     )
 
 
-def _look_at_server(deployment: Deployment, plan: Plan, is_needed: bool) -> None:
+def _look_at_server(stage: Stage, plan: Plan, is_needed: bool) -> None:
     """Each look is taken whatever the others find, so that the user hears of every obstacle at once."""
+    deployment = stage.deployment
 
     def note_commands() -> None:
         # A fixed port is not probed: the active run may hold it.
@@ -116,8 +128,8 @@ def _look_at_server(deployment: Deployment, plan: Plan, is_needed: bool) -> None
             )
 
     def weigh() -> None:
-        if not deployment.server.url:
-            check_fit(deployment.name, deployment.stage, deployment.gpus_of(0), deployment.local_gpus_of(0))
+        if model := stage.fitting.footprint:
+            check_fit(deployment, model)
 
     for look in (note_commands, deployment.check, find_gpus, weigh) if is_needed else (note_commands,):
         try:

@@ -33,17 +33,20 @@ def settings_text(
     encoding: str | None,
     model: str | None,
     url: str | None,
+    trusts_code: bool,
     source_lang: str | None,
     target_lang: str | None,
 ) -> tuple[str, list[str], list[str]]:
     """The file's text, the parts of it that were found out, and notes for the user."""
     if profile and (model or url):
         raise SettingsError("Give --profile, or else --model or --url.")
+    if trusts_code and (url or not model):
+        raise SettingsError("--trust-remote-code is for a --model that is started on this machine.")
     given = {
         key: _language(key, code) for key, code in (("source_lang", source_lang), ("target_lang", target_lang)) if code
     }
     found = discover(data, given.get("source_lang"), given.get("target_lang"), encoding) if data else None
-    draft = for_url(url, model) if url else for_model(model) if model else None
+    draft = for_url(url, model) if url else for_model(model, trusts_code) if model else None
     if draft or (found and found.existing and not profile):
         text = _BARE.format(draft=f"\n{draft}\n" if draft else _NO_DRAFT)
     else:

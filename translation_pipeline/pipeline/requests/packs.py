@@ -3,6 +3,7 @@
 import asyncio
 from collections import deque
 from dataclasses import replace
+from functools import cached_property
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
@@ -27,9 +28,12 @@ class Packer(Repair):
         super().__init__(stage, ask)
         self._successes: deque[bool] = deque(maxlen=_REMEMBERED)
         self._has_stopped = False
-        # Thousands are read ahead. Until the first have shown that the model can do it, only a few wait in the queue.
-        server = stage.deployment.server
-        self._on_trial = asyncio.Semaphore(2 * server.slots * server.replicas)
+
+    @cached_property
+    def _on_trial(self) -> asyncio.Semaphore:
+        """Thousands are read ahead. Until the first show that the model can do it, only a few wait in the queue."""
+        server = self._stage.deployment.server
+        return asyncio.Semaphore(2 * server.slots * server.replicas)
 
     async def answer_batch(self, batch: Batch, urgent: bool = False) -> list[Attempt]:
         assert batch.blocks

@@ -58,13 +58,17 @@ class StageRunner:
         self._stage, self._context, self._memory, self._stats = stage, context, context.memory, stats
         self._earlier_stages = context.pipeline.up_to(stage)[:-1]
         self._server = stage.deployment.server
-        self._slots = self._server.slots * self._server.replicas
         self._room = asyncio.Semaphore(_LOOK_AHEAD + 2 * self._slots)
         self._pending: dict[bytes, asyncio.Task[None]] = {}
         self._read_through: list[str] = []
         self._unsettled: Counter[str] = Counter()  # answers and revisits, by shard
         self._revisits = Revisits(context.pipeline.options.glossary)
         self._has_work = self.ran_out_of_time = self.lacks_earlier_stage = False
+
+    @property
+    def _slots(self) -> int:
+        """They may be worked out only once there is work."""
+        return self._server.slots * self._server.replicas
 
     @property
     def complete_shards(self) -> list[str]:

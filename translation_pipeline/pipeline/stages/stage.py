@@ -1,22 +1,25 @@
 """What every stage has: a model with its server, its questions about a row, and the memory's keys for those."""
 
+import copy
 import hashlib
+import inspect
 import json
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
-from functools import partial
+from functools import cached_property, partial
 from typing import Any, ClassVar
 
 from translation_pipeline.corpus.fingerprints import Fingerprints
 from translation_pipeline.errors import SettingsError
 from translation_pipeline.memory import Memory, Outcome, OutcomeStatus
+from translation_pipeline.pipeline.fitting.fitting import Fitting
+from translation_pipeline.pipeline.fitting.record import ModelRecord
 from translation_pipeline.pipeline.requests.worker import Ask, Batch, Worker
 from translation_pipeline.pipeline.rows.assembly import TranslatedRow
 from translation_pipeline.pipeline.rows.row import Answer, Place, Row
 from translation_pipeline.pipeline.stages.weights import describe_model
 from translation_pipeline.prompts import Family, Question, Request
 from translation_pipeline.quality import Finding
-from translation_pipeline.serving.deployment import Deployment
 from translation_pipeline.settings import Settings, StageSettings
 
 Answers = dict[Place, Answer]
@@ -34,14 +37,29 @@ class Stage(ABC):
     always_listed: ClassVar[bool] = False  # its asset and its report exist even when it is disabled
 
     def __init__(self, own: StageSettings, settings: Settings, fingerprints: Fingerprints) -> None:
-        self.own = own
         self.settings = settings
         if own.chat_template and not own.chat_template.is_file():
             raise SettingsError(f"{self.name}.chat_template: there is no file {own.chat_template}.")
-        self.family = self.make_family()
-        self.deployment = Deployment(self.family)
-        self.model = describe_model(self.name, own, settings.output, fingerprints)
+        self._named_model = describe_model(self.name, own, settings.output, fingerprints)
+        self.fitting = Fitting(own, self._family_for, ModelRecord(self.name, self._named_model, settings))
+        self.take_family()
+
+    def take_family(self) -> None:
+        """Again whenever `fitting` has found that the model is of another."""
+        for name, _ in inspect.getmembers(type(self), lambda member: isinstance(member, cached_property)):
+            vars(self).pop(name, None)
+        self.own, self.family, self.deployment = self.fitting.own, self.fitting.family, self.fitting.deployment
         self.identity = hashlib.sha256(json.dumps(self.shapes_answers(), sort_keys=True).encode()).digest()
+
+    @property
+    def model(self) -> dict[str, str]:
+        """What footers and reports say of it."""
+        return self._named_model | self.fitting.facts
+
+    def _family_for(self, own: StageSettings) -> Family:
+        other = copy.copy(self)
+        other.own = own
+        return other.make_family()
 
     @classmethod
     @abstractmethod

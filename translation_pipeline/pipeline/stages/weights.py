@@ -9,7 +9,7 @@ from translation_pipeline.settings import StageSettings
 
 
 def describe_model(name: str, own: StageSettings, output: str, fingerprints: Fingerprints) -> dict[str, str]:
-    """What footers and reports say of the stage's model."""
+    """The stage's model as the settings name it."""
 
     def fingerprint(path: Path | None, name_key: str, key: str) -> str | None:
         if path is None:
@@ -27,6 +27,5 @@ def describe_model(name: str, own: StageSettings, output: str, fingerprints: Fin
         "revision": own.revision,
         "lora": own.lora and own.lora.name,
         "lora_fingerprint": fingerprint(own.lora, "lora", "lora_fingerprint"),
-        "prompt": own.prompt,
     }
     return {key: value for key, value in described.items() if value}

@@ -88,6 +88,8 @@ def _model_file(stage: StageSettings, name: str, download: bool) -> Path | None:
     if stage.weights:
         return stage.weights / name if (stage.weights / name).is_file() else None
     try:
-        return Path(huggingface_hub.hf_hub_download(stage.model, name, local_files_only=not download))
+        return Path(
+            huggingface_hub.hf_hub_download(stage.model, name, revision=stage.commit, local_files_only=not download)
+        )
     except (OSError, ValueError, huggingface_hub.errors.EntryNotFoundError):
         return None

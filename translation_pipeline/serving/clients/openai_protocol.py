@@ -144,11 +144,10 @@ def _reply(answer: Any, is_chat: bool) -> Reply:
         raise ValueError
     choice, usage = answer["choices"][0], answer.get("usage")
     text = choice["message"].get("content") if is_chat else choice["text"]
+    thoughts = is_chat and (choice["message"].get("reasoning") or choice["message"].get("reasoning_content"))
     if isinstance(text, list):  # parts, of which some are thoughts
-        text = "".join(
-            part["text"] for part in text if part.get("type", "text") in _TEXT_PARTS and not part.get("thought")
-        )
+        said = [part for part in text if part.get("type", "text") in _TEXT_PARTS and not part.get("thought")]
+        thoughts, text = thoughts or [one for one in text if one not in said], "".join(one["text"] for one in said)
     counts = (usage.get("prompt_tokens"), usage.get("completion_tokens")) if isinstance(usage, dict) else ()
     reply = reply_of("" if text is None else text, choice.get("finish_reason"), *counts)
-    thoughts = is_chat and (choice["message"].get("reasoning") or choice["message"].get("reasoning_content"))
-    return replace(reply, has_thoughts=True) if thoughts and str(thoughts).strip() else reply
+    return replace(reply, thought_chars=len(str(thoughts))) if thoughts else reply

@@ -49,6 +49,7 @@ async def serve(flags: argparse.Namespace) -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description="Serve a T5 model or an embedding model on the CPU.")
     parser.add_argument("model", help="a hub name, a checkpoint's folder or a CTranslate2 model's folder")
+    parser.add_argument("--revision", help="the commit of a model on the hub")
     parser.add_argument("--embed", action="store_true", help="it is a sentence-transformers model")
     parser.add_argument("--host", default="127.0.0.1")
     parser.add_argument("--port", type=int, default=8000)

@@ -20,7 +20,7 @@ class Completions(Route):
 
     def __init__(self, flags: argparse.Namespace) -> None:
         super().__init__(flags)
-        folder = converted_t5(flags.model)
+        folder = converted_t5(flags.model, flags.revision)
         self._limit = min(flags.max_model_len, _TRAINED_LENGTH)
         self._tokenizer = tokenizer_of(folder)
         self._translator = ctranslate2.Translator(str(folder), intra_threads=flags.threads)

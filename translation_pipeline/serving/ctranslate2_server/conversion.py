@@ -18,9 +18,9 @@ _CONVERTED = ("model.bin", "*vocabulary.json")
 Weights = dict[str, Any]
 
 
-def checkpoint(model: str, more_files: Sequence[str] = ()) -> Path:
+def checkpoint(model: str, revision: str | None, more_files: Sequence[str] = ()) -> Path:
     """The model's folder. Of a model on the hub, only the files that are read are downloaded."""
-    source = Path(model) if Path(model).is_dir() else _download(model, more_files)
+    source = Path(model) if Path(model).is_dir() else _download(model, revision, more_files)
     if not (source / "tokenizer.json").is_file():
         raise SystemExit(f"{model} has no tokenizer.json; copy it from the original model.")
     if not (source / "model.bin").is_file() and not (source / "model.safetensors").is_file():
@@ -58,13 +58,15 @@ def vocabulary_of(folder: Path, size: int) -> list[str]:
     return [tokenizer.id_to_token(index) or f"<unused_{index}>" for index in range(size)]
 
 
-def _download(model: str, more_files: Sequence[str]) -> Path:
+def _download(model: str, revision: str | None, more_files: Sequence[str]) -> Path:
     files = [*_CHECKPOINT, *_CONVERTED, *more_files]
     with suppress(OSError):
-        cached = Path(huggingface_hub.snapshot_download(model, allow_patterns=files, local_files_only=True))
+        cached = Path(
+            huggingface_hub.snapshot_download(model, revision=revision, allow_patterns=files, local_files_only=True)
+        )
         if all(any(cached.glob(name)) for name in (*_CHECKPOINT, *more_files[:1])):
             return cached
-    return Path(huggingface_hub.snapshot_download(model, allow_patterns=files))
+    return Path(huggingface_hub.snapshot_download(model, revision=revision, allow_patterns=files))
 
 
 def _save(spec: Any, source: Path, target: Path) -> None:

@@ -18,7 +18,7 @@ class Embeddings(Route):
 
     def __init__(self, flags: argparse.Namespace) -> None:
         super().__init__(flags)
-        self._encoder = Encoder(flags.model, flags.max_model_len, flags.threads)
+        self._encoder = Encoder(flags.model, flags.revision, flags.max_model_len, flags.threads)
 
     async def answer(self, body: dict[str, Any]) -> web.Response:
         texts = [body["input"]] if isinstance(body["input"], str) else body["input"]

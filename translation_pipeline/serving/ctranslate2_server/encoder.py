@@ -18,8 +18,8 @@ _ACTIVATIONS = {"Tanh": np.tanh, "Identity": np.positive}
 
 
 class Encoder:
-    def __init__(self, model: str, max_tokens: int, threads: int) -> None:
-        source = checkpoint(model, _MODULE_FILES)
+    def __init__(self, model: str, revision: str | None, max_tokens: int, threads: int) -> None:
+        source = checkpoint(model, revision, _MODULE_FILES)
         try:
             self._read_modules(source)
         except (OSError, LookupError, ValueError) as error:

@@ -11,8 +11,8 @@ from safetensors.numpy import load_file
 from translation_pipeline.serving.ctranslate2_server.conversion import Weights, checkpoint, converted, vocabulary_of
 
 
-def converted_t5(model: str) -> Path:
-    return converted(checkpoint(model), _spec)
+def converted_t5(model: str, revision: str | None = None) -> Path:
+    return converted(checkpoint(model, revision), _spec)
 
 
 def _spec(source: Path) -> Any:

@@ -12,6 +12,7 @@ class CTranslate2(Engine):
     uses_gpu = False
     takes_key = True
     has_embedding_route = True
+    pins_commit = True
     unsupported = (
         *("lora", "server.prefix_caching", "server.gpu_memory_utilization", "server.gpu_memory_gib"),
         *("sampling.min_p", "sampling.frequency_penalty", "sampling.presence_penalty", "sampling.stop"),
@@ -30,4 +31,5 @@ class CTranslate2(Engine):
         command = self.server.command or [sys.executable, "-P", "-m", "translation_pipeline.serving.ctranslate2_server"]
         flags = ["--host", placement.host, "--port", str(placement.port), "--served-model-name", self.served_name]
         flags += ["--max-model-len", str(self.server.max_model_len), *["--embed"] * self.family.embeds]
+        flags += self.revision_flags
         return [Program([*command, placement.model, *flags, *self.server.args], {"SERVER_API_KEY": placement.key})]

@@ -25,6 +25,7 @@ class Engine(ABC):
     takes_template_file: ClassVar[bool] = False
     has_chat_route: ClassVar[bool] = True
     has_embedding_route: ClassVar[bool] = False
+    pins_commit: ClassVar[bool] = False  # it can be told which commit of a model on the Hub to load
     spans_nodes: ClassVar[bool] = False
     spare_ports: ClassVar[int] = 0  # how many it needs besides its own
     unsupported: ClassVar[tuple[str, ...]] = ()  # keys of the stage's settings, which are then refused
@@ -89,6 +90,15 @@ class Engine(ABC):
     @property
     def served_name(self) -> str:
         return self.server.served_model_name or (self.stage.model if self.server.url else "translator")
+
+    @property
+    def requested_name(self) -> str:
+        return self.served_name
+
+    @property
+    def revision_flags(self) -> list[str]:
+        commit = self.stage.commit
+        return ["--revision", commit] if commit and "--revision" not in self.given_flags() else []
 
     def refuse(self, key: str, what: str = "it") -> NoReturn:
         raise SettingsError(f"{self.family.name}.{key}: the {self.server.engine} engine cannot honour {what}.")

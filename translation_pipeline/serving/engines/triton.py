@@ -21,6 +21,7 @@ _SWITCHES = ("exclude_input_in_output", "return_finish_reason", "return_num_inpu
 
 class Triton(Engine):
     has_chat_route = False
+    pins_commit = True
     unsupported = ("server.end_loops",)
     own_flags: ClassVar[dict[str, str]] = {
         "--http-address": "the launcher chooses the address",
@@ -52,6 +53,8 @@ class Triton(Engine):
             "enable_prefix_caching": server.prefix_caching,
         }
         files = {"config.pbtxt": _CONFIG}
+        if self.stage.commit:
+            options["revision"] = self.stage.commit
         if placement.memory_share:
             options["gpu_memory_utilization"] = placement.memory_share
         if len(placement.gpus) > 1:

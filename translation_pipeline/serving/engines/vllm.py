@@ -35,6 +35,7 @@ class Vllm(Engine):
     takes_key = True
     takes_template_file = True
     has_embedding_route = True
+    pins_commit = True
     unsupported = ("server.engine_options",)
     own_flags: ClassVar[dict[str, str]] = {
         **COMMON_FLAGS,
@@ -80,7 +81,7 @@ class Vllm(Engine):
             flags += ["--max-lora-rank", str(rank)]
         if placement.chat_template:
             flags += ["--chat-template", placement.chat_template]
-        return [*flags, *self.family.vllm_flags]
+        return [*flags, *self.revision_flags, *self.family.vllm_flags]
 
     def client(self, url: str, key: str | None) -> Client:
         return VllmClient(url, key, self)
