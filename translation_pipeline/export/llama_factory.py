@@ -6,7 +6,6 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from itertools import groupby
 from pathlib import Path
-from typing import Any
 
 import pyarrow as pa
 
@@ -154,9 +153,8 @@ def _words(turn: Turn) -> str:
     return f"<think>\n{thoughts}\n</think>\n\n" * bool(thoughts) + text_of(turn["content"])
 
 
-def _call(call: Any) -> Row:
-    function = (call.get("function") or call) if isinstance(call, dict) else None
-    if not (isinstance(function, dict) and function.get("name")):
+def _call(call: Row) -> Row:
+    if not (isinstance(function := call["function"], dict) and function.get("name")):
         raise TextError("a tool call has no name")
     given = function.get("arguments") or {}
     return {"name": function["name"], "arguments": given if (parsed := decoded(given)) is None else parsed}

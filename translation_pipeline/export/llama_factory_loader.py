@@ -34,7 +34,7 @@ def loaded(entry: Entry, row: Row) -> Loaded:
     system, tools = values.get("system") or "", values.get("tools") or "[]"
     if entry["formatting"] == "alpaca":
         asked = "\n".join(filter(None, [values.get("prompt"), values.get("query")]))
-        texts = [*(text for pair in values.get("history") or () for text in pair), asked]
+        texts = [*(text for pair in values.get("history") or () for text in listed(pair)), asked]
         turns = [(_TURNS[at % 2][0], text) for at, text in enumerate(texts)]
         answers = [("assistant_tag", values[key]) for key in ("response", "chosen", "rejected") if key in values]
     else:

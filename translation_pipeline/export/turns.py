@@ -95,7 +95,10 @@ def _turns(item: Turn, role: str) -> Iterator[Turn]:
     """Several, if the item holds tools' results as its parts."""
     key = next((key for key in TEXT_KEYS if item.get(key) is not None), "content")
     others = {name: value for name, value in item.items() if name not in ("role", "from", key) and value is not None}
-    content, calls = item.get(key, ""), listed(others.pop("function_call", []))
+    content, calls = (
+        item.get(key, ""),
+        [*_calls(others.pop("tool_calls", None)), *_calls(others.pop("function_call", None))],
+    )
     if role_of(item) in _CALLS and content:
         content, calls = _split_call(content)
     elif role != "tool" and isinstance(content, list) and all(isinstance(one, dict) for one in content):
@@ -111,7 +114,7 @@ def _turns(item: Turn, role: str) -> Iterator[Turn]:
     elif isinstance(content, list) and all(map(_is_text, content)):
         content = text_of(content)
     if calls:
-        others["tool_calls"] = [*others.get("tool_calls", ()), *map(_call, calls)]
+        others["tool_calls"] = list(map(_call, calls))
     is_developer = item.get("role") == "developer"  # OpenAI's own name for the system
     yield {"role": "developer" if is_developer else role, "content": "" if content is None else content, **others}
 
@@ -141,6 +144,12 @@ def _split_call(content: Any) -> tuple[str, list[Any]]:
         raise TextError(f"a tool call is not JSON: {str(content)[:60]!r}")
     more = _split_call(after) if "<tool_call>" in after else (after, [])
     return (before + closing + more[0]).strip(), [*listed(calls), *more[1]]
+
+
+def _calls(value: Any) -> list[Any]:
+    """A table holds them as JSON text, and Parquet gives a turn without a call one of nulls."""
+    calls = listed(value if (parsed := decoded(value)) is None else parsed)
+    return [one for one in calls if (any(one.values()) if isinstance(one, dict) else one)]
 
 
 def _call(value: Any) -> dict[str, Any]:

@@ -212,7 +212,8 @@ class SegmentedText(Document):
 
     def _fill(self, replies: Iterator[str]) -> tuple[str, list[str]]:
         """The text with its passages translated, and what differs in the structure of each."""
-        anchors = linked_headings(self._text, self.parsed) if self._is_markdown else {}
+        is_document = self._is_markdown and self.options.is_document
+        anchors = linked_headings(self._text, self.parsed, self.source) if is_document else {}
         parts: list[str] = []
         differences = []
         position = 0

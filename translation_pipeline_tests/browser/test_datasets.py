@@ -4,6 +4,7 @@ import shutil
 import pytest
 
 from translation_pipeline_tests.cli.commands import FAILED, ask, mixed_texts
+from translation_pipeline_tests.cli.test_export_splits import dataset
 from translation_pipeline_tests.project import sentences
 from translation_pipeline_tests.scripted.pseudo_japanese import translate
 
@@ -107,3 +108,22 @@ def test_uneven_chats_that_datasets_saved_come_back_in_their_shape(project, data
 
     assert "Json" in str(source.features)
     assert list(exported(project, datasets)["train"]) == chats(translate)
+
+
+def test_an_export_loads_with_the_configs_and_splits_of_its_source(project, datasets):
+    held_out = [{"split": "train", "path": "a.*"}, {"split": "test", "path": "train_*"}]
+    dataset(
+        project,
+        [
+            {"config_name": "more", "data_files": "more/*"},
+            {"config_name": "b", "default": True, "data_files": held_out},
+        ],
+    )
+    exported(project, datasets)
+
+    def ids(folder, config):
+        loaded = datasets.load_dataset(str(folder), config, cache_dir=str(project.folder / "cache"))
+        return {split: list(rows["id"]) for split, rows in loaded.items()}
+
+    for config in (None, "b", "more"):
+        assert ids(project.folder / "dataset", config) == ids(project.input, config)

@@ -23,7 +23,7 @@ def journey(project, datasets, monkeypatch):  # noqa: F811
         monkeypatch.chdir(project.folder / "new")
         assert call(project, "init", "--input", source).exit_code == 0
         found = yaml.safe_load((project.folder / "new/translation.yaml").read_text())
-        project.set(**{key: found.get(key) for key in ("input", "columns", "csv", "include")})
+        project.set(**{key: found.get(key) for key in ("input", "columns", "csv", "include", "keep")})
         project.set(max_flagged_share=1)
         assert project.run().rows.failed == 0
         for kind in ("parquet", "jsonl"):

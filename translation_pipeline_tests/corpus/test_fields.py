@@ -222,6 +222,26 @@ def test_prose_that_is_not_chosen_is_named_with_the_line_that_chooses_it(project
     assert "answers.answer_start` holds offsets" in card.replace(" `", "`")
 
 
+LINKED = "See [the garden](#the-garden) first.\n\n## The garden\n\nIt was painted."
+
+
+@pytest.mark.parametrize(
+    ("row", "has_anchor"),
+    [
+        ({"title": ONE, "text": LINKED}, True),
+        ({"instruction": ONE, "generation": LINKED}, False),
+        ({"data": [{"role": "assistant", "content": LINKED}]}, False),
+        ({"text": f"Human: {ONE}\n\nAssistant: {LINKED}"}, False),
+    ],
+)
+def test_only_a_documents_heading_gets_an_anchor(project, row, has_anchor):
+    write(project, row)
+    project.set(columns=list(row), draft={"pack": "row", "inline": "visible"})
+
+    assert project.run().rows.ok == 1
+    assert ("{#the-garden}" in str(project.rows())) == has_anchor
+
+
 def test_keeping_a_column_keeps_no_field_of_its_name_in_another(project):
     write(project, {"chat": [{"role": "user", "content": ONE}], "content": TWO, "notes": {"a": {"by": THREE}}})
     project.set(columns="chat", keep={"fields": ["content", "notes.*.by"]})

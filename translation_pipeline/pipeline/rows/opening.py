@@ -31,6 +31,8 @@ def open_row(
     if source.damage:
         return Row(source, (), RowShape(()), {"": source.damage})
     arguments = _arguments(source) if settings.tool_arguments == "translate" else []
+    if not RowShape([one for cell in source.cells.values() for one in cell.texts]).is_document:
+        options = replace(options, is_document=False)
     texts, errors = list[Text](), {}
     for column, cell in source.cells.items():
         try:
