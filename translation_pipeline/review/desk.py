@@ -76,7 +76,7 @@ class Desk:
 
     def _use(self, settings: Settings) -> None:
         self._previewer, self._decisions = Previewer(settings), Decisions(settings)
-        self._doubted = Doubted(self._previewer)
+        self._doubted = Doubted(self._previewer, self._decisions)
         self._settings = self._index.settings = settings
 
     def _refresh(self) -> None:
@@ -87,8 +87,7 @@ class Desk:
 
     def _overview(self) -> dict[str, Any]:
         shards, corrections = self._index.shards.values(), self._decisions.corrections
-        reasons = sum((self._doubted.reasons(shard, corrections) for shard in shards), Counter[str]())
-        counts = [[shard.name, len(self._doubted.rows(shard, corrections))] for shard in shards]
+        counts = {shard.name: self._doubted.counts(shard) for shard in shards}
         rates = self._decisions.error_rate(), self._decisions.error_rate({one.footer.signature for one in shards})
         sources = [self._settings, self._decisions.stamp, *(shard.output.file for shard in shards)]
         return {
@@ -97,8 +96,8 @@ class Desk:
             "target_lang": self._settings.target_lang,
             "file": str(self._decisions.path),
             "rows": sum(shard.footer.rows.total for shard in shards),
-            "reasons": reasons.most_common(),
-            "shards": [one for one in counts if one[1]],
+            "reasons": sum((one.reasons for one in counts.values()), Counter[str]()).most_common(),
+            "shards": [[name, one.rows] for name, one in counts.items() if one.rows],
             "decided": len({one.row for one in corrections if one.row}),
             "error_rate": rates[0] and rates[0].model_dump(),
             "error_rate_of_these_settings": rates[1] and rates[1].model_dump(),
@@ -143,8 +142,7 @@ class Desk:
         elif wanted.view == "decided" or wanted.search:
             found = [(shard.name, row) for shard in shards for row in self._found(shard, wanted)]
         else:
-            corrections = self._decisions.corrections
-            tables = [self._doubted.rows(shard, corrections, wanted.reason).drop_columns("notes") for shard in shards]
+            tables = [self._doubted.rows(shard, wanted.reason).drop_columns("notes") for shard in shards]
             return pa.concat_tables(tables).sort_by("score").select(PLACES.names) if tables else PLACES.empty_table()
         return pa.table([[name for name, _ in found], [row for _, row in found]], PLACES)
 
@@ -152,5 +150,5 @@ class Desk:
         corrections, settings = self._decisions.corrections, self._settings
         filters = [rows_with_words(shard, wanted.search, corrections, settings)] if wanted.search else []
         filters += [list(decided_rows(shard, corrections, settings))] if wanted.view == "decided" else []
-        filters += [self._doubted.rows(shard, corrections, wanted.reason)["row"].to_pylist()] if wanted.reason else []
+        filters += [self._doubted.rows(shard, wanted.reason)["row"].to_pylist()] if wanted.reason else []
         return sorted(set(filters[0]).intersection(*filters[1:]))

@@ -15,6 +15,7 @@ from translation_pipeline.review.index import MENDED
 from translation_pipeline.review.preview import Preview, TextFindings
 
 _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")  # as Markdown counts them
+_QUOTED_BLOCK = re.compile(r'code block "(.+?)…?"(?: \[.*)?$')
 _COMMENT = re.compile(r"(?:#|//|--\s).*", re.S)
 Sides = tuple[str, str]  # a source and its translation
 Marks = tuple[list[range], list[range]]
@@ -79,8 +80,10 @@ def _of_text(index: int, own: TextFindings, wholes: Sides) -> Iterator[Doubt]:
 
 
 def _places(finding: Finding, wholes: Sides, spans: Sequence[range] = ()) -> Marks:
-    if "code block" in finding.detail.partition('"')[0] and any(lines := _changed_code(finding, wholes)):
-        return lines
+    if block := _QUOTED_BLOCK.search(finding.detail):
+        quoted = "".join(block[1].split())
+        if any(lines := _in_fenced_code(quoted, wholes)) or any(lines := _in_bare_code(quoted, wholes)):
+            return lines
     spans = spans or [range(len(whole)) for whole in wholes]
     found = places(finding, *(whole[span.start : span.stop] for whole, span in zip(wholes, spans, strict=True)))
     source, translation = (
@@ -90,9 +93,8 @@ def _places(finding: Finding, wholes: Sides, spans: Sequence[range] = ()) -> Mar
     return source, translation
 
 
-def _changed_code(finding: Finding, wholes: Sides) -> Marks:
+def _in_fenced_code(quoted: str, wholes: Sides) -> Marks:
     """A note quotes only a block's beginning, which others may share. What matters is the lines that differ."""
-    quoted = "".join(finding.detail.partition('"')[2].rpartition('"')[0].removesuffix("…").split())
     blocks = [[(where.start, whole[where.start : where.stop]) for where in _code_blocks(whole)] for whole in wholes]
     marks: Marks = [], []
     if len(blocks[0]) != len(blocks[1]):
@@ -108,11 +110,28 @@ def _changed_code(finding: Finding, wholes: Sides) -> Marks:
     return marks
 
 
+def _in_bare_code(quoted: str, wholes: Sides) -> Marks:
+    """Its end is not known, so this is the first line that differs from its beginning on."""
+    source, translation = (re.search(r"\s*".join(map(re.escape, quoted)), whole) for whole in wholes)
+    if not (source and translation):
+        return [range(*source.span())] if source else [], [range(*translation.span())] if translation else []
+    lines = (_LINE.finditer(whole, found.start()) for whole, found in zip(wholes, (source, translation), strict=True))
+    for one, other in zip(*lines, strict=False):
+        if _code_of(one[0]) != _code_of(other[0]):
+            return [range(*one.span())], [range(*other.span())]
+    return [], []
+
+
+def _code_of(line: str) -> str:
+    """A comment may be translated."""
+    return _COMMENT.sub("", line).rstrip()
+
+
 def _changes(*texts: str, is_code: bool = False) -> Iterator[tuple[range, range]]:
-    """The lines that differ. A comment in code may be translated."""
+    """The lines that differ."""
     lines = [_LINE.findall(text) for text in texts]
     starts = [[0, *accumulate(map(len, own))] for own in lines]
-    keys = ([(_COMMENT.sub("", line) if is_code else line).rstrip() for line in own] for own in lines)
+    keys = ([_code_of(line) if is_code else line.rstrip() for line in own] for own in lines)
     for kind, *edges in SequenceMatcher(None, next(keys), next(keys)).get_opcodes():
         if kind != "equal":
             yield range(starts[0][edges[0]], starts[0][edges[1]]), range(starts[1][edges[2]], starts[1][edges[3]])

@@ -169,7 +169,8 @@ function redraw() {
 
 function focusEditor(index) {
   const box = $("row").querySelectorAll("textarea")[index], doubt = current().doubts[state.doubt];
-  const cursor = doubt?.text === index && !(index in state.editor.edits) ? doubt.cursor : box.value.length;
+  const isLong = box.offsetHeight > $("row").clientHeight;
+  const cursor = doubt?.text === index && !(index in state.editor.edits) ? doubt.cursor : isLong ? 0 : box.value.length;
   box.setSelectionRange(cursor, cursor);
-  box.focus({ preventScroll: doubt?.text === index && isInView(box) });
+  box.focus({ preventScroll: (isLong || doubt?.text === index) && isInView(box) });
 }

@@ -29,20 +29,22 @@ class IndexedShard:
         self.name = name  # its source's
         self.output = output
         self.footer = output.footer
-        self._found: dict[tuple[str, ...], pa.Table] = {}
+        self._found: dict[tuple[object, ...], pa.Table] = {}
 
     def rows(self, statuses: Sequence[str], reason: str | None = None) -> pa.Table:
         """`shard`, `row`, `notes`, and `score`: the lower of the row's two, from 0 to 1, and 0 if it failed."""
-        if (key := tuple(statuses)) not in self._found:
-            self._found[key] = self._read(statuses)
-        return with_reason(self._found[key], reason)
+        reason = (reason or "").strip().lower()
+        if (key := (*statuses, reason)) not in self._found:
+            has_any = not reason or reason in self.footer.reasons
+            self._found[key] = with_reason(self._read(statuses, has_any), reason)
+        return self._found[key]
 
     @cached_property
     def is_ok(self) -> pa.ChunkedArray:
         return pc.equal(self.output.columns([STATUS_COLUMN])[0], "ok")
 
-    def _read(self, statuses: Sequence[str]) -> pa.Table:
-        is_needed = any(getattr(self.footer.rows, status) for status in statuses)
+    def _read(self, statuses: Sequence[str], has_any: bool) -> pa.Table:
+        is_needed = has_any and any(getattr(self.footer.rows, status) for status in statuses)
         names = self.footer.row_columns
         table = self.output.columns(names) if is_needed else self.output.layout.schema.empty_table().select(names)
         numbers = pc.indices_nonzero(pc.is_in(table[STATUS_COLUMN], pa.array(statuses)).combine_chunks())

@@ -35,7 +35,9 @@ def test_decisions_made_with_the_keyboard_reach_the_export_after_a_run_with_anot
 
     page.goto(address)
     expect(source).to_have_text(FAILED)
-    page.keyboard.press("e")
+    edit(page, " ")
+    expect(message).to_contain_text("Not done: text 1 (text) is empty")
+    expect(page.locator("textarea")).to_be_focused()
     page.locator("textarea").fill(MINE[:5])
     page.reload()
     expect(page.locator("textarea")).to_have_value(MINE[:5])
@@ -125,6 +127,12 @@ def test_undo_takes_back_the_last_decision_and_a_run_moves_no_row(project, page)
     page.keyboard.press("/")
     page.keyboard.type(f"{MINE[:6]}\n")
     expect(source).to_have_text(texts[1])
+    for number in range(17):
+        page.locator("#search").fill(f"week {number} ")
+        page.keyboard.press("Enter")
+    page.keyboard.press("u")
+    expect(message).to_have_text("Undone.")
+    expect(source).to_have_text(texts[0])
 
 
 @pytest.mark.parametrize("width", [1400, 760])

@@ -17,6 +17,7 @@ from translation_pipeline_tests.review.tabs import decide, marks, undo
 from translation_pipeline_tests.runs import run_steps, unopened_run
 from translation_pipeline_tests.scripted.pseudo_japanese import polish, translate
 
+pytestmark = pytest.mark.slow
 KEPT, LOST = "Foxes hunt quietly during long `winter` nights.", "Every baker rises before dawn."
 LONG = f"{sentences(1)[0]}\n\n{KEPT} {LOST}"
 
@@ -239,10 +240,12 @@ def test_an_existing_chat_that_lacks_a_turn_is_shown_turn_by_turn(project, lacki
     assert decide(desk, row, "keep", *map(translate, turns))["row"]["status"] == "ok"
 
 
-def test_a_mark_on_code_lies_on_the_lines_that_differ(project):
+@pytest.mark.parametrize("is_fenced", [True, False])
+def test_a_mark_on_code_lies_on_the_lines_that_differ(project, is_fenced):
     def text(prose, comment, last):
-        start = "```python\nimport collections\nimport itertools\nimport functools\n"
-        return f"{prose}\n\n{start}x = 1\n```\n\n{start}y = 2  # {comment}\n{last}\nprint(y)\n```"
+        start = "import collections\nimport itertools\nimport functools\n"
+        blocks = f"{start}x = 1", f"{start}y = 2  # {comment}\n{last}\nprint(y)"
+        return "\n\n".join([prose, *(f"```python\n{one}\n```" if is_fenced else one for one in blocks)])
 
     project.shard("a.parquet", [text(LOST, "two", "y += 1")], theirs=[text(polish(translate(LOST)), "二", "y -= 1")])
     (row,) = opened(project, existing={"columns": {"text": "theirs"}}, draft=None).page(Query())["rows"]
