@@ -56,7 +56,16 @@ def doubts(preview: Preview, columns: Sequence[str], existing: Sequence[str | No
             ]
         elif text.translation is None and index not in doubted and flags_of(own_notes):
             found.append(Doubt(index, next(note for note in own_notes if flags_of([note]))))
-    return sorted(found, key=lambda one: (one.text, one.cursor))
+    return sorted((_with_start(one, sides[one.text]) for one in found), key=lambda one: (one.text, one.cursor))
+
+
+def _with_start(doubt: Doubt, wholes: Sides) -> Doubt:
+    """What only the source shows is about as many lines into the translation."""
+    if doubt.cursor or not doubt.source or any(doubt.translation):
+        return doubt
+    source, lines = wholes[0], wholes[1].split("\n")
+    number = source.count("\n", 0, doubt.source[0].start) * len(lines) // (source.count("\n") + 1)
+    return doubt._replace(translation=(), start=sum(len(line) + 1 for line in lines[:number]))
 
 
 def _of_text(index: int, own: TextFindings, wholes: Sides) -> Iterator[Doubt]:

@@ -38,6 +38,7 @@ def test_decisions_made_with_the_keyboard_reach_the_export_after_a_run_with_anot
     edit(page, " ")
     expect(message).to_contain_text("Not done: text 1 (text) is empty")
     expect(page.locator("textarea")).to_be_focused()
+    assert "status of 400" in complaints.pop()
     page.locator("textarea").fill(MINE[:5])
     page.reload()
     expect(page.locator("textarea")).to_have_value(MINE[:5])

@@ -261,3 +261,12 @@ def test_a_mark_on_prose_lies_neither_in_code_nor_on_an_earlier_paragraph(projec
     (row,) = opened(project).page(Query())["rows"]
 
     assert row["texts"][0]["pieces"]["source"][0][0] == source[: source.rindex("1,250")]
+
+
+def test_editing_begins_where_the_translation_lacks_something(project):
+    start = f"{polish(translate(LOST))}\n\n"
+    project.shard("a.parquet", [f"{LOST}\n\n```\nx = 1\n```"], theirs=[start])
+
+    (row,) = opened(project, existing={"columns": {"text": "theirs"}}, draft=None).page(Query())["rows"]
+
+    assert marks(row, "source") == ["```\nx = 1\n```"] and row["doubts"][0]["cursor"] >= len(start) - 1
