@@ -127,7 +127,7 @@ class Family(ABC):
         # A token for each byte: four times what llm-jp needs, and about enough for a tokenizer with no Japanese.
         return len(segment.text.encode()) + 48
 
-    def translation(self, reply: Reply, source: str = "") -> str:
+    def translation(self, reply: Reply, source: str) -> str:
         """The user's stop strings are applied here too, since not all of them may fit into a request."""
         thoughts = Thoughts(source, self.source_lang, self.target_lang)
         text = thoughts.removed_from(self.answer(reply.text), reply.finished)

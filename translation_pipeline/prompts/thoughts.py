@@ -18,7 +18,7 @@ _LATIN_WORD = regex.compile(r"\p{Latin}+")
 _BEGINS, _ENDS = {"begin", "start", "prefix"}, {"end", "suffix"}
 _THINKING = regex.compile(r"(?i)think|thought|reason")
 _CHANNEL = regex.compile(r"(?:thought|thinking)\s")  # as Gemma 4 names it, after the marker
-_SWITCH = regex.compile(r"[ \t]*(?<![\p{Latin}\d/<\p{Ps}\p{S}])/\w*?think[a-z_]*", regex.I)
+_SWITCH = regex.compile(r" ?(?<![\p{Latin}\d/<\p{Ps}\p{S}])/[a-z_]{0,12}think[a-z_]*", regex.I)
 _COMMAND_AT_END = regex.compile(r"(?<=[.!?。！？\n] ?)/[a-z_]{2,30}\Z")
 _LONGEST_TRANSLATION, _FOREIGN_WORDS = 2, 3  # times the source's size; words that make a phrase
 

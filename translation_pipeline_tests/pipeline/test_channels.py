@@ -16,13 +16,29 @@ def test_a_chat_model_that_answers_in_channels_is_found_out(project):
     assert project.column() == list(map(translate, texts)) and set(project.column("translation_status")) == {"ok"}
 
 
-def test_a_channels_name_is_taken_off_where_a_server_always_drops_the_markers(project):
+@pytest.mark.parametrize("rows", [1, 3, 300])
+@pytest.mark.parametrize("pack", [False, "row"])
+def test_a_channels_name_is_taken_off_where_a_server_always_drops_the_markers(project, rows, pack):
     project.server.script({"reply": " final {translation}"})
-    project.shard("a.parquet", texts := sentences(3))
+    project.set(draft={"pack": pack, "inline": "visible"})
+    project.shard("a.parquet", texts := [f"At the final, {one}\n\nFinally, {one}" for one in sentences(rows)])
+
+    assert project.run().rows.ok == rows
+
+    assert project.column() == ["\n\n".join(map(translate, text.split("\n\n"))) for text in texts]
+
+
+@pytest.mark.parametrize("prompt", ["chat", "llm-jp-thinking", "few-shot"])
+@pytest.mark.parametrize("prefix", ["", " final ", "analysis Hm. assistant final "])
+def test_a_translation_may_itself_begin_with_a_channels_name(project, prompt, prefix):
+    right = "final を付けた変数は変更できません。"
+    project.server.script({"contains": "variable", "reply": prefix + right}, {"reply": prefix + "{translation}"})
+    project.set(draft={"prompt": prompt} | ({"template": None} if prompt == "few-shot" else {}))
+    project.shard("a.parquet", ["A final variable cannot be changed."])
 
     project.run()
 
-    assert project.column() == list(map(translate, texts))
+    assert project.column() == [right]
 
 
 @pytest.mark.parametrize("pack", [False, "row"])

@@ -17,6 +17,7 @@ import argparse
 import asyncio
 import json
 import os
+import pkgutil
 import signal
 import subprocess
 import sys
@@ -228,11 +229,14 @@ def parse(argv):
     parser.add_argument("--served-model-name", default="translator")
     parser.add_argument("--max-model-len", type=int, default=2048)
     parser.add_argument("--lora-modules", nargs="*", default=[])
+    parser.add_argument("--middleware")
     return parser.parse_known_args(argv)[0]
 
 
 def main():
     server = Server(parse(sys.argv[1:]))
+    if server.flags.middleware:  # vLLM does not start either if it cannot load it
+        pkgutil.resolve_name(server.flags.middleware)(app=None)
     server.begin()
     app = server.application()
     # Loopback, whatever it was told: in a scripted container it is told to bind every address.

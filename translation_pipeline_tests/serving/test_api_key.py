@@ -64,7 +64,7 @@ def test_a_containers_other_user_can_read_the_guard(project, containers):
     project.start(*CLI, "run")
     wait_for(project.server.asked, 120)
 
-    (guard,) = records_folder().glob("translation-*/*")
+    (guard,) = records_folder().glob("translation-*/*.py")
 
     assert (guard.stat().st_mode & 0o777, guard.parent.stat().st_mode & 0o777) == (0o644, 0o755)
     assert project.server.events("start")[0]["key"] not in guard.read_text()

@@ -6,7 +6,9 @@ from pathlib import Path
 import pytest
 
 from translation_pipeline.errors import SettingsError
-from translation_pipeline_tests.serving.engine_settings import deployment_of
+from translation_pipeline.serving.launchers.slurm.job_folder import JobFolder
+from translation_pipeline.serving.launchers.slurm.node import Node
+from translation_pipeline_tests.serving.engine_settings import deployment_of, launch_spec
 
 
 def test_a_job_asks_for_what_the_settings_say_and_its_script_holds_no_secret(project):
@@ -28,6 +30,21 @@ def test_a_job_asks_for_what_the_settings_say_and_its_script_holds_no_secret(pro
     public = sbatch + server + spec.files["job.sh"] + str(spec.cleanup)
     assert placement.key not in public and "hf_not_real" not in public
     assert not deployment.local_gpus_of(0) and not Path(placement.folder).exists()
+
+
+@pytest.mark.parametrize(("image", "prefix", "rest"), [(None, "", ":/loaded"), ("vllm.sif", "APPTAINERENV_", "")])
+def test_on_its_node_a_server_gets_slurms_gpus_and_finds_the_guard(project, tmp_path, monkeypatch, image, prefix, rest):
+    project.set_server(launcher="slurm", image=image)
+    spec = launch_spec(project)
+    for name, text in (spec.files | {"heartbeat": "1 node\n"}).items():
+        (tmp_path / name).write_text(text)
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "3")
+    monkeypatch.setenv("PYTHONPATH", "/loaded")
+
+    (program,) = Node(JobFolder(tmp_path), 0)._spec().programs
+
+    assert program.env[f"{prefix}CUDA_VISIBLE_DEVICES"] == "3"
+    assert program.env[f"{prefix}PYTHONPATH"] == spec.cleanup.folder + rest
 
 
 @pytest.mark.parametrize(

@@ -84,7 +84,7 @@ class StageRunner:
                     probe = stage.family.request(Question(PROBE))
                     self._dispatcher = Dispatcher(self._group, self._server, self._server_for, probe, stats)
                     self._feeding = Feeding(backlog, self._dispatcher, stats, self._send)
-                    self._worker = stage.worker(ChannelFinder(self._dispatcher.ask).ask)
+                    self._worker = stage.worker(ChannelFinder(self._dispatcher.ask, probe).ask)
                     self._watch = Watch(stage, pipeline.settings, self._memory, self._worker)
                     clock = self._group.create_task(self._keep_time())
                     await self._read_shards()
