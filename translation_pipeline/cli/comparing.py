@@ -38,7 +38,7 @@ def compare(
     from translation_pipeline.corpus.folder import Folder
     from translation_pipeline.inspection.compare import comparison
     from translation_pipeline.inspection.compare.view import render_page
-    from translation_pipeline.report.store import report_name
+    from translation_pipeline.report.model import report_name
     from translation_pipeline.settings import load_settings
 
     given = references(reference_column, reference_file) if reference_column or reference_file else None

@@ -10,12 +10,11 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from translation_pipeline.cli.terminal import DEFAULT_CONFIG, ConfigOption, JsonOption, flag, out
-from translation_pipeline.units import counted, shortened
+from translation_pipeline.units import counted
 
 if TYPE_CHECKING:
     from translation_pipeline.review.rows import ShownRow
-
-_CHARS = 160
+    from translation_pipeline.settings import Settings
 
 
 class RowStatusChoice(StrEnum):
@@ -56,20 +55,28 @@ def rows(
     ] = None,
     reason: Annotated[str | None, typer.Option(metavar="R", help="Only rows with this note, such as meaning.")] = None,
     limit: Annotated[int | None, typer.Option(min=1, metavar="N", help="Only the first N rows.")] = None,
+    report: Annotated[
+        str | None, typer.Option(metavar="FILE", help="A run's JSON report, whose settings replace --config.")
+    ] = None,
     as_json: JsonOption = False,
 ) -> None:
     """List the output's rows that have a status, each with its shard and its number from 0."""
+    from translation_pipeline.report.store import settings_of_report
     from translation_pipeline.review.index import Index, statuses_for
     from translation_pipeline.review.rows import shown_rows
     from translation_pipeline.settings import load_settings
 
-    settings, statuses = load_settings(config), [one.value for one in status or ()] or statuses_for(reason)
+    settings = settings_of_report(report) if report else load_settings(config)
+    statuses = [one.value for one in status or ()] or statuses_for(reason)
     found = (
         row
         for shard in Index(settings).shards.values()
         for row in shown_rows(shard, shard.rows(statuses, reason)["row"].to_pylist(), settings)
     )
-    (_print_json if as_json else _show)(islice(found, limit))
+    if as_json:
+        _print_json(islice(found, limit))
+    else:
+        _show(islice(found, limit), settings)
 
 
 def _print_json(found: Iterator["ShownRow"]) -> None:
@@ -80,15 +87,15 @@ def _print_json(found: Iterator["ShownRow"]) -> None:
     typer.echo("\n]")
 
 
-def _show(found: Iterator["ShownRow"]) -> None:
-    count = 0
+def _show(found: Iterator["ShownRow"], settings: "Settings") -> None:
+    from translation_pipeline.report.passages import Passage, PassageFinder
+
+    count, finder = 0, PassageFinder(settings)
     for row in found:
         count += 1
         score = "" if row.score is None else f", score {row.score:.2f}"
         out.print(f"{row.shard}, row {row.row}: {row.status}{score}", style="bold")
-        noted = [
-            text for text in row.texts if any(note.endswith(f"[{text.field.partition('.')[0]}]") for note in row.notes)
-        ] or row.texts
-        for line in (*row.notes, *(side for text in noted[:1] for side in (text.source, text.translation) if side)):
-            out.print(f"  {shortened(' '.join(line.split()), _CHARS)}")
+        texts = finder.of([Passage(one.field, one.role, one.source, one.translation) for one in row.texts], row.notes)
+        for line in (*row.notes, *(side for text in texts for side in (text.source, text.translation) if side)):
+            out.print(f"  {' '.join(line.split())}")
     out.print(f"{counted(count, 'row')}." + " `review` shows them in full." * bool(count))

@@ -112,9 +112,7 @@ def _show_rows(report: "Report") -> None:
 
 
 def _show_cost(report: "Report") -> None:
-    from translation_pipeline.report.store import report_name
-
-    out.print(f"Report: {report.output}/{report_name(report.run_id, 'html')}")
+    out.print(f"Report: {report.file('html')}")
     for name, stage in report.enabled_stages.items():
         if stage.requests:
             out.print(

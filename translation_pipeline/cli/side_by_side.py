@@ -24,7 +24,7 @@ def show_trial(report: "Report") -> None:
     statuses = {(one.shard, one.row): one.status for one in report.samples}
     chosen = set(sorted(statuses, key=lambda row: statuses[row] == "ok")[:_ROWS])
     shown = [one for one in report.samples if (one.shard, one.row) in chosen]
-    out.print(_table(shown, "refine" in report.enabled_stages), soft_wrap=False)
+    out.print(_table(shown, any(one.draft is not None for one in shown)), soft_wrap=False)
     counts = Counter(statuses.values())
     out.print(
         f"{counted(len(statuses), 'row')} tried: {counts['ok']:,} ok, {counts['flagged']:,} flagged, "

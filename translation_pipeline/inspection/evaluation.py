@@ -12,7 +12,13 @@ from pydantic import BaseModel
 from translation_pipeline.corpus.corrections import CHECK
 from translation_pipeline.corpus.fields.paths import FieldSelector, top_column
 from translation_pipeline.corpus.output.notes import checks_of
-from translation_pipeline.corpus.output.shards import NOTES_COLUMN, STATUS_COLUMN, draft_column, translation_column
+from translation_pipeline.corpus.output.shards import (
+    NOTES_COLUMN,
+    STATUS_COLUMN,
+    added_columns,
+    draft_column,
+    translation_column,
+)
 from translation_pipeline.errors import SettingsError, ShardError, UnfinishedError
 from translation_pipeline.inspection.references import (
     References,
@@ -142,7 +148,8 @@ def _scored(rows: Iterable[ScoredRow], count: int, path: str, settings: Settings
     if not kept:
         raise SettingsError("No row has both a translation and a reference.")
     drafts, finals = [row.draft or "" for row in kept], [row.final or "" for row in kept]
-    systems = {"draft": drafts, "refined": finals} if settings.refine else {"translation": finals}
+    has_drafts = draft_column(path, settings) in added_columns(path, settings)
+    systems = {"draft": drafts, "refined": finals} if has_drafts else {"translation": finals}
     return Evaluation(
         column=path,
         rows=count,

@@ -12,8 +12,8 @@ from translation_pipeline.pipeline.locking import active_run
 from translation_pipeline.pipeline.pipeline import Pipeline
 from translation_pipeline.pipeline.scan.shards import ShardScan, scan_shards
 from translation_pipeline.pipeline.scan.staleness import Staleness
-from translation_pipeline.report.model import RunStatus
-from translation_pipeline.report.store import earlier_reports, report_name
+from translation_pipeline.report.model import RunStatus, report_file
+from translation_pipeline.report.store import earlier_reports
 from translation_pipeline.settings import Settings
 
 
@@ -79,5 +79,5 @@ def _last_run(output: str) -> LastRun | None:
     report = next(earlier_reports(Folder(output)), None)
     if report is None:
         return None
-    page = f"{output}/{report_name(report.run_id, 'html')}"
+    page = report_file(output, report.run_id, "html")
     return LastRun(report=page, **report.model_dump(include=set(LastRun.model_fields)))

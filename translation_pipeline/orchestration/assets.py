@@ -102,7 +102,7 @@ def _check_specs(asset: dg.AssetKey, partitions: dg.PartitionsDefinition | None)
 
 def _events(context: dg.AssetExecutionContext, result: Result) -> Iterator[Result | dg.AssetCheckResult]:
     """A backfill takes a partition for done once it is materialized, whatever its checks and its run say after."""
-    checks, shown = result.check_results or (), result.metadata or {}
+    checks, shown = result.check_results or (), metadata.with_last_throughput(result.metadata or {}, context)
     failed = [check for check in checks if not check.passed]
     # Dagster's own error would name the checks, but neither the files nor the cause.
     faults = [f"{check.check_name}: {check.description}" for check in failed]
@@ -113,7 +113,7 @@ def _events(context: dg.AssetExecutionContext, result: Result) -> Iterator[Resul
         context.log_event(dg.AssetObservation(context.asset_key, partition=context.partition_key, metadata=shown))
         yield from failed if is_unfinished else checks
     else:
-        yield result
+        yield Result(metadata=shown, check_results=checks)
     if faults:
         if is_unfinished or not any(check.metadata[metadata.RETRY_MAY_HELP].value for check in failed):
             forbid_retries(context)

@@ -14,8 +14,8 @@ from translation_pipeline.errors import SettingsError
 from translation_pipeline.orchestration.assets import build_assets
 from translation_pipeline.orchestration.corpus import Corpus
 from translation_pipeline.orchestration.resource import FailedChecks, SettingsResource, StepFailure
-from translation_pipeline.report.model import Report
-from translation_pipeline.report.store import read_report, report_name
+from translation_pipeline.report.model import Report, report_name
+from translation_pipeline.report.store import read_report
 from translation_pipeline.settings.part import Part
 
 

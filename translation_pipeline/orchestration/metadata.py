@@ -2,6 +2,7 @@
 
 import re
 from collections import deque
+from collections.abc import Mapping
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
@@ -19,9 +20,10 @@ from translation_pipeline.pipeline.publish.samples import Sample
 from translation_pipeline.pipeline.run import Run
 from translation_pipeline.pipeline.stages import Stage
 from translation_pipeline.report.build import shares, stage_report
+from translation_pipeline.report.html import render_markdown
 from translation_pipeline.report.model import Report, StageReport
 from translation_pipeline.report.plain_text import markdown_text, printable
-from translation_pipeline.report.store import earlier_reports, report_name
+from translation_pipeline.report.store import earlier_reports
 
 RETRY_MAY_HELP = "retry_may_help"  # of a check
 UNFINISHED = "unfinished"  # of the output: max_gpu_minutes has left shards to the next run
@@ -30,6 +32,7 @@ _MOST_SHARDS, _REPORTS_READ = 100, 200
 _LOG_LINES, _LOG_LINE_CHARS = 40, 300
 _TOTALLED = ("server_starts", "startup_seconds", "gpu_seconds", "requests", "memory_hits")
 _OF_REQUESTS = re.compile("_per_second|latency_|slot_occupancy|client_cpu_share")
+_RATES_FROM = "throughput_from_run"
 _RATED = ("prompt_tokens", "generation_tokens")
 
 
@@ -79,7 +82,8 @@ def of_output(run: Run, report: Report) -> dict[str, Any]:
         UNFINISHED: report.reached_max_gpu_minutes and bool(run.scan.stale),
         "seconds": report.seconds,
         **_totals(list(report.stages.values())),
-        "report": dg.MetadataValue.path(f"{report.output}/{report_name(report.run_id, 'html')}"),
+        "report": dg.MetadataValue.md(render_markdown(report)),
+        "report_file": dg.MetadataValue.path(report.file("html")),
         "signature": report.signature,
     }
     shown |= of_scores(report.scores)
@@ -92,6 +96,18 @@ def of_output(run: Run, report: Report) -> dict[str, Any]:
         columns = [dg.TableColumn(field.name, str(field.type), meanings.get(field.name)) for field in schema]
         shown["dagster/column_schema"] = dg.TableSchema(columns)
     return shown
+
+
+def with_last_throughput(shown: Mapping[str, Any], context: dg.AssetExecutionContext) -> dict[str, Any]:
+    """The UI shows only the newest materialization, so one that made no request repeats the last one's figures."""
+    if shown.get("requests") != 0 or not (
+        event := context.instance.get_latest_materialization_event(context.asset_key)
+    ):
+        return dict(shown)
+    earlier = event.asset_materialization.metadata if event.asset_materialization else {}
+    if not (rates := {key: value for key, value in earlier.items() if _OF_REQUESTS.search(key)}):
+        return dict(shown)
+    return {**rates, _RATES_FROM: earlier.get(_RATES_FROM, dg.MetadataValue.dagster_run(event.run_id)), **shown}
 
 
 def check_results(run: Run) -> list[dg.AssetCheckResult]:

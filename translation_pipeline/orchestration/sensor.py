@@ -12,6 +12,7 @@ from translation_pipeline.corpus.listing import list_input
 from translation_pipeline.corpus.parts import own_shards
 from translation_pipeline.errors import PipelineError, SettingsError
 from translation_pipeline.orchestration.corpus import Corpus
+from translation_pipeline.orchestration.parts import failed_parts
 from translation_pipeline.orchestration.resource import MAX_RETRIES_TAG, NEWEST_FILE_TAG
 from translation_pipeline.pipeline.locking import active_run
 from translation_pipeline.pipeline.pipeline import Pipeline
@@ -125,9 +126,7 @@ def _where_needed(
 def _failed(instance: dg.DagsterInstance, output: dg.AssetKey, parts: int | None) -> set[str | None]:
     """The partitions whose last run failed. None stands for a whole corpus that has not succeeded."""
     if parts:
-        keys = [str(index) for index in range(parts)]
-        statuses = instance.get_status_by_partition(output, keys, dg.StaticPartitionsDefinition(keys)) or {}
-        return {key for key, status in statuses.items() if status and status.name == "FAILED"}
+        return {*failed_parts(instance, output, parts)}
     runs = [instance.get_run_by_id(one.asset_entry.last_run_id or "") for one in instance.get_asset_records([output])]
     return set() if any(run and run.is_success for run in runs) else {None}
 

@@ -4,10 +4,13 @@ from collections import Counter
 from dataclasses import dataclass
 
 from translation_pipeline.corpus.output.lengths import bands
+from translation_pipeline.corpus.output.notes import checks_of
+from translation_pipeline.corpus.output.shards import Counts
 from translation_pipeline.pipeline.run import Run
 from translation_pipeline.pipeline.stages import STAGES, Stage
 from translation_pipeline.report.advice import advice
-from translation_pipeline.report.model import ExistingReport, Report, RunStatus, ShardsReport, StageReport
+from translation_pipeline.report.bad_rows import reading_settings, rows_command
+from translation_pipeline.report.model import ExistingReport, Report, RunStatus, ShardsReport, StageReport, report_file
 from translation_pipeline.report.scores import scores_reports
 from translation_pipeline.units import counted, some
 
@@ -20,6 +23,7 @@ class Share:
     shards: dict[str, int]  # those that hold such rows, with how many
     total: int
     limit: float
+    report: str  # the run's file
     language_bound: int = 0  # further rows of that status, which say nothing of the model
 
     @property
@@ -43,11 +47,8 @@ class Share:
             return said
         named = some([f"{name} ({rows:,})" for name, rows in self.shards.items()])
         listed = "the rows of both kinds" if self.language_bound else "the rows"
-        return f"{said}\nBy shard, earlier runs included: {named}.\n`{rows_command(self.status)}` lists {listed}."
-
-
-def rows_command(status: str) -> str:
-    return f"translation-pipeline rows --status {status}"
+        command = rows_command(self.report, self.status)
+        return f"{said}\nBy shard, earlier runs included: {named}.\n`{command}` lists {listed}."
 
 
 def shares(run: Run) -> list[Share]:
@@ -55,9 +56,10 @@ def shares(run: Run) -> list[Share]:
     failed = {name: one.rows.failed for name, one in done.items()}
     flagged = {name: one.rows.flagged - one.rows_language_bound for name, one in done.items()}
     total, exempt = rows.total - rows.skipped, rows.flagged - sum(flagged.values())
+    file = report_file(settings.output, run.state.run_id)
     return [
-        Share("failed", _most_first(failed), total, settings.max_failed_share),
-        Share("flagged", _most_first(flagged), total, settings.max_flagged_share, exempt),
+        Share("failed", _most_first(failed), total, settings.max_failed_share, file),
+        Share("flagged", _most_first(flagged), total, settings.max_flagged_share, file, exempt),
     ]
 
 
@@ -68,7 +70,7 @@ def _most_first(counts: dict[str, int]) -> dict[str, int]:
 def build_report(run: Run, status: RunStatus, error: str | None = None) -> Report:
     state, scan = run.state, run.scan
     bad_rows = {name: one.rows.flagged + one.rows.failed for name, one in scan.done.items()}
-    return Report(
+    report = Report(
         run_id=state.run_id,
         status=status,
         error=error,
@@ -104,7 +106,20 @@ def build_report(run: Run, status: RunStatus, error: str | None = None) -> Repor
         },
         samples=run.samples.taken,
         scores=scores_reports(scan.done.values(), run.settings),
+        settings=reading_settings(run.settings),
     )
+    return _of_trial(report) if run.row_limit else report
+
+
+def _of_trial(report: Report) -> Report:
+    """Its figures are those of the rows tried, and not the corpus's."""
+    rows, reasons = Counts(), Counter[str]()
+    for sample in {(one.shard, one.row): one for one in report.samples}.values():
+        rows += Counts(total=1, **{sample.status: 1})
+        reasons.update(checks_of(sample.notes))
+    corpus: dict[str, object] = {"existing": None, "by_length": [], "scores": {}}
+    shards = report.shards.model_copy(update={"with_bad_rows": {}})
+    return report.model_copy(update={"rows": rows, "reasons": dict(reasons.most_common()), "shards": shards} | corpus)
 
 
 def _existing(run: Run) -> ExistingReport:

@@ -1,15 +1,14 @@
-"""The report as one page that needs no network."""
+"""The report as one page that needs no network, and as Markdown."""
 
-from collections import Counter
 from functools import cache
 
 import jinja2
 
 from translation_pipeline.corpus.output.lengths import length_warning
 from translation_pipeline.report import charts
-from translation_pipeline.report.build import rows_command
+from translation_pipeline.report.bad_rows import rows_command
 from translation_pipeline.report.model import Report
-from translation_pipeline.report.plain_text import printable
+from translation_pipeline.report.plain_text import markdown_text, printable
 from translation_pipeline.units import counted, duration
 
 
@@ -20,23 +19,36 @@ def render_html(report: Report) -> str:
         "Slots in use": charts.slots_in_use(report),
         "GPU memory in use, GiB": charts.gpu_memory(report),
     }
-    shown = Counter({(one.shard, one.row): one.status for one in report.samples}.values())
     return template("report.html.jinja").render(
         report=report,
         histogram=charts.histogram,
         stages=report.enabled_stages,
         charts={title: svg for title, svg in drawn.items() if svg},
         reasons_chart=charts.rows_by_reason(report),
-        shown=shown,
+        has_drafts=any(one.draft is not None for one in report.samples),
         length_warning=length_warning(report.by_length),
         rows_command=rows_command,
     )
 
 
+def render_markdown(report: Report) -> str:
+    """For Dagster's UI, which can open no file."""
+    return template("report.md.jinja").render(report=report, rows_command=rows_command)
+
+
 @cache
 def template(name: str) -> jinja2.Template:
     pages = jinja2.Environment(
-        loader=jinja2.PackageLoader(__package__, "."), autoescape=True, trim_blocks=True, lstrip_blocks=True
+        loader=jinja2.PackageLoader(__package__, "."),
+        autoescape=name.endswith(".html.jinja"),
+        trim_blocks=True,
+        lstrip_blocks=True,
     )
-    pages.filters |= {"duration": duration, "counted": counted, "printable": printable, "whole": "{:,.0f}".format}
+    pages.filters |= {
+        "duration": duration,
+        "counted": counted,
+        "printable": printable,
+        "text": markdown_text,
+        "whole": "{:,.0f}".format,
+    }
     return pages.get_template(name)

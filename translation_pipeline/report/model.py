@@ -1,7 +1,7 @@
 """The report's format. `_runs/<run id>.json` holds one `Report`."""
 
 from datetime import datetime
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import BaseModel
 
@@ -9,11 +9,23 @@ from translation_pipeline.corpus.output.lengths import Band
 from translation_pipeline.corpus.output.shards import Counts
 from translation_pipeline.dispatch.stats import Moment
 from translation_pipeline.pipeline.publish.samples import Sample
+from translation_pipeline.report.bad_rows import BadRows
 from translation_pipeline.report.scores import ScoresReport
 from translation_pipeline.serving.stats import GpuStats
+from translation_pipeline.units import counted
 
 FORMAT_VERSION = 1
+RUNS_FOLDER = "_runs"
 RunStatus = Literal["running", "succeeded", "incomplete", "failed", "cancelled"]
+
+
+def report_name(run_id: str, extension: str) -> str:
+    return f"{RUNS_FOLDER}/{run_id}.{extension}"
+
+
+def report_file(output: str, run_id: str, extension: str = "json") -> str:
+    address, mark, query = output.partition("?") if "://" in output else (output, "", "")
+    return f"{address}/{report_name(run_id, extension)}{mark}{query}"
 
 
 class StageReport(BaseModel):
@@ -104,7 +116,7 @@ class Report(BaseModel):
     sample_seed: int | None = None  # of a trial whose rows are a random sample
     part: str | None = None  # such as `0-of-4`; the figures are then that part's alone
     warnings: list[str] = []
-    rows: Counts  # of every shard that is done, by this run or an earlier one
+    rows: Counts  # of every shard that is done, by this run or an earlier one; in a trial, of the rows tried
     rows_written: int
     rows_copied: int = 0  # of those, unchanged from the earlier output; the stages' figures leave them out
     reasons: dict[str, int]
@@ -113,8 +125,17 @@ class Report(BaseModel):
     shards: ShardsReport
     stages: dict[str, StageReport]
     samples: list[Sample]
+    bad_rows: BadRows = BadRows()  # of the same shards as `rows`; a trial's are among its samples
+    settings: dict[str, Any] = {}  # those that `rows --report` needs
     scores: dict[str, ScoresReport] = {}  # under `score` and `judge`; of the same shards as `rows`
 
     @property
     def enabled_stages(self) -> dict[str, StageReport]:
         return {name: stage for name, stage in self.stages.items() if stage.enabled}
+
+    @property
+    def outcome(self) -> str:
+        return f"{self.status}, with {counted(len(self.warnings), 'warning')}" if self.warnings else self.status
+
+    def file(self, extension: str = "json") -> str:
+        return report_file(self.output, self.run_id, extension)

@@ -11,10 +11,11 @@ from translation_pipeline.log import get_logger
 from translation_pipeline.pipeline.locking import RunLock
 from translation_pipeline.pipeline.pipeline import Pipeline
 from translation_pipeline.pipeline.run import Run
+from translation_pipeline.report.bad_rows import bad_rows
 from translation_pipeline.report.build import build_report, shares
 from translation_pipeline.report.model import Report, RunStatus
 from translation_pipeline.report.prometheus import Endpoint, write_textfile
-from translation_pipeline.report.store import report_name, write_report
+from translation_pipeline.report.store import write_report
 from translation_pipeline.settings import Settings
 
 log = get_logger(__name__)
@@ -65,7 +66,9 @@ def try_to_report(run: Run, status: RunStatus, error: str | None = None) -> None
 
 def report(run: Run, status: RunStatus, error: str | None = None) -> Report:
     built = build_report(run, status, error)
+    if not run.row_limit:  # a trial says nothing of the corpus, and must not clear an alert
+        built.bad_rows = bad_rows(run)
+        write_textfile(run, built)
     write_report(run.output, built)
-    write_textfile(run, built)
-    log.info("The run's report is %s/%s", run.output.location, report_name(built.run_id, "html"))
+    log.info("The run's report is %s", built.file("html"))
     return built

@@ -35,8 +35,9 @@ def scores_reports(footers: Iterable[Footer], settings: Settings) -> dict[str, S
     for footer in sorted(footers, key=lambda footer: footer.source):
         for name in reports.keys() & footer.scores.keys():
             reports[name].merge(footer.scores[name])
-    for report in reports.values():
-        report.mean = report.total / report.rows if report.rows else None
-    if settings.judge and settings.judge.share < 1 and (judged := reports["judge"]).rows:
-        judged.estimate = wilson_interval(judged.doubted, judged.rows)
+    for name, report in reports.items():
+        if report.rows:
+            report.mean = report.total / report.rows
+            is_sample = getattr(getattr(settings, name), "share", 1) < 1
+            report.estimate = wilson_interval(report.doubted, report.rows) if is_sample else None
     return reports

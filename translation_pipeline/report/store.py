@@ -2,19 +2,16 @@
 
 import json
 from collections.abc import Iterator
+from pathlib import Path
 
 from translation_pipeline.corpus.folder import Folder, storing
-from translation_pipeline.errors import FormatVersionError, StorageError
+from translation_pipeline.errors import FormatVersionError, SettingsError, StorageError
 from translation_pipeline.log import get_logger
 from translation_pipeline.report.html import render_html
-from translation_pipeline.report.model import FORMAT_VERSION, Report
+from translation_pipeline.report.model import FORMAT_VERSION, RUNS_FOLDER, Report, report_name
+from translation_pipeline.settings import Settings, load_settings
 
 log = get_logger(__name__)
-_RUNS = "_runs"
-
-
-def report_name(run_id: str, extension: str) -> str:
-    return f"{_RUNS}/{run_id}.{extension}"
 
 
 def write_report(output: Folder, report: Report) -> None:
@@ -30,9 +27,20 @@ def read_report(output: Folder, name: str) -> Report:
     return Report.model_validate(values)
 
 
+def settings_of_report(file: str) -> Settings:
+    """As far as they say how to read its output."""
+    try:
+        values = read_report(*Folder(file if "://" in file else str(Path(file).absolute())).parent()).settings
+    except (ValueError, LookupError, TypeError):
+        raise SettingsError(f"--report: {file} is not a run's JSON report.") from None
+    if not values:
+        raise SettingsError(f"--report: {file} is from an earlier release, and holds no settings. Use --config.")
+    return load_settings(values)
+
+
 def report_names(output: Folder) -> list[str]:
     """Newest first."""
-    files = [file for file in output.list(_RUNS) if file.name.endswith(".json")]
+    files = [file for file in output.list(RUNS_FOLDER) if file.name.endswith(".json")]
     return [file.name for file in sorted(files, key=lambda file: -file.modified)]
 
 

@@ -88,6 +88,22 @@ def test_a_difference_of_one_row_is_not_called_better(project, other):
     assert (result["better"], result["rows"], result["rows_differing"]) == ("undecided", 40, 1)
 
 
+def test_a_trial_reports_its_own_rows_and_leaves_the_alert_and_compare_explains_its_interval(project, other):
+    project.refiner.script(*({"contains": f"week {week} ", "reply": "{text}"} for week in range(5)))
+    (project.input / "damaged.parquet").write_text("text")
+    assert project.run().status == "failed"
+    metrics = (project.output / "_metrics.prom").read_text()
+
+    result = ask(project, "compare", project.file, other())
+
+    assert (project.output / "_metrics.prom").read_text() == metrics
+    trial = project.reports()[-1]
+    assert trial["rows"] == {"total": 40, "ok": 35, "flagged": 5, "failed": 0} and trial["reasons"] == {"echo": 5}
+    assert "a trial of 40 rows" in (project.output / f"_runs/{trial['run_id']}.html").read_text()
+    assert result["better"] == "undecided" and result["measures"][0]["difference"]["high"] < 0
+    assert "with 5 differing rows the interval is too narrow" in Path(result["page"]).read_text()
+
+
 def test_settings_for_other_languages_are_refused_before_a_server_starts(project, other):
     result = call(project, "compare", project.file, other(target_lang="de"))
 

@@ -41,7 +41,7 @@ def test_a_failed_check_names_earlier_shards_and_the_command_that_lists_their_ro
 
     error = result.failure_data_for_node("translations").error.message
     assert "3 rows (37.50%) are flagged" in error and "late.parquet (2), early.parquet (1)" in error
-    assert "`translation-pipeline rows --status flagged`" in error
+    assert f"`translation-pipeline rows --status flagged --report {project.output}/_runs/{result.run_id}.json`" in error
     assert shown(result, "translations")["rows_flagged"] == 3 and not will_retry(result, instance)
     bad = project.reports()[-1]["shards"]["with_bad_rows"]
     assert (bad["early.parquet"]["failed"], bad["late.parquet"]["flagged"]) == (1, 2)
@@ -95,13 +95,15 @@ def test_the_last_thing_that_a_run_logs_is_its_reports_path(project, instance, m
     assert project.reports()[-1]["status"] == ending
 
 
-def test_a_run_with_no_request_records_no_rates(project, instance):
+def test_a_run_with_no_request_keeps_the_last_real_rates_in_view(project, instance):
     project.shard("a.parquet", sentences(2))
-    first, second = launch(project, instance), launch(project, instance)
+    first, _, idle = (launch(project, instance) for _ in range(3))
 
     for asset in ("draft", "translations"):
-        assert shown(first, asset)["generation_tokens_per_second"] > 0 and shown(second, asset)["requests"] == 0
-        assert not [key for key in shown(second, asset) if "per_second" in key or "latency" in key]
+        real, kept = shown(first, asset), shown(idle, asset)
+        assert real["generation_tokens_per_second"] > 0 and "throughput_from_run" not in real
+        assert all(kept[key] == real[key] for key in real if "per_second" in key or "latency" in key)
+        assert (kept["requests"], kept["throughput_from_run"]) == (0, first.run_id)
     assert "tokens_per_second{" not in (project.output / "_metrics.prom").read_text()
 
 

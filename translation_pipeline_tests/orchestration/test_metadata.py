@@ -4,7 +4,7 @@ from markdown_it import MarkdownIt
 
 from translation_pipeline.orchestration.building import build_definitions
 from translation_pipeline.orchestration.corpus import Corpus
-from translation_pipeline_tests.cli.commands import mixed_texts
+from translation_pipeline_tests.cli.commands import FLAGGED, mixed_texts
 from translation_pipeline_tests.project import sentences
 from translation_pipeline_tests.scripted.pseudo_japanese import translate
 
@@ -94,6 +94,8 @@ def test_a_part_that_failed_is_not_materialized_and_hides_behind_no_other(projec
         assert not bad.success and instance.get_materialized_partitions(dg.AssetKey("translations")) == {"0"}
     failed = {one.partition for one in bad.get_asset_check_evaluations() if not one.passed}
     assert failed == (set() if fault == "out of time" else {"1"})
+    (overall,) = (one for one in good.get_asset_check_evaluations() if one.check_name == "all_parts")
+    assert not overall.passed and "part 1" in overall.description
     output = shown(good, "translations")
     assert (output["dagster/partition_row_count"], output["dagster/row_count"]) == (9, 9 + (fault == "failed rows"))
 
@@ -117,4 +119,5 @@ def test_the_flagged_share_lists_what_it_counts_and_an_idle_runs_report_leads_to
 
     (check,) = (one for one in result.get_asset_check_evaluations() if one.check_name == "flagged_share")
     assert check.metadata["rows"].value == sum(check.metadata["rows_by_shard"].value.values()) == 1
-    assert "rows --status flagged" in (project.output / f"_runs/{result.run_id}.html").read_text()
+    report = MarkdownIt().enable("table").render(shown(result, "translations")["report"])
+    assert f"<td>{FLAGGED}</td>" in report and "<td>Which word rhymes with cat?</td>" in report

@@ -153,3 +153,24 @@ def test_a_part_that_leaves_a_growing_shard_is_not_materialized(project):
     result = job.execute_in_process(partition_key="0", tags={sensor.NEWEST_FILE_TAG: "1000"}, raise_on_error=False)
 
     assert not result.success and not result.asset_materializations_for_node("translations")
+
+
+def test_the_check_of_all_parts_turns_red_when_a_stage_fails_and_green_after_the_repair(project):
+    project.set(parts=2)
+    project.shard("a.parquet", ["Go home."])
+    definitions, cursor = build_definitions([Corpus(project.file)]), None
+    job, watcher = definitions.resolve_job_def("translate"), definitions.resolve_sensor_def("all_parts")
+
+    def results_after(key):
+        nonlocal cursor
+        if key:
+            job.execute_in_process(instance=instance, partition_key=key, raise_on_error=False)
+        tick = watcher.evaluate_tick(dg.build_sensor_context(instance=instance, cursor=cursor, definitions=definitions))
+        cursor = tick.cursor
+        return [event.passed for event in tick.asset_events]
+
+    with dg.DagsterInstance.ephemeral() as instance:
+        project.server.script(start="die")
+        assert [results_after(key) for key in (None, "0", None, "1")] == [[], [False], [], [False]]
+        project.server.script()
+        assert results_after("0") == [True]

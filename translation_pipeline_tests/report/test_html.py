@@ -75,7 +75,7 @@ def test_every_reason_gets_a_sample_whose_doubted_segment_is_shown_however_long_
     assert last.source.startswith("[user] Go home.\n\n[assistant] The") and "ferry" not in last.source
     (doubt,) = last.doubts
     assert "ferry" in doubt.source and doubt.translation.endswith("77") and "numbers: added 77" in doubt.reasons
-    assert doubt.source in page(project).partition('id="doubts"')[2].partition("</table>")[0]
+    assert doubt.source in page(project).partition('id="bad-rows"')[2].partition("</table>")[0]
 
 
 def test_a_doubt_that_both_sides_of_a_pair_share_is_shown_once(project):

@@ -97,7 +97,8 @@ def compare(
         chrf = [_chrf(own, [references[place] for place in places], path, one.settings) for own, one in sides]
         values.append(Values("chrF", 100, *chrf))
     measures, differing = measure(values), _differing(rows, values)
-    caveats = list(_caveats(pipelines, trials, len(references) - len(places)))
+    caveats = [one.caveat for one in measures if one.caveat]
+    caveats += _caveats(pipelines, trials, len(references) - len(places))
     if given and not any(one.name == "chrF" for one in measures):
         caveats.append("No row of the sample has a reference.")
     samples = _by_place(first), _by_place(second)

@@ -9,6 +9,7 @@ from pydantic import BaseModel
 
 from translation_pipeline.intervals import Interval
 from translation_pipeline.quality.significance import holm_adjusted, paired_test
+from translation_pipeline.units import counted
 
 SIGNIFICANCE = 0.05
 Better = Literal["a", "b", "mixed", "undecided"]
@@ -37,7 +38,25 @@ class Measure(BaseModel):
     rows_b_higher: int
     difference: Interval  # b - a
     p_value: float  # adjusted for the number of measures
+    p_value_alone: float
     better: Literal["a", "b"] | None
+
+    @property
+    def caveat(self) -> str | None:
+        """Why the test and the interval disagree, if they do."""
+        excludes_zero = self.difference.low > 0 or self.difference.high < 0
+        if excludes_zero == bool(self.better):
+            return None
+        if self.better:
+            return f"The interval of `{self.name}` reaches 0, but it is only approximate. The test decides."
+        said = f"The interval of `{self.name}` leaves out 0, but the difference may be chance: "
+        if self.p_value_alone < SIGNIFICANCE:
+            return said + (
+                f"of several measures, one often looks so. Alone its p would be {self.p_value_alone:.3f}; "
+                f"adjusted for them all, it is {self.p_value:.3f}."
+            )
+        differing = counted(self.rows_a_higher + self.rows_b_higher, "differing row")
+        return said + f"with {differing} the interval is too narrow, and the test gives p = {self.p_value:.3f}."
 
 
 def measure(all_values: Sequence[Values]) -> list[Measure]:
@@ -58,6 +77,7 @@ def measure(all_values: Sequence[Values]) -> list[Measure]:
             rows_b_higher=sum(b > a for a, b in pairs),
             difference=result.difference,
             p_value=p_value,
+            p_value_alone=result.p_value,
             better=None if p_value >= SIGNIFICANCE else "b" if result.difference.value > 0 else "a",
         )
         for (name, pairs), result, p_value in zip(paired.items(), results, p_values, strict=True)

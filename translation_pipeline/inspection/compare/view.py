@@ -1,12 +1,13 @@
 """A comparison in words and tables, for the terminal and for its page."""
 
+from translation_pipeline.corpus.output.scores import SCORE_COLUMNS
 from translation_pipeline.inspection.compare.comparison import Comparison
 from translation_pipeline.inspection.compare.measures import SIGNIFICANCE, Measure
 from translation_pipeline.report.html import template
 from translation_pipeline.units import counted, duration
 
 Table = list[list[str]]  # the first row is the heading
-_FORMATS = {"ok": ".1%", "not failed": ".1%", "score": ".3f"}
+_FORMATS = {"ok": ".1%", "not failed": ".1%"} | {name: ".3f" for name, one in SCORE_COLUMNS.items() if one.top == 1}
 
 
 def conclusion(result: Comparison) -> str:

@@ -1,0 +1,94 @@
+"""Finds the text that a written row's notes are about. The output does not say, so the rules read the row again."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from translation_pipeline.corpus.output.notes import checks_of, flags_of
+from translation_pipeline.errors import TextError
+from translation_pipeline.quality import Finding
+from translation_pipeline.quality.explanation import places
+from translation_pipeline.quality.whole import review_unit
+from translation_pipeline.settings import Settings
+from translation_pipeline.text import SegmentOptions, align, segment_text
+from translation_pipeline.units import shortened
+
+_MOST_PASSAGES, _CHARS, _SHORT_CHARS = 6, 1200, 300
+
+
+@dataclass(frozen=True)
+class Passage:
+    """A text of a row, or a paragraph of a long one."""
+
+    field: str
+    role: str | None
+    source: str
+    translation: str | None  # None where its column failed
+
+
+class _Reviewed(NamedTuple):
+    passage: Passage
+    notes: list[str]
+
+
+class PassageFinder:
+    def __init__(self, settings: Settings, most_chars: float = float("inf")) -> None:
+        """Once the rules have read `most_chars`, only what a note quotes can place it."""
+        self._options = SegmentOptions(settings.source_lang, settings.target_lang, settings.format, _CHARS)
+        self._chars_left = most_chars
+
+    def of(self, texts: Sequence[Passage], notes: Sequence[str]) -> list[Passage]:
+        """Where nothing places a note, all the texts that it may be about."""
+        flags = [note for note in notes if flags_of([note])]
+        is_plain = not flags or (len(texts) == 1 and len(texts[0].source) <= _SHORT_CHARS)
+        reviewed = [one for text in texts for one in ([_Reviewed(text, [])] if is_plain else self._reviewed(text))]
+        placed, unplaced = list[Passage](), [] if flags else _beyond_the_system_prompt(texts)[:1]
+        for note in flags:
+            column = next((one for text in texts if note.endswith(f" [{(one := _column(text))}]")), None)
+            own = [one for one in reviewed if column in (None, _column(one.passage))]
+            if passage := _place(note.removesuffix(f" [{column}]"), own):
+                placed.append(passage)
+            else:
+                unplaced += _beyond_the_system_prompt([one for one in texts if column in (None, _column(one))])
+        distinct = {(one.source, one.translation): one for one in placed or unplaced}  # a pair's sides share some
+        return [_cut(one, _CHARS if placed else _SHORT_CHARS) for one in distinct.values()][:_MOST_PASSAGES]
+
+    def _reviewed(self, text: Passage) -> Iterator[_Reviewed]:
+        """Its paragraphs, and then all of it."""
+        between: list[str] = []
+        if text.translation is not None and len(text.source) <= self._chars_left:
+            self._chars_left -= len(text.source)
+            with suppress(TextError):
+                alignment = align(segment_text(text.source, self._options), text.translation, is_loose=True)
+                between = [str(Finding(one.check, one.detail)) for one in alignment.findings]
+                for unit in alignment.units:
+                    translation = unit.translation and unit.source.readable(unit.translation)
+                    part = replace(text, source=unit.source.readable(), translation=translation)
+                    notes = [str(one) for one in review_unit(unit, self._options)]
+                    yield _Reviewed(part if len(text.source) > _SHORT_CHARS else text, notes)
+        yield _Reviewed(text, between)
+
+
+def _place(note: str, reviewed: list[_Reviewed]) -> Passage | None:
+    """By the same note, else by what it quotes, else by a note of the same check."""
+    check, _, detail = note.partition(": ")
+    finding = Finding(check, detail)
+    same = (one for one, notes in reviewed if note in notes)
+    quoted = (one for one, _ in reviewed if any(places(finding, one.source, one.translation or "")))
+    alike = (one for one, notes in reviewed if check in checks_of(notes))
+    return next(same, None) or next(quoted, None) or next(alike, None)
+
+
+def _beyond_the_system_prompt(texts: Sequence[Passage]) -> list[Passage]:
+    return [one for one in texts if one.role != "system"] or list(texts)
+
+
+def _column(text: Passage) -> str:
+    return text.field.partition(".")[0]
+
+
+def _cut(text: Passage, chars: int) -> Passage:
+    return replace(
+        text, source=shortened(text.source, chars), translation=text.translation and shortened(text.translation, chars)
+    )
