@@ -77,18 +77,23 @@ class Desk:
     def _use(self, settings: Settings) -> None:
         self._previewer, self._decisions = Previewer(settings), Decisions(settings)
         self._doubted = Doubted(self._previewer, self._decisions)
-        self._settings = self._index.settings = settings
+        self._settings, self._used_for = settings, self._signatures()
+
+    def _signatures(self) -> set[str]:
+        return {shard.footer.signature for shard in self._index.shards.values()}
 
     def _refresh(self) -> None:
-        if (settings := self._load()) != self._settings:
-            self._use(settings)
+        self._index.settings = settings = self._load()
         self._index.refresh()
+        # A run may have read another glossary, or found out more about the model.
+        if (settings, self._signatures()) != (self._settings, self._used_for):
+            self._use(settings)
         self._decisions.refresh()
 
     def _overview(self) -> dict[str, Any]:
         shards, corrections = self._index.shards.values(), self._decisions.corrections
         counts = {shard.name: self._doubted.counts(shard) for shard in shards}
-        rates = self._decisions.error_rate(), self._decisions.error_rate({one.footer.signature for one in shards})
+        rates = self._decisions.error_rate(), self._decisions.error_rate(self._used_for)
         sources = [self._settings, self._decisions.stamp, *(shard.output.file for shard in shards)]
         return {
             "stamp": hashlib.sha256(repr(sources).encode()).hexdigest(),  # changes when any row may have

@@ -270,3 +270,16 @@ def test_editing_begins_where_the_translation_lacks_something(project):
     (row,) = opened(project, existing={"columns": {"text": "theirs"}}, draft=None).page(Query())["rows"]
 
     assert marks(row, "source") == ["```\nx = 1\n```"] and row["doubts"][0]["cursor"] >= len(start) - 1
+
+
+def test_an_open_page_follows_a_run_with_another_glossary(project):
+    (glossary := project.folder / "terms.csv").write_text("en,ja\nviolin,バイオリン\n")
+    project.shard("a.parquet", [LOST])
+    desk = opened(project, glossary="terms.csv")
+    glossary.write_text("en,ja\nbaker,パン屋\n")
+    project.server.script({"reply": "パン屋はみな夜明け前に起きます。"})
+    run_steps(project.settings())
+
+    (row,) = desk.page(Query(search="baker"))["rows"]
+
+    assert [row["texts"][0]["translation"]] == project.column() == ["パン屋はみな夜明け前に起きます。"]
