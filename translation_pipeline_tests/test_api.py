@@ -105,10 +105,10 @@ def test_check_gives_the_findings_on_one_text(translation, checks):
     assert [one.check for one in translation_pipeline.check("Please run `make` 3 times.", translation)] == checks
 
 
-def test_the_import_loads_nothing_and_check_loads_no_dagster_or_openai():
+def test_the_import_loads_nothing_and_check_loads_no_dagster_or_aiohttp():
     script = (
         "import sys, translation_pipeline as t; assert not {'pydantic', 'pyarrow'} & set(sys.modules);"
-        "assert t.check('It has 3 doors.', 'ドアが4つあります。'); assert not {'dagster', 'openai'} & set(sys.modules)"
+        "assert t.check('It has 3 doors.', 'ドアが4つあります。'); assert not {'dagster', 'aiohttp'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script], check=True)
 

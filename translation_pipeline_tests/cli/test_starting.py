@@ -53,7 +53,7 @@ def test_settings_describes_nested_keys_with_their_defaults(project):
 
 
 def test_help_loads_no_heavy_library(project):
-    code = "import sys, translation_pipeline.cli; print({'dagster', 'pyarrow', 'openai', 'pandas'} & set(sys.modules))"
+    code = "import sys, translation_pipeline.cli; print({'dagster', 'pyarrow', 'aiohttp', 'pandas'} & set(sys.modules))"
 
     assert project.call(sys.executable, "-c", code) == (0, "set()\n")
 
