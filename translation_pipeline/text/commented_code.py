@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from itertools import islice
 
 from translation_pipeline.text.protect.comments import bare, prose_in
-from translation_pipeline.text.restore.assembly import Assembled, AssemblyFinding
-from translation_pipeline.text.segment.segments import Segmenter
+from translation_pipeline.text.restore.assembly import Assembled, AssemblyFinding, Segmenter
 
 CODE_IN_COMMENTS = (r"`[^`]+`", r"[\w.]+\((?!s\))[^()]*\)", r"\\\S")
 # What would end a comment or a docstring, or continue its line.

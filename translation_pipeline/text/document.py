@@ -23,10 +23,10 @@ from translation_pipeline.text.protect.prose import first_prose
 from translation_pipeline.text.protect.protected import look_alike
 from translation_pipeline.text.protect.showing import as_shown
 from translation_pipeline.text.protect.spans import Kind
-from translation_pipeline.text.restore.assembly import Assembled, AssemblyFinding, Template
+from translation_pipeline.text.restore.assembly import Assembled, AssemblyFinding, Segmented, Template
 from translation_pipeline.text.segment.chunks import Context, chunks, has_words
 from translation_pipeline.text.segment.passage import MAX_CHARACTERS, BlockType, read_plain
-from translation_pipeline.text.segment.segments import ARGUMENT, Segment, Segmented, SegmentOptions
+from translation_pipeline.text.segment.segments import ARGUMENT, Segment, SegmentOptions
 from translation_pipeline.text.segment.sentences import sentence_starts
 from translation_pipeline.text.segment.skeleton import NOTHING, Skeleton
 

@@ -1,13 +1,14 @@
 """Puts one passage together from its translations."""
 
 import re
-from collections.abc import Container, Iterator
+from collections.abc import Callable, Container, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, Protocol
 
 from translation_pipeline.text.protect.masking import Mask, unmask
 from translation_pipeline.text.restore.postprocessing import postprocess
 from translation_pipeline.text.segment.passage import BlockType
+from translation_pipeline.text.segment.segments import Segment
 from translation_pipeline.text.segment.sentences import gap_between
 from translation_pipeline.text.segment.skeleton import Piece, Skeleton
 
@@ -27,6 +28,20 @@ class Assembled:
     text: str
     findings: tuple[AssemblyFinding, ...] = ()
     arguments: tuple[tuple[str, str], ...] = ()  # those that the text quotes, each with its translation
+
+
+class Segmented(Protocol):
+    @property
+    def segments(self) -> tuple[Segment, ...]: ...
+
+    def assemble(self, translations: Sequence[str]) -> Assembled:
+        """Takes one translation for each segment, holding each of its placeholders once.
+
+        Call it even when there are no segments: a text may consist of masked terms alone.
+        """
+
+
+Segmenter = Callable[[str], Segmented]
 
 
 @dataclass(frozen=True, slots=True)

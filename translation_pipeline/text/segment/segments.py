@@ -1,15 +1,12 @@
 """What a model is asked to translate, and the options that shape it."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal, Protocol
+from typing import Literal
 
 from translation_pipeline import languages
 from translation_pipeline.text.glossary import Glossary, Occurrence, Term
-
-if TYPE_CHECKING:
-    from translation_pipeline.text.restore.assembly import Assembled
 
 ARGUMENT = "a tool call"
 
@@ -35,20 +32,6 @@ class Segment:
             return text
         shown = dict(self.shown)
         return re.sub("|".join(map(re.escape, self.placeholders)), lambda found: shown.get(found[0], "…"), text)
-
-
-class Segmented(Protocol):
-    @property
-    def segments(self) -> tuple[Segment, ...]: ...
-
-    def assemble(self, translations: Sequence[str]) -> "Assembled":
-        """Takes one translation for each segment, holding each of its placeholders once.
-
-        Call it even when there are no segments: a text may consist of masked terms alone.
-        """
-
-
-Segmenter = Callable[[str], Segmented]
 
 
 @dataclass(frozen=True)

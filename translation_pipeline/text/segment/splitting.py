@@ -7,10 +7,10 @@ from itertools import accumulate
 from translation_pipeline import languages
 from translation_pipeline.text.glossary import Glossary
 from translation_pipeline.text.protect.masking import split_at
-from translation_pipeline.text.restore.assembly import Assembled
+from translation_pipeline.text.restore.assembly import Assembled, Segmented
 from translation_pipeline.text.segment.chunks import has_words
 from translation_pipeline.text.segment.passage import UNSPACED
-from translation_pipeline.text.segment.segments import Segment, Segmented
+from translation_pipeline.text.segment.segments import Segment
 from translation_pipeline.text.segment.sentences import FALLBACKS, gap_between, sentence_starts
 
 _SENTENCES, _CLAUSES, _SPACES, _, _CHARACTERS, _ = FALLBACKS
