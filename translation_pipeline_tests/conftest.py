@@ -62,7 +62,7 @@ def _own_machine_state(tmp_path_factory, monkeypatch):
 def project(tmp_path, request, monkeypatch):
     if not _has_real_processes(request.node):
         monkeypatch.setitem(LAUNCHERS, "process", InProcess)
-    made = Project(tmp_path / "project")
+    made = Project(tmp_path / "project", has_dagster=request.path.parent.name in ("orchestration", "browser"))
     if not request.node.get_closest_marker("gpu"):
         # On a machine with a busy GPU, a scripted server must not wait for nine tenths of it.
         made.set_server(gpu_memory_utilization=0.001)

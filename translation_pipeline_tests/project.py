@@ -14,6 +14,7 @@ import pyarrow.parquet as pq
 import yaml
 
 from translation_pipeline.orchestration.in_process import materialize
+from translation_pipeline.report.recording import run_all
 from translation_pipeline.serving.supervision.record import is_live
 from translation_pipeline.settings import load_settings
 from translation_pipeline_tests.scripted.in_process import RUNNING
@@ -83,8 +84,8 @@ class ScriptedServer:
 
 
 class Project:
-    def __init__(self, folder):
-        self.folder = folder
+    def __init__(self, folder, has_dagster=False):
+        self.folder, self.has_dagster = folder, has_dagster
         self.input, self.output, self.file = folder / "corpus", folder / "translated", folder / "translation.yaml"
         self.input.mkdir(parents=True)
         self.server = ScriptedServer(folder / "draft.json")
@@ -128,8 +129,10 @@ class Project:
         return load_settings(self.file)
 
     def run(self, overrides=None):
-        """Materializes the assets in this process, as the command line does. Returns the report."""
-        return materialize(self.file, overrides or {})
+        """Returns the report. Dagster would take most of a small run's time, so only its own tests have it."""
+        if self.has_dagster:
+            return materialize(self.file, overrides or {})
+        return run_all(load_settings(self.file, overrides))
 
     def start(self, *command, **options):
         """Starts a command as a user would. What it prints is in `printed`."""

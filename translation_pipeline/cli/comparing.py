@@ -25,7 +25,7 @@ def compare(
     reference_file: ReferenceFileOption = None,
     column: ColumnOption = None,
     fresh: Annotated[
-        bool, flag("--fresh", "Use an empty, temporary memory for each, so that the costs are complete.")
+        bool, flag("--fresh", "Use neither the output nor the memory, so that the costs are complete.")
     ] = False,
     as_json: JsonOption = False,
 ) -> None:
@@ -49,7 +49,7 @@ def compare(
             )
             for file in (a, b)
         )
-        result = comparison.compare(first, second, sample, seed, given, column)
+        result = comparison.compare(first, second, sample, seed, given, column, fresh)
     name = report_name(f"{result.a.run_id}-compared", "html")
     Folder(first.settings.output).write(name, render_page(result))
     result.page = f"{first.settings.output}/{name}"

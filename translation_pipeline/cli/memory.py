@@ -10,7 +10,7 @@ import typer
 
 from translation_pipeline.cli.terminal import DEFAULT_CONFIG, ConfigOption, JsonOption, flag, out, tidy_errors
 from translation_pipeline.errors import SettingsError
-from translation_pipeline.units import counted, some
+from translation_pipeline.units import counted
 
 app = typer.Typer(help="Look into the translation memory, or make it smaller.", no_args_is_help=True)
 
@@ -62,13 +62,13 @@ def show(
 @tidy_errors
 def prune(
     config: ConfigOption = DEFAULT_CONFIG,
-    unused: Annotated[bool, flag("--unused", "Only what this corpus, with these settings, does not need.")] = False,
+    unused: Annotated[bool, flag("--unused", "Only what this corpus no longer needs, and no other has used.")] = False,
     status: Annotated[list[StatusChoice] | None, typer.Option(help="Only segments with this status.")] = None,
     older_than: Annotated[float | None, typer.Option(min=0, metavar="DAYS", help="Only older segments.")] = None,
 ) -> None:
     """Delete the segments that meet every condition given.
 
-    The next run asks again for those that the corpus still needs. Until then the output stays as it is.
+    Written rows stay as they are. To request some again, use `run --redo`.
     """
     from translation_pipeline.pipeline.pruning import prune_memory
     from translation_pipeline.settings import load_settings
@@ -76,7 +76,5 @@ def prune(
     if not (unused or status or older_than is not None):
         raise SettingsError("Say what to delete: --unused, --status or --older-than.")
     stored_before = None if older_than is None else time.time() - older_than * 86400
-    deleted, reopened = prune_memory(load_settings(config), unused, status or [], stored_before)
+    deleted = prune_memory(load_settings(config), unused, status or [], stored_before)
     out.print(f"Deleted {counted(deleted, 'segment')}.")
-    if reopened:
-        out.print(f"The next run asks for them again, for {some(reopened)}.")

@@ -12,6 +12,7 @@ from translation_pipeline.cli.terminal import (
     EXIT_FAILED,
     ConfigOption,
     JsonOption,
+    RedoOption,
     out,
     print_json,
     print_some,
@@ -30,6 +31,7 @@ def plan(
     max_rows: Annotated[
         int, typer.Option(min=1, metavar="N", help="Of more rows than this, read a part of each shard and scale up.")
     ] = 20_000,
+    redo: RedoOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Say what a run would do and cost, and what would stop it.
@@ -41,7 +43,7 @@ def plan(
     from translation_pipeline.pipeline.pipeline import missing_weights
     from translation_pipeline.settings import load_settings
 
-    settings = load_settings(config)
+    settings = load_settings(config, {"redo": redo})
     made = make_plan(settings, max_rows)
     (print_json if as_json else _show)(made)
     if made.obstacles:
@@ -75,7 +77,7 @@ def _show(made: "Plan") -> None:
 def _facts(stage: "StagePlan") -> dict[str, str]:
     facts = {
         "segments": f"{stage.segments:,}: {stage.to_translate:,} to translate, "
-        f"{stage.in_memory:,} in the memory, {stage.repeated:,} repeated"
+        f"{stage.in_memory:,} written or in the memory, {stage.repeated:,} repeated"
     }
     if not stage.to_translate:
         return facts | {"server": "not needed"}

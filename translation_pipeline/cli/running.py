@@ -1,7 +1,7 @@
 """`run`."""
 
 import gc
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -14,6 +14,7 @@ from translation_pipeline.cli.terminal import (
     EXIT_FAILED,
     ConfigOption,
     JsonOption,
+    RedoOption,
     flag,
     out,
     print_json,
@@ -41,18 +42,24 @@ def run(
     retry_failed: Annotated[
         bool, flag("--retry-failed", "Ask again even for rows that have failed in three runs.")
     ] = False,
+    redo: RedoOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Translate what is missing or out of date.
 
-    The server starts at the first text that the translation memory lacks, and ends when the stage does.
+    The server starts at the first text that the output and the memory lack, and ends when the stage does.
     A run that is interrupted goes on where it stopped. With new settings, look at `run --sample 5` first.
     """
     from translation_pipeline.cli.progress_bar import progress_bar
 
     if sum(option is not None for option in (limit, sample, part)) > 1:
         raise SettingsError("Give only one of --limit, --sample and --part.")
-    rows, overrides = limit or sample, {"retry_failed": True} if retry_failed else {}
+    if redo and (limit or sample):
+        raise SettingsError("A trial writes no shard, so it takes no --redo.")
+    rows, overrides = (
+        limit or sample,
+        {key: value for key, value in {"retry_failed": retry_failed, "redo": redo}.items() if value},
+    )
     with progress_bar(), _rare_collections():
         report = _translate(config, overrides, rows, seed if sample else None, part)
     if as_json:
@@ -78,7 +85,7 @@ def _rare_collections() -> Iterator[None]:
 
 
 def _translate(
-    config: Path, overrides: dict[str, bool], rows: int | None, seed: int | None, typed: str | None
+    config: Path, overrides: Mapping[str, object], rows: int | None, seed: int | None, typed: str | None
 ) -> "Report":
     from translation_pipeline.settings import load_settings
     from translation_pipeline.settings.part import Part

@@ -6,6 +6,7 @@ import logging
 import os
 import signal
 from collections.abc import Callable, Sequence
+from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, ParamSpec
 
@@ -43,6 +44,16 @@ ConfigOption = Annotated[
     typer.Option(
         "--config", "-c", envvar="TRANSLATION_CONFIG", help="The settings file.", metavar="FILE", callback=_one_file
     ),
+]
+
+
+class RedoChoice(StrEnum):
+    flagged = "flagged"
+    all = "all"
+
+
+RedoOption = Annotated[
+    RedoChoice | None, typer.Option(help="Request written rows again: the flagged and failed ones, or all.")
 ]
 JsonOption = Annotated[bool, flag("--json", "Print JSON, for scripts.")]
 PartialOption = Annotated[bool, flag("--partial", "Go on without the shards that are not translated or out of date.")]

@@ -2,23 +2,24 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from itertools import groupby
+from itertools import compress, groupby
 from typing import Any, Literal
 
 import pyarrow as pa
 
 from translation_pipeline import text as texts
 from translation_pipeline.corpus.fields.selection import Selection
+from translation_pipeline.corpus.output.written_rows import written_rows
 from translation_pipeline.errors import SettingsError, TextError
 from translation_pipeline.export.chats import Row as Example
 from translation_pipeline.export.chats import batch_of
 from translation_pipeline.memory import Memory
 from translation_pipeline.pipeline.pipeline import Pipeline
+from translation_pipeline.pipeline.record.record import Record
 from translation_pipeline.pipeline.requests.worker import Batch
 from translation_pipeline.pipeline.rows.row import Answer, Place, Row, Text
 from translation_pipeline.pipeline.rows.texts import made_by_others, translated
 from translation_pipeline.pipeline.scan.finished import FinishedShard
-from translation_pipeline.pipeline.scan.recovery import recover
 from translation_pipeline.pipeline.stages import TranslationStage
 from translation_pipeline.prompts import Question
 from translation_pipeline.text import Segment
@@ -28,10 +29,11 @@ Segments = Sequence[str | None]
 
 
 class Pairs:
-    def __init__(self, kind: Kind, pipeline: Pipeline, memory: Memory, shards: list[FinishedShard]) -> None:
+    def __init__(self, kind: Kind, pipeline: Pipeline, memory: Memory) -> None:
         if not isinstance(stage := pipeline.stage("draft"), TranslationStage):
             raise SettingsError("--pairs uses the prompts of the draft stage. Add a `draft` section, and use `run`.")
         self._kind, self._pipeline, self._memory, self._stage = kind, pipeline, memory, stage
+        self._record = Record(pipeline, memory)
         self._seen: set[bytes] = set()
         self.unaligned = 0  # texts that give no example, since their segments cannot be told apart
         prompt = stage.family.prompt(Question(Segment("")))
@@ -40,27 +42,24 @@ class Pairs:
         self.schema = pa.schema(
             [(name, turns) for name in (["messages"] if kind == "sft" else ["prompt", "chosen", "rejected"])]
         )
-        names = [one.shard.name for one in shards]
-        recover(pipeline, memory, names, names)
 
     def batches(self, one: FinishedShard, which: Callable[[pa.RecordBatch], pa.Array]) -> Iterator[pa.RecordBatch]:
         """`which` tells of each stored row whether it is used."""
         pipeline, selection = self._pipeline, Selection(one.shard, self._pipeline.settings)
-        stages = [stage for stage in pipeline.stages if stage.name != "judge"]
+        stages, standing = [stage for stage in pipeline.stages if stage.selects], self._record.standing(one.shard)
         for batch in one.shard.batches():
-            sources = (
-                row
-                for row, is_used in zip(selection.rows_of(batch), which(batch.rows).to_pylist(), strict=True)
-                if is_used
-            )
-            rows = (
-                pipeline.answered(pipeline.row(source, pipeline.corrections.of_texts(source)), self._memory, stages)
-                for source in sources
-            )
-            yield batch_of([example for row in rows for example in self._examples(row)], self.schema)
+            examples = list[Example]()
+            rows = zip(selection.rows_of(batch), written_rows(batch.rows, one.footer), strict=True)
+            for source, written in compress(rows, which(batch.rows).to_pylist()):
+                corrections = pipeline.corrections.of_texts(source)
+                row = pipeline.answered(pipeline.row(source, corrections), self._memory, stages)
+                recorded = self._record.written_row(standing, source, corrections, written)
+                examples += self._examples(row, pipeline.answered(recorded, self._memory, stages))
+            yield batch_of(examples, self.schema)
 
-    def _examples(self, row: Row) -> Iterator[Example]:
-        sides = [_selected_and_replaced(text) for text in row.texts]
+    def _examples(self, row: Row, recorded: Row) -> Iterator[Example]:
+        """`row` has only what the memory holds."""
+        sides = [_selected_and_replaced(*pair) for pair in zip(row.texts, recorded.texts, strict=True)]
         self.unaligned += sum(None in selected for selected, _ in sides)
         bare = row._replace(
             texts=tuple(Text(one.source, one.document, ((),) * len(one.document.segments)) for one in row.texts)
@@ -88,14 +87,18 @@ class Pairs:
             yield {"messages": [*turns, *chosen], "prompt": turns, "chosen": chosen, "rejected": rejected}
 
 
-def _selected_and_replaced(text: Text) -> tuple[Segments, Segments]:
+def _selected_and_replaced(text: Text, recorded: Text) -> tuple[Segments, Segments]:
     """For each segment: its translation, and the one whose place that took."""
-    count = len(text.document.segments)
-    bests = [best and best.text for best in map(text.best, range(count))]
-    if text.correction or text.existing:
-        before = text.existing.translation if text.existing else made_by_others(text).final
-        return _aligned(text, translated(text).final), _aligned(text, before) if text.existing else bests
-    return bests, [own[0].text if own else None for own in text.slots[:count]]
+    count, written = len(text.document.segments), translated(recorded)
+    if text.existing:
+        return _aligned(text, written.final), _aligned(text, text.existing.translation)
+    if text.correction:
+        return _aligned(text, written.final), _aligned(text, made_by_others(recorded).final)
+    if translated(text).final != written.final:
+        return _aligned(text, written.final), _aligned(text, written.draft)
+    return [best and best.text for best in map(text.best, range(count))], [
+        own[0].text if own else None for own in text.slots
+    ]
 
 
 def _aligned(text: Text, whole: str | None) -> Segments:

@@ -91,7 +91,7 @@ def open_rows(
 ) -> Iterator[Rows]:
     if form.pairs:
         with closing(Memory(settings)) as memory:
-            pairs = Pairs(form.pairs, Pipeline(settings, needs_weights=False), memory, shards)
+            pairs = Pairs(form.pairs, Pipeline(settings, needs_weights=False), memory)
             yield Rows(pairs, {name: FieldSelector(name) for name in pairs.schema.names}, None, wanted, summary)
             summary.texts_without_pair = pairs.unaligned
         return

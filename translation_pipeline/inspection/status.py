@@ -66,7 +66,7 @@ def _shards(found: ShardScan) -> list[ShardStatus]:
             ShardStatus(
                 name=name,
                 state="done" if one.reason is Staleness.RELEASE else "stale",
-                reason=one.reason,
+                reason=one.why,
                 rows=rows.get(name),
             )
             for name, one in found.stale.items()

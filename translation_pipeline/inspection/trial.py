@@ -7,12 +7,15 @@ from dataclasses import dataclass
 
 from translation_pipeline.corpus.folder import Folder
 from translation_pipeline.corpus.formats import Shard
+from translation_pipeline.corpus.output.shards import OutputShard
 from translation_pipeline.corpus.sampling import RowNumbers, ShardExcerpt, first_rows, random_rows
 from translation_pipeline.errors import ShardError, UnfinishedError
 from translation_pipeline.log import get_logger
 from translation_pipeline.memory import Memory
 from translation_pipeline.pipeline.locking import RunLock
 from translation_pipeline.pipeline.pipeline import Pipeline
+from translation_pipeline.pipeline.record.keeping import keep
+from translation_pipeline.pipeline.record.record import Record
 from translation_pipeline.pipeline.rows.assembly import TranslatedRow
 from translation_pipeline.pipeline.rows.reading import read_rows
 from translation_pipeline.pipeline.run import Run
@@ -35,7 +38,7 @@ class Trial:
     rows: dict[Place, TranslatedRow]
 
 
-def try_rows(settings: Settings, count: int, seed: int | None = None) -> Trial:
+def try_rows(settings: Settings, count: int, seed: int | None = None, uses_output: bool = True) -> Trial:
     """With a seed, a random sample of the whole corpus; otherwise the first rows of the stale shards.
 
     A trial shows what the models do, so corrections are not applied.
@@ -49,10 +52,13 @@ def try_rows(settings: Settings, count: int, seed: int | None = None) -> Trial:
         run.pipeline = pipeline
         stale = {name: one.rows for name, one in scan.stale.items()}
         chosen = first_rows(stale, count) if seed is None else random_rows(shard_sizes(scan.shards), count, seed)
-        work = _only(scan, chosen)
+        work, run.record = (
+            _only(scan, chosen),
+            _record(pipeline, run.memory, scan.shards, chosen if uses_output else {}),
+        )
         for stage in pipeline.stages:
             run.run_stage(stage, work)
-        rows = dict(_translated(work, chosen, pipeline, run.memory))
+        rows = dict(_translated(work, chosen, run.record))
         for place, row in rows.items():
             run.samples.offer(*place, row)
         if scan.problems_message and not rows:
@@ -75,19 +81,21 @@ def last_trial(settings: Settings) -> Trial:
     for name, number in places:
         chosen.setdefault(name, []).append(number)
     with closing(Memory(settings)) as memory:
-        rows = dict(_translated(_only(scan, chosen), chosen, pipeline, memory))
+        rows = dict(_translated(_only(scan, chosen), chosen, _record(pipeline, memory, scan.shards, chosen)))
     if len(rows) < len(places):
         raise UnfinishedError("The input or the memory has changed since the last trial. Run the trial again.")
     return Trial(found, scan.shards, rows)
 
 
 def uncorrected(shard: Shard, numbers: list[int], settings: Settings) -> dict[int, TranslatedRow]:
-    """These rows as the models made them, as far as the memory has them."""
+    """These rows as the models made them, as far as the output and the memory have them."""
     pipeline = Pipeline(settings, needs_weights=False, with_corrections=False)
-    translating = [stage for stage in pipeline.stages if stage.name != "judge"]
+    translating = [stage for stage in pipeline.stages if stage.selects]
     with closing(Memory(settings)) as memory:
+        record = _record(pipeline, memory, {shard.name: shard}, {shard.name: numbers})
         rows = (
-            pipeline.answered(row, memory, translating) for row in read_rows(ShardExcerpt(shard, numbers), pipeline)
+            pipeline.answered(row, memory, translating)
+            for row in read_rows(ShardExcerpt(shard, numbers), pipeline, record)
         )
         return {number: pipeline.translated(row) for number, row in zip(numbers, rows, strict=True) if row.is_complete}
 
@@ -109,10 +117,20 @@ def _only(scan: ShardScan, chosen: RowNumbers) -> ShardScan:
     return scan.model_copy(update={"stale": stale, "shards": shards})
 
 
-def _translated(
-    work: ShardScan, chosen: RowNumbers, pipeline: Pipeline, memory: Memory
-) -> Iterator[tuple[Place, TranslatedRow]]:
+def _record(pipeline: Pipeline, memory: Memory, shards: Mapping[str, Shard], chosen: RowNumbers) -> Record:
+    """With what is written for these rows. With no rows, it gives nothing that is written."""
+    record, output = Record(pipeline, memory, copies=False), Folder(pipeline.settings.output)
+    record.store.has_rows = False
+    for name, numbers in chosen.items():
+        with suppress(ShardError):  # the scan reports it
+            if name in shards and (file := output.find(shards[name].output_name)):
+                keep(record, OutputShard(output, file), numbers)
+    return record
+
+
+def _translated(work: ShardScan, chosen: RowNumbers, record: Record) -> Iterator[tuple[Place, TranslatedRow]]:
+    pipeline = record.pipeline
     for name in work.stale:
-        for number, row in zip(chosen[name], read_rows(work.shards[name], pipeline), strict=True):
-            if (row := pipeline.answered(row, memory)).is_complete:
+        for number, row in zip(chosen[name], read_rows(work.shards[name], pipeline, record), strict=True):
+            if (row := pipeline.answered(row, record.memory)).is_complete:
                 yield (name, number), pipeline.translated(row)

@@ -7,9 +7,8 @@ from translation_pipeline.quality import Finding
 
 MAX_TRIES = 3
 NO_RUN = ""  # in the place of a run's id: any run may ask again
-RECOVERED = "the output"  # in the same place: it was read back from a written shard
 PIECEWISE = "piecewise"  # the finding that repair itself gives, which no check can see in the text
-OutcomeStatus = Literal["ok", "flagged", "failed", "reverted", "withdrawn"]  # the last: no output may stand in for it
+OutcomeStatus = Literal["ok", "flagged", "failed", "reverted"]
 
 
 @dataclass(frozen=True, slots=True)

@@ -3,12 +3,10 @@
 import json
 import sqlite3
 import time
-import uuid
 from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import cached_property
 from typing import Any
 
 from pydantic import TypeAdapter
@@ -37,12 +35,11 @@ COMMIT;
 _REASONS = TypeAdapter(tuple[str, ...])
 _OUTCOME = "status, text, reasons, tries, checks_version, run"
 _REST = "stage, excerpt, stored_at"
-_MARKS = "CREATE TABLE IF NOT EXISTS marks (name TEXT PRIMARY KEY) WITHOUT ROWID;"
-_MARKED = "key IN (SELECT key FROM marked)"
-_GET = f"SELECT {_OUTCOME} FROM outcomes WHERE key = ?"
+_GET = f"SELECT {_OUTCOME} FROM outcomes WHERE key = ?1 AND stored_at >= ?2"
 # Its writer may be changing it, so the key is compared again in the row itself.
 _GET_OTHER = (
     f"SELECT {_OUTCOME}, {_REST} FROM outcomes WHERE rowid = (SELECT rowid FROM outcomes WHERE key = ?1) AND +key = ?1"
+    " AND stored_at >= ?2"
 )
 
 
@@ -55,7 +52,7 @@ class Memory:
         self.run = run or "reader"
         self._writable = writable = run is not None
         self._retry_failed = settings.retry_failed
-        self._commit_due = 0.0
+        self._commit_due, self._output = 0.0, settings.output
         self._commit_costs = deque([0.0], 3)  # one slow commit may be chance
         try:
             opener = files.open_to_write if writable else files.open_to_read
@@ -64,7 +61,7 @@ class Memory:
             if version > FORMAT_VERSION:
                 raise FormatVersionError(self.path, version, FORMAT_VERSION)
             self._database = stored if writable else sqlite3.connect("")
-            self._database.executescript(_SCHEMA * (not (version and writable)) + _MARKS)
+            self._database.executescript(_SCHEMA * (not (version and writable)) + parts.OTHER_TABLES)
             self._database.text_factory = bytes
             for file in parts.part_memories(settings) if writable and not settings.part else ():
                 parts.take_over(file, self._database)
@@ -74,46 +71,44 @@ class Memory:
                     self._others.append(files.open_to_read(file, with_locks=not writable))
         except sqlite3.Error as error:
             raise self._failure(error) from None
-
-    @cached_property
-    def id(self) -> str:
-        """By which a footer names it."""
-        own = self._select("SELECT min(name) FROM marks WHERE name LIKE 'id %'")[0][0]
-        self.note(name := _shown(own) if own else f"id {uuid.uuid4().hex[:16]}")
-        return name
+        if run:
+            self.write("INSERT OR IGNORE INTO runs VALUES (?, ?)", (run, self._output))
+        runs = self.everywhere("SELECT run FROM runs WHERE output = ?", (self._output,))
+        self._own_runs = {name for (name,) in runs}
 
     def has(self, mark: str) -> bool:
-        """Whether a memory with this id is at hand, or `note` was given the mark."""
-        query = "SELECT 1 FROM marks WHERE name = ?"
-        return bool(self._select(query, (mark,)) or self._select_in_others(query, (mark,)))
+        return bool(self.everywhere("SELECT 1 FROM marks WHERE name = ?", (mark,)))
 
     def note(self, mark: str) -> None:
-        self._write("INSERT OR IGNORE INTO marks VALUES (?)", (mark,))
+        self.write("INSERT OR IGNORE INTO marks VALUES (?)", (mark,))
 
-    def get(self, key: bytes) -> Outcome | None:
-        rows = self._select(_GET, (key,))
-        if (
-            self._others
-            and (not rows or rows[0][0] == b"withdrawn")
-            and (found := self._select_in_others(_GET_OTHER, (key,)))
-        ):
+    def forget_rows(self) -> None:
+        """Empties the store of written rows, which the output can fill again."""
+        for table in ("kept_rows", "kept_lines", "kept_footers", "marks WHERE name LIKE 'seen %'"):
+            self._execute(f"DELETE FROM {table}")
+
+    def get(self, key: bytes, since: float = 0) -> Outcome | None:
+        rows = self._select(_GET, (key, since))
+        if self._others and not rows and (found := self._select_in_others(_GET_OTHER, (key, since))):
             best = min(found, key=lambda row: (row[0] != b"ok", -row[3]))
             if self._writable:  # the best is copied, so that the later steps of this run find the same
                 values = [_shown(value) if isinstance(value, bytes) else value for value in best]
-                self._write(
+                self.write(
                     f"INSERT OR REPLACE INTO outcomes (key, {_OUTCOME}, {_REST}) VALUES (?{', ?' * 9})", (key, *values)
                 )
             rows = [best[:6]]
+        if rows and self._writable and rows[0][5] not in self._own_runs:
+            self.write("INSERT OR IGNORE INTO borrowed VALUES (?, ?)", (key, self._output))
         return _outcome(rows[0]) if rows else None
 
-    def look_up(self, key: bytes, review: Callable[[str], tuple[Finding, ...]]) -> tuple[Outcome | None, bool]:
+    def look_up(
+        self, key: bytes, review: Callable[[str], tuple[Finding, ...]], since: float = 0
+    ) -> tuple[Outcome | None, bool]:
         """The outcome, and whether the key is new. A text from before today's checks is reviewed again.
 
         A new finding counts as no outcome. An old one has been through repair already.
         """
-        stored = self.get(key)
-        if stored and stored.status == "withdrawn":
-            return None, False
+        stored = self.get(key, since)
         if not stored or stored.text is None or stored.checks_version == quality.VERSION:
             return stored, stored is None
         findings, known = review(stored.text), {finding.check for finding in stored.findings}
@@ -138,14 +133,14 @@ class Memory:
     def put(self, key: bytes, stage: str, source: str, outcome: Outcome) -> None:
         # The source is kept only where somebody may want to look into it.
         excerpt = None if outcome.status == "ok" else source[:_EXCERPT_CHARS]
-        self._write(
+        self.write(
             f"INSERT OR REPLACE INTO outcomes (key, stage, excerpt, stored_at, {_OUTCOME}) "
             "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             (key, stage, excerpt, time.time(), *_values(outcome)),
         )
 
     def update(self, key: bytes, outcome: Outcome) -> None:
-        self._write(f"UPDATE outcomes SET ({_OUTCOME}) = (?, ?, ?, ?, ?, ?) WHERE key = ?", (*_values(outcome), key))
+        self.write(f"UPDATE outcomes SET ({_OUTCOME}) = (?, ?, ?, ?, ?, ?) WHERE key = ?", (*_values(outcome), key))
 
     def forget_bad(self, stage: str) -> None:
         """Of this run."""
@@ -174,52 +169,53 @@ class Memory:
 
     def counts(self) -> list[tuple[str, str, int]]:
         """Stage, status and how many."""
-        query, counts = (
-            "SELECT stage, status, count(*) FROM outcomes WHERE status != 'withdrawn' GROUP BY 1, 2",
-            Counter[tuple[str, str]](),
-        )
-        for stage, status, count in (*self._select(query), *self._select_in_others(query)):
+        counts = Counter[tuple[str, str]]()
+        for stage, status, count in self.everywhere(
+            "SELECT stage, status, count(*) FROM outcomes WHERE tries OR reasons != '' GROUP BY 1, 2"
+        ):
             counts[_shown(stage), _shown(status)] += count
         return [(*kind, count) for kind, count in sorted(counts.items())]
 
     def newest(self, status: str, limit: int) -> Iterator[tuple[str, str | None, Outcome]]:
         """Stage, the source's beginning and the outcome."""
         query = f"SELECT stage, excerpt, {_OUTCOME} FROM outcomes WHERE status = ? ORDER BY stored_at DESC LIMIT ?"
-        for stage, excerpt, *row in [
-            *self._select(query, (status, limit)),
-            *self._select_in_others(query, (status, limit)),
-        ][:limit]:
+        for stage, excerpt, *row in self.everywhere(query, (status, limit))[:limit]:
             if outcome := _outcome(row):
                 yield _shown(stage), excerpt and _shown(excerpt), outcome
 
-    def mark(self, statuses: Sequence[str], stored_before: float | None) -> None:
-        """Marks for deletion the entries that meet every condition given."""
-        self._execute("CREATE TEMP TABLE marked (key BLOB PRIMARY KEY, is_used) WITHOUT ROWID")
-        self._execute(
-            "INSERT INTO marked SELECT key, 0 FROM outcomes WHERE (?1 IS NULL OR stored_at < ?1)"
-            " AND (?2 = '[]' OR status IN (SELECT value FROM json_each(?2)))",
-            (stored_before, json.dumps(list(statuses))),
-        )
+    def prune(
+        self, statuses: Sequence[str], stored_before: float | None, needed: Iterable[bytes] | None, runs: Iterable[str]
+    ) -> int:
+        """Deletes the entries that meet every condition given, and returns how many.
 
-    def withdraw_if_marked(self, key: bytes) -> bool:
-        """For one that a written shard uses. Its key stays, so that the shard cannot bring it back."""
-        return bool(self._execute("UPDATE marked SET is_used = 1 WHERE key = ?", (key,)).rowcount)
-
-    def unmark(self, keys: Iterable[bytes]) -> None:
-        for key in keys:
-            self._execute("DELETE FROM marked WHERE key = ?", (key,))
-
-    def delete_marked(self) -> int:
-        ((deleted,),) = self._select(f"SELECT count(*) FROM outcomes WHERE {_MARKED} AND status != 'withdrawn'")
-        self._execute("DELETE FROM outcomes WHERE key IN (SELECT key FROM marked WHERE NOT is_used)")
-        self._execute(
-            "UPDATE outcomes SET (status, text, excerpt, reasons, tries) = ('withdrawn', NULL, NULL, '', 0)"
-            f" WHERE {_MARKED}"
-        )
-        self._execute("DROP TABLE marked")
+        With `needed`, only those that no other output has stored or used. `runs` are known to be this output's.
+        """
+        own = [*map(_shown, self._own_runs), *runs]
+        if self.path.is_relative_to(self._output):  # then a run that named no output was of this one
+            own += [_shown(run) for (run,) in self._select("SELECT run FROM outcomes EXCEPT SELECT run FROM runs")]
+        self._execute("CREATE TEMP TABLE needed (key BLOB PRIMARY KEY) WITHOUT ROWID")
+        for key in needed or ():
+            self._execute("INSERT OR IGNORE INTO needed VALUES (?)", (key,))
+        deleted = self._execute(
+            "DELETE FROM outcomes WHERE (?1 IS NULL OR stored_at < ?1)"
+            " AND (?2 = '[]' OR status IN (SELECT value FROM json_each(?2)))"
+            " AND (?3 OR run IN (SELECT value FROM json_each(?4)) AND key NOT IN needed"
+            " AND key NOT IN (SELECT key FROM borrowed WHERE output != ?5))",
+            (
+                stored_before,
+                json.dumps(list(statuses)),
+                needed is None,
+                json.dumps(own),
+                self._output,
+            ),
+        ).rowcount
+        self._execute("DELETE FROM borrowed WHERE key NOT IN (SELECT key FROM outcomes)")
+        self._execute("DELETE FROM marks WHERE name LIKE 'kept %'")
+        self.forget_rows()
+        self._execute("DROP TABLE needed")
         self.commit()
         self._execute("VACUUM")
-        return int(deleted)
+        return deleted
 
     def close(self) -> None:
         with suppress(StorageError):  # whoever needed the commit has asked for it, and heard of the failure
@@ -227,9 +223,13 @@ class Memory:
         for database in (self._database, *self._others):
             database.close()
 
-    def _write(self, statement: str, values: Sequence[Any]) -> None:
+    def write(self, statement: str, values: Sequence[Any]) -> None:
         self._execute(statement, values)
         self.commit_if_due()
+
+    def everywhere(self, query: str, values: Sequence[Any] = ()) -> list[Any]:
+        """From this memory, and then from those of the other parts."""
+        return [*self._select(query, values), *self._select_in_others(query, values)]
 
     def _execute(self, statement: str, values: Sequence[Any] = ()) -> sqlite3.Cursor:
         try:
@@ -269,6 +269,8 @@ def _values(outcome: Outcome) -> tuple[Any, ...]:
 
 def _outcome(row: Sequence[Any]) -> Outcome | None:
     status, text, reasons, tries, checks_version, run = row
+    if text is None and not reasons:  # it says nothing
+        return None
     try:
         severity = Severity.FAIL if text is None else Severity.FLAG
         found = tuple(Finding.from_note(note, severity) for note in _REASONS.validate_json(reasons)) if reasons else ()

@@ -1,9 +1,9 @@
 """A row's whole trip.
 
 1. `open` scans the input. A shard is stale unless its output's footer matches its bytes and today's settings.
-   If a memory that a footer names is lost, the output refills it.
-2. `run_stage`, once for each stage, reads the stale shards as rows. A row that its earlier output still answers is
-   passed over. What the memory lacks goes to the stage's server; the reply is checked, repaired and stored.
+   Written rows that have left their shard are kept aside, so that they are found in their new place.
+2. `run_stage`, once for each stage, reads the stale shards as rows. What is written stands, and is a candidate.
+   What both the output and the memory lack goes to the stage's server; the reply is checked, repaired and stored.
 3. `publish` reads the rows once more, selects among their candidates, assembles and writes them. It needs no server.
 
 Each step may be another process: it opens the state that the last one saved.
@@ -16,7 +16,7 @@ from functools import cached_property
 
 from translation_pipeline.corpus.folder import Folder
 from translation_pipeline.dispatch.tasks import run_until_signalled
-from translation_pipeline.errors import UnfinishedError
+from translation_pipeline.errors import SettingsError, UnfinishedError
 from translation_pipeline.log import get_logger
 from translation_pipeline.memory import Memory
 from translation_pipeline.pipeline.fitting.fitting import FamilyChanged
@@ -24,6 +24,8 @@ from translation_pipeline.pipeline.locking import RunLock
 from translation_pipeline.pipeline.pipeline import Pipeline
 from translation_pipeline.pipeline.publish.samples import Samples
 from translation_pipeline.pipeline.publish.shards import publish
+from translation_pipeline.pipeline.record.keeping import keep_rows
+from translation_pipeline.pipeline.record.record import Record
 from translation_pipeline.pipeline.requests.budget import Budget, seconds_left
 from translation_pipeline.pipeline.requests.runner import StageContext, StageRunner
 from translation_pipeline.pipeline.scan.shards import ShardScan, scan_shards
@@ -65,8 +67,14 @@ class Run:
         self.state.scan = scan_shards(self.pipeline, newest_file, may_write=True)
         self.memory.commit()  # a memory that cannot be used is refused even when there is nothing to do
         self.scan.log()
-        if not self.row_limit:  # a trial measures the model
-            self.scan.recover(self.pipeline, self.memory)
+        if self.row_limit:  # a trial writes no shard
+            return
+        if refusal := self.scan.refusal(self.settings):
+            raise SettingsError(refusal)
+        if self.scan.redo.rows == "all":
+            self.memory.forget_rows()
+        self.scan.redo.begin(self.settings)
+        keep_rows(self.record, self.scan)
 
     def run_stage(self, stage: Stage, scan: ShardScan | None = None) -> None:
         """A trial gives a `scan` that holds only its rows."""
@@ -84,8 +92,7 @@ class Run:
         """One round of one stage. Returns whether it stopped early."""
         state, stages, left = self.state, self.pipeline.stages, seconds_left(self.settings, self.state.stats)
         context = StageContext(
-            pipeline=self.pipeline,
-            memory=self.memory,
+            record=self.record,
             scan=scan,
             shards=state.rounds.shards(scan.stale),
             holder=self._lock.holder,
@@ -111,21 +118,28 @@ class Run:
     def publish(self) -> None:
         began = time.monotonic()
         try:
-            publish(self.pipeline, self.memory, self.scan, self.output, self.samples)
+            publish(self.record, self.scan, self.output, self.samples)
         finally:
             self.publish_seconds = time.monotonic() - began
         if left := some(list(self.scan.stale)):
             if not self.state.ran_out_of_time:
                 raise UnfinishedError(f"Not translated yet, so not written: {left}. {_SELECT_ALL}")
             log.warning("Not fully translated, and left to the next run: %s.", left)
+        elif not (self.scan.left or self.scan.problems):
+            self.scan.redo.end(self.settings)
 
     def close(self) -> None:
+        vars(self).pop("record", None)
         if memory := vars(self).pop("memory", None):
             memory.close()
 
     @cached_property
     def memory(self) -> Memory:
         return Memory(self.settings, self.state.run_id)
+
+    @cached_property
+    def record(self) -> Record:
+        return Record(self.pipeline, self.memory, self.scan.redo)
 
     @property
     def scan(self) -> ShardScan:

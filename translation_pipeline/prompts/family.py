@@ -52,7 +52,6 @@ class Question:
 
 
 class Family(ABC):
-    version: ClassVar[int] = 1  # raise it when the wording changes: it is part of the memory's key
     segment_chars: ClassVar[int] = 1200
     single_sentences: ClassVar[bool] = False
     context_chars: ClassVar[int] = 0
@@ -74,6 +73,8 @@ class Family(ABC):
         self.refining = refining
         self.source_lang, self.target_lang = source_lang, target_lang
         self.source_name, self.target_name = languages.name(source_lang), languages.name(target_lang)
+        self.pack = ("pack" in self.takes and "row") if stage.pack is None else stage.pack
+        self.shows_inline = "inline" in self.takes and stage.inline != "masked"
         self.fields = stage.sampling.request_fields()
         for key in OPTIONAL_SETTINGS:
             if getattr(stage, key) not in (None, False, "", [], {}, "masked") and key not in self.takes:
@@ -107,10 +108,10 @@ class Family(ABC):
         return self.stage.style if isinstance(self.stage.style, str) else question.style
 
     def shows_math(self, question: Question) -> bool:
-        return self.stage.inline == "visible" and bool(_MATH.search(question.segment.text))
+        return self.shows_inline and bool(_MATH.search(question.segment.text))
 
     def shows_code(self, question: Question) -> bool:
-        return self.stage.inline == "visible" and "`" in question.segment.text
+        return self.shows_inline and "`" in question.segment.text
 
     def context(self, question: Question) -> tuple[RowContext, str]:
         """What to show of its row and of the source before it, beside what `translated` shows."""

@@ -57,7 +57,6 @@ def part_of(question: Question) -> RowPart:
 
 
 class JudgePrompt(Family):
-    version = 1
     takes = Chat.takes
 
     def __init__(self, family: Family, own: JudgeSettings) -> None:

@@ -10,6 +10,7 @@ from translation_pipeline.corpus.output.notes import checks_of
 from translation_pipeline.corpus.output.shards import NOTES_COLUMN, STATUS_COLUMN
 from translation_pipeline.memory import Memory
 from translation_pipeline.pipeline.pipeline import Pipeline
+from translation_pipeline.pipeline.record.record import Record
 from translation_pipeline.pipeline.rows.corrections import loss, objection
 from translation_pipeline.pipeline.rows.row import Row
 from translation_pipeline.pipeline.rows.texts import TranslatedText, translated
@@ -46,23 +47,23 @@ class Previewer:
     @contextmanager
     def opened(self) -> Iterator[Callable[[StoredRow, Corrected], Preview]]:
         with closing(Memory(self.settings)) as memory:
-            yield partial(self._preview, memory=memory)
+            yield partial(self._preview, record=Record(self._pipeline, memory))
 
     def warnings(self, lines: Iterable[Correction]) -> list[str]:
         """Those that the next run will give."""
         return [why for line in lines for why in (loss(line), objection(line, self._pipeline.options)) if why]
 
-    def _row(self, stored: StoredRow, corrections: Corrected, memory: Memory) -> Row:
-        """`stored` has the shard, the source row and the written row."""
-        return self._pipeline.answered(self._pipeline.row(stored.source, corrections), memory)
+    def _row(self, stored: StoredRow, corrections: Corrected, record: Record) -> Row:
+        row = record.written_row(record.standing(stored.shard.output), stored.source, corrections, stored.written)
+        return self._pipeline.answered(row, record.memory)
 
-    def _preview(self, stored: StoredRow, corrections: Corrected, memory: Memory) -> Preview:
+    def _preview(self, stored: StoredRow, corrections: Corrected, record: Record) -> Preview:
         written, checks = shown_row(stored, stored.written), checks_of(stored.written[NOTES_COLUMN])
         unknown = [TextFindings()] * len(written.texts)
         is_skipped = stored.written[STATUS_COLUMN] == "skipped" and not checks & {CHECK, "language_bound"}
-        if is_skipped or ("bad_input" in checks and not self._row(stored, {}, memory).errors):
+        if is_skipped or ("bad_input" in checks and not self._row(stored, {}, record).errors):
             return Preview(written, unknown, is_closed=True)
-        row = self._row(stored, corrections, memory)
+        row = self._row(stored, corrections, record)
         if not (row.is_complete or corrections or CHECK in checks):
             return Preview(written, unknown, is_pending=True)
         result = self._pipeline.translated(row)

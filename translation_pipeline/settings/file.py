@@ -64,6 +64,8 @@ def _read(file: Path) -> dict[str, Any]:
         raise SettingsError(f"{file} is not valid YAML: {' '.join(str(error).split())}") from None
     if not isinstance(values, dict):
         raise SettingsError(f"{file} must hold keys and values, such as `input: corpus`.")
+    if values.get("redo"):
+        raise SettingsError(f"redo: in {file} it would apply to every run. Use `run --redo`, or the launchpad.")
     return values
 
 

@@ -68,6 +68,8 @@ class Settings(Section):
     """The same for `flagged`. With both at 1, bad replies never stop or fail a run."""
     retry_failed: bool = False
     """Ask again even for segments that have failed in three runs."""
+    redo: Annotated[Literal["flagged", "all"], AnyCase] | None = None
+    """Request the flagged and failed rows again, or all rows. Only for the launchpad and Python; see `run --redo`."""
     max_gpu_minutes: PositiveFloat | None = None
     """How long one run may keep servers up, over all stages. The rest is left to the next run."""
     lock_timeout: NonNegativeFloat = 86400

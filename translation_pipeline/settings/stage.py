@@ -97,12 +97,12 @@ class StageSettings(Section):
     """The most characters in a segment; draft only. Default: the family's."""
     context_chars: int | None = Field(None, ge=0, le=2000)
     """How much of the preceding source text the model sees. Default: the family's."""
-    pack: Annotated[bool | Literal["row"], AnyCase] = False
-    """`true` sends a text's adjacent blocks as one request, and `row` also a row's successive texts. Not for `t5`."""
-    inline: Annotated[Literal["masked", "visible"], AnyCase] = "masked"
-    """`visible` sends short math and inline code as written, not as placeholders. Not for `t5`."""
+    pack: Annotated[bool | Literal["row"], AnyCase] | None = None
+    """One request has a row's successive texts (`row`), one text's blocks (`true`) or one segment. Default: `row`."""
+    inline: Annotated[Literal["masked", "visible"], AnyCase] | None = None
+    """`visible` sends short math and code as written, `masked` as placeholders. Default: `visible`, but for `t5`."""
     row_context: bool = False
-    """Show the model the text's role and what precedes it in its row. Not for `t5` or `translategemma`."""
+    """Show the model the text's role and what precedes it in its row. Default: with `pack: row`, if the family can."""
     only: Annotated[Literal["all", "doubted"], AnyCase] = "all"
     """Refine only. `doubted` sends only the segments that failed, or that a check or the score doubts."""
     route: Annotated[Literal["auto", "chat", "completions"], AnyCase] = "auto"

@@ -3,7 +3,7 @@
 import hashlib
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 import regex
@@ -52,6 +52,10 @@ class Glossary:
             for key in _keys(source):
                 node = node.following.setdefault(key, _Node())
             node.terms.append(Term(source, target))
+
+    @classmethod
+    def of(cls, pairs: Iterable[tuple[str, str]]) -> "Glossary":
+        return cls([Term(*pair) for pair in pairs])
 
     def find(self, text: str, *, plurals: bool = True) -> Iterator[Occurrence]:
         """From left to right, the longest term at each place. `plurals` admits English plural endings."""

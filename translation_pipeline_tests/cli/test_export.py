@@ -227,7 +227,10 @@ def test_the_output_can_be_used_after_the_weights_are_deleted(project, folder):
     assert ask(project, "export", folder)["splits"] == {"train": 2}
     assert model["fingerprint"] in card(folder)[1]
     project.set(draft={"model": "./other-weights"})
-    assert ask(project, "status")["shards"][0]["reason"] == "the settings or a model changed"
+    assert (
+        ask(project, "status")["shards"][0]["reason"]
+        == 'the settings or a model changed: draft.model changed from "weights" to "other-weights"'
+    )
 
 
 def test_an_empty_folder_is_filled_and_not_replaced(project, folder):

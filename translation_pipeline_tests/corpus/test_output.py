@@ -165,7 +165,6 @@ def test_an_input_with_files_but_no_shard_fails_and_an_empty_one_does_not(projec
 @pytest.mark.parametrize(
     ("change", "lost"),
     [
-        ({"target_lang": "de", "columns": "text", "refine": None}, "text_ja"),
         ({"columns": "text"}, "title_ja"),
         ({"refine": None}, "text_ja_draft"),
     ],

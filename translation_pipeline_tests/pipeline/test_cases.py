@@ -98,6 +98,7 @@ def test_texts_for_a_model_that_changes_every_word(project):
 
 
 def test_rows(project):
+    project.set(draft={"inline": "masked"})
     rows = iter(one["row"] for one in cases("rows"))
 
     def run(columns, *rules, **draft):
@@ -119,7 +120,7 @@ def test_rows(project):
     _, row, _, _ = run(["chosen", "rejected"])
     prompt = f"\n\nHuman: {ja('What grows well in shade?')}\n\nAssistant: "
     assert (row["chosen_ja"], row["rejected_ja"]) == (prompt + ja("Ferns and hostas do."), prompt + ja("Cacti."))
-    assert sorted(one["text"] for one in run(["text"])[2]) == ["How warm is it in Oslo?", "It is 4 degrees."]
+    assert [one["text"] for one in run(["text"])[2]] == ["How warm is it in Oslo?\n\n=====\n\nIt is 4 degrees."]
     assert (
         run(["text"])[1]["text_ja"]
         == f"<think>{ja('Seven times thirteen gives it.')}</think>{ja('No, 91 is not prime.')}"
@@ -128,7 +129,7 @@ def test_rows(project):
     assert f"$\\text{{{ja('price per apple')}}} = 3$" in run(["text"])[1]["text_ja"]
     alike = [{"contains": word, "reply": "けちな"} for word in ("stingy", "miserly")]
     assert run(["question", "choices"], *alike)[1]["translation_notes"][0].startswith("choices:")
-    (heavy,) = (one for one in run(["messages"], row_context=True)[2] if one["text"] == "Is it heavy?")
+    (heavy,) = (one for one in run(["messages"], row_context=True, pack=False)[2] if one["text"] == "Is it heavy?")
     assert "the tall bird of the wetlands" in json.dumps(heavy["body"])
     for _ in range(4):
         assert "language_bound:" in str(run(["messages"])[1]["translation_notes"])

@@ -25,7 +25,7 @@ VERSION_1 = Path(__file__).parent / "formats" / "1"
 def stored(project):
     """Three rows: one ok, one flagged, and one that has failed in three runs."""
     shutil.copytree(VERSION_1, project.folder, dirs_exist_ok=True)
-    project.set(max_failed_share=1, max_flagged_share=1)
+    project.set(max_failed_share=1, max_flagged_share=1, draft={"pack": False, "inline": "masked"})
     return project
 
 
@@ -58,10 +58,10 @@ def test_a_stored_report_opens(stored):
 
 def test_a_newer_shard_is_refused_and_kept(stored):
     path = stored.output / "a.parquet"
-    pq.write_table(pq.read_table(path).replace_schema_metadata({"translation_pipeline": '{"format_version": 2}'}), path)
+    pq.write_table(pq.read_table(path).replace_schema_metadata({"translation_pipeline": '{"format_version": 3}'}), path)
     newer = path.read_bytes()
 
-    with pytest.raises(FormatVersionError, match=r"a\.parquet has format version 2, and this release reads up to 1"):
+    with pytest.raises(FormatVersionError, match=r"a\.parquet has format version 3, and this release reads up to 2"):
         stored.run()
     assert path.read_bytes() == newer
 
@@ -103,4 +103,5 @@ def test_pruning_deletes_only_what_meets_every_condition(stored):
 
     assert memory_command(stored, "prune", "--unused", "--status", "failed") == "Deleted 1 segment.\n"
     assert memory_command(stored, "prune", "--unused") == "Deleted 1 segment.\n"
+    (stored.output / "a.parquet").unlink()
     assert stored.run().stages["draft"].memory_hits == 1

@@ -36,7 +36,7 @@ def test_the_footer_names_format_source_counts_models_and_settings(project):
 
     footer = json.loads(pq.read_metadata(project.output / "a.parquet").metadata[b"translation_pipeline"])
     assert json.loads(pq.read_table(project.output / "a.parquet").schema.metadata[b"translation_pipeline"]) == footer
-    assert footer["format_version"] == 1
+    assert footer["format_version"] == 2
     assert footer["rows"] == {"total": 3, "ok": 3, "flagged": 0, "failed": 0}
     assert footer["models"] == {"draft": {"model": "test/drafter", "prompt": "chat"}}
     assert footer["signature"] == report.signature
@@ -112,7 +112,7 @@ def test_a_rerun_reads_no_rows_and_no_source_bytes(project, monkeypatch):
     monkeypatch.setattr(Folder, "open", lambda folder, name: opened.append(folder.location) or open_file(folder, name))
 
     assert project.run().rows.total == 5
-    assert set(opened) == {str(project.output)}
+    assert set(opened) == {str(project.output), str(project.output / "_memory")}
 
 
 def test_lost_output_is_written_again_from_the_memory(project):

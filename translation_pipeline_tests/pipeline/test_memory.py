@@ -1,3 +1,4 @@
+import shutil
 import sqlite3
 from contextlib import closing
 
@@ -15,33 +16,33 @@ def command(project, *words):
     return result.stdout
 
 
-def test_what_is_pruned_is_asked_for_again_and_nothing_else(project):
+def test_pruning_leaves_written_rows_as_they_are(project):
     project.server.script({"contains": "week 1 ", "reply": "{text}"})
-    project.shard("a.parquet", sentences(3))
-    project.shard("b.parquet", sentences(3, first=3))
+    project.shard("a.parquet", sentences(5))
     project.run()
-    project.server.script()
+    before = project.rows()
 
-    assert "again, for a.parquet." in command(project, "memory", "prune", "--status", "flagged")
+    assert command(project, "memory", "prune", "--older-than", "0") == "Deleted 5 segments.\n"
 
-    assert "a.parquet: translations were deleted from the memory" in command(project, "status")
-    report = project.run()
-    assert (report.stages["draft"].requests, report.shards.written) == (1, 1)
-    assert project.column() == [translate(text) for text in sentences(6)]
-    assert project.run().shards.written == 0
+    project.shard("a.parquet", sentences(6))
+    assert project.run().stages["draft"].requests == 1 and project.rows()[:5] == before
 
 
-def test_a_pruned_refinement_is_asked_for_again(project):
-    project.add_refiner()
-    project.refiner.script({"nth": 1, "reply": ""}, polish=True)
-    project.shard("a.parquet", sentences(2))
+@pytest.mark.parametrize("memory", ["common", "translated/_memory"])
+def test_pruning_the_unused_keeps_what_another_corpus_has_stored_or_used(project, memory):
+    gone, common, kept, theirs = sentences(4)
+    project.set(memory=memory)
+    project.shard("a.parquet", [gone, common, kept])
     project.run()
-    project.refiner.script(polish=True)
+    other = {"input": str(project.folder / "other"), "output": str(project.folder / "other-translated")}
+    shutil.copytree(project.shard("a.parquet", [common, theirs]).parent, other["input"])
+    project.run(other)
+    project.shard("a.parquet", [kept])
 
-    command(project, "memory", "prune", "--status", "reverted")
+    assert command(project, "memory", "prune", "--unused") == "Deleted 1 segment.\n"
 
-    assert [stage.requests for stage in project.run().stages.values()] == [0, 1]
-    assert project.column("translation_notes") == [[], []]
+    shutil.rmtree(other["output"])
+    assert project.run(other).stages["draft"].requests == 0
 
 
 @pytest.mark.parametrize(

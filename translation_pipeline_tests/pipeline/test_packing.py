@@ -34,7 +34,7 @@ def unpacked(project):
 
 @pytest.fixture(autouse=True)
 def _packing(project):
-    project.set(draft={"pack": True})
+    project.set(draft={"pack": True, "inline": "masked"})
 
 
 @pytest.mark.parametrize("draft", [{}, {"prompt": "translategemma", "template": None}], ids=["chat", "translategemma"])

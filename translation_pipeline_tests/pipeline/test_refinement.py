@@ -46,6 +46,7 @@ def test_the_draft_server_and_its_children_are_gone_before_the_refiner_starts(pr
 
 
 def test_the_draft_stands_wherever_the_refiner_ruins_it(project):
+    project.set(draft={"inline": "masked"}, refine={"inline": "masked"})
     texts = [text.replace("the old", "`code` and the old") for text in sentences(8)]
     drafts = [translate(text.replace("`code`", "[1]")) for text in texts]
     ruins = {
@@ -80,7 +81,7 @@ def test_changing_only_the_refiner_starts_no_draft_server(project):
 
     stages = project.run().stages
 
-    assert (stages["draft"].server_starts, stages["refine"].requests) == (0, 3)
+    assert (stages["draft"].server_starts, stages["refine"].segments) == (0, 3)
 
 
 def test_refinement_can_be_limited_to_some_columns(project):

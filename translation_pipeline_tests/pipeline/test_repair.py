@@ -100,6 +100,7 @@ def test_a_control_token_never_reaches_the_server_and_stays_text(project):
 
 
 def test_context_is_the_same_texts_preceding_prose_only(project):
+    project.set(draft={"pack": False})
     first, second, other = sentences(3)
     project.shard("a.parquet", [f"{first}\n\n{second}", other])
     project.run()
@@ -109,7 +110,7 @@ def test_context_is_the_same_texts_preceding_prose_only(project):
     assert "week" not in earlier[first] + earlier[other]
 
 
-def test_newer_checks_ask_again_only_for_what_they_reject(project, monkeypatch):
+def test_newer_checks_ask_again_for_what_they_reject_until_it_is_written(project, monkeypatch):
     project.shard("a.parquet", texts := sentences(3))
     with monkeypatch.context() as blind:
         blind.setattr(quality, "review", lambda _: ())
@@ -117,6 +118,7 @@ def test_newer_checks_ask_again_only_for_what_they_reject(project, monkeypatch):
         project.server.script({"contains": "week 1 ", "reply": "{text}"})
         project.run()
     project.server.script()
+    (project.output / "a.parquet").unlink()
 
     project.run()
 

@@ -25,7 +25,7 @@ def test_a_language_bound_row_is_flagged_without_repair_and_outside_the_share(bo
 
     assert bound.column("translation_status") == ["flagged", "ok", "ok"]
     assert bound.rows()[0]["translation_notes"] == ["language_bound: the task depends on rhyme or wordplay"]
-    assert (report.status, bound.server.asked().count(RHYME)) == ("succeeded", 1)
+    assert (report.status, str(bound.server.asked()).count(RHYME)) == ("succeeded", 1)
 
 
 def test_a_language_bound_row_with_another_finding_counts_in_the_share(bound):

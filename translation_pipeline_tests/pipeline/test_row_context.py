@@ -19,7 +19,7 @@ def shown(server, text):
 
 @pytest.fixture(autouse=True)
 def _with_context(project):
-    project.set(draft={"row_context": True})
+    project.set(draft={"row_context": True, "pack": False, "inline": "masked"})
 
 
 @pytest.mark.parametrize("draft", [{}, {"prompt": "few-shot", "template": None}], ids=["chat", "few-shot"])
@@ -74,7 +74,7 @@ def test_the_context_is_bounded(project):
 
 
 def test_a_refiner_sees_the_neighbouring_drafts(project):
-    project.add_refiner(row_context=True)
+    project.add_refiner(row_context=True, pack=False)
     blocks = ["The harbour lies behind the market.", "A lantern marks its gate.", "Boats leave every morning."]
     project.shard("a.parquet", ["\n\n".join(blocks)])
 

@@ -44,7 +44,7 @@ def test_lists_and_chats_keep_shape_roles_other_fields_and_tool_turns(project):
     assert {name: full[f"{name}_ja"] for name in source} == expected
     assert {name: full[name] for name in source} == source
     assert {empty[f"{name}_ja"] for name in source} == {None}
-    assert sorted(project.server.asked()) == sorted([ONE, TWO])
+    assert set("\n\n=====\n\n".join(project.server.asked()).split("\n\n=====\n\n")) == {ONE, TWO}
 
 
 def test_two_kinds_of_chat_in_one_file_are_both_translated(project):

@@ -109,7 +109,8 @@ def test_a_changed_formula_is_asked_for_again_with_masks_and_fences_stay_masked(
 
 
 def test_a_refiner_sees_the_math_in_its_draft(project):
-    project.add_refiner(inline="visible")
+    project.set(draft={"inline": "masked"})
+    project.add_refiner()
     project.shard("a.parquet", ["So $2+3$ divides the sum."])
 
     project.run()

@@ -11,7 +11,7 @@ from pathlib import Path
 import pyarrow.parquet as pq
 import pytest
 
-from translation_pipeline_tests.release.test_release import command, keys
+from translation_pipeline_tests.release.test_release import command, keys, use_the_old_defaults
 
 RELEASE = Path(__file__).parent / "911721e"
 WHOLE, IN_PARTS = "translated", "in-parts"
@@ -73,15 +73,17 @@ def test_an_unchanged_run_costs_no_request(folder, output):
 def test_deleted_output_is_rebuilt_from_the_memory(folder, output):
     for file in (folder / output).glob("*.parquet"):
         file.unlink()
+    use_the_old_defaults(folder / SETTINGS[output])
 
     assert requests(output) == 0
     assert rows(folder / output) == rows(RELEASE / output)
-    assert keys(footer(RELEASE / output)) <= keys(footer(folder / output))
+    assert keys(footer(RELEASE / output)) - {".is_carried"} <= keys(footer(folder / output))
 
 
 def test_each_part_rebuilds_its_output_from_its_own_memory(folder):
     for file in (folder / IN_PARTS).glob("*.parquet"):
         file.unlink()
+    use_the_old_defaults(folder / SETTINGS[IN_PARTS])
 
     assert [requests(IN_PARTS, "--part", part) for part in ("0/2", "1/2")] == [0, 0]
     assert rows(folder / IN_PARTS) == rows(RELEASE / IN_PARTS)
@@ -90,7 +92,6 @@ def test_each_part_rebuilds_its_output_from_its_own_memory(folder):
 @both
 def test_a_deleted_memory_costs_no_request(folder, output):
     shutil.rmtree(folder / output / "_memory")
-    (folder / "corpus/failing.jsonl").unlink()  # its failed row would be asked for again
 
     assert requests(output) == 0
     assert recoverable(folder / output) == recoverable(RELEASE / output)
@@ -108,7 +109,6 @@ def test_only_an_appended_row_is_requested(folder, project, has_memory):
         shard.write(json.dumps({"id": 14, "title": "A zebra in the meadow", "messages": turns}) + "\n")
     if not has_memory:
         shutil.rmtree(folder / WHOLE / "_memory")
-        (folder / "corpus/failing.jsonl").unlink()
 
     report = command("run")
 

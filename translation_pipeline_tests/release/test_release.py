@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pyarrow.parquet as pq
 import pytest
+import yaml
 from typer.testing import CliRunner
 
 from translation_pipeline.cli import app
@@ -27,6 +28,14 @@ def command(*words, status=0):
     result = CliRunner().invoke(app, [*words, "--json"])
     assert result.exit_code == status, result.output
     return json.loads(result.stdout)
+
+
+def use_the_old_defaults(file):
+    """The upgrade step for work that is only in the memory."""
+    settings = yaml.safe_load(file.read_text())
+    for stage in settings.keys() & {"draft", "refine"}:
+        settings[stage] = {"pack": False, "inline": "masked"} | settings[stage]
+    file.write_text(yaml.safe_dump(settings))
 
 
 def keys(value, path=""):
@@ -57,14 +66,14 @@ def test_it_is_found_done(folder):
 
 def test_it_needs_no_server_without_its_memory_either(folder):
     shutil.rmtree(folder / "translated/_memory")
-    (folder / "corpus/chats.jsonl").unlink()  # its failed row would be asked for again
 
-    assert command("run")["rows"]["ok"] == 1
+    assert command("run")["rows"]["ok"] == 4
     assert rows(folder) == rows(RELEASE)
 
 
 def test_a_deleted_shard_is_rebuilt_from_the_memory_with_no_server(folder):
     (folder / "translated" / SHARDS[0]).unlink()
+    use_the_old_defaults(folder / "translation.yaml")
 
     report = command("run")
 

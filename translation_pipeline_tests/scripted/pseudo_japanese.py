@@ -18,7 +18,7 @@ def translate(text):
 
 
 def polish(draft):
-    return re.sub(r"。$", "です。", draft)
+    return re.sub(r"。$", "です。", draft, flags=re.M)
 
 
 @cache

@@ -23,11 +23,13 @@ from translation_pipeline.corpus.formats.shard import BATCH_ROWS, Batch, Shard, 
 from translation_pipeline.corpus.listing import is_ignored
 from translation_pipeline.corpus.output.casting import cast_batch
 from translation_pipeline.corpus.output.lengths import Lengths
+from translation_pipeline.corpus.output.recipe import Recipe, Values
 from translation_pipeline.corpus.output.scores import SCORE_COLUMNS, ScoreSummary, score_fields
 from translation_pipeline.errors import FormatVersionError, ShardError
 from translation_pipeline.settings import Settings
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+DRAFT_SUFFIX = "_draft"
 STATUS_COLUMN = "translation_status"
 NOTES_COLUMN = "translation_notes"
 RowStatus = Literal["ok", "flagged", "failed", "skipped"]
@@ -63,11 +65,21 @@ class Counts:
         return Counts(*map(sum, zip(astuple(self), astuple(other), strict=True)))
 
 
-class Footer(BaseModel):
+class Footer(BaseModel, extra="allow"):
+    """One of an earlier format keeps its own keys, and lacks a recipe until it is migrated."""
+
     format_version: int = FORMAT_VERSION
     source: str
     source_fingerprint: str
-    signature: str
+    release: str = ""
+    written_at: float = 0
+    recipe: Recipe = Field(default_factory=Recipe)
+    settings: Values = {}  # the others that shape the output; a change of one redoes only the texts that it touches
+    glossary: list[tuple[str, str]] = []
+    glossary_digest: str = ""
+    signature: str  # one line for the last four
+    redone: float = 0  # when the last `--redo` that it has been through began
+    rejected: int = 0  # how many of the output's rejected replies it is free of
     checks_version: int
     models: dict[str, dict[str, str]]  # by stage
     columns: dict[str, str]  # each source column's translation
@@ -81,9 +93,6 @@ class Footer(BaseModel):
     rows_ok_by_mending: int = 0
     rows_unchanged: Counter[str] = Field(default_factory=Counter)  # whose translation is its source, by the column
     lengths: Lengths = Field(default_factory=Lengths)
-    is_carried: bool = False  # some of its rows are in no memory
-    memories: list[str] = []  # the ids of those that hold its segments; none if the release did not say
-    translators: dict[str, str] = {}  # by stage: a digest of all that shaped its translations
     existing: str = ""  # the fingerprint of the translations that were joined from other files
     existing_columns: list[str] = []
     corrections: str = ""  # a digest of those that were applied
@@ -99,7 +108,7 @@ class Footer(BaseModel):
     @property
     def added_columns(self) -> dict[str, str]:
         """The source column of each translation and draft."""
-        suffixes = ("", "_draft") if "refine" in self.models else ("",)
+        suffixes = ("", DRAFT_SUFFIX) if "refine" in self.models else ("",)
         return {name + suffix: column for column, name in self.columns.items() for suffix in suffixes}
 
 
@@ -108,7 +117,7 @@ def translation_column(column: str, settings: Settings) -> str:
 
 
 def draft_column(column: str, settings: Settings) -> str:
-    return f"{translation_column(column, settings)}_draft"
+    return f"{translation_column(column, settings)}{DRAFT_SUFFIX}"
 
 
 def added_columns(column: str, settings: Settings) -> list[str]:

@@ -24,6 +24,7 @@ from translation_pipeline.units import counted
 
 log = get_logger(__name__)
 _ROWS_SHOWN = 50
+_WAY = {"pack", "inline", "row_context", "segment_chars", "context_chars"}
 
 
 @dataclass(frozen=True)
@@ -76,15 +77,22 @@ class Comparison(BaseModel):
 
 
 def compare(
-    a: Contender, b: Contender, count: int, seed: int, given: References | None = None, column: str | None = None
+    a: Contender,
+    b: Contender,
+    count: int,
+    seed: int,
+    given: References | None = None,
+    column: str | None = None,
+    is_fresh: bool = False,
 ) -> Comparison:
     """All that could refuse is tried before the first server starts."""
     pipelines = Pipeline(a.settings), Pipeline(b.settings)
     path, references = scored_path(a.settings, column), _sample_references(a, b, count, seed, given)
-    trials = []
+    # Written rows stand however they are packed or shown, so they cannot tell two ways of asking apart.
+    trials, uses_output = [], not is_fresh and _way(pipelines[0]) == _way(pipelines[1])
     for letter, one in zip("AB", (a, b), strict=True):
         log.info("Trying %s: %s.", letter, one.name)
-        trials.append(try_rows(one.settings, count, seed))
+        trials.append(try_rows(one.settings, count, seed, uses_output))
     first, second = trials
     places = [place for place, row in first.rows.items() if _is_pair(row, second.rows.get(place))]
     if not places:
@@ -142,6 +150,10 @@ def _sample_references(
     return dict(zip(places, references_at(places, shards, given), strict=True)) if given else dict.fromkeys(places)
 
 
+def _way(pipeline: Pipeline) -> list[object]:
+    return [stage.own.model_dump(include=_WAY) for stage in pipeline.translators if stage.own.model_fields_set & _WAY]
+
+
 def _is_pair(row: TranslatedRow, other: TranslatedRow | None) -> bool:
     if other is None or "skipped" in (row.status, other.status):
         return False
@@ -154,7 +166,9 @@ def _checkers(pipeline: Pipeline, name: str) -> list[bytes]:
 
 
 def _flag_alike(a: Pipeline, b: Pipeline) -> bool:
-    first, second = ({str(stage.shapes_output()) for stage in one.stages if not stage.translates} for one in (a, b))
+    first, second = (
+        {str((stage.identity, stage.shaping)) for stage in one.stages if not stage.translates} for one in (a, b)
+    )
     return first == second
 
 

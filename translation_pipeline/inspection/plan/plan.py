@@ -70,9 +70,7 @@ def make_plan(settings: Settings, most_rows: int) -> Plan:
     plan = Plan(
         active_run=active_run(settings),
         shards_done=len(found.done),
-        stale_shards=[
-            ShardPlan(name=name, rows=stale.rows, reason=stale.reason) for name, stale in found.stale.items()
-        ],
+        stale_shards=[ShardPlan(name=name, rows=stale.rows, reason=stale.why) for name, stale in found.stale.items()],
         rows=found.stale_rows,
         rows_read=rows_read,
         obstacles=[
@@ -82,6 +80,7 @@ def make_plan(settings: Settings, most_rows: int) -> Plan:
         ],
         warnings=found.warnings,
     )
+    plan.obstacles += filter(None, [found.refusal(settings)])
     reports = list(islice(earlier_reports(Folder(settings.output)), _REPORTS_READ))
     for stage in pipeline.stages:
         work = workloads[stage.name]

@@ -8,6 +8,8 @@ from itertools import islice
 from translation_pipeline.errors import ShardError
 from translation_pipeline.memory import Memory
 from translation_pipeline.pipeline.pipeline import Pipeline
+from translation_pipeline.pipeline.record.keeping import keep_rows
+from translation_pipeline.pipeline.record.record import Record
 from translation_pipeline.pipeline.requests.worker import Batch, missing_places
 from translation_pipeline.pipeline.rows.reading import RowReader
 from translation_pipeline.pipeline.rows.row import Row
@@ -35,13 +37,13 @@ class Workload:
         needed = [one for one in answers.values() if one.is_needed]
         unknown = 0 if is_copied else sum(memory.must_ask(one.outcome) for one in needed)
         missing = missing_places(row, answers, memory, self._keys.__contains__) if unknown else []
-        self.in_memory += len(needed) - unknown
+        self.in_memory += len(needed) - unknown + row.written_segments(stage.name) * stage.translates
         self.repeated += unknown - len(missing)
         for batch in stage.batches(row, answers, missing) if missing else ():
             self._count_request(stage, batch)
         # What is asked for again may yet succeed, so it is pending too.
         known = {at: one._replace(outcome=None) if memory.must_ask(one.outcome) else one for at, one in answers.items()}
-        return stage.apply(row._replace(answers=(*row.answers, *known.values())), known)
+        return stage.answered(row, known)
 
     def _count_request(self, stage: Stage, batch: Batch) -> None:
         if not batch.after:  # words in a formula come with its sentence
@@ -66,14 +68,12 @@ class Workload:
 def measure(pipeline: Pipeline, memory: Memory, scan: ShardScan, most_rows: int) -> tuple[int, dict[str, Workload]]:
     """The rows read, and each stage's work. Of a larger corpus it reads the same share of every shard, and scales."""
     workloads = {stage.name: Workload() for stage in pipeline.stages}
-    scan.recover(pipeline, memory)
+    keep_rows(record := Record(pipeline, memory, scan.redo), scan)
     share, rows_read = min(most_rows / max(scan.stale_rows, 1), 1), 0
     for name, stale in list(scan.stale.items()):
         rows = math.ceil(stale.rows * share)
         try:
-            for row, is_copied in islice(
-                _rows(RowReader(scan.shards[name], pipeline, memory, stale.earlier), pipeline), rows
-            ):
+            for row, is_copied in islice(_rows(RowReader(scan.shards[name], record, stale), pipeline), rows):
                 for stage in pipeline.stages:
                     row = workloads[stage.name].count(stage, row, memory, is_copied)
         except ShardError as error:

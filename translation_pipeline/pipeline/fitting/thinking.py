@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import replace
+from typing import Any
 
 from translation_pipeline import quality
 from translation_pipeline.errors import RefusedError
@@ -12,6 +13,7 @@ from translation_pipeline.settings import StageSettings
 from translation_pipeline.text import Segment
 
 BY_TEMPLATE, BY_EFFORT, ALWAYS = "off by enable_thinking", "off by reasoning_effort", "always"
+SWITCHES: dict[str, Any] = {"chat_template_kwargs": {"enable_thinking": False}, "reasoning_effort": "none"}
 _ROOM_TOKENS = 2048
 _FEW_CHARS = 100  # an empty block or a word of thought costs less than asking again
 
@@ -21,6 +23,12 @@ def is_chosen(own: StageSettings) -> bool:
     extra, words = own.sampling.extra, " ".join([*own.server.command, *own.server.args]).replace("_", "-")
     says_so = "reasoning_effort" in extra or "thinking" in str(extra.get("chat_template_kwargs"))
     return own.prompt != "chat" or says_so or "--default-chat-template-kwargs" in words
+
+
+def without_switch(sampling: dict[str, Any]) -> dict[str, Any]:
+    """The sampling of a recipe, but for what a run sets by itself."""
+    extra = {key: value for key, value in sampling.get("extra", {}).items() if SWITCHES.get(key) != value}
+    return {key: value for key, value in (sampling | {"extra": extra}).items() if value != {}}
 
 
 def switched(request: Request, thinking: str, own: StageSettings) -> Request:

@@ -1,4 +1,4 @@
-"""Writes the stale shards' output from the memory. No server is needed."""
+"""Writes the stale shards' output from the earlier output and the memory. No server is needed."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -10,12 +10,11 @@ from translation_pipeline.corpus.output.lengths import bands, length_warning
 from translation_pipeline.corpus.output.shared_schema import align
 from translation_pipeline.errors import ShardError
 from translation_pipeline.log import get_logger
-from translation_pipeline.memory import Memory
-from translation_pipeline.pipeline.pipeline import Pipeline
 from translation_pipeline.pipeline.progress import Ticker
 from translation_pipeline.pipeline.publish.samples import Samples
 from translation_pipeline.pipeline.publish.writing import NotTranslatedYet, ShardWriting
-from translation_pipeline.pipeline.scan.reopening import close_shards
+from translation_pipeline.pipeline.record.keeping import seen_mark
+from translation_pipeline.pipeline.record.record import Record
 from translation_pipeline.pipeline.scan.shards import ShardScan
 from translation_pipeline.pipeline.scan.untranslated import field_warnings, untranslated_fields
 from translation_pipeline.settings import Settings
@@ -24,9 +23,9 @@ from translation_pipeline.units import counted
 log = get_logger(__name__)
 
 
-def publish(pipeline: Pipeline, memory: Memory, scan: ShardScan, output: Folder, samples: Samples) -> None:
+def publish(record: Record, scan: ShardScan, output: Folder, samples: Samples) -> None:
     """A shard that cannot be written keeps the output that it had. The scan is brought up to date."""
-    settings, ticker, total, done = pipeline.settings, Ticker(), scan.stale_rows, 0
+    settings, ticker, total, done = record.pipeline.settings, Ticker(), scan.stale_rows, 0
 
     def on_rows(rows: int) -> None:
         nonlocal done
@@ -36,7 +35,7 @@ def publish(pipeline: Pipeline, memory: Memory, scan: ShardScan, output: Folder,
     shared = _align(scan, output, list(scan.stale), settings)
     for name, stale in list(scan.stale.items()):
         try:
-            writing = ShardWriting(scan.shards[name], stale, pipeline, memory, samples)
+            writing = ShardWriting(scan.shards[name], stale, record, samples)
             scan.done[name] = writing.write(output, shared, on_rows)
         except NotTranslatedYet:
             continue
@@ -44,11 +43,12 @@ def publish(pipeline: Pipeline, memory: Memory, scan: ShardScan, output: Folder,
             log.error("%s.", error)
             scan.give_up(name, error)
         else:
+            if not stale.footer or record.redo.rows == "all":
+                record.memory.note(seen_mark(scan.shards[name].output_name))
             del scan.stale[name]
             scan.written.append(name)
             scan.rows_copied += writing.rows_copied
-    memory.commit()
-    close_shards(output, [scan.shards[name] for name in scan.written])
+    record.memory.commit()
     # The scan saw only a sample of the rows.
     fields = untranslated_fields(settings, scan.done.values(), [])
     by_length = length_warning(bands(footer.lengths for footer in scan.done.values()))

@@ -1,7 +1,9 @@
 """Writes one shard's output, and counts its rows in the footer."""
 
+import time
 from collections import Counter
 from collections.abc import Callable
+from importlib.metadata import version
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -24,13 +26,11 @@ from translation_pipeline.corpus.output.shards import (
 )
 from translation_pipeline.corpus.output.written_rows import WrittenRow
 from translation_pipeline.errors import ShardError
-from translation_pipeline.memory import Memory
-from translation_pipeline.pipeline.pipeline import Pipeline
 from translation_pipeline.pipeline.publish.samples import Samples, low_row
+from translation_pipeline.pipeline.record.record import Record
 from translation_pipeline.pipeline.rows.assembly import TranslatedRow
 from translation_pipeline.pipeline.rows.reading import RowReader
 from translation_pipeline.pipeline.rows.row import Row
-from translation_pipeline.pipeline.scan.recovery import lost_memories
 from translation_pipeline.pipeline.scan.staleness import StaleShard
 from translation_pipeline.pipeline.scan.untranslated import found_fields
 
@@ -40,7 +40,8 @@ class NotTranslatedYet(Exception):
 
 
 class ShardWriting:
-    def __init__(self, shard: Shard, stale: StaleShard, pipeline: Pipeline, memory: Memory, samples: Samples) -> None:
+    def __init__(self, shard: Shard, stale: StaleShard, record: Record, samples: Samples) -> None:
+        pipeline, redo = record.pipeline, record.redo
         try:
             self._shard = shard.verified(stale.fingerprint)
         except ShardError:
@@ -48,10 +49,9 @@ class ShardWriting:
             raise
         self._pipeline = pipeline
         self._settings = settings = pipeline.settings
-        self._memory = memory
+        self._memory = record.memory
         self._samples = samples
-        self._reader = RowReader(self._shard, pipeline, memory, stale.earlier)
-        self._earlier_memories = (stale.footer.memories or ["unnamed"]) if stale.footer else []
+        self._reader = RowReader(self._shard, record, stale)
         self.rows_copied = 0
         self._score_columns = score_columns(settings)
         self._footer = Footer(
@@ -59,7 +59,14 @@ class ShardWriting:
             source_fingerprint=stale.fingerprint,
             existing=stale.existing,
             existing_columns=self._reader.selection.existing_columns,
-            translators=pipeline.translators,
+            release=version("translation-pipeline"),
+            written_at=time.time(),
+            recipe=pipeline.recipe,
+            settings=pipeline.shaping,
+            glossary=pipeline.glossary_pairs,
+            glossary_digest=pipeline.glossary_digest,
+            redone=redo.since or (stale.footer.redone if stale.footer else 0),
+            rejected=len(redo.rejected),
             signature=pipeline.signature,
             checks_version=quality.VERSION,
             models={stage.name: stage.model for stage in pipeline.stages},
@@ -86,11 +93,9 @@ class ShardWriting:
                 footer.untranslated = found_fields(finder, settings.source_lang)
                 footer.corrections = effect(self._reader.applied.values())
                 footer.corrected = sorted({source_digest(one.source) for one in self._reader.applied.values()})
-                footer.memories = sorted({self._memory.id, *(self._earlier_memories if self.rows_copied else ())})
-                footer.is_carried = bool(lost_memories(footer, self._memory))
         except pa.ArrowException as error:
             raise ShardError(f"{shard.name} cannot be written as Parquet: {error}") from None
-        return footer
+        return footer.model_copy(update={"glossary": []})  # the run holds every shard's
 
     def _rows(self, batch: Batch) -> list[WrittenRow]:
         rows, source_at, settings = [], self._reader.selection.rows(batch), self._settings

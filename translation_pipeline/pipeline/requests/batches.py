@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from translation_pipeline.pipeline.requests.worker import Batch, Followed
 from translation_pipeline.pipeline.rows.row import Answer, Place, Row
-from translation_pipeline.settings import StageSettings
+from translation_pipeline.prompts import Family
 from translation_pipeline.text import Blocks, Pack, revealed
 
 _FOLLOWED_CHARS = 800
@@ -27,12 +27,12 @@ def packed_batches(
     answers: Mapping[Place, Answer],
     missing: Sequence[Place],
     budget: int,
-    own: StageSettings,
+    family: Family,
     has_context: bool,
 ) -> Iterator[Batch]:
     """In the order in which they must be sent: each waits only for earlier ones."""
-    by_row = own.pack == "row"
-    packing = _Packing(row, answers, set(missing), by_row, own.inline == "visible")
+    by_row = family.pack == "row"
+    packing = _Packing(row, answers, set(missing), by_row, family.shows_inline)
     indices = {place[0] for place in missing}
     order = [index for index in row.shape.preceding if index in indices] if by_row else sorted(indices)
     joined: list[_Piece] = []
@@ -130,8 +130,14 @@ class _Packing:
         ]
         places += [(index, at) for at in range(first) if index in self._rivals or (index, at) not in self._missing]
         for place in reversed(places):
-            if (answer := self._answers.get(place)) and not answer.question.segment.within:
-                if (room := room - len(answer.question.segment.text)) < 0 and found:
+            if answer := self._answers.get(place):
+                one = Followed(place[0], answer.question.segment, answer.key)
+            elif (best := row.texts[place[0]].best(place[1])) and best.is_written:
+                one = Followed(place[0], best.source, b"", best.text)
+            else:
+                continue
+            if not one.segment.within:
+                if (room := room - len(one.segment.text)) < 0 and found:
                     break
-                found.append(Followed(place[0], answer.question.segment, answer.key))
+                found.append(one)
         return tuple(reversed(found))

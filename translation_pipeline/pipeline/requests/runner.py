@@ -15,8 +15,9 @@ from translation_pipeline.dispatch.stats import StageStats
 from translation_pipeline.dispatch.tasks import task_group
 from translation_pipeline.errors import QualityError, RefusesAllError, ShardError
 from translation_pipeline.log import get_logger
-from translation_pipeline.memory import Memory, Outcome
-from translation_pipeline.pipeline.pipeline import Pipeline
+from translation_pipeline.memory import Outcome
+from translation_pipeline.pipeline.record.record import Record
+from translation_pipeline.pipeline.record.redo import reject
 from translation_pipeline.pipeline.requests.backlog import Backlog
 from translation_pipeline.pipeline.requests.budget import Budget, TimeIsUp
 from translation_pipeline.pipeline.requests.clock import ticks
@@ -26,7 +27,6 @@ from translation_pipeline.pipeline.requests.watch import PROBE, Watch
 from translation_pipeline.pipeline.requests.worker import Batch, missing_places
 from translation_pipeline.pipeline.rows.reading import RowReader
 from translation_pipeline.pipeline.rows.row import Place, Row
-from translation_pipeline.pipeline.scan.reopening import reopen_users
 from translation_pipeline.pipeline.scan.shards import ShardScan
 from translation_pipeline.pipeline.stages import Stage
 from translation_pipeline.pipeline.stages.stage import Answers
@@ -42,8 +42,7 @@ _LOOK_AHEAD = 2048  # requests, beyond those in flight
 class StageContext:
     """What a stage is told by its run."""
 
-    pipeline: Pipeline
-    memory: Memory
+    record: Record
     scan: ShardScan
     shards: list[str]  # the stale ones to take
     holder: str
@@ -55,14 +54,15 @@ class StageContext:
 
 class StageRunner:
     def __init__(self, stage: Stage, context: StageContext, stats: StageStats) -> None:
-        self._stage, self._context, self._memory, self._stats = stage, context, context.memory, stats
-        self._earlier_stages = context.pipeline.up_to(stage)[:-1]
+        self._stage, self._context, self._memory, self._stats = stage, context, context.record.memory, stats
+        self._pipeline = context.record.pipeline
+        self._earlier_stages = self._pipeline.up_to(stage)[:-1]
         self._server = stage.deployment.server
         self._room = asyncio.Semaphore(_LOOK_AHEAD + 2 * self._slots)
         self._pending: dict[bytes, asyncio.Task[None]] = {}
         self._read_through: list[str] = []
         self._unsettled: Counter[str] = Counter()  # answers and revisits, by shard
-        self._revisits = Revisits(context.pipeline.options.glossary)
+        self._revisits = Revisits(self._pipeline.options.glossary)
         self._has_work = self.ran_out_of_time = self.lacks_earlier_stage = False
 
     @property
@@ -76,7 +76,7 @@ class StageRunner:
         return list(takewhile(lambda name: not self._unsettled[name], self._read_through))
 
     async def run(self) -> None:
-        stage, pipeline, stats = self._stage, self._context.pipeline, self._stats
+        stage, pipeline, stats = self._stage, self._pipeline, self._stats
         counted_before = stats.rows_read, stats.segments
         try:
             with closing(Backlog(pipeline.settings.memory_folder)) as backlog, closing(self._revisits):
@@ -103,7 +103,7 @@ class StageRunner:
         finally:
             stats.set_aside, stats.is_resting = 0, True
             if self._watch.earlier_copies:
-                self._context.scan.reopen(reopen_users(pipeline, self._memory, self._watch.earlier_copies.__contains__))
+                reject(pipeline.settings, sorted(self._watch.earlier_copies))
         self._memory.commit()
 
     async def _read_shards(self) -> None:
@@ -111,9 +111,7 @@ class StageRunner:
         for name in context.shards:
             try:
                 if stale := context.scan.stale.get(name):
-                    await self._read(
-                        name, RowReader(context.scan.shards[name], context.pipeline, self._memory, stale.earlier)
-                    )
+                    await self._read(name, RowReader(context.scan.shards[name], context.record, stale))
             except ShardError as error:
                 log.error("%s.", error)
                 context.scan.give_up(name, error)
@@ -121,7 +119,7 @@ class StageRunner:
         await self._feeding.flush(self._revisit)
         await asyncio.sleep(0)  # the last tasks join the queue
         # Long segments first keep the tail short. Under a time limit, finishing shards in order matters more.
-        if not context.pipeline.settings.max_gpu_minutes:
+        if not self._pipeline.settings.max_gpu_minutes:
             self._dispatcher.queue.put_longest_first()
         while first := self._revisits.first:
             if awaited := {self._pending[key] for key in first.keys if key in self._pending}:
@@ -145,11 +143,12 @@ class StageRunner:
                     paused = time.monotonic()
 
     async def _take(self, shard: str, row: Row) -> None:
-        row = self._context.pipeline.answered(row, self._memory, self._earlier_stages)
+        row = self._pipeline.answered(row, self._memory, self._earlier_stages)
         if not row.is_complete:
             self.lacks_earlier_stage = True
             return
         answers = self._stage.answers(row, self._memory)
+        self._stats.segments += row.written_segments(self._stage.name) if self._stage.translates else 0
         if not (missing := self._missing(Revisit(shard, row, [], 0), answers)):
             return
         if not self._has_work:
@@ -172,7 +171,7 @@ class StageRunner:
     async def _revisit(self, is_last: bool = False) -> None:
         """Only while requests flow, so that the further ones go to the same server."""
         while self._feeding.is_on and (visit := self._revisits.first):
-            if any(key in self._pending or not (is_last or self._is_answered(key)) for key in visit.keys):
+            if any(key in self._pending or not (is_last or self._is_answered(key, visit.row)) for key in visit.keys):
                 return
             self._revisits.advance()
             answers = self._stage.answers(visit.row, self._memory)
@@ -180,8 +179,8 @@ class StageRunner:
                 await self._send(visit.shard, batch)
             self._unsettled[visit.shard] -= 1
 
-    def _is_answered(self, key: bytes) -> bool:
-        return not self._memory.must_ask(self._memory.get(key))
+    def _is_answered(self, key: bytes, row: Row) -> bool:
+        return not self._memory.must_ask(self._memory.get(key, row.since))
 
     def _is_under_way(self, key: bytes) -> bool:
         return key in self._pending or self._feeding.holds(key)

@@ -51,7 +51,7 @@ class Watch:
         self._shared, self._affixes = SharedAffixes(), list[Affix]()
         self.in_spell = False
         self.has_taken_back = False
-        self.earlier_copies: set[bytes] = set()  # keys of stock replies that other runs stored
+        self.earlier_copies: set[str] = set()  # stock replies and affixes that other runs have stored too
 
     def reviewed(self, attempt: Attempt) -> Attempt:
         if self._stock_replies and any(_holds(attempt.text, reply) for reply in self._stock_replies):
@@ -101,7 +101,7 @@ class Watch:
     def _take_back_all(self, text: str, is_bad: Callable[[str], bool], finding: Finding) -> None:
         for key, outcome in self._memory.holding(self._stage.name, text):
             if is_bad(outcome.text or ""):
-                self.earlier_copies |= set() if outcome.run == self._memory.run else {key}
+                self.earlier_copies |= set() if outcome.run == self._memory.run else {text}
                 self._take_back([key], finding)
 
     def _count_first(self, answer: Answer, attempt: Attempt, outcome: Outcome) -> None:

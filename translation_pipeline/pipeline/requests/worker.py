@@ -44,6 +44,7 @@ class Followed(NamedTuple):
     text: int
     segment: Segment
     key: bytes
+    written: str | None = None  # its translation, if that is in the output
 
 
 class Batch(NamedTuple):
@@ -68,7 +69,8 @@ class Batch(NamedTuple):
     def with_translations(self, memory: Memory) -> "Batch":
         if not self.follows:
             return self
-        known = [(one, text) for one in self.follows if (found := memory.get(one.key)) and (text := found.text)]
+        found = ((one, one.written or ((stored := memory.get(one.key)) and stored.text)) for one in self.follows)
+        known = [(one, text) for one, text in found if text]
         texts = ([(one.segment, text) for one, text in own] for _, own in groupby(known, lambda pair: pair[0].text))
         return self._replace(translated=tuple(turn for pairs in texts for turn in self.as_turn(pairs)))
 

@@ -36,10 +36,10 @@ class TranslatedRow(NamedTuple):
 
     @classmethod
     def of_output(cls, source: SourceRow, written: WrittenRow, settings: Settings) -> "TranslatedRow":
-        cells = {
-            column: Cell(cell.selector, cell.value, *(written[name] for name in added_columns(column, settings)))
-            for column, cell in source.cells.items()
-        }
+        cells = {}
+        for column, cell in source.cells.items():
+            final, draft, *_ = *map(written.get, added_columns(column, settings)), None
+            cells[column] = Cell(cell.selector, cell.value, final, draft)
         return cls(cells, written[STATUS_COLUMN], written[NOTES_COLUMN], written)
 
     def as_written(self, settings: Settings) -> WrittenRow:
@@ -77,7 +77,10 @@ def assemble(row: Row, settings: Settings) -> TranslatedRow:
         findings = [(column, one.cleared(row.cleared_by) if one.is_doubt else one) for column, one in findings]
     status = "skipped" if row.skipped else _STATUSES[max((one.severity for _, one in findings), default=Severity.NOTE)]
     findings += [("", row.skipped)] if row.skipped else []
-    return TranslatedRow(cells, status, _notes(findings, len(cells) > 1), {}, [one for _, one in findings])
+    notes, before = _notes(findings, len(cells) > 1), row.written.get(NOTES_COLUMN, ())
+    return TranslatedRow(
+        cells, status, list(before) if set(before) == set(notes) else notes, {}, [one for _, one in findings]
+    )
 
 
 def _cell(source: SourceCell, texts: list[TranslatedText], arguments: dict[str, str], settings: Settings) -> Cell:

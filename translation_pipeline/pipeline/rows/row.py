@@ -1,7 +1,7 @@
 """A row as a value: its texts, and the candidates for their translation. A stage gives a new row."""
 
 from collections.abc import Iterator, Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from translation_pipeline.corpus.fields.paths import SourceText
 from translation_pipeline.corpus.fields.selection import SourceRow
@@ -21,8 +21,18 @@ class Answer(NamedTuple):
     question: Question
     key: bytes
     outcome: Outcome | None
-    is_new: bool  # otherwise, with no outcome: today's checks reject the stored one, or it was withdrawn
+    is_new: bool  # otherwise, with no outcome: today's checks reject the stored one
     is_needed: bool = True  # a corrected text is never asked about, but what is known of it is others' context
+
+
+class Written(NamedTuple):
+    """A text's whole translation in the output. While the same segments are selected, it is kept byte for byte."""
+
+    final: str
+    draft: str | None
+    arguments: tuple[tuple[str, str], ...] = ()  # of tool calls, that it quotes, each with its translation
+    is_settled: bool = False  # no stage may replace any of it
+    segments: tuple[str, ...] = ()
 
 
 class Text(NamedTuple):
@@ -37,6 +47,12 @@ class Text(NamedTuple):
     lacks_existing: bool = False
     may_be_mended: bool = False  # a stage translates what `existing` lacks or has wrong
     distrust: str = ""  # why no part of `existing` can stay
+    written: Written | None = None
+
+    @property
+    def is_written(self) -> bool:
+        """Whether any of it is from the output."""
+        return bool(self.written) or any(one.is_written for own in self.slots for one in own)
 
     def best(self, slot: int) -> Candidate | None:
         return select(own) if (own := self.slots[slot]) else None
@@ -48,6 +64,8 @@ class Text(NamedTuple):
 
     def open_segments(self) -> list[int]:
         """Those that no good existing translation covers."""
+        if self.written and self.written.is_settled:
+            return []
         if not self.existing or self.distrust:
             return list(range(len(self.document.segments)))
         return sorted(index for segments, unit in self.units() if unit.is_doubted for index in segments)
@@ -63,6 +81,18 @@ class Row(NamedTuple):
     values: Mapping[str, float | None] = {}  # of the stages' own columns
     cleared_by: str = ""  # what has cleared its doubts
     answers: tuple[Answer, ...] = ()  # of the stages so far
+    written: Mapping[str, Any] = {}  # its status, notes and scores in the output
+    standing: Mapping[str, bool] = {}  # the stages whose results those hold, and whether for the very same questions
+    since: float = 0  # it is redone, so what the memory stored before does not answer for it
+
+    def written_segments(self, stage: str) -> int:
+        """For how many the output has this translator's answer."""
+        return sum(
+            len(text.document.segments)
+            if text.written and text.written.is_settled
+            else sum(one.is_written and one.origin == stage for own in text.slots for one in own)
+            for text in self.texts
+        )
 
     @property
     def is_complete(self) -> bool:

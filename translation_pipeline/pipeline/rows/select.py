@@ -17,6 +17,7 @@ class Candidate(NamedTuple):
     score: float | None = None
     is_scored: bool = False
     is_pending: bool = False  # it, or its score, has not been asked for yet
+    is_written: bool = False  # it is from the output
 
     @property
     def faults(self) -> int:

@@ -36,6 +36,18 @@ def translated(text: Text) -> TranslatedText:
 
 def made_by_others(text: Text) -> TranslatedText:
     """As it is without a correction."""
+    made, written = _made(text), text.written
+    if not written or made.final is None:
+        return made
+    is_same = written.is_settled or tuple(one.text for one in made.selected) == written.segments
+    return made._replace(
+        final=written.final if is_same else made.final,
+        draft=written.draft if written.is_settled else written.draft or made.draft,
+        arguments=written.arguments or made.arguments,
+    )
+
+
+def _made(text: Text) -> TranslatedText:
     if text.existing:
         return _mended(text)
     if not all(text.slots) or (text.lacks_existing and not text.may_be_mended):
@@ -95,7 +107,11 @@ def _mended_for(causes: Iterable[str]) -> tuple[Finding, ...]:
 def _arguments(text: Text) -> tuple[tuple[str, str], ...]:
     """Of a corrected text, whose own segments may have no translation."""
     if not text.document.options.arguments:
-        return ()
+        return tuple(
+            one
+            for one in (text.written.arguments if text.written else ())
+            if text.correction and one[1] in (text.correction.text or "")
+        )
     bests = ((segment, text.best(index)) for index, segment in enumerate(text.document.segments))
     found = text.document.assemble([(best and best.text) or segment.text for segment, best in bests]).arguments
     return tuple(pair for pair in found if text.correction and pair[1] in (text.correction.text or ""))

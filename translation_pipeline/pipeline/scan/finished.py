@@ -27,7 +27,7 @@ def finished_shards(settings: Settings, partial: bool) -> tuple[list[FinishedSha
     """Those that are up to date, by their sources' names, and the names of the rest, which `partial` must allow."""
     found, output = scan_shards(Pipeline(settings, needs_weights=False)), Folder(settings.output)
     usable = found.usable
-    left = {name: str(stale.reason) for name, stale in found.stale.items() if name not in usable} | found.problems
+    left = {name: stale.why for name, stale in found.stale.items() if name not in usable} | found.problems
     if not usable:
         raise ShardError(f"No shard in {settings.output} is up to date. `status` says why, and `run` translates them.")
     if left and not partial:

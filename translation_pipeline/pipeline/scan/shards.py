@@ -17,11 +17,10 @@ from translation_pipeline.corpus.output.shards import Counts, Footer, output_sch
 from translation_pipeline.corpus.parts import own_shards
 from translation_pipeline.errors import SettingsError, ShardError
 from translation_pipeline.log import get_logger
-from translation_pipeline.memory import Memory
 from translation_pipeline.pipeline.pipeline import Pipeline
 from translation_pipeline.pipeline.progress import Ticker
-from translation_pipeline.pipeline.scan.recovery import lost_memories, recover
-from translation_pipeline.pipeline.scan.reopening import REOPENED, listed_shards
+from translation_pipeline.pipeline.record.migrations import migrated
+from translation_pipeline.pipeline.record.redo import Redo
 from translation_pipeline.pipeline.scan.staleness import Staleness, StalenessCheck, StaleShard
 from translation_pipeline.pipeline.scan.untranslated import field_warnings, untranslated_fields
 from translation_pipeline.settings import Settings, suggestion
@@ -41,6 +40,8 @@ class ShardScan(BaseModel):
     rows_copied: int = 0  # into those, from their earlier output
     unsettled: list[str] = []  # shards that may still be growing
     orphans: list[str] = []  # output whose source is gone
+    changed_elsewhere: list[str] = []  # shards of other parts, whose rows may have moved into this one
+    redo: Redo = Field(default_factory=Redo)
     warnings: list[str] = []
     has_storage_fault: bool = False  # among the problems; unlike a fault in a file, it may pass
 
@@ -59,7 +60,7 @@ class ShardScan(BaseModel):
         improvable = {
             name: one.footer
             for name, one in self.stale.items()
-            if one.footer and one.reason in (Staleness.RETRY, Staleness.RELEASE)
+            if one.footer and one.reason in (Staleness.REDO, Staleness.RETRY, Staleness.RELEASE)
         }
         return dict(sorted((self.done | improvable).items()))
 
@@ -83,27 +84,17 @@ class ShardScan(BaseModel):
             is_remote = "://" in self.output or (name in self.shards and not self.shards[name].folder.is_local)
             self.has_storage_fault |= is_remote or bool(fault.errno)
 
-    def reopen(self, shards: list[Shard]) -> None:
-        """The memory has given up translations that these hold."""
-        for stale in filter(None, (self.stale.get(shard.name) for shard in shards)):
-            if stale.earlier:
-                stale.earlier.is_current = False
-
-    def recover(self, pipeline: Pipeline, memory: Memory) -> None:
-        """If there is work, it may hold any text that was written before, also under a name that is gone."""
-        reopened = listed_shards(Folder(self.output), REOPENED)
-        footers = self.done | {
-            name: one.footer for name, one in self.stale.items() if one.footer and name not in reopened
-        }
-        outputs = {name: self.shards[name].output_name for name, one in footers.items() if lost_memories(one, memory)}
-        changed = {name for name, one in self.stale.items() if not (one.earlier and one.earlier.has_same_corrections)}
-        if self.stale:
-            recover(
-                pipeline,
-                memory,
-                [*outputs.values(), *self.orphans],
-                {outputs[name] for name in outputs.keys() - changed},
-            )
+    def refusal(self, settings: Settings) -> str | None:
+        """Why a run must not write these shards: it would remove another language's finished translations."""
+        languages = {name: one.footer.recipe.target_lang for name, one in self.stale.items() if one.footer}
+        others = {name: language for name, language in languages.items() if language != settings.target_lang}
+        if not others or settings.redo == "all":
+            return None
+        return (
+            f"target_lang is {settings.target_lang}, but {settings.output} holds finished translations into "
+            f"{some(sorted(set(others.values())))}, of {some(list(others))}. To keep them, name another `output`. "
+            "To replace them, use `run --redo all`, or `redo: all` in the launchpad."
+        )
 
     def find_shards(self, settings: Settings) -> None:
         """For a scan that was stored. A file that has landed since is left to the next run."""
@@ -130,12 +121,12 @@ def scan_shards(pipeline: Pipeline, newest_file: float = math.inf, may_write: bo
     """Of a part's own shards, in a run of one part."""
     settings, output = pipeline.settings, Folder(pipeline.settings.output)
     listing = list_input(settings)
-    found = ShardScan(output=settings.output, shards={one.name: one for one in listing.shards})
+    found = ShardScan(output=settings.output, redo=Redo.of(settings), shards={one.name: one for one in listing.shards})
     sources: defaultdict[str, list[str]] = defaultdict(list)
     for shard in listing.shards:
         sources[shard.output_name].append(shard.name)
-    written = {file.name for file in output.list() if not is_ignored(file.name)}
-    readable, ticker, staleness = list[Shard](), Ticker(), StalenessCheck(pipeline)
+    written = {file.name: file.modified for file in output.list() if not is_ignored(file.name)}
+    readable, ticker, staleness = list[Shard](), Ticker(), StalenessCheck(pipeline, found.redo)
     own = own_shards(settings, listing.shards, may_write)
     for number, shard in enumerate(own):
         ticker.count("scanning", number, len(own), "shards")
@@ -145,7 +136,8 @@ def scan_shards(pipeline: Pipeline, newest_file: float = math.inf, may_write: bo
         try:
             if len(rivals := sources[shard.output_name]) > 1:
                 raise ShardError(f"{' and '.join(rivals)} would each be written to {shard.output_name}; rename one")
-            footer = read_footer(output, shard.output_name)
+            if footer := read_footer(output, shard.output_name):  # a glossary for each shard would fill the RAM
+                footer = migrated(footer, pipeline, shard.output_name).model_copy(update={"glossary": []})
             if stale := staleness.of(shard, footer):
                 readable += [shard] if shard.layout.schema.names else []
                 output_schema(shard, settings)
@@ -162,7 +154,11 @@ def scan_shards(pipeline: Pipeline, newest_file: float = math.inf, may_write: bo
             settings, [one for one in readable if one.name in found.stale] * (len(own) == len(listing.shards))
         )
     expected = {shard.output_name for shard in (*listing.shards, *listing.left_out)}
-    found.orphans = sorted(name for name in written - expected if ParquetShard.suffix.search(name))
+    found.orphans = sorted(name for name in written.keys() - expected if ParquetShard.suffix.search(name))
+    others = {*listing.shards} - {*own}
+    found.changed_elsewhere = sorted(
+        one.name for one in others if one.file.modified > written.get(one.output_name, math.inf)
+    )
     saw_every_shard = len(found.done) + len(found.stale) == len(listing.shards)
     found.warnings = [
         *_warnings(found, listing, settings),
@@ -181,20 +177,15 @@ def _warnings(found: ShardScan, listing: Listing, settings: Settings) -> Iterato
         for name, one in found.stale.items()
         if one.footer
     }
-    if losing := [name for name, lost in losses.items() if lost]:
+    if (losing := [name for name, lost in losses.items() if lost]) and not (settings.redo or found.refusal(settings)):
         yield (
             f"These settings remove {some(sorted(set().union(*losses.values())))} from the finished output of "
-            f"{some(losing)}. To keep it, restore target_lang, columns and refine, or name another output."
+            f"{some(losing)}. To keep it, restore columns and refine, or name another output."
         )
     if listing.others and listing.shards:
         yield f"Skipped {counted(len(listing.others), 'file')}: {some(list(listing.others.values()), between='; ')}."
-    lost = [
-        name
-        for name, one in found.stale.items()
-        if one.earlier and one.earlier.is_lost and one.footer and one.footer.memories
-    ]
-    if lost:
-        yield f"The memory lacks the translations of {some(lost)}, so they are taken from the output."
+    if not settings.redo and (begun := Redo.unfinished(settings)):
+        yield f"An earlier `run --redo {begun.rows}` is not finished. The same command goes on where it stopped."
     if found.unsettled:
         yield f"Still changing, so left to the next run: {some(found.unsettled)}."
     if found.orphans:

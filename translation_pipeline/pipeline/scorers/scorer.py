@@ -19,7 +19,6 @@ class Scorer(Worker):
     """A question's draft is the translation to score. An attempt's text is a `Score` as JSON."""
 
     family: ClassVar[type[Family]]  # how its model is served and asked
-    version: ClassVar[int] = 1  # raise it with any change to the scores: they are then asked for again
 
     def __init__(self, ask: Ask, source_lang: str, target_lang: str) -> None:
         self.ask = ask

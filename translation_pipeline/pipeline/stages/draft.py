@@ -10,7 +10,7 @@ from translation_pipeline.text import Segment
 class Draft(TranslationStage):
     """The first model's translations, in the translation memory. Its server runs only while there is work."""
 
-    name = asset = title = "draft"
+    name = key = asset = title = "draft"
 
     @classmethod
     def section(cls, settings: Settings) -> StageSettings | None:

@@ -3,9 +3,11 @@
 import hashlib
 import json
 from collections.abc import Sequence
-from typing import Any
+from functools import cached_property
 
+from translation_pipeline.corpus.output.recipe import Values
 from translation_pipeline.corpus.output.scores import SCORE_COLUMNS
+from translation_pipeline.corpus.output.shards import NOTES_COLUMN
 from translation_pipeline.errors import RefusedError, TooLongError, VerdictError
 from translation_pipeline.memory import Memory
 from translation_pipeline.pipeline.requests.worker import Ask, Attempt, Worker
@@ -31,6 +33,7 @@ class Judge(Stage):
     """A model's verdict on each translated row, or on a random sample of them."""
 
     name, asset, title = "judge", "judged", "judging"
+    key, selects = name, False
     counted = ("ok", "failed")  # whether there is a verdict, not what it says
     own: JudgeSettings
     family: JudgePrompt
@@ -43,9 +46,9 @@ class Judge(Stage):
         family = choose(FAMILIES, self.own.prompt, "judge.prompt")
         return JudgePrompt(family(self.name, self.own, self.settings.source_lang, self.settings.target_lang), self.own)
 
-    def shapes_output(self) -> list[Any]:
-        chosen = self.own.model_dump(include={"min_score", "share", "seed", "part_chars"})
-        return [*super().shapes_output(), chosen | self.own.model_dump(include={"only"}, exclude_defaults=True)]
+    @cached_property
+    def shaping(self) -> Values:
+        return self.own.model_dump(include={"min_score", "share", "seed", "part_chars", "only"}, exclude_defaults=True)
 
     def worker(self, ask: Ask) -> Worker:
         return JudgeWorker(self.family, ask)
@@ -54,14 +57,14 @@ class Judge(Stage):
         """About the texts that no person has corrected."""
         return self._about(row, [text for text in row.texts if not text.correction])
 
-    def answers(self, row: Row, memory: Memory) -> Answers:
+    def look_up(self, row: Row, memory: Memory) -> Answers:
         """A good verdict from before a correction stands, so that a correction starts no server."""
         if any(text.correction for text in row.texts) and not all(text.correction for text in row.texts):
-            before = {at: self.find(one, memory) for at, one in self._about(row, list(row.texts)).items()}
+            before = {at: self.find(one, row, memory) for at, one in self._about(row, list(row.texts)).items()}
             verdicts = _verdicts(before)
             if before and len(verdicts) == len(before) and worst(verdicts).score >= self.own.min_score:
                 return before
-        return {at: self.find(one, memory) for at, one in self.questions(row).items()}
+        return {at: self.find(one, row, memory) for at, one in self.questions(row).items()}
 
     def apply(self, row: Row, answers: Answers) -> Row:
         outcomes = [one.outcome for one in answers.values() if one.outcome]
@@ -70,9 +73,28 @@ class Judge(Stage):
         verdicts, failures = _verdicts(answers), [one.findings[0].detail for one in outcomes if not one.text]
         details = [str(worst(verdicts))] if verdicts and worst(verdicts).score < self.own.min_score else []
         details += [f"not judged: {failure}" for failure in failures[:1]]
+        return self._with_verdict(row, None if failures else worst(verdicts).score, details)
+
+    def is_written(self, row: Row) -> bool:
+        """A verdict stands while the texts do. A bad one, or none, only while the same texts are to be judged."""
+        if self.name not in row.standing or not (row.standing[self.name] or self._passes(row.written[_COLUMN.name])):
+            return False
+        return all(made_by_others(text).final == text.written.final for text in row.texts if text.written)
+
+    def apply_written(self, row: Row) -> Row:
+        score, beginning = row.written[_COLUMN.name], f"{_COLUMN.check}: "
+        details = [note.removeprefix(beginning) for note in row.written[NOTES_COLUMN] if note.startswith(beginning)]
+        if score is None and not details:  # it was not among the rows to judge
+            return row
+        return self._with_verdict(row, score, [] if self._passes(score) else details or [f"the score is {score:g}"])
+
+    def _passes(self, score: float | None) -> bool:
+        return score is not None and score >= self.own.min_score
+
+    def _with_verdict(self, row: Row, score: float | None, details: list[str]) -> Row:
         return row._replace(
             findings=(*row.findings, *(("", Finding(_COLUMN.check, detail)) for detail in details)),
-            values={**row.values, _COLUMN.name: None if failures else worst(verdicts).score},
+            values={**row.values, _COLUMN.name: score},
             cleared_by="the judge" if self.own.only == "doubted" and not details else "",
         )
 

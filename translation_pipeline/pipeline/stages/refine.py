@@ -15,6 +15,7 @@ class Refine(TranslationStage):
     """The second model's improvements of the drafts. Disabled where the settings have no `refine`."""
 
     name, asset, title = "refine", "refined", "refinement"
+    key = name
     counted = ("changed", "unchanged", "reverted")
     refines = True
     cost = 3

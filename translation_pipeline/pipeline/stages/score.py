@@ -1,10 +1,14 @@
 """A model that compares each translation with its source, and doubts those that have lost its meaning."""
 
+from functools import cached_property
 from typing import Any
 
 from translation_pipeline import quality
 from translation_pipeline.corpus.fingerprints import Fingerprints
+from translation_pipeline.corpus.output import notes
+from translation_pipeline.corpus.output.recipe import Values
 from translation_pipeline.corpus.output.scores import SCORE_COLUMNS
+from translation_pipeline.corpus.output.shards import NOTES_COLUMN, STATUS_COLUMN
 from translation_pipeline.memory import Outcome
 from translation_pipeline.pipeline.requests.worker import Ask, Worker
 from translation_pipeline.pipeline.rows.assembly import TranslatedRow
@@ -24,6 +28,7 @@ class DraftScores(Stage):
     """A score for the meaning of each first translation, in the translation memory."""
 
     name, asset, title = "score", "draft_scores", "scoring"
+    key = "score"
     counted = ("ok", "failed")  # whether there is a score, not how high it is
     cost = 0.25
 
@@ -41,10 +46,11 @@ class DraftScores(Stage):
         return self._scorer.family(self.name, self.own, self.settings.source_lang, self.settings.target_lang)
 
     def shapes_answers(self) -> dict[str, Any]:
-        return super().shapes_answers() | {"scorer": [self._scorer.__name__, self._scorer.version]}
+        return super().shapes_answers() | {"scorer": [self._scorer.__name__, 1]}
 
-    def shapes_output(self) -> list[Any]:
-        return [*super().shapes_output(), self._min_score]
+    @cached_property
+    def shaping(self) -> Values:
+        return {"min_score": self._min_score}
 
     def worker(self, ask: Ask) -> Worker:
         return self._scorer(ask, self.settings.source_lang, self.settings.target_lang)
@@ -62,6 +68,34 @@ class DraftScores(Stage):
     def apply(self, row: Row, answers: Answers) -> Row:
         candidates = ((place, row.texts[place[0]].slots[place[1]][place[2]]) for place in answers)
         return row.with_candidates({place: self._scored(one, answers[place].outcome) for place, one in candidates})
+
+    def is_written(self, row: Row) -> bool:
+        """The output has the row's lowest score. A low one holds only while the same texts are scored."""
+        return self.name in row.standing and (row.standing[self.name] or self._passes(row.written[_COLUMN.name]))
+
+    def apply_written(self, row: Row) -> Row:
+        """Each note goes to the segment that it quotes, or else to one whose size gives the row its status."""
+        lowest, written, found = row.written[_COLUMN.name], row.written[NOTES_COLUMN], dict[Place, Candidate]()
+        for place in self.questions(row):
+            one = row.texts[place[0]].slots[place[1]][place[2]]
+            cleared = [(own, own.cleared("the score")) for own in one.findings]
+            findings = tuple(new if any(note.startswith(str(new)) for note in written) else old for old, new in cleared)
+            found[place] = one._replace(findings=findings, score=lowest, is_scored=True)
+        low = [notes.parts(note, row.source.cells) for note in written if note.startswith(f"{_COLUMN.check}:")]
+        free = sorted(found, key=lambda at: len(found[at].source.text), reverse=row.written[STATUS_COLUMN] != "ok")
+        if lowest is not None:  # the limit may have changed
+            low = [] if self._passes(lowest) else low or [(_COLUMN.check, f"the score is {lowest}", "")]
+        for check, detail, column in low:
+            quote = "".join(detail.split('"')[1:2])[:30]
+            places = [at for at in free if column in ("", row.texts[at[0]].source.column)] or list(found)
+            place = next((at for at in places if quote in f"{found[at].source.text} {found[at].text}"), places[0])
+            free = [at for at in free if at != place]
+            finding = Finding(check, detail.partition(" (cleared by")[0])
+            found[place] = found[place]._replace(findings=(*found[place].findings, finding))
+        return row.with_candidates(found)
+
+    def _passes(self, score: float | None) -> bool:
+        return score is not None and score >= self._min_score
 
     def columns(self, row: Row, translated: TranslatedRow) -> dict[str, float | None]:
         """The lowest of the row's, and 1 if no model has translated anything."""

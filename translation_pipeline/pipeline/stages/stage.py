@@ -7,11 +7,13 @@ import json
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from functools import cached_property, partial
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 from translation_pipeline.corpus.fingerprints import Fingerprints
+from translation_pipeline.corpus.output.recipe import Values
 from translation_pipeline.errors import SettingsError
 from translation_pipeline.memory import Memory, Outcome, OutcomeStatus
+from translation_pipeline.pipeline.fitting import thinking
 from translation_pipeline.pipeline.fitting.fitting import Fitting
 from translation_pipeline.pipeline.fitting.record import ModelRecord
 from translation_pipeline.pipeline.requests.worker import Ask, Batch, Worker
@@ -24,16 +26,20 @@ from translation_pipeline.settings import Settings, StageSettings
 
 Answers = dict[Place, Answer]
 
+_CHOSEN = {"template", "style", "instructions", "examples", "reasoning_effort"}
+
 
 class Stage(ABC):
     """A subclass's docstring describes its asset."""
 
     name: ClassVar[str]  # in the memory and the report
+    key: ClassVar[str]  # its section of the settings
     asset: ClassVar[str]
     title: ClassVar[str]
     counted: ClassVar[tuple[str, ...]] = ("ok", "flagged", "failed")  # what the report counts its outcomes as
     cost: ClassVar[float] = 1  # a guess at its GPU time beside the draft's, by which `max_gpu_minutes` is divided
     translates: ClassVar[bool] = False
+    selects: ClassVar[bool] = True  # it bears on which candidate is selected
     always_listed: ClassVar[bool] = False  # its asset and its report exist even when it is disabled
 
     def __init__(self, own: StageSettings, settings: Settings, fingerprints: Fingerprints) -> None:
@@ -41,25 +47,35 @@ class Stage(ABC):
         if own.chat_template and not own.chat_template.is_file():
             raise SettingsError(f"{self.name}.chat_template: there is no file {own.chat_template}.")
         self._named_model = describe_model(self.name, own, settings.output, fingerprints)
-        self.fitting = Fitting(own, self._family_for, ModelRecord(self.name, self._named_model, settings))
+        record = ModelRecord(self.name, self._named_model, settings)
+        self.fitting = Fitting(own, lambda other: self.with_settings(other).family, record)
         self.take_family()
 
     def take_family(self) -> None:
         """Again whenever `fitting` has found that the model is of another."""
+        self._forget_cached()
+        self.own, self.family, self.deployment = self.fitting.own, self.fitting.family, self.fitting.deployment
+
+    def with_settings(self, own: StageSettings) -> Self:
+        """The same model, asked in another way."""
+        other = copy.copy(self)
+        other._forget_cached()
+        other.own = own
+        other.family = other.make_family()
+        return other
+
+    def _forget_cached(self) -> None:
         for name, _ in inspect.getmembers(type(self), lambda member: isinstance(member, cached_property)):
             vars(self).pop(name, None)
-        self.own, self.family, self.deployment = self.fitting.own, self.fitting.family, self.fitting.deployment
-        self.identity = hashlib.sha256(json.dumps(self.shapes_answers(), sort_keys=True).encode()).digest()
+
+    @cached_property
+    def identity(self) -> bytes:
+        return hashlib.sha256(json.dumps(self.shapes_answers(), sort_keys=True).encode()).digest()
 
     @property
     def model(self) -> dict[str, str]:
         """What footers and reports say of it."""
         return self._named_model | self.fitting.facts
-
-    def _family_for(self, own: StageSettings) -> Family:
-        other = copy.copy(self)
-        other.own = own
-        return other.make_family()
 
     @classmethod
     @abstractmethod
@@ -83,8 +99,31 @@ class Stage(ABC):
     @abstractmethod
     def worker(self, ask: Ask) -> Worker: ...
 
+    def look_up(self, row: Row, memory: Memory) -> Answers:
+        questions = self.questions(row).items()
+        return {at: self.find(one, row, memory, not row.texts[at[0]].correction) for at, one in questions}
+
     def answers(self, row: Row, memory: Memory) -> Answers:
-        return {at: self.find(one, memory, not row.texts[at[0]].correction) for at, one in self.questions(row).items()}
+        """Where the memory lacks some, and the output has the stage's result for the row, none is needed."""
+        found = self.look_up(row, memory)
+        if row.standing and any(one.is_needed and not one.outcome for one in found.values()) and self.is_written(row):
+            return {at: one._replace(outcome=None, is_needed=False) for at, one in found.items()}
+        return found
+
+    def answered(self, row: Row, answers: Answers) -> Row:
+        if not answers:
+            return row
+        row = row._replace(answers=(*row.answers, *answers.values()))
+        if row.standing and not any(one.is_needed or one.outcome for one in answers.values()) and self.is_written(row):
+            return self.apply_written(row)
+        return self.apply(row, answers)
+
+    def is_written(self, row: Row) -> bool:
+        """For a stage whose result is in a row's notes and columns."""
+        return False
+
+    def apply_written(self, row: Row) -> Row:
+        return row
 
     def may_ask_more(self, row: Row, answers: Answers) -> bool:
         """Whether these answers may raise further questions about the row."""
@@ -98,21 +137,39 @@ class Stage(ABC):
         return self.family.request(batch.answers[0].question)
 
     def shapes_answers(self) -> dict[str, Any]:
-        """With a change of any of this, everything is asked for again."""
+        """It is part of every key in the memory, so its form must stay."""
         own, model = self.own, self.model
         style = None if isinstance(own.style, dict) else own.style  # a role's style is in its questions' keys
         return {
             "model": [model.get("fingerprint", own.model), model.get("lora_fingerprint"), own.revision],
-            "prompt": [own.prompt, self.family.version, own.template, own.instructions, style],
+            "prompt": [own.prompt, 1, own.template, own.instructions, style],
             "languages": [self.settings.source_lang, self.settings.target_lang],
             "examples": [[example.source, example.target] for example in own.examples],
             "chat_template": own.chat_template and own.chat_template.read_text("utf-8"),
             "fields": self.family.fields,
         }
 
-    def shapes_output(self) -> list[Any]:
-        """With a change of any of this, the shards are written again."""
-        return [self.identity.hex()]
+    def recipe(self, written: Values | None = None) -> Values:
+        """What the user has chosen about its results. A value that is left to the run is taken from `written`."""
+        own, written = self.own, written or {}
+        named = {key: self.model.get(key) for key in ("model", "fingerprint", "revision", "lora", "lora_fingerprint")}
+        prompt = None if "prompt" in own.model_fields_set else written.get("prompt")
+        sampling = own.sampling.model_dump(exclude={"max_tokens"}, exclude_defaults=True)
+        if not thinking.is_chosen(own) and thinking.without_switch(written.get("sampling", {})) == sampling:
+            sampling = written.get("sampling", {})
+        template = own.chat_template and hashlib.sha256(own.chat_template.read_bytes()).hexdigest()[:16]
+        values = own.model_dump(include=_CHOSEN, exclude_defaults=True) | {
+            "sampling": sampling,
+            "chat_template": template,
+        }
+        return {
+            key: value for key, value in (named | {"prompt": prompt or self.model["prompt"]} | values).items() if value
+        }
+
+    @cached_property
+    def shaping(self) -> Values:
+        """Its other settings that shape the output. What is written stays valid when they change."""
+        return self.own.model_dump(include={"only", "columns"}, exclude_defaults=True)
 
     def status(self, question: Question, findings: Sequence[Finding]) -> OutcomeStatus:
         return "failed" if any(finding.unusable for finding in findings) else "flagged" if findings else "ok"
@@ -124,14 +181,13 @@ class Stage(ABC):
         """Today's findings on an answer that an earlier release has stored."""
         return ()
 
-    def find(self, question: Question, memory: Memory, is_needed: bool = True) -> Answer:
-        """Released keys must stay valid, so a newer part of a question is in its key only where it is used."""
-        segment, row = question.segment, question.row
+    def find(self, question: Question, row: Row, memory: Memory, is_needed: bool = True) -> Answer:
+        segment, context = question.segment, question.row
         terms = [[term.source, term.target] for term in segment.terms]
         asked: list[Any] = [segment.text, segment.placeholders, terms, segment.context, question.draft]
-        asked += [[row.role, row.earlier, row.draft_before, row.draft_after]] if row else []
+        asked += [[context.role, context.earlier, context.draft_before, context.draft_after]] if context else []
         asked += [question.style] if question.style else []
         if segment.shown or segment.within or question.names:
             asked.append({"shown": segment.shown, "within": segment.within, "names": question.names})
         key = hashlib.sha256(self.identity + json.dumps(asked).encode()).digest()[:16]
-        return Answer(question, key, *memory.look_up(key, partial(self.review_stored, question)), is_needed)
+        return Answer(question, key, *memory.look_up(key, partial(self.review_stored, question), row.since), is_needed)

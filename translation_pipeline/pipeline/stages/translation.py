@@ -14,7 +14,7 @@ from translation_pipeline.pipeline.requests.packs import Packer, first_question
 from translation_pipeline.pipeline.requests.repair import Repair
 from translation_pipeline.pipeline.requests.worker import Ask, Batch, Worker
 from translation_pipeline.pipeline.rows.mending import is_questioned, weighed
-from translation_pipeline.pipeline.rows.row import Answer, Place, Row, Text
+from translation_pipeline.pipeline.rows.row import Place, Row, Text
 from translation_pipeline.pipeline.rows.select import Candidate
 from translation_pipeline.pipeline.stages.context import row_context, with_drafts
 from translation_pipeline.pipeline.stages.stage import Answers, Stage
@@ -41,7 +41,9 @@ class TranslationStage(Stage):
 
     @cached_property
     def has_row_context(self) -> bool:
-        return self.own.row_context or (self.own.pack == "row" and "row_context" in self.family.takes)
+        if self.own.pack is None and "row_context" in self.own.model_fields_set:
+            return self.own.row_context
+        return self.own.row_context or (self.family.pack == "row" and "row_context" in self.family.takes)
 
     @cached_property
     def context_chars(self) -> int:
@@ -63,20 +65,18 @@ class TranslationStage(Stage):
         return {role_name(role) or "": style for role, style in by_role.items()}
 
     def shapes_answers(self) -> dict[str, Any]:
-        return super().shapes_answers() | self.own.model_dump(include={"pack", "inline", "only"}, exclude_defaults=True)
-
-    def shapes_output(self) -> list[Any]:
-        newer = [*["row_context"] * self.own.row_context, *sorted(self.styles.items())]
-        return [*super().shapes_output(), self.context_chars, self.own.columns or self.settings.columns, *newer]
+        pack, inline, only = self.family.pack, self.family.shows_inline and "visible", self.own.only
+        way = {"pack": pack, "inline": inline, "only": only != "all" and only}
+        return super().shapes_answers() | {key: value for key, value in way.items() if value}
 
     def worker(self, ask: Ask) -> Worker:
-        return Packer(self, ask) if self.own.pack else Repair(self, ask)
+        return Packer(self, ask) if self.family.pack else Repair(self, ask)
 
     def batches(self, row: Row, answers: Answers, missing: Sequence[Place]) -> Iterator[Batch]:
-        if not (self.own.pack or self.own.inline == "visible"):
+        if not (self.family.pack or self.family.shows_inline):
             return super().batches(row, answers, missing)
         return packed_batches(
-            row, answers, missing, self.segment_chars if self.own.pack else 0, self.own, self.has_row_context
+            row, answers, missing, self.segment_chars if self.family.pack else 0, self.family, self.has_row_context
         )
 
     def first_request(self, batch: Batch) -> Request:
@@ -89,9 +89,11 @@ class TranslationStage(Stage):
             if self.own.columns and not text.source.is_under(self.own.columns):
                 continue
             # A tool's description needs no chat before it, and is then translated once for all rows.
-            is_apart = not self.has_row_context or (self.own.pack == "row" and row.shape.is_tool(index))
+            is_apart = not self.has_row_context or (self.family.pack == "row" and row.shape.is_tool(index))
             context = None if is_apart else row_context(row, index)
             for at in text.open_segments():
+                if text.slots[at] and any(one.is_written and one.origin == self.name for one in text.slots[at]):
+                    continue
                 segment = self._as_sent(text.document.segments[at])
                 if not (question := self.question(segment, text.best(at))):
                     continue
@@ -100,14 +102,14 @@ class TranslationStage(Stage):
                     own = with_drafts(own, row, index, at)
                 elif own == RowContext():
                     own = None
-                names = tuple(sorted(text.names.intersection(quality.quoted_words(segment.text)))) if text.names else ()
+                names = _names(text, segment)
                 style = None if segment.within else styles.get(index)
                 found[index, at] = (
                     replace(question, row=own, style=style, names=names) if own or style or names else question
                 )
         return found
 
-    def answers(self, row: Row, memory: Memory) -> Answers:
+    def look_up(self, row: Row, memory: Memory) -> Answers:
         """With the rest of each existing text that the known replies discredit."""
         answers = self._answers(row, memory)
         while self.may_ask_more(row, answers):
@@ -130,23 +132,16 @@ class TranslationStage(Stage):
         existing = self.settings.existing
         if not existing or (self.refines and self.settings.draft):
             return False
+        if any(text.written and text.written.is_settled for text in row.texts):  # it has decided
+            return False
         return is_questioned(row, is_joined_by_order=bool(existing.input and not existing.key))
 
     def _answers(self, row: Row, memory: Memory) -> Answers:
         """A call's argument is needed even where the text that quotes it is corrected."""
         return {
-            at: self._find(one, memory, not row.texts[at[0]].correction or one.segment.within == ARGUMENT)
+            at: self.find(one, row, memory, not row.texts[at[0]].correction or one.segment.within == ARGUMENT)
             for at, one in self.questions(row).items()
         }
-
-    def _find(self, question: Question, memory: Memory, is_needed: bool) -> Answer:
-        """What was asked without the row's names serves as well, if it has kept them."""
-        own = self.find(question, memory, is_needed)
-        if not (question.names and own.is_new):
-            return own
-        plain = self.find(replace(question, names=()), memory, is_needed)
-        is_kept = plain.outcome and plain.outcome.text and not quality.lost_names(question.names, plain.outcome.text)
-        return plain if is_kept else own._replace(is_new=plain.is_new)
 
     def apply(self, row: Row, answers: Answers) -> Row:
         row = row.with_candidates(
@@ -166,7 +161,7 @@ class TranslationStage(Stage):
         """A model that is shown other text may return the translation of that, which no check of one reply sees."""
         for (index, at), answer in answers.items():
             text, before = row.texts[index], row.shape.preceding[index][1][-1:] if self.has_row_context else []
-            if not (answer.outcome and answer.outcome.text and (before or self.context_chars or self.own.pack)):
+            if not (answer.outcome and answer.outcome.text and (before or self.context_chars or self.family.pack)):
                 continue
             nearby = [pair for other in before for pair in _pairs(row.texts[other], -_NEARBY, None)]
             nearby += _pairs(text, max(at - _NEARBY, 0), at) + _pairs(text, at + 1, at + 2) * bool(
@@ -188,7 +183,7 @@ class TranslationStage(Stage):
 
     def _as_sent(self, segment: Segment) -> Segment:
         """With no more context than this stage takes, and with its math only if this stage shows that."""
-        if segment.shown and self.own.inline != "visible":
+        if segment.shown and not self.family.shows_inline:
             segment = replace(segment, shown=())
         if len(segment.context) <= self.context_chars:
             return segment
@@ -205,6 +200,15 @@ class TranslationStage(Stage):
 
     def review_stored(self, question: Question, text: str) -> tuple[quality.Finding, ...]:
         return self.review(question, self.candidate(question, text))
+
+    def review_written(self, row: Row, index: int, segment: Segment, text: str) -> tuple[quality.Finding, ...]:
+        style = self._styles_of(row)[index] if self.styles and not segment.within else None
+        question = Question(self._as_sent(segment), style=style, names=_names(row.texts[index], segment))
+        return quality.review(self.candidate(question, text))
+
+
+def _names(text: Text, segment: Segment) -> tuple[str, ...]:
+    return tuple(sorted(text.names.intersection(quality.quoted_words(segment.text)))) if text.names else ()
 
 
 def _pairs(text: Text, start: int, stop: int | None) -> list[tuple[str, str]]:

@@ -1,0 +1,74 @@
+"""Before any shard is replaced, copies into the store the written rows that could not be found otherwise.
+
+Those are the rows that have left their shard, and all rows of a shard that this memory has not seen being translated.
+"""
+
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+
+from translation_pipeline.corpus.fields.selection import Selection
+from translation_pipeline.corpus.folder import Folder
+from translation_pipeline.corpus.formats import Batch, Shard
+from translation_pipeline.corpus.output.shards import STATUS_COLUMN, OutputShard
+from translation_pipeline.corpus.output.written_rows import WrittenRows, written_rows
+from translation_pipeline.errors import ShardError
+from translation_pipeline.pipeline.progress import Ticker
+from translation_pipeline.pipeline.record.record import Record
+from translation_pipeline.pipeline.scan.shards import ShardScan
+from translation_pipeline.pipeline.scan.staleness import Staleness
+
+_HAS_NEW_TEXT = (Staleness.NEW, Staleness.SOURCE, Staleness.EXISTING)
+_LOSES_NOTHING = (Staleness.RETRY, Staleness.RELEASE, Staleness.REDO)
+
+
+def seen_mark(output_name: str) -> str:
+    return f"seen {output_name}"
+
+
+def keep_rows(record: Record, scan: ShardScan) -> None:
+    """Reads a shard that is done, or whose source is gone, only once for a memory."""
+    memory, output = record.memory, Folder(scan.output)
+    has_new_text = any(one.reason in _HAS_NEW_TEXT for one in scan.stale.values())
+    changing = [name for name, one in scan.stale.items() if one.footer and one.reason not in _LOSES_NOTHING]
+    names = dict.fromkeys(
+        [*changing, *([*scan.stale, *scan.done, *scan.problems, *scan.changed_elsewhere] if has_new_text else ())]
+    )
+    sources = {scan.shards[name].output_name: name for name in names if name in scan.shards}
+    gone = scan.orphans if has_new_text else []
+    files = sorted(filter(None, map(output.find, [*gone, *sources])), key=lambda file: file.modified)
+    ticker = Ticker()
+    for number, file in enumerate(files if record.redo.rows != "all" else ()):
+        ticker.count("reading the output", number, len(files), "shards")
+        shard, name = OutputShard(output, file), sources.get(file.name)
+        with suppress(ShardError):  # what it holds is then requested again
+            mark = seen_mark(file.name) if name else f"kept {file.name} {shard.footer.source_fingerprint}"
+            if not memory.has(mark):
+                keep(record, shard)
+                memory.note(mark)
+            elif name in scan.stale and scan.stale[name].reason in _HAS_NEW_TEXT:
+                keep(record, shard, _left_over(shard, scan.shards[name], record))
+    memory.commit()
+
+
+def keep(record: Record, shard: OutputShard, numbers: Sequence[int] | None = None) -> None:
+    """These rows of a written shard, or all."""
+    standing, settings = record.standing(shard), record.pipeline.settings
+    footer, has_existing = standing.footer, "existing" in standing.footer.settings
+    if numbers == [] or footer.recipe.languages != record.pipeline.recipe.languages:
+        return
+    # Also the columns that are no longer chosen, so that a slip in `columns` loses nothing.
+    columns = [*settings.columns, *(one for one in footer.settings["columns"] if one not in settings.columns)]
+    then = {"columns": columns, "skip": [], "existing": settings.existing if has_existing else None}
+    selection, name = Selection(shard, settings.model_copy(update=then), strict=False), record.store.add_footer(footer)
+    needed = list(dict.fromkeys([*selection.columns, *footer.added_columns, *footer.row_columns]))
+    batches: Iterable[Batch] = shard.batches(needed) if numbers is None else map(Batch, shard.rows_at(numbers, needed))
+    for batch in batches:
+        for source, written in zip(selection.rows_of(batch), written_rows(batch.rows, footer), strict=True):
+            if written[STATUS_COLUMN] != "skipped":
+                record.store.add(name, source, standing.recorded(source, written))
+
+
+def _left_over(shard: OutputShard, source: Shard, record: Record) -> list[int]:
+    selection = Selection(source, record.pipeline.settings, strict=False)
+    written = WrittenRows(shard, selection.columns)
+    return written.left_over(batch.rows for batch in selection.batches())

@@ -1,0 +1,158 @@
+"""What stands, under today's settings, of the rows that were written with one footer."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from translation_pipeline import quality, text
+from translation_pipeline.corpus.corrections import CHECK, source_digest
+from translation_pipeline.corpus.fields import calls
+from translation_pipeline.corpus.fields.paths import FieldSelector, SourceText
+from translation_pipeline.corpus.fields.selection import SourceCell, SourceRow
+from translation_pipeline.corpus.output.notes import checks_of, is_unanswered
+from translation_pipeline.corpus.output.shards import DRAFT_SUFFIX, NOTES_COLUMN, STATUS_COLUMN, Footer
+from translation_pipeline.corpus.output.written_rows import WrittenRow
+from translation_pipeline.errors import TextError
+from translation_pipeline.pipeline.pipeline import Pipeline
+from translation_pipeline.pipeline.record.changes import changed_values, standing_stages
+from translation_pipeline.pipeline.record.redo import Redo
+from translation_pipeline.pipeline.stages import STAGES, TranslationStage
+from translation_pipeline.settings.source import KeepSettings
+
+_OF_THE_INPUT = {"bad_input", "missing"}  # failures that no model has caused
+
+
+class RecordedText(NamedTuple):
+    column: str
+    role: str | None
+    source: str
+    existing: str | None
+    draft: str | None  # the first translator's, like the next None where no model wrote one
+    final: str | None
+    has_failed: bool  # it, or another text of its cell
+
+    @property
+    def first(self) -> str | None:
+        """The earliest that is known. A cell has no draft if one of its texts has none."""
+        return self.final if self.draft is None else self.draft
+
+
+class RecordedRow(NamedTuple):
+    """A written row, text by text."""
+
+    texts: Sequence[RecordedText]
+    arguments: Mapping[str, str]  # of its tool calls, each with its translation
+    values: WrittenRow  # its status, notes and scores
+
+
+class Standing:
+    def __init__(self, footer: Footer, pipeline: Pipeline, redo: Redo) -> None:
+        self.footer, self._pipeline, self._redo = footer, pipeline, redo
+        settings, before = pipeline.settings, footer.settings
+        self._is_due = redo.is_due(footer)
+        self._has_same_existing = before.get("existing") == pipeline.shaping.get("existing")
+        is_void = (self._is_due and redo.rows == "all") or ("existing" in before and not self._has_same_existing)
+        self.stages = [] if is_void else standing_stages(footer, pipeline)
+        self.translators = [one for one in self.stages if isinstance(one, TranslationStage)]
+        had = {kind.name for kind in STAGES if kind.translates and kind.name in footer.models}
+        # The choice among each text's candidates is made, and no stage has anything to add to it.
+        self.is_settled = (
+            not is_void
+            and had == {one.name for one in self.translators}
+            and all(one in self.stages for one in pipeline.stages if one.selects)
+            and all(before.get(one.key, {}) == one.shaping for one in self.translators)
+        )
+        self.rejected = redo.rejected[footer.rejected :]
+        self.has_same_checks = footer.checks_version == quality.VERSION
+        self.is_current = not (is_void or self.rejected or changed_values(footer, pipeline)) and self.has_same_checks
+        keys = {**before, **pipeline.shaping}.keys() - {kind.key for kind in STAGES}
+        self.has_same_input = (
+            not is_void
+            and self.translators == pipeline.translators
+            and all(before.get(key) == pipeline.shaping.get(key) for key in keys)
+        )
+        self.has_same_glossary = footer.glossary_digest == pipeline.glossary_digest
+        self.retries = bool(footer.rows_to_retry) or settings.retry_failed
+        self._keep = KeepSettings.model_validate(before.get("keep", {}))
+        self._corrected = None if footer.corrected is None else set(footer.corrected)
+
+    @cached_property
+    def options(self) -> text.SegmentOptions:
+        """Today's, with the values that made a text's segments then."""
+        before, today = self.footer.settings, self._pipeline.options
+        glossary = today.glossary if self.has_same_glossary else text.Glossary.of(self.footer.glossary)
+        return replace(
+            today,
+            format=before.get("format", "markdown"),
+            glossary=glossary,
+            patterns=tuple(self._keep.patterns),
+            translates_comments="code_comments" in before,
+        )
+
+    def is_redone(self, values: WrittenRow) -> bool:
+        return self._is_due and (self._redo.rows == "all" or values[STATUS_COLUMN] in ("flagged", "failed"))
+
+    def may_copy(self, values: WrittenRow, is_corrected: bool, has_same_corrections: bool) -> bool:
+        """Whether the row, if no term of it has changed, would be written as it is."""
+        status, notes = values[STATUS_COLUMN], values[NOTES_COLUMN]
+        checks = checks_of(notes) if notes else set()
+        if (CHECK in checks) != is_corrected or (is_corrected and not has_same_corrections) or self.is_redone(values):
+            return False
+        is_open = status == "failed" or (notes and is_unanswered(notes))
+        return self.is_current and status != "skipped" and not (is_open and (self.retries or checks & _OF_THE_INPUT))
+
+    def has_same_terms(self, source: str) -> bool:
+        if self.has_same_glossary:
+            return True
+        then, now = ([one.term for one in own.find_terms(source)] for own in (self.options, self._pipeline.options))
+        return then == now
+
+    def has_same_terms_in(self, row: SourceRow) -> bool:
+        return all(self.has_same_terms(one.value) for cell in row.cells.values() for one in cell.texts)
+
+    def recorded(self, source: SourceRow, written: WrittenRow) -> RecordedRow:
+        """`source` is the row that was written, as today's settings read it."""
+        texts, arguments = list[RecordedText](), dict[str, str]()
+        checks = checks_of(written[NOTES_COLUMN])
+        for column, cell in source.cells.items():
+            name = self.footer.columns.get(column, "")
+            final = written.get(name) if "mended" in checks or not cell.misfit else None
+            finals, drafts = _texts(cell, final), _texts(cell, written.get(name + DRAFT_SUFFIX, final))
+            has_failed = (
+                written[STATUS_COLUMN] == "failed" and written.get(name, "") is None and not checks & _OF_THE_INPUT
+            )
+            was_chosen = self._chosen(column, cell)
+            existing = cell.existing if self._has_same_existing and cell.existing else [None] * len(cell.texts)
+            for one, old, draft, whole in zip(cell.texts, existing, drafts, finals, strict=True):
+                is_persons = CHECK in checks and (
+                    self._corrected is None or source_digest(one.value) in self._corrected
+                )
+                is_new = was_chosen is not None and one not in was_chosen
+                if is_new:
+                    draft = whole = None
+                elif is_persons:
+                    draft, whole = draft if name + DRAFT_SUFFIX in written else None, None
+                texts.append(RecordedText(column, one.role, one.value, old, draft, whole, has_failed and not is_new))
+            if final is not None and "tool_arguments" in self.footer.settings:
+                pairs = zip(calls.arguments(cell.value), calls.arguments(final), strict=False)
+                arguments |= {before: after for (_, before), (_, after) in pairs if before != after}
+        return RecordedRow(texts, arguments, {name: written[name] for name in self.footer.row_columns})
+
+    def _chosen(self, column: str, cell: SourceCell) -> set[SourceText] | None:
+        """The cell's texts that were translated then. None for all."""
+        paths, settings = self.footer.settings.get("columns", []), self._pipeline.settings
+        if paths == self._pipeline.shaping["columns"] and self._keep == settings.keep:
+            return None
+        with suppress(TextError):
+            own = [path for path in paths if f"{path}.".startswith(f"{column}.")]
+            return set(FieldSelector(column, own, self._keep).texts(cell.value))
+        return set()
+
+
+def _texts(cell: SourceCell, value: Any) -> Sequence[str | None]:
+    with suppress(TextError):
+        if len(found := cell.selector.texts(value)) == len(cell.texts):
+            return [one.value for one in found]
+    return [None] * len(cell.texts)

@@ -1,0 +1,88 @@
+"""Written rows that may be needed in another place, kept in the memory's file and found by their source."""
+
+import hashlib
+import json
+from collections import Counter
+from collections.abc import Iterator
+from functools import cached_property, lru_cache
+
+from translation_pipeline.corpus.fields import calls
+from translation_pipeline.corpus.fields.paths import values_at
+from translation_pipeline.corpus.fields.selection import SourceRow
+from translation_pipeline.corpus.output.shards import STATUS_COLUMN, Footer
+from translation_pipeline.memory import Memory
+from translation_pipeline.pipeline.record.standing import RecordedRow, RecordedText
+
+_EDGE_CHARS, _MOST_LINES, _MOST_ROWS = 40, 400, 4
+
+
+class RowStore:
+    def __init__(self, memory: Memory) -> None:
+        self._memory = memory
+        self._row = lru_cache(64)(self._read_row)
+
+    @cached_property
+    def has_rows(self) -> bool:
+        return bool(self._memory.everywhere("SELECT 1 FROM kept_footers LIMIT 1"))
+
+    def add_footer(self, footer: Footer) -> bytes:
+        self.has_rows, stored = True, footer.model_dump_json()
+        self._memory.write("INSERT OR IGNORE INTO kept_footers VALUES (?, ?)", (name := _digest(stored), stored))
+        return name
+
+    def add(self, footer: bytes, source: SourceRow, row: RecordedRow) -> None:
+        digest, write = _row_digest(source), self._memory.write
+        write("INSERT OR REPLACE INTO kept_rows VALUES (?, ?)", (digest + footer, json.dumps(row)))
+        # A line leads to one row: the newest that is `ok`, if there is any.
+        statement = f"INSERT OR {'REPLACE' if row.values[STATUS_COLUMN] == 'ok' else 'IGNORE'} INTO kept_lines"
+        for key in {key for one in row.texts if one.first for key in _line_keys(one.source)}:
+            write(f"{statement} VALUES (?, ?)", (key, digest + footer))
+
+    def footer(self, name: bytes) -> Footer | None:
+        """None only while another part is writing it."""
+        found = self._memory.everywhere("SELECT footer FROM kept_footers WHERE name = ?", (name,))
+        return Footer.model_validate_json(found[0][0]) if found else None
+
+    def equal_rows(self, source: SourceRow) -> Iterator[tuple[bytes, RecordedRow]]:
+        """Each with its footer's name."""
+        query, digest = "SELECT name FROM kept_rows WHERE name > ? AND name < ?", _row_digest(source)
+        return filter(
+            None, (self._row(name) for (name,) in self._memory.everywhere(query, (digest, digest + b"\xff" * 9)))
+        )
+
+    def similar_rows(self, source: str) -> Iterator[tuple[bytes, RecordedRow]]:
+        """Those with a text that shares the most lines with this one."""
+        keys = list(_line_keys(source))
+        query = f"SELECT row FROM kept_lines WHERE key IN ({', '.join('?' * len(keys))})"
+        found = Counter(name for (name,) in self._memory.everywhere(query, keys))
+        return filter(None, (self._row(name) for name, _ in found.most_common(_MOST_ROWS)))
+
+    def _read_row(self, name: bytes) -> tuple[bytes, RecordedRow] | None:
+        for (stored,) in self._memory.everywhere("SELECT row FROM kept_rows WHERE name = ?", (name,)):
+            texts, arguments, values = json.loads(stored)
+            return name[8:], RecordedRow([RecordedText(*one) for one in texts], arguments, values)
+        return None
+
+
+def shared_lines(one: str, other: str) -> int:
+    return len(_line_keys(one) & _line_keys(other))
+
+
+def _line_keys(source: str) -> set[bytes]:
+    """Its two ends find a text of one line whose middle, or other end, is edited."""
+    lines = [line for line in map(str.strip, source.splitlines()) if line]
+    pieces = {source, source[:_EDGE_CHARS], source[-_EDGE_CHARS:], *lines[:: len(lines) // _MOST_LINES + 1]}
+    return set(map(_digest, pieces))
+
+
+def _row_digest(source: SourceRow) -> bytes:
+    """Of all that its checks read. Another file format may give the same row other types and keys."""
+    cells = [
+        [name, [(one.role, one.value) for one in cell.texts], cell.existing, sorted(calls.arguments(cell.value))]
+        for name, cell in sorted(source.cells.items())
+    ]
+    return _digest(json.dumps([cells, sorted(map(str, values_at(list(source.code), "")))]))
+
+
+def _digest(value: str) -> bytes:
+    return hashlib.blake2b(value.encode(errors="surrogatepass"), digest_size=8).digest()
