@@ -14,7 +14,7 @@ from translation_pipeline.report.plain_text import markdown_code
 from translation_pipeline.settings import Settings
 from translation_pipeline.units import counted
 
-_MODEL_DETAILS = ("prompt", "revision", "fingerprint", "lora")
+_MODEL_DETAILS = ("prompt", "revision", "commit", "fingerprint", "lora")
 
 
 @dataclass(frozen=True)

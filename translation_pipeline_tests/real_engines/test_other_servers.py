@@ -73,10 +73,10 @@ def test_init_asks_llama_cpp_for_its_model_and_context(project, llama_cpp):
     code, printed = project.call(*CLI, "init", "--url", llama_cpp, "--input", "corpus", env=env)
 
     assert code == 0, printed
-    draft = project.settings().draft
-    assert (draft.model, draft.server.max_model_len, draft.server.max_num_seqs) == ("smol", 512, 1)
+    assert project.settings().draft.model == "smol" and "max_model_len 512, max_num_seqs 1" in printed
     code, printed = project.call(*CLI, "run", "--limit", "1", env=env)
-    assert code == 0 and project.reports()[0]["stages"]["draft"]["generation_tokens"] > 0, printed
+    assert code == 0 and (draft := project.reports()[0]["stages"]["draft"])["generation_tokens"] > 0, printed
+    assert draft["slots"] == 1 and draft["model"]["served_root"].endswith("smol.gguf")
 
 
 def test_llama_cpp_continues_a_few_shot_prompt(project, llama_cpp):

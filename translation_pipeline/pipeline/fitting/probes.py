@@ -32,7 +32,7 @@ def is_translation(family: Family, request: Request, reply: Reply | RefusedError
 
 async def best_family(families: Sequence[Family], seen: Sequence[Segment], send: Send) -> Family:
     """The first that translates most probes. `seen` are the corpus's own, for a source that is not English."""
-    best, most = families[0], 0
+    best, most = families[0], -1
     is_english = languages.base(best.source_lang) == "en"
     beginnings = (one.readable().strip().partition("\n")[0][:_SOURCE_CHARS] for one in seen)
     probes = [Segment(text) for text in (_ENGLISH if is_english else list(dict.fromkeys(beginnings))[: len(_ENGLISH)])]
@@ -46,7 +46,7 @@ async def best_family(families: Sequence[Family], seen: Sequence[Segment], send:
 
 
 async def _passed(family: Family, probes: Sequence[Segment], send: Send) -> int:
-    """It stops as soon as the outcome is known."""
+    """It stops as soon as the outcome is known. A family that the server refuses comes after all others."""
 
     async def ask(request: Request, _: bool) -> Reply:
         return await send(request)
@@ -58,7 +58,7 @@ async def _passed(family: Family, probes: Sequence[Segment], send: Send) -> int:
         try:
             reply = await finder.ask(replace(request, max_tokens=_MOST_TOKENS + reasoning), True)
         except RefusedError:
-            break
+            return passed or -1
         is_good = is_translation(family, request, reply)
         passed, failed = passed + is_good, failed + (not is_good)
         if _ENOUGH in (passed, failed):
