@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from typing import Any
 
 import httpx2
 
@@ -47,13 +48,19 @@ def served_models(url: str, key: str | None, secrets: Sequence[str]) -> dict[str
     return {
         listed_id: ServedModel(
             id=name(listed_id),
-            root=name(one.get("root") or about.get("model_path")),
+            root=name(_root(one, listed) or about.get("model_path")),
             context=count(one.get("max_model_len")) or count(settings.get("n_ctx")),
             slots=min(count(about.get("total_slots")) or 0, _MOST_SLOTS) or _BATCHING.get(str(one.get("owned_by"))),
             chat_template=str(about.get("chat_template") or "") or None,
         )
         for listed_id, one in listed.items()
     }
+
+
+def _root(model: dict[str, Any], listed: dict[str, Any]) -> object:
+    """An adapter is another model on another base."""
+    base = listed.get(str(model.get("parent")), {}).get("root")
+    return f"{model.get('root')} on {base}" if base else model.get("root")
 
 
 def answering_to(name: str, models: dict[str, ServedModel]) -> ServedModel | None:

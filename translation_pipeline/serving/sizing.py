@@ -28,6 +28,7 @@ def sizes(
     given = chosen.model_fields_set | ({"gpu_memory_utilization"} if chosen.gpu_memory_gib else set())
     values: dict[str, Any] = {"max_num_seqs": _CPU_BATCH}
     if deployment.engine.uses_gpu:
+        context = max(context, chosen.max_model_len)  # a judge's default is higher
         context = chosen.max_model_len if "max_model_len" in given else min(context, model.most_tokens or context)
         values = {"max_model_len": context, "prefix_caching": True}  # all requests begin alike
         if deployment.gpus_of(0) and model.token_gib and not _is_resized(chosen):

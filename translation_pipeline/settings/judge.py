@@ -42,4 +42,5 @@ class JudgeSettings(StageSettings):
             raise ValueError("min_score: the judge's scores go from 0 to 100, not from 0 to 1")
         if not self.server.url and "max_model_len" not in self.server.model_fields_set:
             self.server.max_model_len = _CONTEXT_TOKENS * (2 if self.reasoning_effort == "high" else 1)
+            self.server.model_fields_set.discard("max_model_len")  # a run keeps it within the model's limit
         return self

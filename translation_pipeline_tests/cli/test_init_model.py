@@ -137,6 +137,14 @@ def test_the_files_tell_the_family(project, init, template, config, family):
     assert len(project.server.events("start")) == len(project.server.asked()) == 1
 
 
+@pytest.mark.parametrize(("limit", "context"), [(32768, "8192"), (4096, "4096")])
+def test_a_judge_gets_its_longer_context_within_the_models_limit(project, limit, context):
+    project.add_judge(model=str(weights(project, 1, max_position_embeddings=limit)))
+    project.shard("a.parquet", sentences(1))
+
+    assert flags_of(ask(project, "plan")["stages"]["judge"]["commands"][0])["max-model-len"] == context
+
+
 def test_a_second_copy_of_the_weights_and_a_nested_config_are_read_rightly(project):
     nested = {"model_type": "gemma3_text", "hidden_size": 2560, "num_hidden_layers": 34}
     folder = weights(project, 8)

@@ -77,6 +77,21 @@ def test_the_same_model_in_another_place_needs_only_its_entry_corrected(project,
     assert project.server.asked(life=2) == sentences(1, first=5)
 
 
+def test_an_adapter_on_another_base_is_another_model(project, resident):
+    def serve_on(base):
+        project.server.kill()
+        models = [{"id": "base", "root": base}, {"id": "test/drafter", "root": "adapter", "parent": "base"}]
+        project.server.script(pages={"/v1/models": {"data": models}})
+        project.set_server(url=resident(), command=None)
+        project.shard(f"{base}.parquet", [f"The {base} letter came today."])
+        return project.file
+
+    run(serve_on("first"))
+
+    with pytest.raises(SettingsError, match=r"adapter on first.*adapter on second"):
+        run(serve_on("second"))
+
+
 def test_parts_agree_on_the_model(project, serve):
     project.shard("a.parquet", sentences(1))
     serve("org/first")
