@@ -105,4 +105,5 @@ constraints: $(INSTALLED)
 # `make bench LOADS="instant million"` chooses loads.
 .PHONY: bench
 bench: $(INSTALLED) $(VLLM) .venvs/peers/.installed
+	$(BIN)/uv pip install --quiet --python $(BIN)/python openai  # for the earlier releases that it runs
 	@$(BIN)/python -m benchmarks.speed $(LOADS)

@@ -3,7 +3,7 @@
 import json
 from itertools import islice
 
-from benchmarks.speed.rig import SLOT_SERVER, Result, different_sentences, run_datatrove, run_ours, slot_server
+from benchmarks.speed.rig import SLOT_SERVER, Result, different_sentences, release, run_datatrove, run_ours, slot_server
 from translation_pipeline_tests.project import Project
 from translation_pipeline_tests.public_data import public
 
@@ -53,6 +53,7 @@ def whole_rows(project: Project) -> list[Result]:
 
     Each set has 40 rows. With 8 slots, the longest chat alone would take as long as all the rest.
     """
+    run_earlier = release(project, "dccf7b0")
     results, sets = [], {"kto": ["messages"], "dpo": ["conversations", "chosen", "rejected"]}
     for name, columns in sets.items():
         project.set(input=str(public(f"llama-factory/{name}_en_demo.json")), output=name, columns=columns)
@@ -60,8 +61,14 @@ def whole_rows(project: Project) -> list[Result]:
         with slot_server(project, 4, _TOKEN_SECONDS) as figures:
             run_ours(project)
             ours = figures()
+            project.set(output=f"{name}-earlier")
+            run_earlier()
+            earlier = figures()
         what = f"`pack: row` on {'chats' if name == 'kto' else 'preference pairs'}, 4 slots: share of slots busy"
-        results.append(Result(what, ours.busy, 0.97, f"{ours.requests:,} requests in {ours.seconds:.1f} s"))
+        detail = "; dccf7b0 ".join(
+            f"{one.busy:.1%}, {one.requests} requests, {one.seconds:.1f} s" for one in (ours, earlier)
+        )
+        results.append(Result(what, ours.busy, 0.97, detail))
     return results
 
 

@@ -20,7 +20,7 @@ _NEW = "The ferry to the island leaves every morning from the northern pier."
 
 
 def sparse(project: Project) -> list[Result]:
-    """The shard gets a new name, so its known rows must be found in the memory, and cannot be copied."""
+    """The shard gets a new name, so its known rows must be found by their source."""
     answers = [json.loads(line)["answer"] for line in public("gsm8k/test.jsonl").read_text("utf-8").splitlines()]
     project.set(max_flagged_share=1, max_failed_share=1)
     project.set_server(command=SLOT_SERVER, max_num_seqs=256, gpus=[])
