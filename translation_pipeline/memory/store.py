@@ -106,16 +106,22 @@ class Memory:
     ) -> tuple[Outcome | None, bool]:
         """The outcome, and whether the key is new. A text from before today's checks is reviewed again.
 
-        A new finding counts as no outcome. An old one has been through repair already.
+        A new finding counts as no outcome. An old one has been through repair already. Only its sentence is stored, so
+        the checks give it again, and one that they cannot see in the text is a doubt.
         """
         stored = self.get(key, since)
-        if not stored or stored.text is None or stored.checks_version == quality.VERSION:
+        if not stored or stored.text is None or (stored.checks_version == quality.VERSION and not stored.findings):
             return stored, stored is None
         findings, known = review(stored.text), {finding.check for finding in stored.findings}
-        if any(finding.unusable or finding.check not in known for finding in findings):
+        if stored.checks_version == quality.VERSION:
+            unseen = (one for one in stored.findings if all(one.check != each.check for each in findings))
+            return replace(stored, findings=(*findings, *unseen)), False
+        if any(finding.unusable or (finding.severity and finding.check not in known) for finding in findings):
             return None, False
         findings += tuple(finding for finding in stored.findings if finding.check == PIECEWISE)
-        outcome = replace(stored, status="flagged" if findings else "ok", findings=findings)
+        outcome = replace(
+            stored, status="flagged" if any(one.severity for one in findings) else "ok", findings=findings
+        )
         self.update(key, replace(outcome, checks_version=quality.VERSION))
         return outcome, False
 
@@ -272,8 +278,9 @@ def _outcome(row: Sequence[Any]) -> Outcome | None:
     if text is None and not reasons:  # it says nothing
         return None
     try:
-        severity = Severity.FAIL if text is None else Severity.FLAG
-        found = tuple(Finding.from_note(note, severity) for note in _REASONS.validate_json(reasons)) if reasons else ()
+        severity = Severity.FAIL if text is None else Severity.DOUBT
+        notes = _REASONS.validate_json(reasons) if reasons else ()
+        found = tuple(Finding(check, detail, severity) for check, _, detail in (one.partition(": ") for one in notes))
         return Outcome(
             status.decode(), None if text is None else text.decode(), found, tries, checks_version, run.decode()
         )

@@ -2,9 +2,11 @@
 
 import hashlib
 import json
+import re
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 
-from translation_pipeline import text
+from translation_pipeline import quality, text
 from translation_pipeline.corpus.corrections import Correction, Corrections, TextPlace
 from translation_pipeline.corpus.fields.selection import SourceRow
 from translation_pipeline.corpus.fingerprints import Fingerprints
@@ -17,7 +19,8 @@ from translation_pipeline.pipeline.rows.opening import open_row
 from translation_pipeline.pipeline.rows.row import Row
 from translation_pipeline.pipeline.stages import STAGES, Stage, TranslationStage
 from translation_pipeline.prompts import FAMILIES
-from translation_pipeline.settings import Settings
+from translation_pipeline.settings import Settings, choose
+from translation_pipeline.text.protect.protected import CONTROL_TOKEN
 
 
 class Pipeline:
@@ -25,6 +28,8 @@ class Pipeline:
         """Reading the output needs no weights, and measuring a model needs no corrections."""
         if needs_weights and (missing := missing_weights(settings)):
             raise SettingsError("\n".join(missing))
+        for name in settings.ignore_checks:
+            choose(quality.CHECKS, name, "ignore_checks")
         self.settings = settings
         self.corrections = Corrections(settings.corrections, settings.target_lang, is_ignored=not with_corrections)
         self.fingerprints = Fingerprints(settings.memory_folder)
@@ -41,9 +46,7 @@ class Pipeline:
         settings = self.settings
         self.translators = translating = [stage for stage in self.stages if isinstance(stage, TranslationStage)]
         family = type(translating[0].family) if translating else FAMILIES["chat"]
-        pairs = (
-            read_glossary(settings.glossary, settings.source_lang, settings.target_lang) if settings.glossary else ()
-        )
+        pairs = _glossary_pairs(settings.glossary, settings) if settings.glossary else ()
         self.glossary_pairs = list(pairs)
         glossary = text.Glossary.of(self.glossary_pairs) if self.glossary_pairs else None
         self.glossary_digest = glossary.digest if glossary else ""
@@ -113,3 +116,12 @@ def missing_weights(settings: Settings) -> list[str]:
         for key, path in (("model", own.weights), ("lora", own.lora))
         if path and not path.is_dir()
     ]
+
+
+def _glossary_pairs(path: Path, settings: Settings) -> list[tuple[str, str]]:
+    """A term that holds a control token is masked and never found. A translation would reach the prompt."""
+    pairs = read_glossary(path, settings.source_lang, settings.target_lang)
+    for term, translation in pairs:
+        if (token := re.search(CONTROL_TOKEN, translation, re.VERBOSE)) and token[0] not in term:
+            raise SettingsError(f"the glossary {path}: the translation of {term!r} holds the control token {token[0]}.")
+    return pairs

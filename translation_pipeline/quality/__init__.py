@@ -2,19 +2,19 @@
 
 from translation_pipeline.quality.checks.loop import repeats_itself
 from translation_pipeline.quality.checks.names import lost_names, quoted_words
-from translation_pipeline.quality.checks.tokens import lost_tokens
-from translation_pipeline.quality.clearing import score_clears
-from translation_pipeline.quality.finding import Finding, Severity
+from translation_pipeline.quality.finding import CHECKS, Finding, Severity, muted
 from translation_pipeline.quality.pair import Candidate
 from translation_pipeline.quality.reviewing import VERSION, review, review_refinement
 from translation_pipeline.quality.rows.arguments import translated_arguments
 from translation_pipeline.quality.rows.choices import equal_choices
 from translation_pipeline.quality.rows.language_bound import language_bound
 from translation_pipeline.quality.rows.repeat import is_another_text, repeated_neighbour
+from translation_pipeline.quality.weighing import score_clears, weighed
 from translation_pipeline.quality.whole import review_unit, review_whole
 from translation_pipeline.quality.wrappers import unwrap
 
 __all__ = [
+    "CHECKS",
     "VERSION",
     "Candidate",
     "Finding",
@@ -23,7 +23,7 @@ __all__ = [
     "is_another_text",
     "language_bound",
     "lost_names",
-    "lost_tokens",
+    "muted",
     "quoted_words",
     "repeated_neighbour",
     "repeats_itself",
@@ -34,4 +34,5 @@ __all__ = [
     "score_clears",
     "translated_arguments",
     "unwrap",
+    "weighed",
 ]

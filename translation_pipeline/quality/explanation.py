@@ -5,25 +5,7 @@ from typing import NamedTuple
 
 from translation_pipeline.quality.finding import CHECKS, Finding
 
-# Findings that come from the pipeline itself, and from no check.
-_OTHERS = {
-    "bad_input": "The source cannot be read. Correct it in the input file.",
-    "broken_structure": "The markup differs from the source's.",
-    "changed": "Code, a formula, a link or a block differs from the source's.",
-    "mended": "A model has mended the existing translation.",
-    "missing": "Some or all of the translation is missing.",
-    "corrected": "A correction was applied.",
-    "judge": "The judge found a mistake, or gave no verdict.",
-    "pair": "Translation has changed how the two answers differ.",
-    "piecewise": "A sentence was translated in pieces, and may read badly.",
-    "reverted": "The refinement was worse, so the draft is used.",
-    "server": "The server gave no usable reply.",
-    "untranslated": "Some prose was not translated.",
-}
-# A detail names its places by quoting them, by listing them after "lost" or "added", or as "x became y".
 _QUOTED = re.compile(r"""(?<!\w)(["'])(.+?)…?\1(?=$|[ ,;)])""", re.DOTALL)
-_LISTED = re.compile(r"(?:^|; )(lost|added) (.+?)(?=; |$| \[[^\d])")
-_CHANGED = re.compile(r"(.+) became (.+?)(?=$| \[[^\d])")
 
 
 class Places(NamedTuple):
@@ -35,18 +17,18 @@ class Places(NamedTuple):
 
 def explain(finding: Finding) -> str:
     """One sentence for a reviewer. It is empty for a check that this release does not have."""
-    return CHECKS[finding.check].explanation if finding.check in CHECKS else _OTHERS.get(finding.check, "")
+    return CHECKS.get(finding.check, "")
 
 
 def places(finding: Finding, source: str, translation: str) -> Places:
-    """What the finding points at in a segment and its translation, or in the whole texts that hold them."""
-    lost = added = [words for _, words in _QUOTED.findall(finding.detail)]
-    if not lost and (changed := _CHANGED.match(finding.detail)):
-        lost, added = [changed[1]], [changed[2]]
-    elif not lost:
-        listed = {verb: items.split(", ") for verb, items in _LISTED.findall(finding.detail)}
-        lost, added = listed.get("lost", []), listed.get("added", [])
-    return Places(_ranges(lost, source), _ranges(added, translation))
+    """What the finding points at in a segment and its translation, or in the whole texts that hold them.
+
+    One with no place of its own, such as a judge's sentence, points at what it quotes.
+    """
+    quoted = () if finding.in_source or finding.in_translation else [one for _, one in _QUOTED.findall(finding.detail)]
+    return Places(
+        _ranges([*finding.in_source, *quoted], source), _ranges([*finding.in_translation, *quoted], translation)
+    )
 
 
 def _ranges(phrases: list[str], text: str) -> list[range]:

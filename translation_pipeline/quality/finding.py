@@ -1,16 +1,16 @@
 """What a check reports."""
 
-import re
-from dataclasses import dataclass
+from collections.abc import Container, Iterable
+from dataclasses import dataclass, replace
 from enum import IntEnum
-
-CLEARED = "(cleared by"
+from typing import Literal
 
 
 class Severity(IntEnum):
     NOTE = 0  # the row stays ok
-    FLAG = 1  # the text is stored, and the row is flagged
-    FAIL = 2  # the text must not be stored
+    DOUBT = 1  # the text is unusual, and may be right; `weighed` says whether that flags its row
+    FLAG = 2  # an error: the text is stored, and the row is flagged
+    FAIL = 3  # an error after which the text must not be stored
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,26 +18,22 @@ class Finding:
     check: str
     detail: str
     severity: Severity = Severity.FLAG
+    # Its place, as words that the texts hold, since a segment's offsets mean nothing in its row.
+    in_source: tuple[str, ...] = ()
+    in_translation: tuple[str, ...] = ()
 
-    @classmethod
-    def from_note(cls, note: str, severity: Severity = Severity.FLAG) -> "Finding":
-        """Reads back what `str` wrote into the memory or the output."""
-        check, _, detail = note.partition(": ")
-        return cls(check, detail, severity)
+    @property
+    def kind(self) -> Literal["note", "doubt", "error"]:
+        return "error" if self.severity > Severity.DOUBT else "doubt" if self.severity else "note"
 
     @property
     def unusable(self) -> bool:
         return self.severity is Severity.FAIL
 
-    @property
-    def is_doubt(self) -> bool:
-        """Whether the text is only unusual, and may be right. It follows from the note, which is all that is stored."""
-        check = CHECKS.get(self.check)
-        return bool(check and check.doubts and self.severity is Severity.FLAG and re.match(check.doubts, self.detail))
-
     def cleared(self, by: str) -> "Finding":
-        """A doubt that something better has shown to be a false alarm."""
-        return Finding(self.check, f"{self.detail} {CLEARED} {by})", Severity.NOTE)
+        """As a note that flags nothing, and names the first thing that cleared it."""
+        detail = self.detail if " (cleared by " in self.detail else f"{self.detail} (cleared by {by})"
+        return replace(self, detail=detail, severity=Severity.NOTE)
 
     def __str__(self) -> str:
         return f"{self.check}: {self.detail}" if self.detail else self.check
@@ -49,13 +45,39 @@ class Check:
 
     name: str
     explanation: str  # one plain sentence for a reviewer
-    doubts: str = ""  # a pattern for the beginning of those details that are doubts; the others are certain
 
     def __post_init__(self) -> None:
-        CHECKS[self.name] = self
+        CHECKS[self.name] = self.explanation
 
-    def finding(self, detail: str, severity: Severity = Severity.FLAG) -> Finding:
-        return Finding(self.name, detail, severity)
+    def finding(
+        self, detail: str, severity: Severity = Severity.FLAG, lost: Iterable[str] = (), added: Iterable[str] = ()
+    ) -> Finding:
+        return Finding(self.name, detail, severity, tuple(lost), tuple(added))
+
+    def doubt(self, detail: str) -> Finding:
+        return Finding(self.name, detail, Severity.DOUBT)
 
 
-CHECKS: dict[str, Check] = {}
+# Each name with its explanation. These first ones come from the pipeline itself.
+CHECKS = {
+    "bad_input": "The source cannot be read. Correct it in the input file.",
+    "broken_structure": "The markup differs from the source's.",
+    "changed": "Code, a formula, a link or a block differs from the source's.",
+    "corrected": "A correction was applied.",
+    "judge": "The judge found a mistake, or gave no verdict.",
+    "meaning": "The meaning differs from the source's.",
+    "mended": "A model has mended the existing translation.",
+    "missing": "Some or all of the translation is missing.",
+    "pair": "Translation has changed how the two answers differ.",
+    "piecewise": "A sentence was translated in pieces, and may read badly.",
+    "reverted": "The refinement was worse, so the draft is used.",
+    "server": "The server gave no usable reply.",
+    "untranslated": "Some prose was not translated.",
+}
+
+
+def muted(findings: Iterable[Finding], ignored: Container[str]) -> tuple[Finding, ...]:
+    """Those of the ignored checks become notes. A text that cannot be used stays so."""
+    return tuple(
+        replace(one, severity=Severity.NOTE) if one.check in ignored and not one.unusable else one for one in findings
+    )

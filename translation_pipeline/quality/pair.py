@@ -2,12 +2,13 @@
 
 import re
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from itertools import pairwise
 
 from translation_pipeline import languages
 from translation_pipeline.quality.lexicon.cues import COLON
-from translation_pipeline.text import Segment
+from translation_pipeline.quality.quantities import NARROW, Quantity, folded, quantities
+from translation_pipeline.text import Kind, Segment, Span, unmarked_spans
 
 _MEASURED = frozenset({"en", "ja", "de"})
 _ASCII_LETTERS = bytes(byte if chr(byte).isalpha() else ord(" ") for byte in range(256))
@@ -32,21 +33,41 @@ class Candidate:
     placeholder: str = "[{}]"  # the style of the segment's placeholders
     style: str | None = None  # the stage's `style` setting
     names: tuple[str, ...] = ()  # that the source quotes from its row's code and tools
+    ignored: tuple[str, ...] = ()  # checks whose findings are only notes
 
 
 class Side:
-    """One side of a translation."""
-
-    __slots__ = ("code", "language", "latin_words", "prose", "script", "size", "text")
+    """One side of a translation. What is not prose in it is read once, when a check first asks."""
 
     def __init__(self, text: str, code: str, placeholders: tuple[str, ...] = ()) -> None:
         self.text = text.strip()
         self.code = code
         self.language = languages.base(code)
         self.script = languages.script(code)
-        self.prose = _without(placeholders, self.text)
+        self.masked = self.text  # no space stands for a placeholder here: the `/hour` of `$20$/hour` is no command
+        for placeholder in placeholders:
+            self.masked = self.masked.replace(placeholder, "\ufffc")
+        self.prose = re.sub("[ \ufffc]+", " ", self.masked).strip() if placeholders else self.text
         self.latin_words = latin_words(self.prose)
         self.size = self.size_of(self.prose)
+
+    @cached_property
+    def spans(self) -> list[Span]:
+        """The code, equations and names in `masked`."""
+        return unmarked_spans(self.masked.translate(NARROW) if self.is_dense else self.masked)
+
+    @cached_property
+    def parts(self) -> list[tuple[str, Kind]]:
+        return [(self.masked[one.start : one.end], one.kind) for one in self.spans]
+
+    @cached_property
+    def folded(self) -> str:
+        return folded(self.prose)
+
+    @cached_property
+    def quantities(self) -> list[Quantity]:
+        """Their places are in `folded`."""
+        return quantities(self.folded, self.language)
 
     def size_of(self, text: str) -> float:
         return languages.size(text, self.code)
@@ -123,11 +144,3 @@ def latin_words(text: str) -> list[str]:
     if text.isascii():  # some times faster than the pattern
         return text.encode().translate(_ASCII_LETTERS).decode().split()
     return _LATIN_WORD.findall(text)
-
-
-def _without(placeholders: tuple[str, ...], text: str) -> str:
-    if not placeholders:
-        return text
-    for placeholder in placeholders:
-        text = text.replace(placeholder, " ")
-    return re.sub("  +", " ", text).strip()

@@ -1,123 +1,260 @@
-"""Reads quantities by their value: 2/3, two thirds, 3分の2, 30%, 3割, 3 1/2, 1時間30分 and 1.5 km."""
+"""Reads the quantities of a text: 1,200,000, 120万, two thirds, 3割, 1時間30分, more than 1.5 km, 7 p.m."""
 
 import re
-import unicodedata
-from collections.abc import Iterator
+from contextlib import suppress
+from functools import cache
+from itertools import pairwise
+from string import punctuation
 from typing import NamedTuple
+from unicodedata import normalize
 
-from translation_pipeline.quality.checks.units import DIMENSIONS
-from translation_pipeline.quality.lexicon.number_words import COUNTS
-from translation_pipeline.quality.numerals import han_values
+from babel import UnknownLocaleError
+from babel.numbers import get_decimal_symbol
+from text_to_num import alpha2digit, text2num
 
-_COUNTS = {"an": 1, "a": 1, "one": 1, **COUNTS["en"]}
-_COUNT = rf"\b(?a:{'|'.join(_COUNTS)})"  # ASCII, since `re.I` alone takes a dotless i for an i
-_PARTS = {
-    name: value
-    for value, name in enumerate(["third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth"], 3)
-} | {"quarter": 4}
-_NUMBER = r"(?<![\d.,/])(\d{1,6}(?:\.\d+)?|[一二三四五六七八九十百]{1,4})"
-_HINT = re.compile(r"[/%％割分¼-¾⅐-⅞]|per ?cent|alf of|thirds?|ths|th of|quarter|one in|out of")
-_SHARE = re.compile(
-    rf"""{_NUMBER}(?:\ ?分の\ ?{_NUMBER}|\ ?[/⁄]\ ?(\d{{1,3}})(?![\d/])
-         |(\ ?(?:%|per\ ?cent|パーセント))|割(?:(\d)分|(?![る\d一-九])))
-       | ({_COUNT})(?:[ -]((?a:{"|".join(_PARTS)}))(?:s\b|\ of\b)|\ (?:in|out\ of)\ ({_COUNT})\b)
-       | (\bhalf\ of\b|半分)""",
-    re.VERBOSE | re.I,
+from translation_pipeline.quality.lexicon import number_words as words
+from translation_pipeline.quality.lexicon.units import SPELLING, Unit, units_of
+
+_HAN_DIGITS = {char: value for row in ("〇一二三四五六七八九", "零壱两") for value, char in enumerate(row)} | {"兩": 2}
+_SMALL_UNITS = {"十": 10, "百": 100, "千": 1000, "백": 100, "천": 1000}
+_LARGE_UNITS = dict.fromkeys("万萬만", 10**4) | dict.fromkeys("億亿억憶", 10**8) | dict.fromkeys("兆조", 10**12)
+_UNITS = "".join([*_SMALL_UNITS, *_LARGE_UNITS])
+_DIGITS = r"\d(?:\d{0,2}(?:[ '’]\d{3}(?!\d))+(?:[.,]\d+)?|\d*(?:[.,٫٬]\d+)*)"
+NUMERAL = (
+    rf"(?:(?<![\da-z.)\]])\.)?{_DIGITS}(?: ?[{_UNITS}]+(?:{_DIGITS}(?![\d年月日])| {_DIGITS}(?= ?[{_UNITS}]))?){{0,8}}"
 )
-_NO_SCALE = r"(?![.,]?\d| ?(?:[千万億兆]|hundred|thousand|[a-z]+illion|bn\b))"
-_MIXED = re.compile(rf"(?<![\d.,/])(\d{{1,6}}|{_COUNT}) (?:and a half|(\d)[/⁄]([1-9])\b){_NO_SCALE}", re.I)
-_DECIMAL = re.compile(rf"(?<![\d.,/])\d{{1,6}}\.\d+{_NO_SCALE}(?![kmbt]\b)", re.I)
-# Units that are exact multiples of the first of their group.
-_SCALES: list[tuple[str, dict[str, int]]] = [
-    ("time", {"seconds": 1, "minutes": 60, "hours": 3600, "days": 86_400, "weeks": 604_800}),
-    ("time", {"months": 1, "years": 12}),
-    ("length", {"mm": 1, "cm": 10, "m": 1000, "km": 10**6}),
-    ("mass", {"mg": 1, "g": 1000, "kg": 10**6}),
-    ("volume", {"ml": 1, "litres": 1000}),
-    ("money", {"cents": 1, "dollars": 100}),
-]
-_AMOUNT = rf"(?<![\d.,/])(\d{{1,3}}(?:,\d{{3}}){{1,3}}|\d{{0,9}}\.?\d{{1,9}}|{_COUNT}(?= ))"
-_MEASURES = [
-    (
-        next(iter(sizes)),
-        size,
-        re.compile(
-            rf"{_AMOUNT}( and a half)?[ -]?(?:{DIMENSIONS[kind][unit]})(?![a-z]|メ|グ|リ)間?(半| and a half)?", re.I
+_HAN = f"[{''.join(_HAN_DIGITS)}十百千万萬億亿兆]{{1,24}}"
+_PIECE = re.compile(f"{_DIGITS}|[{''.join(_HAN_DIGITS)}]+|[{_UNITS}]")
+_SEPARATOR = re.compile(r"\D")
+_LONGEST = 40  # a longer run of digits is an identifier, and is compared as it is written
+NARROW = {code + 0xFEE0: code for code in range(0x21, 0x7F)} | str.maketrans("⁄\u00a0\u202f", "/  ")
+_ODD = re.compile("[！-～⁄\u00a0\u202f¼-¾⅐-⅞]")
+
+_GAPS = str.maketrans(dict.fromkeys(punctuation + "“”‘’„–—…", " "))
+
+_SCALE = re.compile("[ -]?(?:" + "|".join(f"({word})" for word in words.SCALES) + ")", re.ASCII)
+_FACTORS = list(words.SCALES.values())
+_PREFIX = re.compile(r"([$¥￥€£₩₹]|[華摂]氏|午[前後]) ?$")
+# The longest spelling must match: キロメートル, not キロ.
+_SUFFIX = re.compile(
+    rf"(?::\d\d(?= ?[ap]\.?m))?[ -]?({SPELLING})(?<![°º](?= ?[cf]\b))"
+    r"(?![a-zäöüß](?<=[a-z].)|メートル|グラム|リットル| (?:celsius|fahrenheit))間?(半| and a half)?"
+)
+_RANGE = re.compile(r" ?(?:[-–~〜、]|to|and|or|bis|und|oder|から) ?[$£€]?")
+_CLOCK = re.compile(r"(?:[:.]\d\d)? ?(?:[ap]\.?m\b|o.clock|uhr|h\b|時(?!間)|[时点시])|:\d\d")
+_SHORT_YEAR = re.compile(r"(?<=[-–/'’])\d\d(?!\d)|\d0(?:'?s|er|年代)")
+_BETWEEN_PARTS = re.compile(",? ?(?:and |と)?|-")
+_COUNTER = re.compile(f" ?{words.COUNTER}")
+_BEFORE = re.compile("(?:" + "|".join(f"({one})" for one, _ in words.BOUNDS.values()) + r")(?: the age of)? ?[-$¥€£]?$")
+_AFTER = re.compile(
+    r"(?: [a-z]+(?: old)?| ?[一-鿿ァ-ヺー つ]{0,4}?)??(?:"
+    + "|".join(f"({one})" for _, one in words.BOUNDS.values())
+    + ")"
+)
+
+
+class Quantity(NamedTuple):
+    where: range
+    written: str
+    values: frozenset[float]  # that it may stand for, with its scale
+    units: frozenset[Unit] = frozenset()  # likewise
+    bound: str = ""  # <, ≤, > or ≥
+    groups: tuple[float, ...] = ()  # the numbers that it is made of, which another text may give one by one
+    is_fraction: bool = False
+    is_spelled: bool = False
+
+    @property
+    def measures(self) -> set[tuple[str, float]]:
+        """Equal for 1,500 km and 150万メートル."""
+        exact = (unit for unit in self.units if unit.is_exact)
+        return {(unit.dimension, round(unit.measure(value), 6)) for unit in exact for value in self.values}
+
+
+def folded(text: str) -> str:
+    """As the reader sees it: in lower case, with narrow digits and signs."""
+    if text.isascii():
+        return text.lower()
+    return _ODD.sub(
+        lambda found: (" " * ("¼" <= found[0] <= "⅞" and found[0].isnumeric()) + normalize("NFKC", found[0])).replace(
+            "⁄", "/"
         ),
-    )
-    for kind, sizes in _SCALES
-    for unit, size in sizes.items()
-] + [("cents", 100, re.compile(rf"\${_AMOUNT}{_NO_SCALE}(?![kmbt]\b)()()", re.I))]
-_BETWEEN_PARTS = re.compile(",? ?(?:and |と)?")
+        text,
+    ).lower()
 
 
-class _Quantity(NamedTuple):
-    start: int
-    stop: int
-    unit: str
-    value: float
-
-
-def without_equal_quantities(one: str, other: str) -> tuple[str, str]:
-    """Without those whose value both texts have, each in its own digits."""
-    texts = _normalized(one), _normalized(other)
-    found = [list(_quantities(text)) for text in texts]
-    values = [{(each.unit, round(each.value, 6)) for each in own} for own in found]
-    sides = [list(text) for text in texts]
-    for side, own in zip(sides, found, strict=True):
-        for start, stop, unit, value in own:
-            if all((unit, round(value, 6)) in each for each in values):
-                side[start:stop] = " " * (stop - start)
-    return "".join(sides[0]), "".join(sides[1])
-
-
-def _quantities(text: str) -> Iterator[_Quantity]:
-    for found, value in _shares(text):
-        if not (found[2] or found[3]):  # a fraction in digits may be a task: to reduce it, or to make it a percentage
-            yield _Quantity(*found.span(), "share", value)
-    for found in _MIXED.finditer(text):
-        yield _Quantity(*found.span(), "", _value(found[1]) + (int(found[2]) / int(found[3]) if found[2] else 0.5))
-    yield from (_Quantity(*found.span(), "", float(found[0])) for found in _DECIMAL.finditer(text))
-    measures = (
-        _Quantity(*found.span(), unit, size * (_value(found[1]) + bool(found[2] or found[3]) / 2))
-        for unit, size, pattern in _MEASURES
-        for found in pattern.finditer(text)
-    )
-    last = None
-    for one in sorted(measures):
-        yield one
-        if (
-            last
-            and last.unit == one.unit
-            and one.value < last.value
-            and _BETWEEN_PARTS.fullmatch(text, last.stop, one.start)
-        ):
-            one = last._replace(stop=one.stop, value=last.value + one.value)
-            yield one
-        last = one
-
-
-def shares(text: str) -> dict[str, float]:
-    """Each as it is written."""
-    return {found[0]: value for found, value in _shares(_normalized(text))} if _HINT.search(text.lower()) else {}
-
-
-def _shares(text: str) -> Iterator[tuple[re.Match[str], float]]:
-    for found in _SHARE.finditer(text):
-        first, numerator, denominator, percent, hundredths, count, part, among, half = found.groups()
-        if half or count:
-            yield found, 0.5 if half else _value(count) / (_PARTS[part.lower()] if part else _value(among))
+def quantities(text: str, language: str) -> list[Quantity]:
+    """Takes a folded text. Of the numbers in words, it reads those that can hardly be anything else."""
+    found: list[Quantity] = []
+    has_words = language not in words.COUNT or not _number_words(language).isdisjoint(text.translate(_GAPS).split())
+    matches = list(_pattern(language, has_words).finditer(text))
+    for match, following in pairwise([*matches, None]):
+        if not match or (found and match.start() < found[-1].where.stop):
             continue
-        above, below = (numerator, first) if numerator else (first, denominator or ("100" if percent else "10"))
-        if _value(below):
-            yield found, _value(above) / _value(below) + int(hundredths or 0) / 100
+        if one := _read(match, following, language):
+            found.append(_with_part(found.pop(), one, text) if found and _is_part(found[-1], one, text) else one)
+    return [one._replace(bound=bound) if (bound := _bound(text, one.where)) else one for one in found]
 
 
-def _normalized(text: str) -> str:
-    return unicodedata.normalize("NFKC", re.sub(r"(?<=\d)(?=[¼-¾⅐-⅞])", " ", text))
+def word_values(text: str, language: str) -> set[float]:
+    """All that the words of a folded text may stand for, in phrases and alone: 205, and also 2, 100 and 5."""
+    if language not in ("en", "de", "fr", "es", "it", "pt", "nl", "da"):
+        runs = re.findall(_HAN, text)
+        return {_value(run, ".") for run in runs} | {_HAN_DIGITS.get(char, 10) for run in runs for char in run}
+    alone = re.findall(r"[^\W\d_]+", text)
+    # text2num does not look inside a compound such as "dreijährig" or "tenfold".
+    prefixes = {word[:length] for word in alone for length in range(3, 9)}
+    digits = alpha2digit(", ".join([" ".join(alone), *prefixes, *alone]), language, threshold=0)
+    years = {float(found[1] + found[2]) for found in re.finditer(r"\b(1\d|20) (\d\d)\b", digits)}  # nineteen ninety
+    return years | {value for one in quantities(digits, language) for value in one.values}
 
 
-def _value(written: str) -> float:
-    if written[0].isdecimal() or written[0] == ".":
-        return float(written.replace(",", ""))
-    return _COUNTS.get(written.lower()) or max(han_values(written))
+@cache
+def _number_words(language: str) -> frozenset[str]:
+    return frozenset([*words.COUNT[language].split(), *words.PARTS])
+
+
+@cache
+def _pattern(language: str, has_words: bool) -> re.Pattern[str]:
+    count = "(?:" + words.COUNT.get(language, "").replace(" ", "|") + r")\b"
+    spelled = rf"\b{count}(?:(?:[ -]|(?<=dred|sand) and ){count})*" if language in words.COUNT else _HAN
+    first = (
+        r"[\d.]" if not has_words else r"[\d.]|\b[adefhmnostvz]|\bb" if language in words.COUNT else rf"[\d.半]|{_HAN}"
+    )
+    small, parts = rf"(?:\d{{1,3}}|{spelled})", "|".join(words.PARTS)
+    return re.compile(
+        rf"(?={first})(?:(?:(?P<whole>{small})(?: ?と| and | +))?(?<![\d/.])(?<!\d,)"
+        rf"(?:(?P<over>\d{{1,3}}) ?/ ?(?P<under>\d{{1,3}})(?![\d/]|[.,]\d)|(?P<below>{small}) ?分の ?(?P<above>{small})"
+        rf"|(?P<count>{spelled}|\ban?)[ -](?P<part>{parts})(?:s\b|(?<=half)\b|(?= of\b)))"
+        rf"|(?P<some>{spelled}) (?:in|out of) (?P<all>{spelled})|(?P<half>\bhalf(?= (?:of|an?) )|半分)"
+        rf"|(?!(?<=\^)[23](?!\d))(?P<digits>{NUMERAL})|(?P<words>{spelled})"
+        r"|\b(?P<one>an?)(?= (?:hour|day|week|month|year) and a half))"
+    )
+
+
+def _read(match: re.Match[str], following: re.Match[str] | None, language: str) -> Quantity | None:
+    text, (start, end) = match.string, match.span()
+    if end - start > _LONGEST and match["digits"]:
+        return Quantity(range(start, end), match[0], frozenset())
+    try:
+        numbers = {name: _number(one, language) for name, one in match.groupdict().items() if one}
+        order = ("whole", "over", "above", "count", "some", "under", "below", "part", "all")
+        groups = (1.0, 2.0) if match["half"] else tuple(numbers[name] for name in order if name in numbers)
+        value = sum(groups[:-2]) + groups[-2] / groups[-1] if groups else numbers[match.lastgroup or ""]
+    except ValueError:
+        return None  # such as "nineteen eighty-four", which `word_values` reads
+    except ZeroDivisionError:
+        value = 0
+    is_fraction, is_spelled = len(groups) == 2, not any(map(str.isdecimal, match[0]))
+    if is_fraction and (article := re.compile(r"(?: of)? an?\b").match(text, end)):
+        end = article.end()  # half a million, a quarter of an hour
+    scale = _SCALE.match(text, end)
+    factors = _FACTORS[scale.lastindex - 1] if scale and scale.lastindex else (1,)
+    end = scale.end() if scale and 1 not in factors else end
+    prefix, suffix = _PREFIX.search(text, max(start - 3, 0), start), _SUFFIX.match(text, end)
+    marked = prefix or suffix
+    units = units_of(marked[1] if marked else "of all" if is_fraction and not scale else "")
+    if (
+        match["words"]
+        and language not in words.COUNT
+        and (text[start - 1 : start] in ("数", "何") or not (suffix or _COUNTER.match(text, end)))
+    ):
+        return None  # many words hold such a character
+    value += 0.5 * bool(suffix and suffix[2])
+    clock_end = end
+    if following and following["digits"] and _RANGE.fullmatch(text, match.end(), following.start()):
+        # In "5 to 10 million" the scale belongs to both.
+        shared = _SCALE.match(text, clock_end := following.end())
+        units = units or (
+            units_of(unit[1])
+            if (unit := _SUFFIX.match(text, clock_end))
+            and ".m" not in unit[1]
+            and unit[1] not in ("am", "pm")
+            and not prefix
+            else units
+        )
+        factors += (_LARGE_UNITS.get(following[0][-1], 1), *(_FACTORS[(shared.lastindex or 1) - 1] if shared else ()))
+    values = {round(value * factor, 6) for factor in factors}
+    if match["digits"] and 1 in factors:
+        groups = tuple(float(group) for group in _SEPARATOR.split(match[0]) if group)
+    if value <= 24.59 and (_CLOCK.match(text, match.end()) or _CLOCK.match(text, clock_end)):
+        values.add(round((value + 12) % 24, 6))
+        units = frozenset() if value % 12 < 1 else units_of("p.m.") if value > 13 - 1e-9 else units
+    if match["digits"] and _SHORT_YEAR.match(text, start):
+        values |= {1900 + value, 2000 + value}
+    where = range(start, suffix.end() if suffix and ":" not in suffix[0] else end)
+    groups = groups if len(groups) > 1 else ()
+    return Quantity(where, text[start:end], frozenset(values), units, "", groups, is_fraction, is_spelled)
+
+
+def _is_part(first: Quantity, second: Quantity, text: str) -> bool:
+    """As the minutes are of 1時間30分."""
+    if not (first.units and _BETWEEN_PARTS.fullmatch(text, first.where.stop, second.where.start)):
+        return False
+    return bool(_part_size(first, second)) and not (first.is_fraction or second.is_fraction)
+
+
+def _part_size(first: Quantity, second: Quantity) -> float:
+    """The second's unit in the first's, or 0."""
+    if first.units == units_of("割") and second.units == units_of("分"):
+        return 0.1
+    if first.units == units_of("feet") and not second.units and max(second.values, default=12) < 12:
+        return 1 / 12
+    pairs = ((large, small) for large in first.units for small in second.units if large.dimension == small.dimension)
+    return max((small.size / large.size for large, small in pairs if small.size < large.size), default=0)
+
+
+def _with_part(first: Quantity, second: Quantity, text: str) -> Quantity:
+    large, small, where = min(first.values), min(second.values), range(first.where.start, second.where.stop)
+    return first._replace(
+        where=where,
+        written=text[where.start : where.stop],
+        values=frozenset({large + small * _part_size(first, second)}),
+        groups=(*(first.groups if len(first.written) == len(first.where) else (large,)), small),
+    )
+
+
+def _bound(text: str, where: range) -> str:
+    found = _AFTER.match(text, where.stop) or _BEFORE.search(text, max(where.start - 26, 0), where.start)
+    return list(words.BOUNDS)[found.lastindex - 1] if found and found.lastindex else ""
+
+
+def _number(written: str, language: str) -> float:
+    if written in ("a", "an", "半分") or written in words.PARTS:
+        return words.PARTS.get(written, 1)
+    if written[0].isalpha() and written[0] < "ɏ":
+        return float(text2num(written, language))
+    return (
+        float(written) if written.isdecimal() else _value("0" * (written[0] == ".") + written, _decimal_mark(language))
+    )
+
+
+def _value(written: str, decimal_mark: str) -> float:
+    total = section = pending = 0.0
+    for piece in _PIECE.findall(written):
+        if piece in _SMALL_UNITS:
+            section, pending = section + (pending or 1) * _SMALL_UNITS[piece], 0
+        elif piece in _LARGE_UNITS:
+            unit = _LARGE_UNITS[piece]
+            below = total % unit + section + pending  # 万亿 multiplies what stands before it
+            total, section, pending = total - total % unit + (below or 1) * unit, 0, 0
+        elif piece[0] in _HAN_DIGITS:
+            pending = float("".join(str(_HAN_DIGITS[char]) for char in piece))
+        else:
+            pending = _decimal(piece, decimal_mark)
+    return round(total + section + pending, 6)
+
+
+def _decimal(digits: str, decimal_mark: str) -> float:
+    *whole, last = _SEPARATOR.split(digits)
+    if not whole:
+        return float(last)
+    mark = digits[-len(last) - 1].replace("٫", ".")
+    is_grouping = len(last) == 3 and (mark != decimal_mark or digits.count(mark) > 1) and int(whole[0]) > 0
+    return float("".join(whole) + ("" if is_grouping else ".") + last)
+
+
+@cache
+def _decimal_mark(language: str) -> str:
+    with suppress(UnknownLocaleError):
+        return get_decimal_symbol(language)
+    return "."

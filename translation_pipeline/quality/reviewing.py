@@ -5,6 +5,7 @@ from translation_pipeline.quality.checks import (
     cut_off,
     echo,
     empty,
+    formula,
     glossary,
     length,
     letters,
@@ -22,11 +23,12 @@ from translation_pipeline.quality.checks import (
     units,
     wrong_language,
 )
-from translation_pipeline.quality.finding import Finding
+from translation_pipeline.quality.comparison import Comparison
+from translation_pipeline.quality.finding import Finding, muted
 from translation_pipeline.quality.pair import Candidate, Pair, Side
 
 # Raise it with any change to what a check accepts: stored translations are then judged again.
-VERSION = 3
+VERSION = 4
 
 CHECKS = (
     cut_off,
@@ -42,6 +44,7 @@ CHECKS = (
     length,
     numbers,
     units,
+    formula,
     letters,
     tokens,
     names,
@@ -55,8 +58,8 @@ _FINAL = frozenset({"empty", "reasoning"})
 
 
 def review(candidate: Candidate) -> tuple[Finding, ...]:
-    """Everything that the checks hold against a reply. Nothing means that it is `ok`."""
-    return tuple(_findings(Pair(candidate)))
+    """Everything that the checks hold against a reply. Nothing but notes means that it is `ok`."""
+    return muted(_findings(Pair(candidate)), candidate.ignored)
 
 
 def review_refinement(candidate: Candidate, draft: str) -> tuple[Finding, ...]:
@@ -65,19 +68,18 @@ def review_refinement(candidate: Candidate, draft: str) -> tuple[Finding, ...]:
     findings = _findings(pair)
     found = {finding.check for finding in findings}
     if found & _FINAL:
-        return tuple(findings)
+        return muted(findings, candidate.ignored)
     before, after = Side(draft, candidate.target_lang, candidate.segment.placeholders), pair.reply
     ratio = (after.size + 1) / (before.size + 1)
     if "length" not in found and not 0.67 < ratio < 1.5 and abs(after.size - before.size) > 25:
-        findings.append(Finding("length", f"the text has {ratio:.0%} of the draft's length"))
+        findings.append(length.CHECK.doubt(f"the text has {ratio:.0%} of the draft's length"))
     if "numbers" not in found:
-        lost, _ = numbers.differences(before, after, candidate.placeholder)
+        kept, made = Comparison(before, after), Comparison(before, pair.source)
         # A number that the draft made up is rightly dropped.
-        _, made_up = numbers.differences(pair.source, before, candidate.placeholder)
-        made_up += numbers.counts_missing(before, pair.source)
-        if lost := [number for number in lost + numbers.counts_missing(before, after) if number not in made_up]:
-            findings.append(Finding("numbers", f"lost the draft's {', '.join(lost[:3])}"))
-    return tuple(findings)
+        made_up = {*made.lost, *made.lost_words}
+        if lost := numbers.written(one for one in (*kept.lost, *kept.lost_words) if one not in made_up):
+            findings.append(numbers.CHECK.doubt(f"lost the draft's {', '.join(lost[:3])}"))
+    return muted(findings, candidate.ignored)
 
 
 def _findings(pair: Pair) -> list[Finding]:

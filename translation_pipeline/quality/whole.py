@@ -1,5 +1,7 @@
 """Runs the checks on a whole translation that was not made segment by segment."""
 
+from dataclasses import replace
+
 from translation_pipeline import languages
 from translation_pipeline.corpus.fields.shape import LONGEST_UNNAMED_PROMPT
 from translation_pipeline.errors import SettingsError, TextError
@@ -7,6 +9,7 @@ from translation_pipeline.quality.finding import Finding, Severity
 from translation_pipeline.quality.pair import Candidate
 from translation_pipeline.quality.reviewing import review
 from translation_pipeline.quality.rows.language_bound import language_bound
+from translation_pipeline.quality.weighing import weighed
 from translation_pipeline.text import SegmentOptions, Unit, align, segment_text
 
 _SEGMENT_CHARS = 1200  # as in a run without a model
@@ -19,15 +22,16 @@ def review_unit(unit: Unit, options: SegmentOptions) -> tuple[Finding, ...]:
         candidate = Candidate(
             unit.source, unit.translation, options.source_lang, options.target_lang, True, options.placeholder
         )
-        found += [Finding(one.check, one.detail) for one in review(candidate)]
+        found += [replace(one, severity=min(one.severity, Severity.FLAG)) for one in review(candidate)]
     return tuple(found)
 
 
 def review_whole(source: str, translation: str, options: SegmentOptions) -> tuple[Finding, ...]:
-    """Raises TextError for a text past the limits."""
+    """Weighed as those of a row are. Raises TextError for a text past the limits."""
     alignment = align(segment_text(source, options), translation, is_loose=True)
-    in_units = (finding for unit in alignment.units for finding in review_unit(unit, options))
-    return (*in_units, *(Finding(one.check, one.detail) for one in alignment.findings))
+    units = [(unit.source.text, review_unit(unit, options)) for unit in alignment.units]
+    between = (Finding(one.check, one.detail) for one in alignment.findings)
+    return tuple(weighed([*(one for _, own in units for one in own), *between], units))
 
 
 def review_text(source: str, translation: str, source_lang: str, target_lang: str) -> list[Finding]:

@@ -44,7 +44,7 @@ def doubts(preview: Preview, columns: Sequence[str], existing: Sequence[str | No
     for note in row.notes if row.status != "ok" else ():
         if flags_of([note]) and not note.startswith(located):  # a judge's or a row's, so it may be in any text
             named = [index for index, column in enumerate(columns) if note.endswith(f" [{column}]")]
-            marks = ((at, _places(Finding.from_note(note), sides[at])) for at in named or range(len(sides)))
+            marks = ((at, _places(Finding(*note.partition(": ")[::2]), sides[at])) for at in named or range(len(sides)))
             found += [Doubt(index, note, *own) for index, own in marks if any(own)]
     doubted = {one.text for one in found}
     for index, text in enumerate(row.texts):

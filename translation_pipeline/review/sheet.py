@@ -100,7 +100,7 @@ def sheet(preview: Preview, kept: Preview, lines: Sequence[Correction], written_
         is_pending=preview.is_pending,
         is_closed=preview.is_closed or not texts,
         texts=texts,
-        reasons=[Reason(plain=explain(Finding.from_note(note)), note=note) for note in notes],
+        reasons=[Reason(plain=explain(Finding(*note.partition(": ")[::2])), note=note) for note in notes],
         doubts=[
             SheetDoubt(
                 text=one.text, reason=reason, cursor=_typed_length((texts[one.text].translation or "")[: one.cursor])

@@ -14,7 +14,17 @@ from translation_pipeline.settings.stage import StageSettings
 from translation_pipeline.settings.values import AnyCase, Language, LocalPath, Location, OneOrMore, Section
 
 warnings.filterwarnings("ignore", 'Field name "json" in "Settings"')  # it hides a method that pydantic has deprecated
-_SHAPING = {"csv", "json", "existing", "keep", "skip", "language_bound", "tool_arguments", "code_comments"}
+_SHAPING = {
+    "csv",
+    "json",
+    "existing",
+    "keep",
+    "skip",
+    "language_bound",
+    "tool_arguments",
+    "code_comments",
+    "ignore_checks",
+}
 
 
 class SensorSettings(Section):
@@ -54,6 +64,8 @@ class Settings(Section):
     """`text` parses no markup."""
     language_bound: Annotated[Literal["flag", "skip", "ignore"], AnyCase] = "flag"
     """What happens to a row whose task does not survive translation, such as a rhyme: `flag`, `skip` or `ignore`."""
+    ignore_checks: Annotated[list[str], OneOrMore] = Field(default_factory=list)
+    """Checks whose findings are only notes: they flag no row, and cost no repair."""
     tool_arguments: Annotated[Literal["keep", "translate"], AnyCase] = "keep"
     """`translate` gives a tool call's arguments that quote the chat the words of the translated chat."""
     code_comments: Annotated[Literal["keep", "translate"], AnyCase] = "keep"

@@ -7,14 +7,16 @@ from translation_pipeline.text.align.visible import Words, concealed, revealed
 from translation_pipeline.text.document import Document, segment_text
 from translation_pipeline.text.glossary import Glossary, Term
 from translation_pipeline.text.protect.hiding import quotation
+from translation_pipeline.text.protect.spans import Kind, Span
 from translation_pipeline.text.protect.substrings import MaskedSubstrings, whole
+from translation_pipeline.text.protect.unmarked import unmarked_spans
 from translation_pipeline.text.restore.assembly import Assembled, AssemblyFinding
 from translation_pipeline.text.segment.segments import ARGUMENT, Segment, SegmentOptions
 from translation_pipeline.text.segment.sentences import STOPS, ends_sentence
 from translation_pipeline.text.segment.splitting import between_spans, join, split
 
 # Raise it when segmenting or assembly changes the output.
-VERSION = 3
+VERSION = 4
 
 __all__ = [
     "ARGUMENT",
@@ -27,11 +29,13 @@ __all__ = [
     "Blocks",
     "Document",
     "Glossary",
+    "Kind",
     "Likeness",
     "MaskedSubstrings",
     "Pack",
     "Segment",
     "SegmentOptions",
+    "Span",
     "Term",
     "Unit",
     "Words",
@@ -45,5 +49,6 @@ __all__ = [
     "revealed",
     "segment_text",
     "split",
+    "unmarked_spans",
     "whole",
 ]

@@ -5,12 +5,13 @@ import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from unicodedata import normalize
 
 import regex
 
 # Scripts with no spaces between words, and Hangul, whose particles are written on to the word.
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}ー"
-_WORD = regex.compile(rf"[\w--[{_UNSPACED}]]+|\S", regex.V1)
+_WORD = regex.compile(rf"(?:(?![{_UNSPACED}])\w\p{{M}}*)+|(?=\p{{Hangul}})\X|\S[\u3099\u309a]?", regex.V1)
 _ASCII_WORD = re.compile(r"\w+|\S", re.ASCII)  # the same, faster
 _PLURALS = (("s", ""), ("es", ""), ("ies", "y"), ("ves", "f"), ("ves", "fe"), ("ices", "ex"), ("ices", "ix"))
 _NOT_PLURALS = frozenset({"its", "his", "has", "was", "does", "goes", "news"})
@@ -88,7 +89,7 @@ class Glossary:
 def _keys(text: str) -> list[str]:
     if text.isascii():
         return _ASCII_WORD.findall(text.lower())
-    return [word.casefold() for word in _WORD.findall(text.replace("’", "'"))]
+    return [normalize("NFC", word).casefold() for word in _WORD.findall(text.replace("’", "'"))]
 
 
 def _singulars(word: str) -> Iterator[str]:
@@ -107,5 +108,5 @@ def _case_fits(source: str, found: str) -> bool:
     # Lists of terms are often typed in title case, and a phrase of several words is seldom something else.
     if " " in source and (source[1:].islower() or source.istitle()):
         return True
-    letters = zip("".join(source.split()), "".join(found.split()), strict=False)
+    letters = zip(*("".join(normalize("NFC", each).split()) for each in (source, found)), strict=False)
     return not any(wanted.isupper() and seen.islower() for wanted, seen in letters)

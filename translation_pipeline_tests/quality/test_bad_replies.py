@@ -25,7 +25,7 @@ UNUSABLE = [
 DOUBTFUL = [
     ("empty", "Express z-x in y", "このはどこでは、z-xは、yである。", "en>ja"),
     ("loop", "Oranges cost less than bananas.", "それはナンターコーヒーとナンターコーヒーの種類などです。", "en>ja"),
-    ("numbers", "There were 180-54 = [1] downloads in May.", "5月には180-54は[1]トップを提供しました。", "en>ja"),
+    ("formula", "There were 180-54 = [1] downloads in May.", "5月には180-54は[1]トップを提供しました。", "en>ja"),
     ("empty", "We bought 12 apples.", "それは、それは、12です。", "en>ja"),
     (
         "loop",

@@ -1,15 +1,14 @@
 import pytest
 
-from translation_pipeline.quality import Finding, review, score_clears
+from translation_pipeline.quality import Finding, Severity, review, score_clears
 from translation_pipeline.quality.explanation import explain, places
 from translation_pipeline.quality.reviewing import CHECKS
-from translation_pipeline_tests.quality.candidates import SOURCE, candidate
+from translation_pipeline_tests.quality.candidates import candidate
 
 
-def stored(source, text, check, **options):
-    """A finding as the memory gives it back."""
-    [finding] = [one for one in review(candidate(source, text, **options)) if one.check == check]
-    return Finding.from_note(str(finding))
+def found(source, text, check):
+    [finding] = [one for one in review(candidate(source, text)) if one.check == check]
+    return finding
 
 
 def marked(finding, *texts):
@@ -31,26 +30,18 @@ def test_every_check_explains_itself():
     ],
 )
 def test_a_finding_marks_its_exact_place(check, source, text, expected):
-    assert marked(stored(source, text, check), source, text) == expected
+    assert marked(found(source, text, check), source, text) == expected
 
 
 def test_a_quoted_sentence_is_found_around_its_code():
-    finding = Finding.from_note('meaning: the translation lacks "Then run in the folder." [text]')
+    finding = Finding("meaning", 'the translation lacks "Then run in the folder." [text]')
     source = "Open it. Then run `make all` in the folder. Wait."
     assert marked(finding, source, "開きます。待ちます。") == [["Then run `make all` in the folder."], []]
 
 
-def test_a_stored_finding_tells_whether_it_is_a_doubt():
-    assert stored(SOURCE, "博物館は修理を経て", "cut_off").is_doubt
-    assert not stored(SOURCE, "博物館は修理を経て", "cut_off", finished=False).is_doubt
-    assert not stored("It has 3 rooms.", "部屋は4つある。", "numbers").is_doubt
-    assert Finding("meaning", "the translation says something else").is_doubt
-    assert not Finding("meaning", "not scored: refused").is_doubt
-
-
 def test_a_high_score_clears_only_what_vectors_can_see():
-    length = Finding("length", "the reply has 45% of the usual length")
+    length = Finding("length", "the reply has 45% of the usual length", Severity.DOUBT)
     assert score_clears(length, 0.9)
     assert not score_clears(length, 0.5)
     assert not score_clears(Finding("numbers", "lost 3"), 1.0)
-    assert not score_clears(Finding("loop", "the reply repeats itself"), 1.0)
+    assert not score_clears(Finding("loop", "the reply repeats itself", Severity.DOUBT), 1.0)

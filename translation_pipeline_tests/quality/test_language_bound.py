@@ -22,7 +22,7 @@ from translation_pipeline.quality import Severity, language_bound
 )
 def test_a_task_that_translation_breaks_is_flagged(prompt):
     finding = language_bound(prompt, "en-US", "ja")
-    assert (finding.check, finding.severity) == ("language_bound", Severity.FLAG)
+    assert (finding.check, finding.severity) == ("language_bound", Severity.DOUBT)
 
 
 @pytest.mark.parametrize(

@@ -1,3 +1,5 @@
+import unicodedata
+
 import pytest
 
 from translation_pipeline.text import Assembled, Glossary, Term, segment_text
@@ -67,3 +69,11 @@ def test_only_terms_that_occur_affect_a_segment():
 def test_the_digest_follows_the_content_and_not_the_order():
     cat, dog = Term("cat", "猫"), Term("dog", "犬")
     assert Glossary([cat, dog]).digest == Glossary([dog, cat]).digest != Glossary([cat, Term("dog", "狗")]).digest
+
+
+@pytest.mark.parametrize("forms", [("NFD", "NFC"), ("NFC", "NFD")])
+@pytest.mark.parametrize("term", ["Café Zoë", "ガイド", "한글"])
+def test_a_term_matches_in_either_form_of_unicode(term, forms):
+    listed, written = (unicodedata.normalize(form, term) for form in forms)
+    [found] = Glossary([Term(listed, "甲")]).find(f"See {written} now")
+    assert (found.start, found.end) == (4, 4 + len(written))

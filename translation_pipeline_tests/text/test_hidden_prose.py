@@ -115,5 +115,5 @@ def test_prose_that_is_marked_as_kept_is_not_reported(template):
 
 
 def test_unsent_prose_is_reported_in_other_languages():
-    assert translate("例:\n\n    港は今日ペンキを塗られた。", source_lang="ja", target_lang="en").findings
+    assert translate("例:\n\n    港は今日ペンキを塗られた", source_lang="ja", target_lang="en").findings
     assert not translate("例:\n\n    the harbour was painted today", source_lang="ja", target_lang="en").findings

@@ -18,6 +18,9 @@ CODE = [
     "rows = [[1, 2],\n        [3, 4]]",
     "  if value in seen:\n    continue\n  else:\n    pass\n",
     "p {\n  font-weight: bold;\n}",
+    '(defun square (x)\n  "Square a number."\n  (* x x))\n\n(print (square 4))',
+    "name: build\n\njobs:\n  test:\n    steps:\n      - name: Run the tests\n        run: make test",
+    "version: 3\ndebug: true",
     "SELECT name\nFROM people\nWHERE age > 20",
     "select * from people",
     "pip install requests",
@@ -46,6 +49,7 @@ def test_code_with_no_fence_is_kept_amid_translated_prose(code, line_end, format
         "SELECT ALL THAT APPLY",
         "git is a version control system",
         "cat food is cheap",
+        "(let me know (soon))",
         "docker container not starting",
         "Note: see section 3(b);",
         "reduce cost(s);",
@@ -157,3 +161,16 @@ def test_a_pattern_that_never_ends_is_refused(monkeypatch):
     monkeypatch.setattr(hiding, "PATTERN_SECONDS", 0.01)
     with pytest.raises(TextError, match="took more than"):
         texts("a" * 60 + "!", patterns=("(a|aa)+$",))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "pros: cheap and fast\ncons: very loud",
+        "apples: 5\npears: 3\nplums: 2",
+        "Good options:\n\n    Tripod: a sturdy one\n    Lens: wide and fast",
+        "Tips:\n\n    Place: Look for a dark field.\n\n    Lens: Start with a wide one.\n\nHave fun.",
+    ],
+)
+def test_labelled_lines_are_neither_yaml_nor_indented_code(text):
+    assert translate(text) == Assembled(text.upper())

@@ -42,7 +42,7 @@ def test_prose_about_the_tags_is_translated():
 @pytest.mark.parametrize(
     ("text", "flagged"),
     [
-        ("It prints:\n\n\tThe harbour was quiet that morning, and nobody came.", True),
+        ("It prints:\n\n\tthe harbour was quiet that morning", True),
         ("```py\nx = 1\n\nThe harbour was quiet that morning, and nobody came.", True),
         ("```\nThe harbour was quiet that morning, and nobody came.\n```", False),
         ("Run this:\n\n    for name in names: print(name, end=' ')  # Every one of them.", False),

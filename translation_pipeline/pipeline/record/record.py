@@ -24,6 +24,7 @@ Corrected = Mapping[TextPlace, Correction]
 Found = tuple[Standing, RecordedRow]
 
 # Notes on how a text was made, which no check can see in it.
+_IGNORED = " (cleared by ignore_checks)"  # it may count again
 _OF_THE_TEXT, _OF_THE_CHOICE = (PIECEWISE, "repeat", "mended"), ("reverted", "pair: only")
 _NOT_MENDED = "reverted: the existing"
 
@@ -152,7 +153,9 @@ class Record:
             row, history = plain._replace(texts=tuple(texts)), []
         flags = notes.flags_of(written) if values[STATUS_COLUMN] == "flagged" else set()
         findings = [
-            (column, Finding(check, detail, Severity.FLAG if check in flags else Severity.NOTE))
+            (column, Finding(check, detail.removesuffix(_IGNORED)))
+            if check in flags or (detail.endswith(_IGNORED) and check in (PIECEWISE, "repeat"))
+            else (column, Finding(check, detail, Severity.NOTE))
             for check, detail, column in history
         ]
         row = row._replace(findings=(*row.findings, *findings), written=values)

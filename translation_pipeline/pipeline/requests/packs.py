@@ -117,7 +117,7 @@ class Packer(Repair):
         candidate = self._stage.candidate(questions[index], blocks[index])
         beside = [(questions[at].segment.text, blocks[at]) for at in (index - 1, index + 1) if 0 <= at < len(blocks)]
         attempt, repeat = self.reviewed(questions[index], candidate), quality.repeated_neighbour(candidate, beside)
-        return Attempt(attempt.text, (*attempt.findings, repeat)) if repeat else attempt
+        return self.attempt(attempt.text, (*attempt.findings, repeat)) if repeat else attempt
 
     def _count(self, success: bool) -> None:
         self._successes.append(success)

@@ -1,7 +1,8 @@
 """Asks for one segment, checks the reply and climbs a short ladder of repairs."""
 
 from collections import OrderedDict
-from dataclasses import replace
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from translation_pipeline import quality, text
@@ -21,6 +22,16 @@ _MOST_RUNS_BETWEEN_SPANS = 40
 _WORDS_REMEMBERED = 10_000
 
 
+@dataclass(frozen=True, slots=True)
+class _Noted(Attempt):
+    notes: tuple[Finding, ...] = ()
+
+
+def notes_of(attempt: Attempt) -> tuple[Finding, ...]:
+    """Its findings that flag nothing, such as those of ignored checks."""
+    return attempt.notes if isinstance(attempt, _Noted) else ()
+
+
 class Repair(Worker):
     def __init__(self, stage: "TranslationStage", ask: Ask) -> None:
         self._stage = stage
@@ -34,21 +45,25 @@ class Repair(Worker):
         if words and not (attempt := self.reviewed(question, self._stage.candidate(question, words))).findings:
             return attempt
         best = await self._ask(question, urgent)
-        if not best.findings or question.draft is not None or best.has("server"):
+        if not (best.findings or notes_of(best)) or question.draft is not None or best.has("server"):
             return best
         bare = Question(replace(question.segment, shown=()), style=question.style, names=question.names)
-        for rung in (self._with_masks, self._again, self._in_halves, self._between_spans):
+        masked = await self._with_masks(bare, best)
+        best = masked if masked and not masked.findings else best.or_better(masked)
+        for rung in (self._again, self._in_halves, self._between_spans):
             if best.findings:
                 best = best.or_better(await rung(bare, best))
         return best
 
     async def _with_masks(self, question: Question, first: Attempt) -> Attempt | None:
         """What the reply has changed, though it is no word of the language, is masked."""
-        if not (first.has("tokens") or first.has("names")):
+        maskable = {"tokens", "names", "formula"}.difference(self._stage.settings.ignore_checks)
+        if not (found := [one for one in first.findings + notes_of(first) if one.check in maskable]):
             return None
-        source = question.segment.text
-        tokens = [source[one.start : one.stop] for one in quality.lost_tokens(source, first.text)]
-        masked = text.MaskedSubstrings(question.segment, [*tokens, *question.names], self._stage.placeholder)
+        lost = (words for one in found for words in one.in_source)
+        masked = text.MaskedSubstrings(question.segment, [*lost, *question.names], self._stage.placeholder)
+        if masked.segment.text == question.segment.text:
+            return None
         reply = masked.segment.text  # a line of handles alone needs no model
         if has_words(reply):
             reply = (await self._ask(replace(question, segment=masked.segment, names=()))).text
@@ -74,7 +89,7 @@ class Repair(Worker):
             if part.unusable:
                 return None
             parts.append(part)
-        findings = [Finding(PIECEWISE, "a sentence was translated in halves", Severity.FLAG)] if mid_sentence else []
+        findings = [Finding(PIECEWISE, "a sentence was translated in halves", Severity.DOUBT)] if mid_sentence else []
         return self._joined(question, text.join([part.text for part in parts], self._target_lang), parts, findings)
 
     async def _between_spans(self, question: Question, whole: Attempt) -> Attempt | None:
@@ -88,7 +103,7 @@ class Repair(Worker):
             parts.append(await self._ask(_about(question, run)))
             if parts[-1].unusable:
                 return None
-        finding = Finding(PIECEWISE, "the prose between protected spans was translated piece by piece", Severity.FLAG)
+        finding = Finding(PIECEWISE, "the prose between protected spans was translated piece by piece", Severity.DOUBT)
         joined = document.assemble([part.text for part in parts]).text
         return self._joined(question, joined, parts, [finding] if len(parts) > 1 else [])
 
@@ -125,10 +140,15 @@ class Repair(Worker):
         return self._stage.candidate(question, translation, reply.finished), reply.finish_reason == "length"
 
     def reviewed(self, question: Question, candidate: quality.Candidate) -> Attempt:
-        attempt = Attempt(candidate.text, self._stage.review(question, candidate))
+        attempt = self.attempt(candidate.text, self._stage.review(question, candidate))
         if attempt.findings and (bare := quality.unwrap(candidate)):
-            return attempt.or_better(Attempt(bare, self._stage.review(question, replace(candidate, text=bare))))
+            return attempt.or_better(self.attempt(bare, self._stage.review(question, replace(candidate, text=bare))))
         return attempt
+
+    def attempt(self, reply: str, findings: Iterable[Finding]) -> Attempt:
+        """An ignored check asks for no repair."""
+        found = quality.muted(findings, self._stage.settings.ignore_checks)
+        return _Noted(reply, *(tuple(one for one in found if bool(one.severity) is counts) for counts in (True, False)))
 
     async def _shortened(self, question: Question) -> Attempt | None:
         segment = question.segment
@@ -145,7 +165,7 @@ class Repair(Worker):
     def _joined(self, question: Question, joined: str, parts: list[Attempt], findings: list[Finding]) -> Attempt:
         found = [*(finding for part in parts for finding in part.findings), *findings]
         found += quality.review(self._stage.candidate(question, joined))
-        return Attempt(joined, tuple({finding.check: finding for finding in found}.values()))
+        return self.attempt(joined, {finding.check: finding for finding in found}.values())
 
 
 def as_shown(question: Question) -> Question:

@@ -22,6 +22,7 @@ from translation_pipeline.pipeline.requests.backlog import Backlog
 from translation_pipeline.pipeline.requests.budget import Budget, TimeIsUp
 from translation_pipeline.pipeline.requests.clock import ticks
 from translation_pipeline.pipeline.requests.feeding import Feeding
+from translation_pipeline.pipeline.requests.repair import notes_of
 from translation_pipeline.pipeline.requests.revisits import Revisit, Revisits
 from translation_pipeline.pipeline.requests.watch import PROBE, Watch
 from translation_pipeline.pipeline.requests.worker import Batch, missing_places
@@ -206,7 +207,9 @@ class StageRunner:
             question, tries = answer.question, answer.outcome.tries + 1 if answer.outcome else 1
             status = stage.status(question, attempt.findings)
             text = attempt.text if status in ("ok", "flagged") else None
-            outcome = Outcome(status, text, attempt.findings, tries, quality.VERSION, self._memory.run)
+            outcome = Outcome(
+                status, text, attempt.findings + notes_of(attempt), tries, quality.VERSION, self._memory.run
+            )
             self._memory.put(answer.key, stage.name, question.segment.text, outcome)
             self._stats.outcomes[stage.counted_as(question, outcome)] += 1
             self._stats.source_chars += len(question.segment.text)

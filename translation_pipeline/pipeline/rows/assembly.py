@@ -12,11 +12,11 @@ from translation_pipeline.pipeline.rows.checks import row_findings
 from translation_pipeline.pipeline.rows.row import Row
 from translation_pipeline.pipeline.rows.select import Candidate
 from translation_pipeline.pipeline.rows.texts import TranslatedText, translated
-from translation_pipeline.quality import Finding, Severity
+from translation_pipeline.quality import Finding, Severity, weighed
 from translation_pipeline.settings import Settings
 
 _MOST_NOTES = 20
-_STATUSES: dict[Severity, RowStatus] = {Severity.NOTE: "ok", Severity.FLAG: "flagged", Severity.FAIL: "failed"}
+_STATUSES: dict[Severity, RowStatus] = {Severity.NOTE: "ok", Severity.FAIL: "failed"}
 
 
 class Cell(NamedTuple):
@@ -32,7 +32,7 @@ class TranslatedRow(NamedTuple):
     status: RowStatus
     notes: list[str]  # each begins with its check's name; with several columns it ends with the column's
     values: dict[str, Any]  # of the stages' own columns
-    findings: Sequence[Finding] = ()  # a row that is read from the output has only its notes
+    findings: Sequence[Finding] = ()  # before they are weighed; a row that is read from the output has only its notes
 
     @classmethod
     def of_output(cls, source: SourceRow, written: WrittenRow, settings: Settings) -> "TranslatedRow":
@@ -73,14 +73,29 @@ def assemble(row: Row, settings: Settings) -> TranslatedRow:
     finals = {column: cell.final for column, cell in cells.items()}
     findings += [*row.findings, *row_findings(row, texts, finals, settings)]
     findings += [("", Finding("bad_input", row.errors[""], Severity.FAIL))] if "" in row.errors else []
-    if row.cleared_by:
-        findings = [(column, one.cleared(row.cleared_by) if one.is_doubt else one) for column, one in findings]
-    status = "skipped" if row.skipped else _STATUSES[max((one.severity for _, one in findings), default=Severity.NOTE)]
-    findings += [("", row.skipped)] if row.skipped else []
-    notes, before = _notes(findings, len(cells) > 1), row.written.get(NOTES_COLUMN, ())
-    return TranslatedRow(
-        cells, status, list(before) if set(before) == set(notes) else notes, {}, [one for _, one in findings]
-    )
+    found = [_standing(one, row, settings) for _, one in findings]
+    final = weighed(found, _segments(row, texts))
+    worst = max((one.severity for one in final), default=Severity.NOTE)
+    status = "skipped" if row.skipped else _STATUSES.get(worst, "flagged")
+    noted = [(column, one) for (column, _), one in zip(findings, final, strict=True)]
+    skipped = [row.skipped] if row.skipped else []
+    notes = _notes([*noted, *(("", one) for one in skipped)], len(cells) > 1)
+    before = row.written.get(NOTES_COLUMN, ())
+    return TranslatedRow(cells, status, list(before) if set(before) == set(notes) else notes, {}, [*found, *skipped])
+
+
+def _standing(finding: Finding, row: Row, settings: Settings) -> Finding:
+    if finding.check in settings.ignore_checks and not finding.unusable:
+        return finding.cleared("ignore_checks")
+    return finding.cleared(row.cleared_by) if row.cleared_by and finding.kind == "doubt" else finding
+
+
+def _segments(row: Row, texts: list[TranslatedText]) -> Iterator[tuple[str, Sequence[Finding]]]:
+    """A prompt that the model has answered spoils all of its row, however long the rest is."""
+    for index, text in enumerate(texts):
+        for one in text.selected:
+            is_answered = any(each.check == "answer" for each in one.findings) and row.shape.prompts(index)
+            yield one.source.text, () if is_answered and len(texts) > 1 else one.findings
 
 
 def _cell(source: SourceCell, texts: list[TranslatedText], arguments: dict[str, str], settings: Settings) -> Cell:
@@ -99,7 +114,9 @@ def _of_text(row: Row, index: int, text: TranslatedText) -> Iterator[Finding]:
     source, misfit = row.texts[index], row.source.cells[row.texts[index].source.column].misfit
     for finding in text.findings:
         yield (
-            finding.cleared("being a tool's description") if finding.is_doubt and row.shape.is_tool(index) else finding
+            finding.cleared("being a tool's description")
+            if finding.kind == "doubt" and row.shape.is_tool(index)
+            else finding
         )
     if source.lacks_existing and text.final is not None:
         yield Finding("mended", "changed" if misfit else "missing", Severity.NOTE)

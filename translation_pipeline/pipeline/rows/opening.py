@@ -71,9 +71,12 @@ def _text(
     alignment = text.align(document, existing, is_loose=True)
     units = [
         (
-            Candidate(EXISTING, unit.source, unit.translation, quality.review_unit(unit, options))._replace(
-                **({} if unit.segments else _NO_WORDS)
-            ),
+            Candidate(
+                EXISTING,
+                unit.source,
+                unit.translation,
+                quality.muted(quality.review_unit(unit, options), settings.ignore_checks),
+            )._replace(**({} if unit.segments else _NO_WORDS)),
         )
         for unit in alignment.units
     ]

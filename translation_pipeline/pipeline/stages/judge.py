@@ -111,7 +111,7 @@ class Judge(Stage):
         if self.own.only == "all" or not row.is_complete:
             return True
         flags = [finding for finding in assemble(row, self.settings).findings if finding.severity]
-        return bool(flags) and all(finding.is_doubt for finding in flags)
+        return bool(flags) and all(finding.kind == "doubt" for finding in flags)
 
     def _is_sampled(self, texts: Sequence[Text]) -> bool:
         """By the source alone, so that another model or another order of rows gets the same sample."""

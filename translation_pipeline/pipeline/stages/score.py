@@ -17,7 +17,7 @@ from translation_pipeline.pipeline.rows.select import Candidate
 from translation_pipeline.pipeline.scorers import SCORERS, Score
 from translation_pipeline.pipeline.stages.stage import Answers, Stage
 from translation_pipeline.prompts import Family, Question
-from translation_pipeline.quality import Finding
+from translation_pipeline.quality import Finding, Severity
 from translation_pipeline.settings import Settings, StageSettings, choose
 from translation_pipeline.text import Segment
 
@@ -85,14 +85,18 @@ class DraftScores(Stage):
         free = sorted(found, key=lambda at: len(found[at].source.text), reverse=row.written[STATUS_COLUMN] != "ok")
         if lowest is not None:  # the limit may have changed
             low = [] if self._passes(lowest) else low or [(_COLUMN.check, f"the score is {lowest}", "")]
-        for check, detail, column in low:
+        for _, detail, column in low:
             quote = "".join(detail.split('"')[1:2])[:30]
             places = [at for at in free if column in ("", row.texts[at[0]].source.column)] or list(found)
             place = next((at for at in places if quote in f"{found[at].source.text} {found[at].text}"), places[0])
             free = [at for at in free if at != place]
-            finding = Finding(check, detail.partition(" (cleared by")[0])
+            finding = self._finding(detail.partition(" (cleared by")[0], is_scored=lowest is not None)
             found[place] = found[place]._replace(findings=(*found[place].findings, finding))
         return row.with_candidates(found)
+
+    def _finding(self, detail: str, is_scored: bool) -> Finding:
+        own = Finding(_COLUMN.check, detail, Severity.DOUBT if is_scored else Severity.FLAG)
+        return quality.muted([own], self.settings.ignore_checks)[0]
 
     def _passes(self, score: float | None) -> bool:
         return score is not None and score >= self._min_score
@@ -115,7 +119,7 @@ class DraftScores(Stage):
             ]
         else:
             detail = score.weakness if score else f"not scored: {answer.findings[0].detail}"
-            findings = [*candidate.findings, Finding(_COLUMN.check, detail)]
+            findings = [*candidate.findings, self._finding(detail, is_scored=score is not None)]
         return candidate._replace(findings=tuple(findings), score=score.value if score else None, is_scored=True)
 
 

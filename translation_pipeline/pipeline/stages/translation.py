@@ -191,8 +191,9 @@ class TranslationStage(Stage):
 
     def candidate(self, question: Question, text: str, finished: bool = True) -> quality.Candidate:
         source, target, style = self.settings.source_lang, self.settings.target_lang, self.family.style(question)
+        ignored = tuple(self.settings.ignore_checks)
         return quality.Candidate(
-            question.segment, text, source, target, finished, self.placeholder, style, question.names
+            question.segment, text, source, target, finished, self.placeholder, style, question.names, ignored
         )
 
     def review(self, question: Question, candidate: quality.Candidate) -> tuple[quality.Finding, ...]:

@@ -6,11 +6,7 @@ from translation_pipeline.quality.finding import Check, Finding
 from translation_pipeline.quality.lexicon import cues
 from translation_pipeline.quality.pair import Pair, Side
 
-CHECK = Check(
-    "answer",
-    "The model answered or refused the text, and did not translate it.",
-    doubts="the source asks|the reply does",
-)
+CHECK = Check("answer", "The model answered or refused the text, and did not translate it.")
 _DECLINING = {
     "en": r"i (?:can(?:no|['’])t|am unable to|won['’]t) (?:help|assist|translate|provide|comply)|please provide the",
     "ja": r"(?:手伝い|答え|応え|翻訳|回答|対応|協力)(?:することは|は|が)?(?:できま?[せな]|いたしかね|しかね)"
@@ -88,9 +84,9 @@ def check(pair: Pair) -> Finding | None:
     if _refuses(pair):
         return CHECK.finding("the model refuses or speaks for itself")
     if _answers(pair):
-        return CHECK.finding("the source asks a question, and the reply does not")
+        return CHECK.doubt("the source asks a question, and the reply does not")
     if _obeys(pair):
-        return CHECK.finding("the reply does what the source asks")
+        return CHECK.doubt("the reply does what the source asks")
     return None
 
 

@@ -7,8 +7,9 @@ import regex
 
 from translation_pipeline.quality.finding import Check, Finding, Severity
 from translation_pipeline.quality.pair import Pair, Side
+from translation_pipeline.text.function_words import FUNCTION_WORDS
 
-CHECK = Check("cut_off", "The translation ends too early.", doubts="the reply stops")
+CHECK = Check("cut_off", "The translation ends too early.")
 _CLOSERS = " \"'”“’‘»«›‹」』）)]】*_\u00a0\u202f\u200f"
 _FULL_STOP = regex.compile(r"[\p{Sentence_Terminal}…;；:：។།\u037e]")
 _PAUSES = ",、，،(（「『„"
@@ -16,7 +17,7 @@ _BRACKETS = {"「": "」", "『": "』", "（": "）", "(": ")", "„": "“"}
 # A Japanese or Korean predicate, a sentence-final particle, or a symbol such as an emoji in place of a full stop.
 _FINAL_FORM = re.compile(
     r"(?:です|ます|ません|ください|である|[ぁ-ん][たる]|[なたし]い|[ろょよ]う|だ|[だたるいすうんてかよ][よねなわぞぜか]"
-    r"|けど|のか|ので|のに|じゃん|かも|っけ|笑|니다"
+    r"|けど|から|のか|ので|のに|じゃん|かも|っけ|笑|니다"
     r"|[^\w\s,、，،(（「『„・'’%$€£/-])$"
 )
 _HANGING_PARTICLE = re.compile(r"[^ぁ-ん][をがのにはやと]$|[っッ]$")
@@ -45,13 +46,14 @@ def check(pair: Pair) -> Finding | None:
         leads_on = source.prose[-1] in ":：;" or source.text[-1] != source.prose[-1]
         is_lenient = source.size < 10 or leads_on or reply.text[-1] in _CLOSERS or reply.text[-1] != reply.prose[-1]
         is_cut = pair.ratio < (0.62 if is_lenient else _least_without_stop(pair)) or (not is_lenient and _hangs(pair))
+    elif _is_unfinished(source) or source.text.rpartition(" ")[2] in FUNCTION_WORDS or source.sentences > 1:
+        # The source may stop in mid-sentence itself, as a question's stem does.
+        is_cut = source.size >= 30 and pair.ratio < (0.65 if reply.sentences < source.sentences else 0.5)
     else:
         # A heading has no stop to lose, so its length and its last word must tell.
         may_hang = pair.ratio < (0.7 if reply.text.endswith(_HEADLINE_PARTICLES) else 0.9)
-        is_cut = source.size >= 30 and (
-            pair.ratio < _least_for_heading(pair) or (may_hang and not _is_unfinished(source) and _hangs(pair))
-        )
-    return CHECK.finding("the reply stops in mid-sentence") if is_cut else None
+        is_cut = source.size >= 30 and (pair.ratio < _least_for_heading(pair) or (may_hang and _hangs(pair)))
+    return CHECK.doubt("the reply stops in mid-sentence") if is_cut else None
 
 
 def _least_without_stop(pair: Pair) -> float:
@@ -70,9 +72,11 @@ def _least_for_heading(pair: Pair) -> float:
     is_label = pair.source.size < (70 if words[:1] in (["The"], ["A"], ["An"]) else 40) and not is_headline
     if is_label and pair.reply.is_dense and not _HIRAGANA.match(pair.reply.text[-1]):
         return 0.0  # a noun phrase loses its articles and prepositions: "The yearly rate of interest" is 年利
-    if not pair.is_measured or (pair.source.size < 90 and (is_headline or _is_final(pair.reply))):
+    if _is_final(pair.reply):
+        return 0.4
+    if not pair.is_measured or (pair.source.size < 90 and is_headline):
         return 0.5
-    return min(0.65, 0.8 - 1.3 / sqrt(pair.source.size + 1))
+    return min(0.65, 0.75 - 1.5 / sqrt(pair.source.size + 1))
 
 
 def _is_final(side: Side) -> bool:

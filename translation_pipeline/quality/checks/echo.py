@@ -2,9 +2,10 @@
 
 import re
 
-from translation_pipeline.quality.finding import Check, Finding
+from translation_pipeline.quality.finding import Check, Finding, Severity
 from translation_pipeline.quality.lexicon.english import is_everyday_english
 from translation_pipeline.quality.pair import Pair, Side
+from translation_pipeline.text import ends_sentence
 from translation_pipeline.text.function_words import FUNCTION_WORDS
 
 CHECK = Check("echo", "The text was not translated.")
@@ -17,7 +18,10 @@ def check(pair: Pair) -> Finding | None:
     if source.language == reply.language:
         return None
     if is_unchanged(pair):
-        return CHECK.finding("the reply is the source") if _needs_translating(pair) else None
+        # A few words that are no sentence may be a product's name, or a heading that is kept on purpose.
+        is_label = len(source.latin_words) in (1, 2, 3) and not ends_sentence(source.prose)
+        severity = Severity.DOUBT if is_label else Severity.FLAG
+        return CHECK.finding("the reply is the source", severity) if _needs_translating(pair) else None
     if source.size >= 20 and source.prose in reply.prose and _needs_translating(pair):
         return CHECK.finding("the reply contains the source")
     return None

@@ -3,14 +3,16 @@
 from functools import cache
 from math import inf, log, sqrt
 
-from translation_pipeline.quality.finding import Check, Finding
+from translation_pipeline.quality.finding import Check, Finding, Severity
 from translation_pipeline.quality.pair import Pair
 from translation_pipeline.text import ends_sentence
 
-CHECK = Check("length", "The translation is much shorter or longer than expected.", doubts=".")
+CHECK = Check("length", "The translation is much shorter or longer than expected.")
 # How many source and reply sentences may correspond, and the cost of each as a negative log probability.
 _GROUPS = {(1, 1): 0.0, (2, 1): 2.5, (1, 2): 2.5, (3, 1): 5.0, (1, 3): 5.0, (2, 2): 5.0}
 _MOST_ALIGNED = 40
+# A terse translator is terse in every sentence. Each usual ratio of lengths has its cost.
+_PACES = {pace: (log(pace / 0.95) / 0.1) ** 2 / 2 for pace in (0.75, 0.85, 0.95, 1.05)}
 
 
 def check(pair: Pair) -> Finding | None:
@@ -22,13 +24,15 @@ def check(pair: Pair) -> Finding | None:
     chance = 1 / sqrt(pair.source.size + 1)
     if growth < 0:
         if growth < -14 and distance > 0.3 + 2.9 * chance + _terseness(pair):
-            return CHECK.finding(f"the reply has {pair.ratio:.0%} of the usual length")
+            return CHECK.doubt(f"the reply has {pair.ratio:.0%} of the usual length")
         if distance > 0.04 + chance and _added_sentences(pair) <= 0 and _lacks_sentence(pair):
-            return CHECK.finding(f"a sentence seems to be missing, at {pair.ratio:.0%} of the usual length")
+            return CHECK.doubt(f"a sentence seems to be missing, at {pair.ratio:.0%} of the usual length")
     elif distance > 0.35 + 3.2 * chance:
-        return CHECK.finding(f"the reply has {pair.ratio:.1f} times the usual length")
+        # No translation is three times as long, so the rest is the model's own.
+        severity = Severity.FLAG if pair.ratio > 3 and growth > 100 else Severity.DOUBT
+        return CHECK.finding(f"the reply has {pair.ratio:.1f} times the usual length", severity)
     elif distance > 0.25 + 2.4 * chance and _added_sentences(pair) > 0:
-        return CHECK.finding(f"a sentence seems to be added, at {pair.ratio:.1f} times the usual length")
+        return CHECK.doubt(f"a sentence seems to be added, at {pair.ratio:.1f} times the usual length")
     return None
 
 
@@ -53,20 +57,21 @@ def _lacks_sentence(pair: Pair) -> bool:
         return len(reply) < len(source) and pair.ratio < 0.85
 
     @cache
-    def cost(done: int, written: int, omit: bool) -> float:
+    def cost(done: int, written: int, omit: bool, pace: float) -> float:
         if (done, written) == (len(source), len(reply)):
             return inf if omit else 0.0
-        options = [cost(done + 1, written, False)] if omit and done < len(source) else []
+        options = [cost(done + 1, written, False, pace)] if omit and done < len(source) else []
         for (taken, given), penalty in _GROUPS.items():
             if done + taken <= len(source) and written + given <= len(reply):
-                mismatch = _mismatch(sum(source[done : done + taken]), sum(reply[written : written + given]))
-                options.append(penalty + mismatch + cost(done + taken, written + given, omit))
+                mismatch = _mismatch(sum(source[done : done + taken]), sum(reply[written : written + given]), pace)
+                options.append(penalty + mismatch + cost(done + taken, written + given, omit, pace))
         return min(options, default=inf)
 
     # More evidence is needed where more sentences could be the omitted one, or where the counts are equal.
-    margin = log(len(source)) + (2.0 if len(reply) < len(source) else 6.5)
-    return cost(0, 0, True) + margin <= cost(0, 0, False)
+    margin = log(len(source)) + (2.5 if len(reply) < len(source) else 5.0)
+    omitted, merged = (min(own + cost(0, 0, omit, pace) for pace, own in _PACES.items()) for omit in (True, False))
+    return omitted + margin <= merged
 
 
-def _mismatch(source: float, reply: float) -> float:
-    return log((reply + 1) / (source + 1) / 0.95) ** 2 / (2 * (0.12**2 + 1 / (source + 1)))
+def _mismatch(source: float, reply: float, pace: float) -> float:
+    return log((reply + 1) / (source + 1) / pace) ** 2 / (2 * (0.12**2 + 1 / (source + 1)))

@@ -6,12 +6,13 @@ from typing import NamedTuple
 from translation_pipeline.quality.finding import Check, Finding, Severity
 from translation_pipeline.quality.pair import Pair
 
-CHECK = Check("loop", "The translation repeats itself.", doubts="a phrase comes twice|the reply repeats")
+CHECK = Check("loop", "The translation repeats itself.")
 _NUMBER = re.compile(r"\d+")
-_STUTTER = re.compile(r"([^\W\d]{2,12}[のはをが]、?)\1|([ァ-ヺー]{4,12})[のはをがと]\2")
+_STUTTER = re.compile(r"(?!は{2})([^\W\d]{2,12}(?<!は)[のはをが]、?)\1|([ァ-ヺー]{4,12})[のはをがと]\2")
 _ONE_WORD_THRICE = re.compile(r"([^\W\d]{1,20})(?:\W+\1){2,5}\W*")
 _DENSE = re.compile("[\u3040-\u9fff\uac00-\ud7af]")
-_DRAWN_OUT = re.compile(r"([^\W\d])\1\1")
+_DRAWN_OUT = re.compile(r"([^\W\d]{1,2})\1\1|\b(h[aeio])\2|\bl(?:ol|mao)", re.I)  # or laughter
+_NARROW_RUN = re.compile("[ -~²³×÷]{8,}")
 _REACH = 1500  # how far ahead a repeat is looked for
 
 
@@ -25,8 +26,14 @@ class Repetition(NamedTuple):
 
 def check(pair: Pair) -> Finding | None:
     if (thrice := _ONE_WORD_THRICE.fullmatch(pair.reply.prose)) and len(pair.source.prose.split()) == 1:
-        return None if repeats_itself(pair.source.prose) else CHECK.finding(f"{thrice[1]!r} comes again and again")
-    found = _repetition(pair.reply.prose, 5 if pair.reply.is_dense else 10)
+        is_echoed = repeats_itself(pair.source.prose) or _DRAWN_OUT.search(pair.source.prose)
+        return None if is_echoed else CHECK.finding(f"{thrice[1]!r} comes again and again")
+    found = _repetition(pair.reply.prose, width := 5 if pair.reply.is_dense else 10)
+    if found.share and pair.reply.is_dense and pair.ratio < 2:  # an equation may repeat itself as much as it likes
+        source = pair.source.prose.replace(" ", "")
+        found = _repetition(
+            _NARROW_RUN.sub(lambda run: run[0] * (run[0].replace(" ", "") not in source), pair.reply.prose), width
+        )
     if found.copies < 3 and found.share < 0.25:
         return _stutter(pair)
     excess = found.share - _repetition(pair.source.prose).share
@@ -39,7 +46,7 @@ def check(pair: Pair) -> Finding | None:
         return _stutter(pair)
     is_runaway = outgrew_source or (is_exact and found.copies >= 8 and excess > 0.25)
     detail = f"a phrase comes {found.copies} times in a row" if is_exact else "the reply repeats itself"
-    return CHECK.finding(detail, Severity.FAIL if is_runaway else Severity.FLAG)
+    return CHECK.finding(detail, Severity.FAIL if is_runaway else Severity.FLAG if is_exact else Severity.DOUBT)
 
 
 def _stutter(pair: Pair) -> Finding | None:
@@ -47,7 +54,7 @@ def _stutter(pair: Pair) -> Finding | None:
     if pair.reply.script != "Jpan" or pair.source.script != "Latn" or not _STUTTER.search(pair.reply.prose):
         return None
     words = [word.lower()[:5] for word in pair.source.latin_words if len(word) > 3]
-    return CHECK.finding("a phrase comes twice in a row") if len(set(words)) == len(words) else None
+    return CHECK.doubt("a phrase comes twice in a row") if len(set(words)) == len(words) else None
 
 
 def _is_new_run(found: Repetition, pair: Pair) -> bool:
@@ -60,8 +67,10 @@ def _is_new_run(found: Repetition, pair: Pair) -> bool:
         return is_long and not is_between_spans and found.copies > 2 * _repetition(source.prose, 4).copies
     if found.copies <= len(pair.candidate.segment.placeholders) and " " in found.phrase and len(found.phrase) < 8:
         return False  # "[1]と[2]と[3]と[4]"
-    if len(found.phrase) == 1 and found.copies < 20 and _DRAWN_OUT.search(source.prose):
+    if len(found.phrase) <= 2 and found.copies < 20 and _DRAWN_OUT.search(source.prose):
         return False  # "Nooooo!"
+    if (found.phrase * (found.copies - 1)).replace(" ", "") in _NUMBER.sub("0", source.prose).replace(" ", ""):
+        return False  # copied, as a row of a table is
     letters = "".join(filter(str.isalnum, source.prose)).lower()
     in_source = _repetition(letters, 2 if source.is_dense else 4).copies
     return in_source == 1 or found.copies > 2 * in_source

@@ -21,7 +21,7 @@ def check(pair: Pair) -> Finding | None:
         return None
     for kana, latin in _BRACKETED.findall(reply):
         if kana or (latin.lower() not in source.lower() and _is_transcription(latin)):
-            return CHECK.finding(f"added the reading {(kana or latin)[:30]}")
+            return CHECK.finding(f"added the reading {(kana or latin)[:30]}", added=[kana or latin])
     return None
 
 

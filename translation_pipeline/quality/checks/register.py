@@ -29,7 +29,7 @@ def check(pair: Pair) -> Finding | None:
     narration = _QUOTED.sub("＿", _QUOTED.sub("＿", pair.reply.text))
     if "「" in narration or "」" in narration or not _ENDINGS[other].search(narration):
         return None
-    return CHECK.finding(f"a sentence is in {other}, and style asks for {wanted}")
+    return CHECK.doubt(f"a sentence is in {other}, and style asks for {wanted}")
 
 
 @cache

@@ -49,7 +49,7 @@ def check(pair: Pair) -> Finding | None:
     may_be_markup = _MARKUP_SIGN.search(reply) or _MARKER.match(reply) or "www." in reply
     if may_be_markup and (added := _added_markup(source, reply)):
         return CHECK.finding(f"added {added}")
-    return CHECK.finding("added quotes around the text") if adds_quotes(pair) else None
+    return CHECK.doubt("added quotes around the text") if adds_quotes(pair) else None
 
 
 def added_marks(pair: Pair) -> set[str]:

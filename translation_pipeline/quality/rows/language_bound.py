@@ -9,7 +9,7 @@ from translation_pipeline import languages
 from translation_pipeline.quality.finding import Check, Finding
 from translation_pipeline.quality.pair import latin_words
 
-CHECK = Check("language_bound", "The task depends on the source language.", doubts=".")
+CHECK = Check("language_bound", "The task depends on the source language.")
 
 _COUNT = (
     r"(?:\d[\d,]{0,8}\+?|a single|one|two|three|four|five|six|seven|eight|nine|ten|twelve|fifteen"
@@ -94,10 +94,10 @@ def language_bound(text: str, source_lang: str, target_lang: str) -> Finding | N
     for kind, (triggers, pattern) in () if is_programming else _PATTERNS.items():
         is_about_wording = kind != "letter case" or _WORDING.search(lowered)
         if not triggers.isdisjoint(words) and is_about_wording and pattern.search(lowered):
-            return CHECK.finding(f"the task depends on {kind}")
+            return CHECK.doubt(f"the task depends on {kind}")
     named = words & _other_languages(target_lang)
     if named and _asks_for_language(text, named):
-        return CHECK.finding("the task names the language of the answer")
+        return CHECK.doubt("the task names the language of the answer")
     return None
 
 

@@ -21,6 +21,11 @@ _NEWLINE = re.compile(NEWLINE)
 _BLOCK_START = r"""(?:[^\w\r\n"'“‘「(]|_|\d++[.)]|import |export )"""
 _FIRST_LINE_IS_MARKUP, _LATER_LINE_IS_MARKUP = re.compile(_BLOCK_START), re.compile(rf"[\r\n]{_BLOCK_START}")
 _PARAGRAPH = re.compile(r"^[ \t]*+\S.*(?:\n[ \t]*+\S.*)*", re.MULTILINE)
+_LABELLED = re.compile(  # its words may go on in the next lines
+    r"""^[ \t]*+(?:[-*][ ]|\d+\.[ ])?\**(?!\w*(?:Error|Exception)\b)[A-Z][\w ’'&/-]{1,40}(?::\**|\*\*:)[ ]
+        (?=.*[^\W\d_]{3})(?!\S*\w[./]\w).+(?:\n[ \t]*+[a-z][^:\n]*$)*""",
+    re.MULTILINE | re.VERBOSE,
+)
 # Ordinary Markdown takes a few steps a line.
 _STEPS, _STEPS_A_LINE, _TOKENS_A_CHARACTER = 100_000, 20, 4
 
@@ -41,14 +46,12 @@ def read_markdown(text: str) -> ParsedText:
 
 
 def _is_indented_prose(tokens: list[Token], index: int) -> bool:
-    """Indentation alone does not make code. A block that a colon introduces is an example, though."""
+    """Indentation alone does not make code."""
     content = tokens[index].content
-    if Sign.BLOCK in content or (
-        index > 1 and tokens[index - 2].type == "inline" and tokens[index - 2].content[-1:] == ":"
-    ):
-        return False
+    labelled = (each for each in _LABELLED.findall(content) if is_prose(each, needs_full_stop=False))
     prose = (each for each in _PARAGRAPH.findall(content) if is_prose(each, needs_full_stop=len(tokens) > 1))
-    return 2 * sum(len(each.split()) for each in prose) > len(content.split())
+    words = max(sum(len(each.split()) for each in own) for own in (labelled, prose))
+    return Sign.BLOCK not in content and 2 * words > len(content.split())
 
 
 def _outline_entry(token: Token) -> str:

@@ -31,6 +31,7 @@ _FIXED = {
     "autolink": (Role.ATOM, Kind.LINK),
     "address": (Role.ATOM, Kind.ADDRESS),
     "atom": (Role.ATOM, Kind.OTHER),
+    "unmarked": (Role.ATOM, Kind.OTHER),
     "mark": (Role.MARK, Kind.OTHER),
     "boundary": (Role.BREAK, Kind.OTHER),
 }

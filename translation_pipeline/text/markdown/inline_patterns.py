@@ -7,6 +7,7 @@ import re
 
 from translation_pipeline.text.markdown.tags import BRACES
 from translation_pipeline.text.protect.protected import ADDRESS, CALCULATION, CONTROL_TOKEN
+from translation_pipeline.text.protect.unmarked import MARKUP_LIKE
 from translation_pipeline.text.segment.passage import UNSPACED
 
 _TEMPLATE = r"\{\{(?:[^{}]++|\{[^{}]*+\})*+\}\}"
@@ -21,7 +22,7 @@ _VARIABLE = rf"""
 _FILE_PATH = r"(?<![^\s(])(?:(?:\.\.?|~)(?:/[\w.@-]++)+|(?:/[A-Za-z.@][A-Za-z0-9_.@-]*+){2,})/?"
 _LINE_MARKER = r"""
     (?:[-+*•:]|\#{1,6}|\d{1,2}[.)]|\[[ xX]\])(?=[ \t]) | \[![A-Za-z]++\][+-]?(?![(\[]) | \*\[[^\]\r\n]{1,80}\]:"""
-_PRODUCT = r"(?:(?<=[\d)])|(?<=(?<![\w*])[A-Za-z]))\*(?=[A-Za-z0-9($]|\.\d) | (?<=[A-Za-z])\*(?=\$?\.?\d)"
+_PRODUCT = r"(?:(?<=[\d)])|(?<=(?<![A-Za-z0-9_*À-ɏ])[A-Za-z]))\*(?=[A-Za-z0-9($]|\.\d) | (?<=[A-Za-z])\*(?=\$?\.?\d)"
 
 PROSE_ENVIRONMENT = r"""\{(?:document|abstract|itemize|enumerate|description|quote|quotation|verse|center|flushleft
     |flushright|figure|table|frame|proof|theorem|lemma|corollary|proposition|definition|remark|example|exercise|problem
@@ -44,6 +45,7 @@ TOKEN = re.compile(
     rf"""
     (?P<boundary>(?<![^\r\n])[ \t]*+(?:{_LINE_MARKER}) | \\(?=[\r\n]) | (?<=[ ])(?:{_ATTRIBUTE_LIST})[ ]*+(?![^\r\n])
       | {_LATEX_BOUNDARY})
+  | (?P<unmarked>{MARKUP_LIKE})
   | (?P<title>{_LATEX_TITLE}(?={BRACES})\{{) | (?P<style>{_LATEX_STYLE}(?={BRACES})\{{) | (?P<brace_end>\}})
   | (?P<wikilink>{_WIKILINK})
   | (?P<code>`+)

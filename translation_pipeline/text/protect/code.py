@@ -5,7 +5,9 @@ import re
 import warnings
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import dropwhile, groupby, pairwise
+
+import yaml
 
 from translation_pipeline.text.protect.code_lines import OPENS_SENTENCE, Line, classify, is_assignment
 from translation_pipeline.text.protect.stand_ins import Sign
@@ -17,7 +19,7 @@ _SENTENCE_LINE = re.compile(rf"\n{OPENS_SENTENCE.pattern}.*+(?<![;{{\s])")
 _HINT = re.compile(
     r"[;{][ \t]*+(?:$|\r|[}#/])|[(\[](?<=[\w?].)|=(?! ?[$<]*[\d.(])|=(?<=[-+*a-z].)|=(?<=[a-z] .)", re.MULTILINE
 )
-_START_HINT = re.compile(r"\n[ \t]*+(?:[a-z$^/.]|>>>|\#[a-z!]|<\?|[A-Z]{3}|Select|Dim|End )")
+_START_HINT = re.compile(r"\n[ \t]*+(?:[a-z$^/.]|\([a-z+*/]|- [a-z_]+:|>>>|\#[a-z!]|<\?|[A-Z]{3}|Select|Dim|End )")
 # A string or comment of several lines counts as one line.
 _LINE = re.compile(
     r'''([ \t]*+)((?:[^\r\n"'/]++|"""(?s:.){0,5000}?"""|'{3}(?s:.){0,5000}?'{3}
@@ -44,6 +46,10 @@ _CALL = rf"""[A-Za-z_][\w.]*+(?=\(\w+=["'\[{{\w-]){_ARGUMENTS}"""
 _CALLS = re.compile(rf"\[{_CALL}(?:, ?{_CALL}){{0,50}}\](?!\()|(?<![\w.\\])(?=\w{{3}}){_CALL}")
 _FLOW_HINT = re.compile(r"^[ \t]*(?:return|assert|for|while|if|with|try|def|class)\b", re.MULTILINE)
 _BLOCK_HINT = re.compile(r"^[ \t]*+(?:for|while|if|with|try)\b.*:\r?\n[ \t]", re.MULTILINE)
+_KEY = r"[a-z_][\w.-]*+:(?![^ \r\n])"
+_KEY_HINT = re.compile(rf"^[ \t]*+(?:- )?{_KEY}.*\n[ \t]*+(?:- |{_KEY})", re.MULTILINE)
+_YAML_LINE = re.compile(rf"(?:- )?{_KEY}")
+_YAML_SIGN = re.compile(r"""\w[_/]\w|[a-z][A-Z]|: (?:true|false|null|[\[{"'|>]|\w+[-.]\w\S*$)""", re.MULTILINE)
 _LONGEST_PARSED = 100_000
 _CALL_HINT = re.compile(r"\(\w+=")
 
@@ -106,6 +112,8 @@ def programs(text: str) -> Iterator[range]:
     lines = list(_lines(text))
     if has_block:
         _mark_parsed_paragraphs(text, lines)
+    for line in _yaml(text, lines) if _KEY_HINT.search(text) else ():
+        line.kind = Line.CODE
     if lines and all(line.kind is Line.FRAGMENT and is_assignment(line.text) for line in lines):
         yield range(lines[0].start, lines[-1].stop)
         return
@@ -144,6 +152,24 @@ def _mark_parsed_paragraphs(text: str, lines: list[_SourceLine]) -> None:
         if _BLOCK_HINT.search(paragraph) and _parses(paragraph):
             for line in lines[first:stop]:
                 line.kind = Line.CODE
+
+
+def _yaml(text: str, lines: list[_SourceLine]) -> Iterator[_SourceLine]:
+    """The lines of each mapping. Notes such as `pros: cheap and fast` parse too, but are flat and have no names."""
+    for _, run in groupby(lines, lambda line: bool(line.indent or _YAML_LINE.match(line.text) or line.text[0] == "-")):
+        own = list(dropwhile(lambda line: not re.match(_KEY, line.text), run))
+        block = text[text.rfind("\n", 0, own[0].start) + 1 : own[-1].stop] if len(own) > 1 else ""
+        if not _KEY_HINT.search(block) or len(block) > _LONGEST_PARSED // 10 or LITERAL in block or own[0].indent > 3:
+            continue
+        try:
+            starts = sum(isinstance(one, yaml.MappingStartEvent) for one in yaml.parse(block, yaml.SafeLoader))
+        except (yaml.YAMLError, ValueError):
+            continue
+        wordy = sum(line.text.lstrip("- ").count(" ") > 2 and '"' not in line.text for line in own)
+        keys = {line.text.partition(":")[0] for line in own if line.text.count(" ") == 1}
+        is_terse = len(keys) == len(own) > 2 and not all(line.text[-1].isdigit() for line in own)
+        if 2 * wordy <= len(own) and (starts > 1 or is_terse or _YAML_SIGN.search(block)):
+            yield from own
 
 
 def _has_block(statement: ast.stmt) -> bool:

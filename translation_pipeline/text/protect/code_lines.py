@@ -74,6 +74,14 @@ _SHELL = re.compile(
       | [a-z][\w.-]*+(?:[ ][\w./~*"-]++){0,2}?[ ]--?[A-Za-z][\w-]*+(?![^ =]) | export[ ][A-Z_]+= | \./\w""",
     re.VERBOSE,
 )
+_LISP = re.compile(
+    r"""\((?:def(?:ine|un|n|var|param\w+|macro|struct|class)?|set[qf!]|let\*?|lambda)[ ]
+        (?:[(\[]|[\w*?!-]++(?:[ ]?[(\['"\d]|$))
+      | \((?:[a-z][\w?!>/.-]*+[?!]?|[-+*/<>=]=?)(?:[ ][\w#':.?*-]++)?[ ](?:'?[(\[]|"").*\)$
+      | \([+*/][ ][\w.]++(?:[ ][\w.]++)++\)$""",
+    re.VERBOSE,
+)
+_INFIX = re.compile(r"[\w)] ?[+*/=^] [\w(]|[\w)] - [\w(]|,[ ]|^\((?:see|or|and|also|like|from|in|as|aka|cf)\b")
 _ASSIGNMENT = re.compile(r"""[a-z_$@"][\w.$\[\]", ]*?(?:[-+*/%|&:]?=|<-)(?!=)""")
 _MATH_FUNCTION = re.compile(r"(?<![\w.])(?:sqrt|(?:arc)?(?:sin|cos|tan)|log\d*|ln|exp|gcd|lcm)\(")
 _ODD_NUMBER = re.compile(r"\b\d[\d.]*+[A-Za-z]")  # the parser prints a warning for `1if`
@@ -89,7 +97,7 @@ def classify(line: str) -> Line:
         return Line.CODE if _STATEMENT.match(line) or (line[0] == "#" and line[-1] == "{") else Line.COMMENT
     bare = _TRAILING_COMMENT.sub("", bare).rstrip()
     if not _MARKDOWN.match(bare) and bare[-1] not in ".?。":
-        if _is_sql(bare) or (_SHELL.match(bare) and not _ENGLISH.search(bare) and bare[-1] != ":"):
+        if _is_lisp(bare) or _is_sql(bare) or (_SHELL.match(bare) and not _ENGLISH.search(bare) and bare[-1] != ":"):
             return Line.CODE
         if not _has_phrase(bare) and (kind := _statement(bare)):
             return kind
@@ -102,6 +110,11 @@ def classify(line: str) -> Line:
 
 def is_assignment(line: str) -> bool:
     return bool(_ASSIGNMENT.match(line)) and line.islower() and _python(line) is not None
+
+
+def _is_lisp(bare: str) -> bool:
+    """A remark in brackets has no brackets within it, and a formula has its operators between its terms."""
+    return bool(_LISP.match(bare)) and not (_ENGLISH.search(bare) or _INFIX.search(bare))
 
 
 def _is_sql(bare: str) -> bool:

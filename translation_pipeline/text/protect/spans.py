@@ -27,6 +27,7 @@ class Kind(Enum):
     TAG = "tags"
     ALT = "alt text"
     ADDRESS = "addresses"
+    NAME = "names"
     TERM = "terms"
     LINE_END = "line ends"
     COMMAND = "LaTeX commands"

@@ -1,0 +1,86 @@
+"""An equation with no delimiters that was changed. One that was only put into words is a doubt."""
+
+import re
+from collections import Counter
+
+from translation_pipeline.quality.finding import Check, Finding, Severity
+from translation_pipeline.quality.pair import Pair, Side
+from translation_pipeline.quality.quantities import NARROW, NUMERAL, quantities
+from translation_pipeline.text import Kind
+
+CHECK = Check("formula", "An equation differs from the source's.")
+_SPELLINGS = NARROW | str.maketrans(
+    {"×": "*", "·": "*", "÷": "/", "−": "-", "–": "-", "≤": "<=", "≦": "<=", "≥": ">=", "≧": ">=", "≠": "!=", "、": ","}
+    | {"²": "^2", "³": "^3", "≒": "≈", "π": "pi"}
+)
+_TIMES = re.compile(r"(?<=[\d)])(?:[^ -~]{0,6}| )[xX](?=[ ][\d($]|\d)")
+_TOKEN = re.compile(rf"(?P<number>{NUMERAL})|[A-Za-zα-ω]|[-+*/^=<>≈±!()|√]")
+# A hyphen or a slash between words is none.
+_OPERATOR = re.compile(r"[<>!]=|[+*=<>]|(?<=[\d)] )[-/](?= )|(?<=[^ -~]) ?[-/](?= ?[\d(])|(?<=\d)-(?=\d[\d.]* ?=)")
+_WORDS = r"(?:\$|[A-Za-z%]+ ?| )"
+_OPERATOR_BEFORE, _OPERATOR_AFTER = (
+    re.compile(rf"[-+*/x=]{_WORDS}{{0,4}}$"),
+    re.compile(rf"{_WORDS}{{1,4}}?(?:[-+*/=]|x |\w+illion)"),
+)
+_BOUND = re.compile(r"[A-Za-z] ?[<>≤≥]=? ?-?[\d.,]+")
+
+
+def check(pair: Pair) -> Finding | None:
+    source, reply = pair.source, pair.reply
+    if "=" not in source.prose and not any(kind is Kind.MATH for _, kind in source.parts):
+        return None
+    lost, added = _unmatched(source, reply), _unmatched(reply, source)
+    before, after = (Counter(_OPERATOR.findall(_plain(side.prose))) for side in (source, reply))
+    gone = [sign for sign in before - after if _plain(reply.prose).count(sign) < _plain(source.prose).count(sign)]
+    new = [sign for sign in after - before if _plain(reply.prose).count(sign) > _plain(source.prose).count(sign)]
+    if lost and added:
+        return CHECK.finding(f'"{lost[0][:50]}" became "{added[0][:50]}"', lost=lost, added=added)
+    if gone and new:
+        return CHECK.finding(f"{gone[0]} became {new[0]}", lost=lost)
+    # `numbers` compares a bound that is put into words.
+    is_bounded, tokens = any(one.bound for one in reply.quantities), _tokens(reply.prose, reply)
+    if lost := [
+        one for one in lost if _essence(one, source) not in tokens and not (is_bounded and _BOUND.fullmatch(one))
+    ]:
+        return CHECK.finding(f'lost "{lost[0][:50]}"', Severity.DOUBT, lost)
+    if after["="] < before["="]:
+        return CHECK.doubt(f"the source has {before['=']} equals signs and the reply {after['=']}")
+    return None
+
+
+def _unmatched(side: Side, other: Side) -> list[str]:
+    """Its equations that the other text has less often. Counters and units may stand within them there."""
+    equations = [one for one in side.spans if one.kind is Kind.MATH]
+    if not (odd := Counter(side.parts) - Counter(other.parts)):
+        return []
+    ours, theirs = _tokens(side.prose, side), _tokens(other.prose, other)
+    found = []
+    for span in (one for one in equations if (side.masked[one.start : one.end], Kind.MATH) in odd):
+        text = side.masked[span.start : span.end]
+        # In "5 cats * 4 = 20 legs" it is only a piece, and the words around it may rightly move.
+        is_piece = not re.search("[A-Za-z]", _plain(text)) and (
+            _OPERATOR_BEFORE.search(side.masked, max(span.start - 30, 0), span.start)
+            or _OPERATOR_AFTER.match(side.masked, span.end)
+        )
+        if not is_piece and theirs.count(essence := _essence(text, side)) < max(ours.count(essence), 1):
+            found.append(text)
+    return found
+
+
+def _plain(text: str) -> str:
+    return _TIMES.sub("*", text.translate(_SPELLINGS)).replace("**", "^")
+
+
+def _essence(equation: str, side: Side) -> str:
+    return _tokens(equation.lstrip("(").rstrip(")!"), side)
+
+
+def _tokens(text: str, side: Side) -> str:
+    """Each between its own spaces, with a number as its value."""
+    return "".join(f" {_value(one[0], side) if one['number'] else one[0]} " for one in _TOKEN.finditer(_plain(text)))
+
+
+def _value(number: str, side: Side) -> str:
+    if number.isdecimal():
+        return number
+    return next((f"{value:.15g}" for one in quantities(number, side.language) for value in one.values), number)

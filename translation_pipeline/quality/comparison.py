@@ -1,0 +1,205 @@
+"""Pairs the quantities of two texts, and says which are left over."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable
+from functools import lru_cache
+from itertools import islice
+
+from translation_pipeline.quality.lexicon import number_words as words
+from translation_pipeline.quality.pair import Pair, Side, placeholder_pattern
+from translation_pipeline.quality.quantities import Quantity, word_values
+
+# A text that has an answer, which a rounded value or another unit would change.
+_PROBLEM = re.compile(
+    r"=|\?\W*$|\b(?:how|what|which)\b[^.?]{0,300}\?|(?:^|[.,:] )"
+    r"(?:find|calculate|compute|solve|determine|convert|express|evaluate|simplify|reduce)\b|求め"
+)
+_COUNTER = re.compile(f" ?(?:{words.COUNTER}|[^一-鿿]|$)")
+_SCALE_STEPS = [10.0**power for power in range(-12, 13) if abs(power) >= 3]
+_MOST_TRIED = 50  # partners for one quantity
+
+
+class Comparison:
+    def __init__(self, before: Side, after: Side) -> None:
+        self._before, self._after = before, after
+        self.lost, self.added = list(before.quantities), list(after.quantities)
+        self.pairs: list[tuple[Quantity, Quantity]] = []
+        self._pair_off(lambda one: [(one.values or one.written, one.units, one.bound, one.is_fraction and one.groups)])
+        self.is_problem = bool(before.quantities and _PROBLEM.search(before.folded))
+        self._pair_off(lambda one: one.measures, _keeps_fraction)
+        self._pair_off(lambda one: (*one.values, _shape(one)), _is_same)
+        self._pair_off(_inclusive, lambda old, new: old.bound != new.bound)
+        if not self.is_problem:
+            self._pair_off(lambda one: {unit.dimension for unit in one.units}, _is_converted)
+        paired = len(self.pairs)
+        self._pair_off(lambda one: one.values if one.units else (), _keeps_fraction)
+        self.pairs, self.other_units = self.pairs[:paired], self.pairs[paired:]
+        self.lost_words: list[Quantity] = []  # a small count in words may rightly become "both", or nothing
+        if self.lost or self.added:
+            self._excuse()
+
+    def _pair_off(
+        self, keys: Callable[[Quantity], Iterable[Hashable]], fits: Callable[[Quantity, Quantity], bool] | None = None
+    ) -> None:
+        if not (self.lost and self.added):
+            return
+        waiting: defaultdict[Hashable, dict[Quantity, None]] = defaultdict(dict)
+        for new in self.added:
+            for key in keys(new):
+                waiting[key][new] = None
+        for old in sorted(self.lost, key=lambda one: one.is_spelled):
+            partners = (new for key in keys(old) for new in islice(waiting[key], _MOST_TRIED))
+            if partner := next((new for new in partners if not fits or fits(old, new)), None):
+                self.pairs.append((old, partner))
+                for key in keys(partner):
+                    waiting[key].pop(partner, None)
+        olds, news = ({pair[side] for pair in self.pairs} for side in (0, 1))
+        self.lost, self.added = (
+            [one for one in self.lost if one not in olds],
+            [one for one in self.added if one not in news],
+        )
+
+    def _excuse(self) -> None:
+        before, after = self._before, self._after
+        lost, added = _unexplained(self.lost, self.added, after), _unexplained(self.added, self.lost, before)
+        if not self.is_problem:  # 6インチ（約15cm）
+            kept = [old for old, _ in self.pairs[:_MOST_TRIED] if old.units]
+            lost, added = (
+                [one for one in own if not any(_is_converted(old, one) or _is_converted(one, old) for old in kept)]
+                for own in (lost, added)
+            )
+        if not {before.language, after.language} <= words.SPELLING_IS_KNOWN:
+            lost, added = _beyond_scale(lost, after), _beyond_scale(added, before)
+            if not (lost and added):
+                lost, added = _never_spelled(lost, after), _never_spelled(added, before)
+        # A number may be said once more or once less. One in the place of another is a change: 3, 5, 3 to 3, 5, 5.
+        fewer, more = _repeated(self.lost, after), _repeated(self.added, before)
+        if (lost or fewer) and (added or more) and len(before.quantities) == len(after.quantities):
+            lost, added = lost or fewer, added or more
+        self.lost_words = [one for one in lost if one.is_spelled and not _is_among(one, 1)]
+        self.lost = [one for one in lost if not one.is_spelled or 12 < min(one.values) < 100]
+        self.added = [one for one in added if not one.is_spelled or (self.lost_words and not _is_among(one, 1))]
+        if not self.lost:
+            # Japanese writes 1 for "a" and "per", and 2 for "they" and "between", where English counts nothing.
+            implied = (1,) if any(one.is_spelled and min(one.values) > 1 for one in before.quantities) else (1, 2)
+            self.added = [one for one in self.added if not (_is_among(one, *implied) or _spells_word(one, after))]
+        if not self.added and before.is_dense:
+            self.lost = [one for one in self.lost if not (_is_among(one, 1, 2) or _spells_word(one, before))]
+
+
+@lru_cache(1)
+def compared(pair: Pair) -> Comparison:
+    """Once for the checks that read it. A placeholder that the model respelled or made up is no number."""
+    pattern, sides = placeholder_pattern(pair.candidate.placeholder), (pair.source, pair.reply)
+    return Comparison(
+        *(Side(pattern.sub(" ", one.prose), one.code) if pattern.search(one.prose) else one for one in sides)
+    )
+
+
+def _is_among(one: Quantity, *values: float) -> bool:
+    return not (one.is_fraction or one.values.isdisjoint(values))
+
+
+def _spells_word(one: Quantity, side: Side) -> bool:
+    """As in 3次式 for "cubic". What follows it is no unit and no counter."""
+    is_small = _is_among(one, *range(2, 10)) and not one.units and not _COUNTER.match(side.folded, one.where.stop)
+    return is_small or side.folded.startswith(("進", "面体", "角形"), one.where.stop)
+
+
+def _shape(one: Quantity) -> str:
+    """The same for 1,500 and 1.500, and for digits of any script."""
+    return "".join(str(int(char)) if char.isdecimal() else char for char in one.written.replace(",", "."))
+
+
+def _keeps_fraction(old: Quantity, new: Quantity) -> bool:
+    """A fraction in digits may be a task: to reduce it, or to make it a percentage."""
+    is_bare = old.is_fraction and not old.is_spelled and any(unit.dimension == "share" for unit in old.units)
+    return not is_bare or old.groups == new.groups
+
+
+def _is_same(old: Quantity, new: Quantity) -> bool:
+    shared = {unit.dimension for unit in old.units} & {unit.dimension for unit in new.units}
+    return _keeps_fraction(old, new) and (not shared or not old.units.isdisjoint(new.units))
+
+
+def _inclusive(one: Quantity) -> list[Hashable]:
+    """More than 2 is 3 or more."""
+    step = {">": 1, "<": -1}.get(one.bound, 0)
+    return [
+        (one.bound in ">≥", value + step) for value in one.values if one.bound and value.is_integer() and not one.units
+    ]
+
+
+def _is_converted(old: Quantity, new: Quantity) -> bool:
+    """Whether the second is the first in another unit, rounded to the digits that it shows."""
+    for value in new.values if old.values.isdisjoint(new.values) and _keeps_fraction(old, new) else ():
+        whole, _, decimals = f"{value:f}".rstrip("0").partition(".")
+        step = 10.0 ** (-len(decimals) or len(whole) - len(whole.rstrip("0")))
+        slack = min(max(step / 2, 0.03 * value), 0.1 * value + 0.5 * (step == 1 and value > 3))
+        for theirs in (unit for unit in new.units if unit.size):
+            ours = (unit for unit in old.units if unit.dimension == theirs.dimension and unit.size and unit != theirs)
+            measures = (unit.measure(own) for unit in ours for own in old.values)
+            if any(abs(measure - theirs.measure(value)) <= slack * theirs.size for measure in measures):
+                return True
+    return False
+
+
+def _unexplained(own: list[Quantity], others: list[Quantity], other: Side) -> list[Quantity]:
+    """Those that the other text has in no form. A date or a time may be in one piece here and in several there."""
+    values = {value for one in other.quantities if not one.is_fraction for value in one.values}
+    own = [one for one in own if one.written != "00" and not (values & one.values and not one.is_fraction)]
+    if not own:
+        return []
+    values |= _implied(other)
+    pieces = {group for one in others for group in one.groups}
+    fractions = {one.groups for one in other.quantities if one.is_fraction}
+
+    def is_there(one: Quantity) -> bool:
+        if not one.groups or (one.is_fraction and one.groups in fractions):
+            return one.is_fraction or bool(one.values & (values | pieces))
+        first, *rest = one.groups
+        if one.is_fraction and any(each.is_fraction for each in others):
+            return False
+        if one.written[-3:-2] == "." and len(rest) == 1 and first <= 24 and (first + 12) % 24 in values:
+            return rest[0] == 0 or rest[0] in values  # 19.30 is 7:30 pm
+        groups = rest if one.is_fraction and first == 1 else one.groups  # a fifth
+        in_words = one.values & values and (not one.is_fraction or max(one.values) in (0.5, 0.25))
+        return bool(in_words) or (values | pieces if len(rest) > 1 else values).issuperset(groups)
+
+    return [one for one in own if not is_there(one)]
+
+
+def _implied(side: Side) -> set[float]:
+    """The values that its words may stand for. It errs towards too many."""
+    months = words.calendar_names(side.language, "months").items()
+    small = set(side.latin_words) - {"may", "march", "mar"}
+    values = word_values(side.folded, side.language) | {words.ROMAN.get(word, 1) for word in small} - {1}
+    values |= {number for name, number in months if name in side.prose or name.lower() in small}
+    return values.union(*(implied for pattern, implied in words.IMPLIED if pattern.search(side.folded)))
+
+
+def _repeated(own: list[Quantity], other: Side) -> list[Quantity]:
+    values = {one.values for one in other.quantities if not one.is_spelled}
+    found = [one for one in own if one.values in values and not one.is_spelled and not _is_among(one, 1)]
+    implied = _implied(other) if found else set()
+    return [one for one in found if implied.isdisjoint(one.values)]
+
+
+def _beyond_scale(own: list[Quantity], other: Side) -> list[Quantity]:
+    """Where the word for "million" is unknown, a large number is compared by its leading digits."""
+    values = {value for one in other.quantities for value in one.values}
+    scaled = ((one, (round(value * step, 6) for value in one.values for step in _SCALE_STEPS)) for one in own)
+    return [one for one, steps in scaled if values.isdisjoint(steps)]
+
+
+def _never_spelled(own: list[Quantity], other: Side) -> list[Quantity]:
+    """Without those that a language whose number words are unknown may have spelled out."""
+    if other.language in words.SPELLING_IS_KNOWN:
+        return own
+    digits = [one for one in own if not one.is_spelled]
+    return [
+        one
+        for one in digits
+        if not any(v.is_integer() and (v <= 31 or len(f"{v:.0f}".rstrip("0")) == 1) for v in one.values)
+    ]

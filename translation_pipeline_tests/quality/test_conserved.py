@@ -1,0 +1,83 @@
+"""Quantities, equations and code with no delimiters: a right translation, and a wrong one with its finding's kind."""
+
+import pytest
+
+from translation_pipeline import check
+
+ERRORS = [
+    ("The river is 1,500 km long.", "川の長さは150万メートルです。", "川の長さは15万メートルです。"),
+    ("He is 6 feet 2 inches tall.", "彼の身長は188センチです。", "彼の身長は168センチです。"),
+    ("Bake it at 350°F until brown.", "焼き色がつくまで180℃で焼きます。", "焼き色がつくまで250℃で焼きます。"),
+    ("Expect 2 to 4 inches of rain.", "5〜10センチの雨が予想されます。", "2〜4センチの雨が予想されます。"),
+    ("Find the cost of 5 gallons of oil.", "油5ガロンの値段を求めなさい。", "油19リットルの値段を求めなさい。"),
+    ("The bus leaves at 7 a.m. today.", "バスは今日、朝7時に出発します。", "バスは今日、午後7時に出発します。"),
+    ("We meet at 7:30 pm on the roof.", "19時30分に屋上で会います。", "午前7時30分に屋上で会います。"),
+    ("The shop opens at 9am daily.", "店は毎日午前9時に開きます。", "店は毎日21時に開きます。"),
+    ("Children under 12 enter for free.", "12歳未満の子どもは入場無料です。", "12歳以上の子どもは入場無料です。"),
+    ("Use at least 8 characters.", "8文字以上を使ってください。", "8文字以下を使ってください。"),
+    ("It weighs no more than 5 kg.", "重さは5キロ以下です。", "重さは5キロを超えます。"),
+    ("You must be 18 or older to join.", "18歳未満の方は参加できません。", "参加は18歳以下でなければなりません。"),
+    ("How many rolls are less than 4?", "4未満の出目はいくつありますか？", "4以下の出目はいくつありますか？"),
+    ("The report is due on Tuesday.", "報告書の締め切りは火曜です。", "報告書の締め切りは木曜日です。"),
+    ("The report is due in March.", "報告書の締め切りは3月です。", "報告書の締め切りは4月です。"),
+    ("It ran from 2019 to 2020.", "2019年から2020年まで続きました。", "2020年から2020年まで続きました。"),
+    ("A two-thirds majority is needed.", "3分の2の多数が必要です。", "3分の3の多数が必要です。"),
+    ("So (x - 1) is a factor here.", "したがって（x−1）が因数です。", "したがって(x + 1)が因数です。"),
+    ("We know that a > b holds.", "a＞bが成り立つと分かります。", "a < bが成り立つと分かります。"),
+    ("We need n > 0 for this to work.", "これにはnが0より大きい必要があります。", "これにはnが0未満の必要があります。"),
+    ("Then y = x^2 follows from it.", "そこからy＝x²が導かれます。", "そこからy = z^2が導かれます。"),
+    ("She has 10 - 3 = 7 eggs left.", "卵は10個－3個＝7個残っています。", "卵は3 - 10 = 7個残っています。"),
+    ("It costs $2 x 30,000 = $60,000.", "費用は2ドル×3万＝6万ドルです。", "費用は2ドル÷3万＝6万ドルです。"),
+    ("So 5 cats * 4 = 20 legs in all.", "全部で4×猫5匹＝脚20本です。", "全部で猫5匹＋4＝脚20本です。"),
+    ("Set node->next to null.", "node->nextをnullにします。", "ノード->次をnullにします。"),
+    ("Look in src/main/java first.", "まずsrc/main/javaを見ます。", "まずソース/メイン/ジャバを見ます。"),
+    ("Define the __init__ method.", "__init__メソッドを定義します。", "__初期化__メソッドを定義します。"),
+    ("It takes *args and **kwargs.", "*argsと**kwargsを取ります。", "*引数と**キーワード引数を取ります。"),
+    ("Read items[0] at the start.", "最初にitems[0]を読みます。", "最初に項目[0]を読みます。"),
+    ("It returns a List<String>.", "List<String>を返します。", "リスト<String>を返します。"),
+    ("Welcome back, {first name}!", "おかえりなさい、{first name}さん！", "おかえりなさい、{名前}さん！"),
+    (
+        r"Open C:\Program Files\App now.",
+        r"今すぐC:\Program Files\Appを開きます。",
+        r"今すぐC:\Program ファイル\Appを開きます。",
+    ),
+    (r"The pattern ^[a-z]+\d$ matches.", r"パターン^[a-z]+\d$が一致します。", r"パターン^[あ-ん]+\d$が一致します。"),
+    ("Write #include at the top.", "先頭に#includeと書きます。", "先頭に#インクルードと書きます。"),
+]
+DOUBTS = [
+    ("A polygon has more than 2 sides.", "多角形には3つ以上の辺があります。", "多角形には2つ以上の辺があります。"),
+    ("The value is less than 10 now.", "値は現在10未満です。", "値は現在10以下です。"),
+    ("More than 300 people came.", "300人以上が来ました。", "大勢の人が来ました。"),
+    ("Now factor the cubic.", "次に3次式を因数分解します。", "次に3個の式を因数分解します。"),
+    ("Draw an icosahedron next.", "次に正20面体を描きます。", "次に図形を20個描きます。"),
+    ("Dig it 6 inches deep.", "深さ6インチ（約15cm）まで掘ります。", "深さ6インチ（約45cm）まで掘ります。"),
+    ("My roses are out #gardening", "バラが咲きました #ガーデニング", "うちのバラが咲きました"),
+    ("Thank you, @ann!", "ありがとう、@Annさん！", "ありがとう、アンさん！"),
+]
+
+
+@pytest.mark.parametrize(
+    ("source", "right", "wrong", "kind"), [*((*one, "error") for one in ERRORS), *((*one, "doubt") for one in DOUBTS)]
+)
+def test_the_right_translation_passes_and_the_wrong_one_has_its_kind(source, right, wrong, kind):
+    assert check(source, right) == []
+    assert max(check(source, wrong), key=lambda one: one.severity).kind == kind
+
+
+@pytest.mark.parametrize(
+    ("source", "translation"),
+    [
+        ("Hahahahahahahahahaha, that is so funny!", "あはははははははははははははは、それ面白すぎる！"),
+        ("Hehehe, I knew it.", "ふふふふふふふふふふ、やっぱりね。"),
+        ("That gives 9! / (5! * 2! * 1! * 1!) ways.", "これで9! / (5! * 2! * 1! * 1!)通りになります。"),
+        ("The sum is 1 + 1 + 1 + 1 + 1 + 1 here.", "ここでの和は1 + 1 + 1 + 1 + 1 + 1です。"),
+        (
+            "A tank holds 50 litres of brine. The amount of water that is left in it would be",
+            "タンクには塩水が50リットル入っています。そこに残る水の量は",
+        ),
+        ("The one of the following that is the capital of France is", "次のうちフランスの首都であるものは"),
+        ("He or she walks 3-4 km at 2 m/s and/or rests.", "その人は秒速2メートルで3〜4キロ歩くか、休みます。"),
+    ],
+)
+def test_what_the_source_does_too_is_no_finding(source, translation):
+    assert check(source, translation) == []
