@@ -51,7 +51,7 @@ def init(
     files[DEFAULT_CONFIG.name], found, notes = settings_text(
         profile, data, encoding, model, url, trusts_code, source_lang, target_lang
     )
-    if data is not None or model or url or not is_new:
+    if data is not None or model or url:
         del files["corpus/sample.jsonl"]
     for lines in found:
         out.print(lines)

@@ -14,8 +14,6 @@ tool_arguments: translate    # a tool call that quotes the chat gets the chat's 
 draft:
   model: ./weights/translategemma-4b-it          # your folder; Gemma's terms reach models trained on its output
   prompt: translategemma
-  pack: row                  # a row's texts share a request
-  inline: visible            # the model sees short math and code
   server:
     engine: vllm
     launcher: podman
@@ -40,8 +38,6 @@ refine:
   model: ./weights/translategemma-27b-it         # your folder
   prompt: translategemma     # it cannot edit a draft, so it translates afresh
   only: doubted
-  pack: row                  # a row's texts share a request
-  inline: visible            # the model sees short math and code
   server:
     engine: vllm
     launcher: podman

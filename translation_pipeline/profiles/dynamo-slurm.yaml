@@ -13,8 +13,6 @@ tool_arguments: translate    # a tool call that quotes the chat gets the chat's 
 draft:
   model: ./weights/translategemma-4b-it          # your folder
   prompt: translategemma
-  pack: row                  # a row's texts share a request
-  inline: visible            # the model sees short math and code
   server:
     engine: dynamo
     launcher: slurm

@@ -15,8 +15,6 @@ tool_arguments: translate    # a tool call that quotes the chat gets the chat's 
 draft:
   model: ./weights/llm-jp-4-32b-a3b-base-NVFP4   # your folder; it is mounted read-only below /hf/hub
   prompt: few-shot           # a base model continues examples; use `chat` if your checkpoint has a chat template
-  pack: row                  # a row's texts share a request
-  inline: visible            # the model sees short math and code
   server:
     engine: vllm
     launcher: podman

@@ -13,8 +13,6 @@ tool_arguments: translate    # a tool call that quotes the chat gets the chat's 
 draft:
   model: ./weights/llm-jp-4-32b-a3b-thinking     # your folder
   prompt: llm-jp-thinking
-  pack: row                  # a row's texts share a request
-  inline: visible            # the model sees short math and code
   reasoning_effort: low      # or medium, high
   sampling: {temperature: 0.7, top_p: 0.9}       # the publisher's values
   style: です・ます調

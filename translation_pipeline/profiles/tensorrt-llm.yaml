@@ -13,8 +13,6 @@ tool_arguments: translate    # a tool call that quotes the chat gets the chat's 
 draft:
   model: ./weights/your-instruct-model           # your folder, of a kind that TensorRT-LLM supports
   prompt: chat
-  pack: row                  # a row's texts share a request
-  inline: visible            # the model sees short math and code
   server:
     engine: tensorrt-llm
     launcher: podman

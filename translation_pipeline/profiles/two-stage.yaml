@@ -14,8 +14,6 @@ tool_arguments: translate    # a tool call that quotes the chat gets the chat's 
 draft:
   model: ./weights/translategemma-4b-it          # your folder; Gemma's terms reach models trained on its output
   prompt: translategemma
-  pack: row                  # a row's texts share a request
-  inline: visible            # the model sees short math and code
   server:
     engine: vllm
     launcher: podman
@@ -39,8 +37,6 @@ score:                       # flags translations that have lost meaning
 refine:
   model: ./weights/llm-jp-4-32b-a3b-thinking     # your folder
   prompt: llm-jp-thinking
-  pack: row                  # a row's texts share a request
-  inline: visible            # the model sees short math and code
   reasoning_effort: low      # or medium, high
   sampling: {temperature: 0.7, top_p: 0.9}       # the publisher's values
   style: です・ます調

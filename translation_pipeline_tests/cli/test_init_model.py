@@ -203,9 +203,9 @@ def test_a_server_is_asked_for_its_model(project, init, resident):
     assert ask(project, "run", "--config", "translation.yaml", "--limit", 2)["stages"]["draft"]["requests"]
 
 
-def test_only_a_new_profile_gets_the_sample_corpus(project, init, resident):
+def test_a_model_or_a_server_gets_no_sample_corpus(project, init, resident):
     assert "put your dataset into corpus/" in init("--url", resident()).stdout
-    assert init().exit_code == 0
+    assert init("--model", weights(project, 1)).exit_code == 0
 
     assert not (project.folder / "new/corpus").exists()
 

@@ -99,8 +99,9 @@ def test_a_table_gets_the_same_and_is_not_paid_for_twice(project):
 
 @pytest.mark.usefixtures("open_family")
 def test_a_good_first_reply_costs_no_probe(project):
-    project.server.script({"reply": "今日は一日中雨が降ります。"})
-    project.shard("a.parquet", ["It rains all day today."])
+    project.server.script({"reply": "$x$の半分はいくつですか？\n\n=====\n\n答えは$x/2$です。"})
+    project.set(columns=["question", "answer"])
+    project.shard("a.parquet", question=["What is half of $x$?"], answer=["The answer is $x/2$."])
 
     assert run(project.file).rows.ok == len(bodies(project)) == 1
 

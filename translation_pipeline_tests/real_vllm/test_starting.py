@@ -30,6 +30,7 @@ def test_a_model_is_sized_pinned_and_probed(project):
     planned, ran = (one.printed() for one in project.processes[1:])
     flags = ["--max-model-len 4096", "--enable-prefix-caching", f"--revision {draft['model']['commit']}"]
     assert all(flag in planned and flag in " ".join(ran.split()) for flag in flags)
+    assert "What is half of $x$?\\n\\n=====\\n\\nThe answer is $x/2$." in planned
     assert "short probes chose among chat, few-shot" in " ".join(ran.split())
 
 
