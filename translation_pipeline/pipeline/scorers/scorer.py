@@ -13,6 +13,7 @@ from translation_pipeline.prompts import Family, Question
 class Score(BaseModel):
     value: float  # from 0 to 1; below 0.5 the scorer doubts the translation
     weakness: str  # what lowers it most, in words for a note
+    whole: float | None = None  # the same for the texts as wholes, which does not fall with their number of sentences
 
 
 class Scorer(Worker):

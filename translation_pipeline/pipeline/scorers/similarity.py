@@ -101,6 +101,7 @@ class Similarity(Scorer):
         return Score(
             value=round(lowest.value, 3),
             weakness=(found if is_unrelated else weakest if weakest.value < 0.5 else lowest).weakness,
+            whole=round(whole, 3),
         )
 
     async def _sentences(self, side: _Side, other: _Side, vectors: Vectors) -> list[Score]:
