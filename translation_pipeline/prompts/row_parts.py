@@ -30,6 +30,12 @@ class RowPart:
     is_whole: bool = True
     prompt: AlignedText | None = None  # from an earlier part: what the first of the texts may answer
 
+    @property
+    def prose_chars(self) -> int:
+        """Of the source. Code gives a translator no occasion for errors."""
+        prose = sum(len(source) for text in self.texts for source, _ in text.segments)
+        return prose or sum(len(text.source) for text in self.texts)
+
     def halves(self) -> list["RowPart"]:
         """For a part that overflows the model's context. Empty if it cannot be made smaller."""
         chars = sum(text.chars for text in self.texts)

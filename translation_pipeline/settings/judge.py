@@ -22,7 +22,7 @@ _CONTEXT_TOKENS = 8192  # the task, a part of the default size, and reasoning
 
 class JudgeSettings(StageSettings):
     min_score: float = Field(70, ge=0, le=100)
-    """A row whose score is below this is flagged. Scores go from 0 to 100."""
+    """A row whose score is below this is flagged. Scores go from 0 to 100; one major error gives a short row 40."""
     only: Annotated[Literal["all", "doubted"], AnyCase] = "all"
     """`doubted` judges only the rows that doubts alone have flagged. A good verdict clears those doubts."""
     share: float = Field(1.0, gt=0, le=1)

@@ -240,14 +240,15 @@ def test_with_a_score_a_refiner_and_a_judge_the_page_shows_what_each_run_gives(p
     texts = sentences(3)
     project.add_scorer()
     project.add_refiner()
-    project.add_judge({"contains": texts[1], "reply": verdict(10, "The week is wrong.")})
+    project.add_judge({"contains": texts[1], "reply": verdict(40, "The week is wrong.", "week 1")})
     project.shard("a.parquet", texts)
     _, message = opened(project, page)
     heading, written = page.locator("#heading"), project.rows()
-    as_flagged = f"flagged a.parquet, row 1 · score {written[1]['translation_score']:.2f} · judge 10"
+    as_flagged = f"flagged a.parquet, row 1 · score {written[1]['translation_score']:.2f} · judge 40"
 
     expect(heading).to_have_text(as_flagged)
     expect(page.locator(".reason")).to_contain_text("The week is wrong.")
+    expect(page.locator("mark")).to_have_text(["week 1"])
     page.keyboard.press("v")
     expect(page.locator(".turn .text")).to_have_text([texts[1], polish(translate(texts[1])), translate(texts[1])])
     edit(page, MINE)

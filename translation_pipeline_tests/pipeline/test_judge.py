@@ -26,17 +26,24 @@ def shown(project):
     return [json.loads(text)["texts"] for text in project.judge.asked()]
 
 
-def test_a_low_verdict_flags_the_row_with_its_reason(project):
-    project.add_judge(rated("week 1 ", 35), rated("week 2 ", 90, answer_satisfies_prompt=False), rated("week", 70))
+def test_the_errors_give_the_score_and_a_quote_that_is_in_neither_text_is_discarded(project):
+    project.add_judge(
+        rated("week 0 ", 95, "Stiff.", quote="WEEK  0"),
+        rated("week 1 ", 40, quote=(quote := translate(sentences(2)[1])[:8].strip())),
+        rated("week 2 ", 40, quote="week 9"),
+    )
     project.set(max_flagged_share=1)
     project.shard("a.parquet", [*sentences(3), "```\nls\n```", None])
 
     report = project.run()
 
-    assert project.column(SCORE) == [70, 35, 0, None, None]
-    assert project.column("translation_status") == ["ok", "flagged", "flagged", "ok", "ok"]
-    assert project.column("translation_notes")[1] == ["judge: A negation is lost. (faithfulness 35, fluency 100)"]
-    assert "no longer satisfies" in project.column("translation_notes")[2][0]
+    assert project.column(SCORE) == [95, 40, 100, None, None]
+    assert project.column("translation_status") == ["ok", "flagged", "ok", "ok", "ok"]
+    assert project.column("translation_notes")[:3] == [
+        ["""judge: "week 0" (minor) Stiff. (cleared by the row's score)"""],
+        [f'judge: "{quote}" (major) A negation is lost.'],
+        [],
+    ]
     assert (report.stages["judge"].requests, report.reasons) == (3, {"judge": 2})
     assert project.judge.events("request")[0]["body"]["response_format"]["type"] == "json_schema"
     assert not project.judge.living()
@@ -61,13 +68,13 @@ def test_it_reads_the_whole_row_as_it_is_written(project):
 def test_adding_it_translates_nothing_again_and_a_new_limit_needs_no_server(project):
     project.shard("a.parquet", sentences(4))
     project.run()
-    project.add_judge(rated("week 1 ", 60))
+    project.add_judge(rated("week 1 ", 40))
 
     assert project.run().rows.flagged == 1
-    project.set(judge={"min_score": 60})
+    project.set(judge={"min_score": 40})
     assert project.run().rows.flagged == 0
 
-    assert project.column(SCORE)[1] == 60
+    assert project.column(SCORE)[1] == 40
     assert len(project.server.events("start")) == len(project.judge.events("start")) == 1
 
 
@@ -115,9 +122,9 @@ def test_a_verdict_in_the_corpus_does_not_pass_for_the_judges(project, reply):
 
 
 @pytest.mark.parametrize(("settings", "script"), [({"part_chars": 600}, {}), ({}, {"context_chars": 900})])
-def test_a_long_row_is_judged_in_parts_and_the_worst_counts(project, settings, script):
+def test_a_long_row_is_judged_in_parts_and_their_errors_are_weighed_by_its_length(project, settings, script):
     project.add_judge(**settings)
-    project.judge.script(rated("week 17 ", 20), judge=True, **script)
+    project.judge.script(rated("week 17 ", 40, quote="week 17"), judge=True, **script)
     project.shard("a.parquet", ["\n\n".join(sentences(20))])
 
     project.run()
@@ -125,7 +132,7 @@ def test_a_long_row_is_judged_in_parts_and_the_worst_counts(project, settings, s
     answered = [json.loads(event["text"])["texts"] for event in project.judge.events("reply")]
     lines = [line for texts in answered for text in texts for line in text["source"].splitlines()]
     assert sorted(lines) == sorted(sentences(20)) and len(answered) > 2
-    assert project.column(SCORE) == [20]
+    assert project.column(SCORE) == [round(100 * 0.4 ** (600 / len("".join(sentences(20)))))] == [68]
 
 
 def test_a_row_with_one_part_unjudged_has_no_score(project):
@@ -191,16 +198,16 @@ def test_shards_with_and_without_the_column_read_as_one_dataset(project):
     project.shard("a.parquet", sentences(1))
     project.run()
     (project.input / "a.parquet").unlink()
-    project.add_judge(rated("week", 80))
+    project.add_judge(rated("week", 95))
     project.shard("b.parquet", sentences(1, first=1))
 
     project.run()
 
-    assert pd.read_parquet(project.output)[SCORE].fillna(-1).tolist() == [-1, 80]
+    assert pd.read_parquet(project.output)[SCORE].fillna(-1).tolist() == [-1, 95]
 
 
 def test_a_row_whose_verdict_is_cut_off_is_divided(project):
-    project.add_judge({"longer_than": 700, "reply": '{"reason": "The', "finish": "length"})
+    project.add_judge({"longer_than": 700, "reply": '{"errors": [{"quote": "The', "finish": "length"})
     project.shard("a.parquet", ["\n\n".join(sentences(8))])
 
     project.run()

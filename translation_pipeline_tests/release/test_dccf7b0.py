@@ -62,6 +62,16 @@ def test_an_added_judge_reads_the_written_rows(folder, project):
     assert (stages["draft"]["requests"], stages["judge"]["requests"]) == (0, 6)
 
 
+def test_its_verdicts_in_the_memory_stand(folder):
+    (folder / "translated/chats.parquet").unlink()
+    refine = yaml.safe_load((RELEASE / "translation.yaml").read_text())["refine"]
+    change("translation.yaml", refine=refine | {"pack": False, "inline": "masked"})  # that release's defaults
+
+    command("run")
+
+    assert rows(folder / "translated")["chats.parquet"] == rows(RELEASE / "translated")["chats.parquet"]
+
+
 def test_an_interrupted_run_goes_on_from_its_memory(folder):
     change("interrupted.yaml", draft={"pack": None, "inline": None})
 

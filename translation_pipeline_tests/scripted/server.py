@@ -16,6 +16,7 @@ The script's keys:
 import argparse
 import asyncio
 import json
+import math
 import os
 import pkgutil
 import signal
@@ -149,8 +150,10 @@ class Server:
         translation = polish(text) if self.script.get("polish") else translate(text)
         if known := self.script.get("dictionary"):
             translation = "\n".join(known.get(line) or translate(line) for line in text.split("\n"))
-        reply = rule.get("reply", verdict(70 + len(text) % 31) if self.script.get("judge") else "{translation}")
+        reply = rule.get("reply", verdict() if self.script.get("judge") else "{translation}")
         reply = reply and reply.replace("{text}", text).replace("{translation}", translation)
+        if reply and "{quote}" in reply:
+            reply = reply.replace("{quote}", json.dumps(json.loads(text)["texts"][0]["translation"][:6])[1:-1])
         if self.script.get("harmony") and "reply" not in rule:
             reply = (
                 f"<|channel|> analysis<|message|> Hmm.<|end|><|start|> assistant<|channel|> final<|message|> {reply}"
@@ -213,9 +216,11 @@ def text_of(body):
     return content if isinstance(content, str) else content[0]["text"]
 
 
-def verdict(score, reason="No mistake.", **more):
-    ratings = {"faithfulness": score, "fluency": 100, "answer_satisfies_prompt": True}
-    return json.dumps({"reason": reason, **ratings, **more})
+def verdict(score=100, reason="A negation is lost.", quote="{quote}"):
+    """With the errors that give a short row about this score. The server fills in the translation's first words."""
+    severity, left = ("minor", 0.95) if score >= 70 else ("major", 0.4)
+    reasons = [reason + "!" * number for number in range(round(math.log(score / 100, left)))]
+    return json.dumps({"errors": [{"quote": quote, "severity": severity, "reason": one} for one in reasons]})
 
 
 def error(status, message, param=None):

@@ -17,7 +17,7 @@ from pseudo_japanese import translate
 from pseudo_vectors import embed
 
 CHARS_IN_A_TOKEN = 4
-VERDICT = '{"reason": "Right.", "faithfulness": 90, "fluency": 90, "answer_satisfies_prompt": true}'
+VERDICT = '{"errors": []}'
 
 
 def tokens_of(*texts):

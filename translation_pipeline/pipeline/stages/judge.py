@@ -1,31 +1,31 @@
-"""A last model reads each translated row beside its source, and rates it."""
+"""A last model reads each translated row beside its source, and names its errors."""
 
 import hashlib
 import json
 from collections.abc import Sequence
 from functools import cached_property
+from typing import Any
 
 from translation_pipeline.corpus.output.recipe import Values
 from translation_pipeline.corpus.output.scores import SCORE_COLUMNS
 from translation_pipeline.corpus.output.shards import NOTES_COLUMN
-from translation_pipeline.errors import RefusedError, TooLongError, VerdictError
 from translation_pipeline.memory import Memory
-from translation_pipeline.pipeline.requests.worker import Ask, Attempt, Worker
+from translation_pipeline.pipeline.requests.verdicts import JudgeWorker
+from translation_pipeline.pipeline.requests.worker import Ask, Worker
 from translation_pipeline.pipeline.rows.assembly import TranslatedRow, assemble
 from translation_pipeline.pipeline.rows.row import Place, Row, Text
 from translation_pipeline.pipeline.rows.texts import made_by_others
 from translation_pipeline.pipeline.stages.stage import Answers, Stage
 from translation_pipeline.prompts import FAMILIES, Family, Question
-from translation_pipeline.prompts.judge import JudgePrompt, part_of, question_about
-from translation_pipeline.prompts.row_parts import AlignedText, RowPart, split_row
-from translation_pipeline.quality import Finding, Severity
-from translation_pipeline.quality.verdict import Verdict, worst
+from translation_pipeline.prompts.judge import JudgePrompt, question_about
+from translation_pipeline.prompts.row_parts import AlignedText, split_row
+from translation_pipeline.quality import Finding
+from translation_pipeline.quality.verdict import Verdict, joined
 from translation_pipeline.settings import Settings, StageSettings, choose
 from translation_pipeline.settings.judge import JudgeSettings
 from translation_pipeline.units import shortened
 
 _COLUMN = SCORE_COLUMNS["judge"]
-_REQUESTS = 3  # for one part in one run
 _UNTRANSLATED_CHARS = 500
 
 
@@ -46,6 +46,9 @@ class Judge(Stage):
         family = choose(FAMILIES, self.own.prompt, "judge.prompt")
         return JudgePrompt(family(self.name, self.own, self.settings.source_lang, self.settings.target_lang), self.own)
 
+    def shapes_answers(self) -> dict[str, Any]:
+        return super().shapes_answers() | {"fields": self.family.fields_in_keys}
+
     @cached_property
     def shaping(self) -> Values:
         return self.own.model_dump(include={"min_score", "share", "seed", "part_chars", "only"}, exclude_defaults=True)
@@ -62,7 +65,7 @@ class Judge(Stage):
         if any(text.correction for text in row.texts) and not all(text.correction for text in row.texts):
             before = {at: self.find(one, row, memory) for at, one in self._about(row, list(row.texts)).items()}
             verdicts = _verdicts(before)
-            if before and len(verdicts) == len(before) and worst(verdicts).score >= self.own.min_score:
+            if before and len(verdicts) == len(before) and joined(verdicts).score >= self.own.min_score:
                 return before
         return {at: self.find(one, row, memory) for at, one in self.questions(row).items()}
 
@@ -70,10 +73,11 @@ class Judge(Stage):
         outcomes = [one.outcome for one in answers.values() if one.outcome]
         if not answers or len(outcomes) < len(answers):
             return row
-        verdicts, failures = _verdicts(answers), [one.findings[0].detail for one in outcomes if not one.text]
-        details = [str(worst(verdicts))] if verdicts and worst(verdicts).score < self.own.min_score else []
-        details += [f"not judged: {failure}" for failure in failures[:1]]
-        return self._with_verdict(row, None if failures else worst(verdicts).score, details)
+        verdict, failures = joined(_verdicts(answers)), [one.findings[0].detail for one in outcomes if not one.text]
+        details = [str(error) for error in sorted(verdict.errors, key=lambda error: error.severity)]
+        details += [verdict.rated[1]] if verdict.rated and not self._passes(verdict.rated[0]) else []
+        details = [*(f"not judged: {failure}" for failure in failures[:1]), *details]
+        return self._with_verdict(row, None if failures else verdict.score, details)
 
     def is_written(self, row: Row) -> bool:
         """A verdict stands while the texts do. A bad one, or none, only while the same texts are to be judged."""
@@ -83,19 +87,23 @@ class Judge(Stage):
 
     def apply_written(self, row: Row) -> Row:
         score, beginning = row.written[_COLUMN.name], f"{_COLUMN.check}: "
-        details = [note.removeprefix(beginning) for note in row.written[NOTES_COLUMN] if note.startswith(beginning)]
+        own = (note.removeprefix(beginning) for note in row.written[NOTES_COLUMN] if note.startswith(beginning))
+        details = [detail.partition(" (cleared by ")[0] for detail in own]
         if score is None and not details:  # it was not among the rows to judge
             return row
-        return self._with_verdict(row, score, [] if self._passes(score) else details or [f"the score is {score:g}"])
+        return self._with_verdict(
+            row, score, details if details or self._passes(score) else [f"the score is {score:g}"]
+        )
 
     def _passes(self, score: float | None) -> bool:
         return score is not None and score >= self.own.min_score
 
     def _with_verdict(self, row: Row, score: float | None, details: list[str]) -> Row:
+        findings, passes = [Finding(_COLUMN.check, detail) for detail in details], self._passes(score)
         return row._replace(
-            findings=(*row.findings, *(("", Finding(_COLUMN.check, detail)) for detail in details)),
+            findings=(*row.findings, *(("", one.cleared("the row's score") if passes else one) for one in findings)),
             values={**row.values, _COLUMN.name: score},
-            cleared_by="the judge" if self.own.only == "doubted" and not details else "",
+            cleared_by="the judge" if self.own.only == "doubted" and passes else "",
         )
 
     def columns(self, row: Row, translated: TranslatedRow) -> dict[str, float | None]:
@@ -119,38 +127,6 @@ class Judge(Stage):
             return True
         digest = hashlib.sha256(json.dumps([self.own.seed, *(text.source.value for text in texts)]).encode()).digest()
         return int.from_bytes(digest[:8]) < self.own.share * 2**64
-
-
-class JudgeWorker(Worker):
-    """An attempt's text is a `Verdict` as JSON."""
-
-    def __init__(self, prompt: JudgePrompt, ask: Ask) -> None:
-        self._prompt = prompt
-        self._ask = ask
-
-    async def answer(self, question: Question, urgent: bool = False) -> Attempt:
-        try:
-            return Attempt((await self._verdict(part_of(question), urgent)).model_dump_json())
-        except RefusedError as error:
-            return Attempt.refused(error)
-        except VerdictError as error:
-            return Attempt("", (Finding(_COLUMN.check, str(error), Severity.FAIL),))
-
-    async def _verdict(self, part: RowPart, urgent: bool, retry: int = 0) -> Verdict:
-        """A server refuses a row that overflows its context, or cuts the verdict off. Either way it is divided."""
-        try:
-            reply = await self._ask(self._prompt.request_about(part, retry), urgent)
-            # The first retry has more room, so a reply that is cut off again has met the context's end.
-            if not (retry and reply.finish_reason == "length" and part.halves()):
-                return self._prompt.verdict(part, reply)
-        except TooLongError:
-            if not part.halves():
-                raise
-        except VerdictError:
-            if retry + 1 == _REQUESTS:
-                raise
-            return await self._verdict(part, True, retry + 1)
-        return worst([await self._verdict(half, True) for half in part.halves()])
 
 
 def _verdicts(answers: Answers) -> list[Verdict]:
