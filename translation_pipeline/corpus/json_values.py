@@ -34,11 +34,24 @@ def array_of(values: list[Any], kind: pa.DataType) -> pa.Array:
         return pa.array(values, _storage(kind)).cast(kind)
 
 
+def with_dicts(value: Any, kind: pa.DataType) -> Any:
+    """Arrow gives a map as a list of pairs."""
+    if isinstance(value, list) and pa.types.is_map(kind):
+        return {key: with_dicts(item, kind.item_type) for key, item in value}
+    if isinstance(value, list) and is_list(kind):
+        return [with_dicts(item, kind.value_type) for item in value]
+    if isinstance(value, dict) and pa.types.is_struct(kind):
+        return {key: with_dicts(item, kind[key].type) for key, item in value.items()}
+    return value
+
+
 def as_written(value: Any, source: Any, kind: pa.DataType) -> Any:
     """Wherever the value is to be JSON, it gets the source's keys and types back, and keeps its translations."""
     if is_json := isinstance(kind, pa.JsonType):
         if isinstance(value, str) and isinstance(source, dict | list):  # it was stored as text
             value = parse_json(value)
+        elif isinstance(value, list) and isinstance(source, dict):  # or as a map
+            value = dict(value)
         if not isinstance(source, str | dict | list):
             return source
     if isinstance(value, list) and isinstance(source, list) and len(value) == len(source):

@@ -64,7 +64,8 @@ class ShardExcerpt(Shard):
             stop = start + batch.rows.num_rows
             if own := [number - start for number in numbers[bisect_left(numbers, start) : bisect_left(numbers, stop)]]:
                 damaged = {place: batch.damaged[row] for place, row in enumerate(own) if row in batch.damaged}
-                yield Batch(pa.concat_batches([batch.rows.slice(row, 1) for row in own]), damaged)
+                objects = [batch.objects[row] for row in own if batch.objects]
+                yield Batch(pa.concat_batches([batch.rows.slice(row, 1) for row in own]), damaged, objects)
             if (start := stop) > numbers[-1]:
                 return
         raise OSError(f"it has no row {numbers[-1]:,} any more")

@@ -121,6 +121,7 @@ def _untranslated(settings: Settings, summary: Summary) -> list[str]:
     source, said = languages.name(settings.source_lang), []
     if kept := [*settings.keep.roles, *settings.keep.fields]:
         said += [f"These roles and fields were kept as they are, in {source}: {', '.join(map(markdown_code, kept))}."]
+    said += [f"Reasoning was kept as it is, in {source}."] * settings.keep.reasoning
     if summary.disagreeing_calls:
         said += [f"**In {counted(summary.disagreeing_calls, 'row')}, a tool call quotes the chat in {source}.**"]
     return said + [f"**{markdown_code(path)} holds offsets into the {source} text.**" for path in summary.offset_fields]

@@ -17,6 +17,7 @@ from translation_pipeline.memory import Memory
 from translation_pipeline.pipeline.rows.assembly import TranslatedRow, assemble
 from translation_pipeline.pipeline.rows.opening import open_row
 from translation_pipeline.pipeline.rows.row import Row
+from translation_pipeline.pipeline.rows.verifier import Verifier
 from translation_pipeline.pipeline.stages import STAGES, Stage, TranslationStage
 from translation_pipeline.prompts import FAMILIES
 from translation_pipeline.settings import Settings, choose
@@ -36,6 +37,9 @@ class Pipeline:
         sections = ((kind, kind.section(settings)) for kind in STAGES)
         self.stages = [kind(own, settings, self.fingerprints) for kind, own in sections if own]
         self._arrange()
+        self.verifier = Verifier(settings.verify) if settings.verify else None
+        if self.verifier and needs_weights:
+            self.verifier.load()
 
     def take_family(self, stage: Stage) -> None:
         """Once the stage's `fitting` has found that its model is of another family."""
@@ -62,6 +66,7 @@ class Pipeline:
             mask_terms=not family.takes_terms,
             patterns=tuple(settings.keep.patterns),
             shows_inline=any(stage.family.shows_inline for stage in translating),
+            keeps_reasoning=settings.keep.reasoning,
             translates_comments=settings.code_comments == "translate",
         )
         self.recipe = Recipe(
@@ -95,6 +100,8 @@ class Pipeline:
 
     def translated(self, row: Row) -> TranslatedRow:
         translated = assemble(row, self.settings)
+        if self.verifier and (objections := [("", one) for one in self.verifier.findings(row, translated)]):
+            translated = assemble(row._replace(findings=(*row.findings, *objections)), self.settings)
         for stage in self.stages:
             translated.values.update(stage.columns(row, translated))
         return translated

@@ -73,6 +73,7 @@ CHECKS = {
     "reverted": "The refinement was worse, so the draft is used.",
     "server": "The server gave no usable reply.",
     "untranslated": "Some prose was not translated.",
+    "verifier": "The function that `verifier` names objects to this row.",
 }
 
 

@@ -68,7 +68,7 @@ def rows_command(report: str, status: str | None = None) -> str:
 def _read(shard: OutputShard, status: str, most: int, settings: Settings, finder: PassageFinder) -> Iterator[BadRow]:
     has_status = pc.equal(shard.columns([STATUS_COLUMN])[0], status).combine_chunks()
     numbers, names = pc.indices_nonzero(has_status)[:most].to_pylist(), shard.footer.columns
-    selection, left = Selection(shard, settings.model_copy(update={"skip": [], "existing": None})), iter(numbers)
+    selection, left = Selection(shard, settings.for_every_row(existing=None)), iter(numbers)
     for batch in shard.rows_at(numbers, [*selection.columns, *names.values(), NOTES_COLUMN]):
         ours = {name: cells(batch.column(name)) for name in (*names.values(), NOTES_COLUMN)}
         rows = zip(selection.rows_of(Batch(batch)), islice(left, batch.num_rows), strict=True)

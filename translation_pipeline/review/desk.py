@@ -94,7 +94,12 @@ class Desk:
         shards, corrections = self._index.shards.values(), self._decisions.corrections
         counts = {shard.name: self._doubted.counts(shard) for shard in shards}
         rates = self._decisions.error_rate(), self._decisions.error_rate(self._used_for)
-        sources = [self._settings, self._decisions.stamp, *(shard.output.file for shard in shards)]
+        sources = [
+            self._settings,
+            self._settings.shaping,
+            self._decisions.stamp,
+            *(shard.output.file for shard in shards),
+        ]
         return {
             "stamp": hashlib.sha256(repr(sources).encode()).hexdigest(),  # changes when any row may have
             "source_lang": self._settings.source_lang,

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from itertools import islice
 from typing import Any, NamedTuple
 
 from pydantic import BaseModel, Field, InstanceOf
@@ -10,6 +11,7 @@ from translation_pipeline.corpus.corrections import row_digest
 from translation_pipeline.corpus.fields.paths import cells
 from translation_pipeline.corpus.fields.selection import Selection, SourceCell, SourceRow
 from translation_pipeline.corpus.formats import Batch
+from translation_pipeline.corpus.output.originals import source_objects
 from translation_pipeline.corpus.output.scores import SCORE_COLUMNS
 from translation_pipeline.corpus.output.shards import NOTES_COLUMN, STATUS_COLUMN
 from translation_pipeline.errors import TextError
@@ -49,18 +51,17 @@ def selection_of(shard: IndexedShard, settings: Settings) -> Selection:
     columns = shard.footer.columns
     paths = [path for path in settings.columns if any(f"{path}.".startswith(f"{one}.") for one in columns)]
     existing = settings.existing if shard.footer.existing_columns else None
-    return Selection(
-        shard.output, settings.model_copy(update={"columns": paths or list(columns), "skip": [], "existing": existing})
-    )
+    return Selection(shard.output, settings.for_every_row(columns=paths or list(columns), existing=existing))
 
 
 def stored_rows(shard: IndexedShard, numbers: Sequence[int], settings: Settings) -> Iterator[StoredRow]:
     """Takes ascending numbers."""
     footer, left, selection = shard.footer, iter(numbers), selection_of(shard, settings)
     added = [*footer.added_columns, *footer.row_columns]
+    objects = source_objects(settings, footer, numbers) if settings.verifier else iter(())
     for batch in shard.output.rows_at(numbers, [*selection.columns, *added]):
         columns = {name: cells(batch.column(name)) for name in added}
-        for index, source in enumerate(selection.rows_of(Batch(batch))):
+        for index, source in enumerate(selection.rows_of(Batch(batch, objects=list(islice(objects, batch.num_rows))))):
             yield StoredRow(shard, next(left), source, {name: values[index] for name, values in columns.items()})
 
 

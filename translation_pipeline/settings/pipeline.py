@@ -4,12 +4,28 @@ import warnings
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PrivateAttr, model_validator
+from pydantic import (
+    Field,
+    NonNegativeFloat,
+    NonNegativeInt,
+    PositiveFloat,
+    PrivateAttr,
+    ValidationInfo,
+    model_validator,
+)
 
 from translation_pipeline.settings.judge import JudgeSettings
 from translation_pipeline.settings.part import MOST_PARTS, Part
 from translation_pipeline.settings.score import ScoreSettings
-from translation_pipeline.settings.source import CsvSettings, ExistingSettings, JsonSettings, KeepSettings, SkipRule
+from translation_pipeline.settings.source import (
+    CsvSettings,
+    ExistingSettings,
+    Function,
+    JsonSettings,
+    KeepSettings,
+    SampleSettings,
+    SkipRule,
+)
 from translation_pipeline.settings.stage import StageSettings
 from translation_pipeline.settings.values import AnyCase, Language, LocalPath, Location, OneOrMore, Section
 
@@ -20,6 +36,7 @@ _SHAPING = {
     "existing",
     "keep",
     "skip",
+    "sample",
     "language_bound",
     "tool_arguments",
     "code_comments",
@@ -74,6 +91,8 @@ class Settings(Section):
     """A CSV or TSV file of terms and their translations."""
     corrections: LocalPath = Field(Path("corrections.jsonl"), validate_default=True)
     """Your own translations and dropped rows, as `review` writes them. Default: `corrections.jsonl`, if it exists."""
+    verifier: str | None = None
+    """Your own check of each finished row, such as `checks.py:verify`. Any message that it returns flags the row."""
     max_failed_share: float = Field(0.01, ge=0, le=1)
     """The share of the corpus's rows that may be `failed`. Above it the run fails, after writing its output."""
     max_flagged_share: float = Field(0.25, ge=0, le=1)
@@ -93,6 +112,7 @@ class Settings(Section):
     existing: ExistingSettings | None = None
     keep: KeepSettings = Field(default_factory=KeepSettings)
     skip: list[SkipRule] = Field(default_factory=list)
+    sample: SampleSettings | None = None
     sensor: SensorSettings = Field(default_factory=SensorSettings)
     monitoring: MonitoringSettings = Field(default_factory=MonitoringSettings)
     draft: StageSettings | None = None
@@ -101,6 +121,12 @@ class Settings(Section):
     judge: JudgeSettings | None = None
 
     _part: Part | None = PrivateAttr(None)
+    _verify: Function | None = PrivateAttr(None)
+
+    @property
+    def verify(self) -> Function | None:
+        """What `verifier` names."""
+        return self._verify
 
     @property
     def part(self) -> Part | None:
@@ -112,10 +138,15 @@ class Settings(Section):
         own._part = part
         return own
 
+    def for_every_row(self, **changes: object) -> Self:
+        """For reading rows whether or not they are skipped."""
+        return self.model_copy(update={"skip": [], "sample": None, **changes})
+
     @property
     def shaping(self) -> dict[str, Any]:
         """The keys outside the stages that change the output, where they are not the default. It holds no path."""
-        return self.model_dump(include=_SHAPING, exclude={"existing": {"input"}}, exclude_defaults=True)
+        values = self.model_dump(include=_SHAPING, exclude={"existing": {"input"}}, exclude_defaults=True)
+        return values | ({"verifier": str(self._verify)} if self._verify else {})
 
     @property
     def memory_root(self) -> Path:
@@ -153,6 +184,11 @@ class Settings(Section):
             raise ValueError("refine.segment_chars: the refiner works on the draft's segments; set draft.segment_chars")
         if self.refine and (strays := sorted(set(self.refine.columns or ()) - set(self.columns))):
             raise ValueError(f"refine.columns names {', '.join(strays)}, which columns does not")
+        return self
+
+    @model_validator(mode="after")
+    def _verifier_is_read(self, info: ValidationInfo) -> Self:
+        self._verify = self._verify or (Function.read("verifier", self.verifier, info) if self.verifier else None)
         return self
 
     @model_validator(mode="after")

@@ -1,12 +1,15 @@
 """The sections on the input: how it is read, what is left as it is, and where an existing translation is."""
 
 import codecs
+import hashlib
 import re
+from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Annotated, Self
 
-from pydantic import AfterValidator, Field, field_validator, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, field_validator, model_validator
 
-from translation_pipeline.settings.values import Location, OneOrMore, Section, Word
+from translation_pipeline.settings.values import Location, OneOrMore, Section, Word, resolve
 
 
 def _pattern(text: str) -> str:
@@ -17,7 +20,37 @@ def _pattern(text: str) -> str:
     return text
 
 
+def _not_yes_or_no(value: object) -> object:
+    if isinstance(value, bool):
+        raise ValueError("must be a number")
+    return value
+
+
 Pattern = Annotated[str, Field(min_length=1), AfterValidator(_pattern)]
+Number = Annotated[float, Field(allow_inf_nan=False), BeforeValidator(_not_yes_or_no)]
+Length = Annotated[int, Field(ge=0), BeforeValidator(_not_yes_or_no)]
+
+
+@dataclass(frozen=True)
+class Function:
+    """One of the user's. Its file is read with the settings, so that a footer names the very code that ran."""
+
+    file: Path
+    name: str
+    code: bytes = field(repr=False)
+
+    @classmethod
+    def read(cls, key: str, named: str, info: ValidationInfo) -> Self:
+        file, _, name = named.rpartition(":")
+        if not (file and name.isidentifier()):
+            raise ValueError(f"{key}: name a file and a function in it, such as checks.py:verify")
+        try:
+            return cls(path := resolve(file, info), name, path.read_bytes())
+        except OSError as error:
+            raise ValueError(f"{key}: {error.filename} cannot be read: {error.strerror}") from None
+
+    def __str__(self) -> str:
+        return f"{self.file.name}:{self.name} ({hashlib.sha256(self.code).hexdigest()[:12]})"
 
 
 class CsvSettings(Section):
@@ -80,6 +113,15 @@ class KeepSettings(Section):
     """Names or dotted paths of fields that are exported as they are, such as `reasoning_content`. `*` is any key."""
     patterns: Annotated[list[Pattern], OneOrMore] = Field(default_factory=list)
     """Regular expressions whose matches never reach the model."""
+    reasoning: bool = False
+    """Leaves `<think>` blocks and reasoning fields in the source language."""
+
+
+class SampleSettings(Section):
+    share: Number = Field(gt=0, le=1)
+    """The share of the rows to translate. The rest is `skipped`. A larger share holds a smaller one."""
+    seed: int = 0
+    """Another one gives another sample."""
 
 
 class SkipRule(Section):
@@ -89,6 +131,14 @@ class SkipRule(Section):
     """A regular expression that is searched for in the value."""
     equals: list[Word] | None = None
     """A value, or several."""
+    below: Number | None = None
+    """The value is a smaller number than this."""
+    above: Number | None = None
+    """The value is a larger number than this."""
+    longer_than: Length | None = None
+    """The text has more characters than this. The texts of a chat or a list count together."""
+    shorter_than: Length | None = None
+    """The text has fewer characters than this."""
 
     @field_validator("equals", mode="before")
     @classmethod
@@ -97,6 +147,6 @@ class SkipRule(Section):
 
     @model_validator(mode="after")
     def _one_test(self) -> Self:
-        if (self.matches is None) == (self.equals is None):
-            raise ValueError("give either matches or equals")
+        if len(self.model_dump(exclude={"column"}, exclude_none=True)) != 1:
+            raise ValueError("give either matches or equals, or one of below, above, longer_than and shorter_than")
         return self

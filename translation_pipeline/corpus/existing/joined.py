@@ -61,7 +61,7 @@ class JoinedShard(Shard):
                 problems = (problem or self._slip(first + row) for row, (_, problem) in enumerate(found))
                 damaged = {row: problem for row, problem in enumerate(problems) if problem} | damaged
             rows = pa.RecordBatch.from_arrays(arrays, names)
-            yield Batch(rows.select(columns) if columns else rows, damaged)
+            yield Batch(rows.select(columns) if columns else rows, damaged, batch.objects)
             first += rows.num_rows
 
     def _slip(self, row: int) -> str | None:

@@ -17,9 +17,14 @@ from translation_pipeline.units import shortened, some
 
 TEXT_KEYS = ("content", "value", "text")
 REASONING_KEYS = ("reasoning_content", "reasoning", "thinking")
+_REASONING_NAME = re.compile(
+    r"(?:^|[._])(?:reasoning|thinking|thoughts?|cot)(?:_(?:content|text|trace|trajectory|process|steps?))?(?:\.|$)",
+    re.I,
+)
 TOOL_COLUMNS = ("tools", "functions")
 CALL_KEYS = ("tool_calls", "function_call")
 _SCHEMA_KEYS = ("parameters", "input_schema", "inputSchema")
+_IN_A_SCHEMA = re.compile(rf"\.(?:{'|'.join(_SCHEMA_KEYS)})\.")  # a parameter may be named `thought`
 _SCHEMA_VALUES = ("enum", "const", "default", "examples")  # of a tool's parameter
 _ROLE_NAMES = {"human": "user", "gpt": "assistant", "model": "assistant", "developer": "system"}
 _MACHINE_ROLES = frozenset(
@@ -77,18 +82,21 @@ class FieldSelector:
         return self._value(cell, self.rests, (self.column,), None, change)
 
     def keeps(self, path: str) -> bool:
+        if self._keep.reasoning and _REASONING_NAME.search(path) and not _IN_A_SCHEMA.search(path):
+            return True
         return bool(self._kept_fields and self._kept_fields.search(f".{path}."))
 
     def leaves_alone(self, item: dict[str, Any], by_type: bool = True) -> bool:
         """Whether it is a tool's turn, call or result, or a message or part that `keep` names."""
         role, kind = role_of(item), role_name(item.get("type")) if by_type else None
         is_kept = role in self._kept_roles or (kind in REASONING_KEYS and kind in self._keep.fields)
+        is_kept |= self._keep.reasoning and (kind in REASONING_KEYS or item.get("channel") == "analysis")
         return is_kept or role in _MACHINE_ROLES or kind in _MACHINE_ROLES
 
     def _value(
         self, value: Any, rests: Collection[str], path: Keys, role: str | None, change: Callable[..., Any]
     ) -> Any:
-        if value is None or not rests or (self._keep.fields and self.keeps(".".join(path))):
+        if value is None or not rests or ((self._keep.fields or self._keep.reasoning) and self.keeps(".".join(path))):
             return value
         if isinstance(value, list):
             return [self._value(item, rests, path, role, change) for item in value]

@@ -1,8 +1,8 @@
 """What the settings choose from a shard: which rows, and which texts of each."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from translation_pipeline.corpus.existing.paths import given_paths, joined_path
@@ -15,12 +15,12 @@ from translation_pipeline.corpus.fields.paths import (
     text_paths,
     top_column,
     translated_type,
-    values_at,
 )
 from translation_pipeline.corpus.formats import Batch, Shard
+from translation_pipeline.corpus.json_values import with_dicts
+from translation_pipeline.corpus.skipping import Skipping
 from translation_pipeline.errors import ShardError, TextError
 from translation_pipeline.settings import Settings
-from translation_pipeline.settings.source import SkipRule
 from translation_pipeline.units import counted, some
 
 _CODE_COLUMN = re.compile(r"(?:^|_)(?:tools|functions?|code|solution|tests?)(?:_list)?$", re.I)
@@ -51,6 +51,7 @@ class SourceRow:
     damage: str | None = None
     skipped: str | None = None  # the rule that holds
     code: tuple[Any, ...] = ()  # the columns of tools and programs that are not chosen
+    whole: Mapping[str, Any] = field(default_factory=dict)  # every column, if a verifier reads them
 
 
 class Selection:
@@ -64,10 +65,10 @@ class Selection:
             if strict or top_column(path, names):
                 paths.setdefault(self._column(path, names), []).append(path)
         # To keep a column `description` is not to keep the descriptions within `tools`.
-        within = [field for field in settings.keep.fields if top_column(field, names) in (None, *paths)]
+        within = [one for one in settings.keep.fields if top_column(one, names) in (None, *paths)]
         self._keep = settings.keep.model_copy(update={"fields": within})
         self.selectors = {column: FieldSelector(column, own, self._keep) for column, own in paths.items()}
-        self._rules = [(rule, column) for rule in settings.skip if (column := top_column(rule.column, names))]
+        self._skipping = Skipping(shard, settings, paths)
         self._holders = {
             path: holder
             for path, given in given_paths(settings).items()
@@ -79,8 +80,10 @@ class Selection:
         self._code = [
             name for name in names if name not in paths and _CODE_COLUMN.search(name) and names.count(name) == 1
         ]
-        rules = [column for _, column in self._rules]
-        self.columns = list(dict.fromkeys([*self.selectors, *rules, *self.existing_columns, *self._code]))
+        own = shard.source_names if settings.verifier else []
+        self._whole = [name for name in own if name not in self.existing_columns and own.count(name) == 1]
+        others = [*self._skipping.columns, *self.existing_columns, *self._code, *self._whole]
+        self.columns = list(dict.fromkeys([*self.selectors, *others]))
 
     def batches(self) -> Iterator[Batch]:
         """Of only the columns that `rows_of` needs."""
@@ -96,8 +99,7 @@ class Selection:
         def row_at(index: int) -> SourceRow:
             if not columns:
                 columns.update({name: cells(batch.rows.column(name)) for name in self.columns})
-            notes = (_skip_note(rule, name, columns[name][index]) for rule, name in self._rules)
-            skipped = next(filter(None, notes), None)
+            skipped = self._skipping.reason(columns, index)
             damage = None if skipped else batch.damaged.get(index)
             row = {
                 name: SourceCell(None, selector) if skipped or damage else _cell(columns[name][index], selector)
@@ -106,7 +108,13 @@ class Selection:
             if self._holders and not (skipped or damage):
                 values = {name: own[index] for name, own in columns.items()}
                 row = {name: self._with_existing(cell, values) for name, cell in row.items()}
-            return SourceRow(row, damage, skipped, tuple([columns[name][index] for name in self._code]))
+            whole = {
+                name: batch.objects[index].get(name)
+                if batch.objects
+                else with_dicts(columns[name][index], batch.rows.schema.field(name).type)
+                for name in self._whole
+            }
+            return SourceRow(row, damage, skipped, tuple([columns[name][index] for name in self._code]), whole)
 
         return row_at
 
@@ -159,16 +167,3 @@ def _cell(value: Any, selector: FieldSelector) -> SourceCell:
         return SourceCell(value, selector, selector.texts(value))
     except TextError as error:
         return SourceCell(None, selector, error=error)
-
-
-def _skip_note(rule: SkipRule, column: str, cell: Any) -> str | None:
-    for value in values_at(cell, rule.column[len(column) + 1 :]):
-        text = value.decode(errors="replace") if isinstance(value, bytes) else str(value)
-        spellings = {text.lower() if isinstance(value, bool) else text}
-        if isinstance(value, float) and value.is_integer():
-            spellings.add(str(int(value)))
-        if rule.matches and any(re.search(rule.matches, one) for one in spellings):
-            return f"{rule.column} matches {rule.matches}"
-        if equal := spellings.intersection(rule.equals or ()):
-            return f"{rule.column} equals {min(equal)}"
-    return None

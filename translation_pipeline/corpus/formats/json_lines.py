@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from typing import Any
 
 import pyarrow as pa
@@ -33,6 +34,14 @@ class JsonLinesShard(Shard):
         with self.reading():
             for record in self._records():
                 yield record.values | {name: record.values.get(own) for name, own in self._own_names.items()}
+
+    def objects_numbered(self, numbers: Sequence[int]) -> list[dict[str, Any]]:
+        """It reads no further than the last of them."""
+        wanted = set(numbers)
+        with self.reading():
+            records = enumerate(islice(self._records(), max(wanted, default=-1) + 1))
+            rows = [record.values for number, record in records if number in wanted]
+        return [dict(zip(self.options.respelled(row), row.values(), strict=True)) for row in rows]
 
     def objects_at(self, keys: Sequence[str]) -> JsonField | None:
         """What is known of the objects at a place, if it has any."""
@@ -77,7 +86,7 @@ class JsonLinesShard(Shard):
                         damaged.setdefault(row, f"{record.place}, key {column.name!r}: {mismatch}")
                 arrays.append(array_of(values, column.type))
             batch = pa.RecordBatch.from_arrays(arrays, schema=schema)
-            yield Batch(batch.select(columns) if columns else batch, damaged)
+            yield Batch(batch.select(columns) if columns else batch, damaged, [record.values for record in records])
 
     def _records(self) -> Iterator[TextRow]:
         with self._decompressed() as stream:

@@ -4,11 +4,11 @@ import io
 import lzma
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import IO, ClassVar, Self
+from typing import IO, Any, ClassVar, Self
 
 import pyarrow as pa
 
@@ -35,6 +35,7 @@ class ShardLayout:
 class Batch:
     rows: pa.RecordBatch
     damaged: dict[int, str] = field(default_factory=dict)  # the rows that could not be read whole, and why
+    objects: Sequence[Mapping[str, Any]] = ()  # of JSON: each row with the keys and types that the file gives it
 
 
 @dataclass(frozen=True, slots=True)
@@ -109,6 +110,11 @@ class Shard(ABC):
         pairs = zip(self.layout.schema.names, self._own_layout.schema.names, strict=True)
         return {name: own for name, own in pairs if name != own}
 
+    @property
+    def source_names(self) -> list[str]:
+        """The columns that no run has added."""
+        return list(self.layout.schema.names)
+
     def first_names(self) -> list[str]:
         """The columns that the file's beginning shows, in any spelling."""
         return list(self.layout.schema.names)
@@ -120,9 +126,9 @@ class Shard(ABC):
                 return
             names = {theirs: name for name, theirs in own.items()}
             for batch in self._read_batches(columns and [own.get(name, name) for name in columns]):
-                yield Batch(
-                    batch.rows.rename_columns([names.get(one, one) for one in batch.rows.schema.names]), batch.damaged
-                )
+                rows = batch.rows.rename_columns([names.get(one, one) for one in batch.rows.schema.names])
+                objects = [{names.get(key, key): value for key, value in one.items()} for one in batch.objects]
+                yield Batch(rows, batch.damaged, objects)
 
     def verified(self, fingerprint: str) -> Self:
         """The same shard, whose every read either gives bytes with this fingerprint or raises ShardError."""

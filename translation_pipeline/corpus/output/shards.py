@@ -165,6 +165,11 @@ class OutputShard(ParquetShard):
         raise ShardError(f"{self.folder.location}/{self.name} was deleted during the run")
 
     @property
+    def source_names(self) -> list[str]:
+        added = {*self.footer.added_columns, *self.footer.row_columns, *self.footer.existing_columns}
+        return [name for name in self.layout.schema.names if name not in added]
+
+    @property
     def stored_schema(self) -> pa.Schema:
         return self._stored.layout.schema
 

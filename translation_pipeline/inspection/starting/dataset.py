@@ -42,6 +42,7 @@ class Proposal:
     kept: list[str] = field(default_factory=list)  # prose that is left out on purpose
     existing: Bilingual | None = None
     has_calls: bool = False
+    has_reasoning: bool = False
     needs_comments: bool = False
     notes: list[str] = field(default_factory=list)
 
@@ -59,7 +60,13 @@ class Proposal:
             "tool_arguments": self.has_calls and (has_model or not self.existing) and "translate",
             "code_comments": self.needs_comments and "translate",
         }
-        return "\n".join(in_one_line({key: value})[1:-1] for key, value in values.items() if value)
+        lines = [in_one_line({key: value})[1:-1] for key, value in values.items() if value]
+        if self.has_reasoning:
+            keep = in_one_line({"keep": {"reasoning": True} | ({"fields": self.kept} if self.kept else {})})[1:-1]
+            lines.append(
+                f"# {keep}  # {'in place of the line above, ' * bool(self.kept)}leaves the reasoning untranslated"
+            )
+        return "\n".join(lines)
 
 
 def discover(typed: str, source_lang: str | None, target_lang: str | None, encoding: str | None) -> Proposal:
@@ -90,6 +97,7 @@ def discover(typed: str, source_lang: str | None, target_lang: str | None, encod
             chosen_paths, code[columns], needs_comments = chosen_fields(paths, first_rows[columns], language)
             prose |= {columns: paths if found.existing else chosen_paths or paths}
             found.needs_comments |= needs_comments
+            found.has_reasoning |= any(map(first_rows[columns].has_reasoning, prose[columns]))
             found.has_calls |= first_rows[columns].has_calls(paths)
     if not prose:
         seen = [f"It has the columns {listed(list(names))}." for names in list(groups)[:1]]

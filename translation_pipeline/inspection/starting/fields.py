@@ -13,7 +13,9 @@ from translation_pipeline.corpus.fields.shape import choices_among, is_prompt_na
 from translation_pipeline.corpus.formats import Shard
 from translation_pipeline.errors import TextError
 from translation_pipeline.quality import language_id
+from translation_pipeline.settings.source import KeepSettings
 from translation_pipeline.text import SegmentOptions, segment_text
+from translation_pipeline.text.protect.hiding import without_reasoning
 
 _ROWS_READ, _MANY_KEYS = 60, 5
 _NOT_PROSE = re.compile(r"(?:^|[._])(?:tests?|test_list|test_cases?|code|default|enum|const|canonical_solution)$", re.I)
@@ -26,11 +28,11 @@ class FirstRows:
         batch = next(shard.batches(), None)
         self._columns = {name: cells(batch.rows.column(name)[:_ROWS_READ]) for name in self.schema.names if batch}
 
-    def texts(self, path: str) -> Iterator[str]:
+    def texts(self, path: str, keep: KeepSettings | None = None) -> Iterator[str]:
         column = top_column(path, self._columns) or path
         for cell in self._columns.get(column, ()):
             with suppress(TextError):
-                yield from (text.value for text in FieldSelector(column, [path]).texts(cell))
+                yield from (text.value for text in FieldSelector(column, [path], keep).texts(cell))
 
     def prose_share(self, path: str, options: SegmentOptions) -> float:
         texts = [text[:5000] for text in self.texts(path)]
@@ -41,6 +43,10 @@ class FirstRows:
 
     def has_calls(self, paths: list[str]) -> bool:
         return any(any(calls.arguments(self._columns.get(top_column(path, self._columns) or ""))) for path in paths)
+
+    def has_reasoning(self, path: str) -> bool:
+        texts = list(self.texts(path))
+        return texts != list(map(without_reasoning, self.texts(path, KeepSettings(reasoning=True))))
 
     def sample(self, column: str) -> str:
         return " ".join(one[:300] for one in values_at(self._columns.get(column), "") if isinstance(one, str))[:5000]

@@ -26,13 +26,18 @@ from translation_pipeline.corpus.output.shards import (
 )
 from translation_pipeline.corpus.output.written_rows import WrittenRow
 from translation_pipeline.errors import ShardError
+from translation_pipeline.log import get_logger
 from translation_pipeline.pipeline.publish.samples import Samples, low_row
 from translation_pipeline.pipeline.record.record import Record
 from translation_pipeline.pipeline.rows.assembly import TranslatedRow
 from translation_pipeline.pipeline.rows.reading import RowReader
 from translation_pipeline.pipeline.rows.row import Row
+from translation_pipeline.pipeline.rows.verifier import RAISED
 from translation_pipeline.pipeline.scan.staleness import StaleShard
 from translation_pipeline.pipeline.scan.untranslated import found_fields
+
+log = get_logger(__name__)
+_EXCEPTIONS_LOGGED = 5  # for each shard
 
 
 class NotTranslatedYet(Exception):
@@ -52,7 +57,7 @@ class ShardWriting:
         self._memory = record.memory
         self._samples = samples
         self._reader = RowReader(self._shard, record, stale)
-        self.rows_copied = 0
+        self.rows_copied = self._exceptions = 0
         self._score_columns = score_columns(settings)
         self._footer = Footer(
             source=shard.name,
@@ -129,6 +134,9 @@ class ShardWriting:
                 footer.rows_ok_by_mending += 1
             footer.rows_unanswered += notes.is_unanswered(row.notes)
             footer.rows_language_bound += flags == {"language_bound"}
+        for note in (note for note in row.notes if note.startswith(RAISED) and self._exceptions < _EXCEPTIONS_LOGGED):
+            self._exceptions += 1
+            log.warning("%s, row %d: %s.", footer.source, number + 1, note)
         for section, column in self._score_columns.items():
             summary, score = footer.scores[section], row.values.get(column.name)
             summary.count(score, column.top, column.check in flags)

@@ -140,7 +140,8 @@ def _earlier_stages(footer: Footer, stages: list[Stage]) -> Iterator[list[Stage]
 def _earlier_shaping(pipeline: Pipeline) -> list[Values]:
     """Today's values, and those from before some of them were set."""
     today = {key: value for key, value in pipeline.settings.shaping.items() if key in _SHAPING}
-    keep, found = today.get("keep", {}), []
+    today["skip"] = [rule for rule in today.get("skip", ()) if rule.keys() & {"matches", "equals"}]
+    keep, found = {key: value for key, value in today.get("keep", {}).items() if key != "reasoning"}, []
     fields = keep.get("fields", [])
     for count in reversed(range(len(fields) + 1)):
         earlier = {key: value for key, value in (keep | {"fields": fields[:count]}).items() if value}

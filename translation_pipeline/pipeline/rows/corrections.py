@@ -41,7 +41,7 @@ class Matches:
         self._settings = settings
         decisive = [
             [one.model_dump() for one in corrections],
-            settings.model_dump(include={"columns", "csv", "keep", "skip", "existing"}, mode="json"),
+            settings.model_dump(include={"columns", "csv", "keep", "skip", "sample", "existing"}, mode="json"),
         ]
         self._key = hashlib.sha256(json.dumps(decisive).encode()).hexdigest()
         self._known: dict[str, tuple[str, list[int]]] = {}  # by a shard's fingerprint: the effect, and the lines

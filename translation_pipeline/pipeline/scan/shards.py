@@ -215,7 +215,7 @@ def _refuse_absent_columns(settings: Settings, shards: list[Shard]) -> None:
 def _refuse_empty_paths(settings: Settings, shards: list[Shard]) -> None:
     """A path may lead only to what is never translated, such as the arguments of a call."""
     left = [path for path in settings.columns if shards and path not in shards[0].layout.schema.names]
-    selections = (Selection(shard, settings.model_copy(update={"skip": [], "existing": None})) for shard in shards)
+    selections = (Selection(shard, settings.for_every_row(existing=None)) for shard in shards)
     rows = (row for selection in selections for batch in selection.batches() for row in selection.rows_of(batch))
     with suppress(ShardError):  # it is reported when the shard is read
         while left and (row := next(rows, None)):

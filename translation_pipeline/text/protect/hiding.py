@@ -18,7 +18,7 @@ from translation_pipeline.text.markdown.front_matter import read_front_matter
 from translation_pipeline.text.markdown.latex import formulas_like_blocks, formulas_within_sentences
 from translation_pipeline.text.markdown.literal import fences, without_blocks, without_code_spans, without_fences
 from translation_pipeline.text.protect.code import figures, programs, sample_pages, tool_calls
-from translation_pipeline.text.protect.labels import option_letters, reasoning_tags, turn_markers
+from translation_pipeline.text.protect.labels import option_letters, reasoning_blocks, reasoning_tags, turn_markers
 from translation_pipeline.text.protect.spans import Kind, Span, clip, fill_gaps
 from translation_pipeline.text.protect.stand_ins import Sign, StandIns
 from translation_pipeline.text.protect.substrings import whole
@@ -48,7 +48,9 @@ class HiddenText:
         self.restore, self.in_source = stand_ins.restore, stand_ins.in_source
         self.phrases: list[Phrase] = []
 
-        stand_ins.hide(tool_data(source, self._start), Sign.MARK)
+        if options.keeps_reasoning and ("<" in source or "[" in source):
+            stand_ins.hide(reasoning_blocks(source, self._view(), self._start), Sign.TURN)
+        stand_ins.hide(tool_data(self.text, self._start), Sign.MARK)
         if ":" in source or "<" in source:
             stand_ins.hide(turn_markers(self._view()), Sign.TURN)
         if "<" in source or "[" in source:
@@ -105,6 +107,15 @@ class HiddenText:
 
     def _has_stand_in(self, where: range) -> bool:
         return self.text.find("\x04", where.start, where.stop) >= 0
+
+
+def without_reasoning(text: str) -> str:
+    """What is left to translate with `keep.reasoning`."""
+    if "<" not in text and "[" not in text:
+        return text
+    blocks = reasoning_blocks(text, without_code_spans(without_fences(text, 0)), 0)
+    edges = [0, *(edge for block in blocks for edge in (block.start, block.stop)), len(text)]
+    return "".join(text[start:stop] for start, stop in zip(edges[::2], edges[1::2], strict=True))
 
 
 def quotation(words: str) -> str:

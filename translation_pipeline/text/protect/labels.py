@@ -1,6 +1,7 @@
 """Labels that a program reads: role markers, reasoning tags and option letters."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterator
 
 from translation_pipeline.text.protect.spans import Role, Span
@@ -24,6 +25,7 @@ _MARKER = re.compile(
 )
 _CERTAIN_NAMES = ("Human", "Assistant", "SYSTEM", "HUMAN", "USER", "ASSISTANT", "FUNCTION")
 _TAG = re.compile(r"(?:<(/?)think(?:ing)?>|\[(/?)(?:INST|THINK)\])[ \t]*+")
+_THOUGHT_EDGE = re.compile(r"(?:<(/|\|end_of_)?(?:\|begin_of_)?(?:think(?:ing)?|thought\|?)>|\[(/)?THINK\])[ \t]*+")
 _WORD_BEFORE = re.compile(r"""[^\W\d] ?["'“(]$|[^\W\d] $""")
 _SENTENCE_GOES_ON = re.compile(r"""(?<= )[a-z]|[.,;"'”)…]|</|\[/""")
 _OPTION = re.compile(r"(?<![^\s*])(\()?([A-Ja-j])(?(1)\)|[.):])(?=\**[ \t]+\S)")
@@ -43,16 +45,44 @@ def turn_markers(text: str) -> list[range]:
     return [range(*each.span()) for each in found if (is_trace if each["react"] or each["action"] else is_chat)]
 
 
-def reasoning_tags(text: str) -> Iterator[range]:
+def reasoning_tags(text: str, tags: re.Pattern[str] = _TAG, start: int = 0) -> Iterator[range]:
     """Leaves out those that a sentence only mentions, as in "reason between <think> and </think> tags"."""
     was_mention: bool | None = None  # of the tag that is open
-    for tag in _TAG.finditer(text):
+    for tag in tags.finditer(text, start):
         closes = tag[1] or tag[2]
         before = text[max(0, tag.start() - 3) : tag.start()]
         is_mention = bool(_WORD_BEFORE.search(before) and _SENTENCE_GOES_ON.match(text, tag.end()))
         if not (was_mention if closes and was_mention is not None else is_mention):
             yield range(*tag.span())
         was_mention = None if closes else is_mention
+
+
+def reasoning_blocks(text: str, view: str, start: int) -> Iterator[range]:
+    """With their tags. `view` lacks the text's code, in which a tag is only an example.
+
+    A chat template may have written the opening tag, and a limit on tokens may have cut off the closing one.
+    """
+    markers = [range(start, start), *turn_markers(view)]
+    for tag in reasoning_tags(view, _THOUGHT_EDGE, start):
+        if tag.start < start:
+            continue
+        at = bisect_right(markers, tag.start, key=lambda marker: marker.stop)
+        turn = markers[at - 1].stop
+        if _closes(text, tag):
+            block = range(turn, tag.stop) if turn >= start else None
+        else:  # a fence that the reasoning leaves open would hide the closing tag from `view`
+            closer = next((one for one in reasoning_tags(text, _THOUGHT_EDGE, tag.start) if _closes(text, one)), None)
+            end = markers[at].start if at < len(markers) else len(text)
+            if not closer and text[turn : tag.start].strip():
+                return
+            block = range(tag.start, closer.stop if closer else end)
+        if block:
+            yield block
+            start = block.stop
+
+
+def _closes(text: str, tag: range) -> bool:
+    return text.startswith(("</", "[/", "<|end"), tag.start)
 
 
 def option_letters(text: str) -> list[Span]:

@@ -48,6 +48,7 @@ class SegmentOptions:
     patterns: tuple[str, ...] = ()  # regular expressions whose matches in the text are masked
     shows_inline: bool = False
     translates_comments: bool = False
+    keeps_reasoning: bool = False
     is_document: bool = True  # only its headings get anchors, which a model would learn to write
     arguments: tuple[str, ...] = ()  # of the row's tool calls; each is translated once, wherever the text quotes it
 
