@@ -30,6 +30,11 @@ def test_a_neighbours_translation_is_found_in_a_reply(source, text):
         (f"The wind had dropped. {QUAY}", "風はやんでいました。港は日没に閉まります。", WIND),
         ("The knight had fallen asleep.", KNIGHT[1], KNIGHT),
         ("Much obliged.", "どうもありがとうございます。", ("Thanks a lot!", "どうもありがとうございます。")),
+        (
+            "Morning, the quay is shut.",
+            "おはようございます。港は閉まっています。",
+            (f"Good day! {WIND[0]}", f"おはようございます。{WIND[1]}"),
+        ),
     ],
 )
 def test_similar_sources_may_have_one_translation(source, text, neighbour):

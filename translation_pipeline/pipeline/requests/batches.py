@@ -11,7 +11,7 @@ from translation_pipeline.pipeline.rows.row import Answer, Place, Row
 from translation_pipeline.prompts import Family
 from translation_pipeline.text import Blocks, Pack, revealed
 
-_FOLLOWED_CHARS = 800
+_FOLLOWED_CHARS, _CONTINUED_CHARS = 800, 300
 
 
 class _Piece(NamedTuple):
@@ -63,6 +63,7 @@ class _Packing:
         self, row: Row, answers: Mapping[Place, Answer], missing: set[Place], by_row: bool, is_visible: bool
     ) -> None:
         self._is_visible = is_visible
+        self._depths: Counter[int] = Counter()  # the batches so far that end in each text
         self._row, self._answers, self._missing = row, answers, missing
         self._texts_with = Counter(key for key, _ in {(one.key, place[0]) for place, one in answers.items()})
         rivals = [
@@ -120,10 +121,26 @@ class _Packing:
         )
         is_apart = within or answers[0].question.draft is not None or self._row.shape.is_tool(index)
         follows = self._followed(index, first) if shows_earlier and not is_apart else ()
-        return Batch(answers, piece.blocks, follows, tuple(after))
+        depth = self._depths[index]
+        if shows_earlier and not is_apart:
+            follows += self._continued(index, first, {one.key for one in follows})
+            self._depths[piece.places[-1][0]] += 1
+        return Batch(answers, piece.blocks, follows, tuple(after), depth=depth)
+
+    def _continued(self, index: int, first: int, followed: set[bytes]) -> tuple[Followed, ...]:
+        """The end of what the text's request before it is writing, which holds its terms and politeness."""
+        found, room = list[Followed](), _CONTINUED_CHARS
+        for place in ((index, at) for at in reversed(range(first))):
+            if place not in self._missing or (answer := self._answers[place]).key in followed:
+                break
+            if not answer.question.segment.within:
+                if (room := room - len(answer.question.segment.text)) < 0 and found:
+                    break
+                found.append(Followed(index, answer.question.segment, answer.key, is_awaited=False))
+        return tuple(reversed(found))
 
     def _followed(self, index: int, first: int) -> tuple[Followed, ...]:
-        """The nearest segments before it. A long text's own packs wait for none of each other."""
+        """The nearest segments before it that it must wait for."""
         row, found, room = self._row, list[Followed](), _FOLLOWED_CHARS
         places = [
             (at, one) for at in row.shape.preceding[index][1] for one in range(len(row.texts[at].document.segments))

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections import deque
+from contextlib import nullcontext
 from dataclasses import replace
 from functools import cached_property
 from itertools import pairwise
@@ -15,6 +16,7 @@ from translation_pipeline.pipeline.requests.repair import Repair, as_shown
 from translation_pipeline.pipeline.requests.worker import Ask, Attempt, Batch
 from translation_pipeline.prompts import Question
 from translation_pipeline.text import Blocks, Pack
+from translation_pipeline.text.align.order import disorder
 
 if TYPE_CHECKING:
     from translation_pipeline.pipeline.stages.translation import TranslationStage
@@ -37,12 +39,15 @@ class Packer(Repair):
 
     async def answer_batch(self, batch: Batch, urgent: bool = False) -> list[Attempt]:
         assert batch.blocks
-        if len(batch.answers) > 1 and len(self._successes) < _TRIAL and not urgent:
-            async with self._on_trial:
-                packed = await self._ask_packed(batch.questions, batch.blocks, urgent, is_counted=True)
-        else:
-            packed = await self._ask_packed(batch.questions, batch.blocks, urgent, is_counted=True)
-        return await self._completed(batch.questions, batch.blocks, packed, urgent)
+        questions, blocks = batch.questions, batch.blocks
+        is_on_trial = len(questions) > 1 and len(self._successes) < _TRIAL and not urgent
+        async with self._on_trial if is_on_trial else nullcontext():
+            packed = await self._ask_packed(questions, blocks, urgent, is_counted=True)
+        attempts = await self._completed(questions, blocks, self._trusted(questions, blocks, packed), urgent)
+        if packed and not self._is_clean(questions, blocks, packed):
+            # What is as bad in smaller requests is a hard text, and says nothing against packing.
+            self._count(0 < _doubted(packed) <= _doubted(attempts))
+        return attempts
 
     async def _completed(
         self, questions: list[Question], blocks: Blocks, packed: list[Attempt] | None, urgent: bool
@@ -63,7 +68,8 @@ class Packer(Repair):
         return [again[at].result().or_better(one) if at in again else one for at, one in enumerate(packed)]
 
     async def _part(self, questions: list[Question], blocks: Blocks) -> list[Attempt]:
-        return await self._completed(questions, blocks, await self._ask_packed(questions, blocks, True), True)
+        packed = await self._ask_packed(questions, blocks, True)
+        return await self._completed(questions, blocks, self._trusted(questions, blocks, packed), True)
 
     async def _in_turn(self, questions: list[Question], blocks: Blocks, done: list[Attempt]) -> list[Attempt]:
         """Each text sees the translation of the one before it. The first ones may be `done`."""
@@ -89,7 +95,7 @@ class Packer(Repair):
     async def _ask_packed(
         self, questions: list[Question], blocks: Blocks, urgent: bool, is_counted: bool = False
     ) -> list[Attempt] | None:
-        """None unless the reply has the same blocks. It ends before the first later text that is in doubt."""
+        """None unless the reply has the same blocks, in the same order."""
         if len(questions) == 1 or self._has_stopped or not self._stage.family.can_send((pack := Pack(blocks)).segment):
             return None
         try:
@@ -97,21 +103,30 @@ class Packer(Repair):
         except RefusedError:
             return None
         found = pack.unpack(whole.text) or pack.unpack(quality.unwrap(whole) or "") if whole.finished else None
-        attempts = [self._reviewed(questions, found, index) for index in range(len(found))] if found else []
+        sources, settings = [one.segment.text for one in questions], self._stage.settings
+        if found and disorder(sources, found, settings.source_lang, settings.target_lang):
+            found = None
+        attempts = [self._reviewed(questions, found, index) for index in range(len(found))] if found else None
+        if is_counted and (not attempts or self._is_clean(questions, blocks, attempts)):
+            self._count(bool(attempts))
+        return attempts
+
+    def _is_clean(self, questions: list[Question], blocks: Blocks, attempts: list[Attempt]) -> bool:
+        return _doubted(attempts) <= len(attempts) / 2 and self._trusted(questions, blocks, attempts) == attempts
+
+    def _trusted(
+        self, questions: list[Question], blocks: Blocks, attempts: list[Attempt] | None
+    ) -> list[Attempt] | None:
+        """Up to the first later text that is in doubt."""
+        if not attempts:
+            return None
         # A model may answer the first text, in place of translating the answer. Alone, the answer shows no question.
-        for start, stop in pairwise([*blocks.dividers, len(questions)]) if attempts else ():
-            candidates = [
-                self._stage.candidate(one, own.text)
-                for one, own in zip(questions[start:stop], attempts[start:stop], strict=True)
-            ]
-            if any(one.findings for one in attempts[start:stop]) or quality.is_another_text(candidates):
-                attempts = attempts[:start]
-                break
-        if is_counted:
-            self._count(
-                len(attempts) == len(questions) and sum(bool(one.findings) for one in attempts) <= len(questions) / 2
-            )
-        return attempts or None
+        for start, stop in pairwise([*blocks.dividers, len(questions)]):
+            pairs = zip(questions[start:stop], attempts[start:stop], strict=True)
+            candidates = [self._stage.candidate(one, own.text) for one, own in pairs]
+            if _doubted(attempts[start:stop]) or quality.is_another_text(candidates):
+                return attempts[:start]
+        return attempts
 
     def _reviewed(self, questions: list[Question], blocks: list[str], index: int) -> Attempt:
         candidate = self._stage.candidate(questions[index], blocks[index])
@@ -130,6 +145,10 @@ class Packer(Repair):
                 tried - sum(self._successes),
                 tried,
             )
+
+
+def _doubted(attempts: list[Attempt]) -> int:
+    return sum(bool(one.findings) for one in attempts)
 
 
 def first_question(batch: Batch) -> Question:

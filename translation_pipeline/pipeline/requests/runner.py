@@ -24,6 +24,7 @@ from translation_pipeline.pipeline.requests.clock import ticks
 from translation_pipeline.pipeline.requests.feeding import Feeding
 from translation_pipeline.pipeline.requests.repair import notes_of
 from translation_pipeline.pipeline.requests.revisits import Revisit, Revisits
+from translation_pipeline.pipeline.requests.turns import Turns
 from translation_pipeline.pipeline.requests.watch import PROBE, Watch
 from translation_pipeline.pipeline.requests.worker import Batch, missing_places
 from translation_pipeline.pipeline.rows.reading import RowReader
@@ -61,6 +62,7 @@ class StageRunner:
         self._server = stage.deployment.server
         self._room = asyncio.Semaphore(_LOOK_AHEAD + 2 * self._slots)
         self._pending: dict[bytes, asyncio.Task[None]] = {}
+        self._turns = Turns(lambda: self._slots)
         self._read_through: list[str] = []
         self._unsettled: Counter[str] = Counter()  # answers and revisits, by shard
         self._revisits = Revisits(self._pipeline.options.glossary)
@@ -177,7 +179,7 @@ class StageRunner:
             self._revisits.advance()
             answers = self._stage.answers(visit.row, self._memory)
             for batch in self._stage.batches(visit.row, answers, self._missing(visit, answers)):
-                await self._send(visit.shard, batch)
+                await self._send(visit.shard, batch, is_urgent=True)  # or its shard stays open behind later ones
             self._unsettled[visit.shard] -= 1
 
     def _is_answered(self, key: bytes, row: Row) -> bool:
@@ -186,23 +188,29 @@ class StageRunner:
     def _is_under_way(self, key: bytes) -> bool:
         return key in self._pending or self._feeding.holds(key)
 
-    async def _send(self, shard: str, batch: Batch) -> None:
+    async def _send(self, shard: str, batch: Batch, is_urgent: bool = False) -> None:
         self._stats.asked += len(batch.answers)
         await self._room.acquire()
-        awaited = {
-            self._pending[key] for key in (*batch.after, *(one.key for one in batch.follows)) if key in self._pending
-        }
-        task = self._group.create_task(self._settle(shard, batch, awaited))
+        keys = *batch.after, *(one.key for one in batch.follows if one.is_awaited)
+        awaited = {self._pending[key] for key in keys if key in self._pending}
+        before = next((self._pending.get(one.key) for one in batch.follows[-1:] if not one.is_awaited), None)
+        task = self._group.create_task(self._settle(shard, batch, awaited, before, is_urgent))
         for answer in batch.answers:
             self._pending[answer.key] = task
 
-    async def _settle(self, shard: str, batch: Batch, awaited: set[asyncio.Task[None]]) -> None:
+    async def _settle(
+        self,
+        shard: str,
+        batch: Batch,
+        awaited: set[asyncio.Task[None]],
+        before: asyncio.Task[None] | None,
+        is_urgent: bool,
+    ) -> None:
         if awaited:  # it holds no slot meanwhile
             await asyncio.wait(awaited)
-        stage, attempts = (
-            self._stage,
-            await self._worker.answer_batch(batch.with_translations(self._memory), bool(awaited)),
-        )
+        stage, is_urgent = self._stage, await self._turns.after(before, batch.depth) or bool(awaited) or is_urgent
+        with self._turns.work():
+            attempts = await self._worker.answer_batch(batch.with_translations(self._memory), is_urgent)
         for answer, attempt in zip(batch.answers, map(self._watch.reviewed, attempts), strict=True):
             question, tries = answer.question, answer.outcome.tries + 1 if answer.outcome else 1
             status = stage.status(question, attempt.findings)

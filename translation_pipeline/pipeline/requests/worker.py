@@ -45,6 +45,12 @@ class Followed(NamedTuple):
     segment: Segment
     key: bytes
     written: str | None = None  # its translation, if that is in the output
+    is_awaited: bool = True  # otherwise it is shown only if it comes before a slot would be idle
+
+    def translation(self, memory: Memory) -> str | None:
+        if self.written or not (stored := memory.get(self.key)):
+            return self.written
+        return stored.text if self.is_awaited or stored.status == "ok" else None
 
 
 class Batch(NamedTuple):
@@ -56,6 +62,7 @@ class Batch(NamedTuple):
     after: tuple[bytes, ...] = ()  # further keys whose replies it waits for
     translated: tuple[tuple[str, str], ...] = ()  # of `follows`, once they are known
     awaited_by: int = 0
+    depth: int = 0  # the requests of its text that go before it
 
     @property
     def questions(self) -> list[Question]:
@@ -69,8 +76,7 @@ class Batch(NamedTuple):
     def with_translations(self, memory: Memory) -> "Batch":
         if not self.follows:
             return self
-        found = ((one, one.written or ((stored := memory.get(one.key)) and stored.text)) for one in self.follows)
-        known = [(one, text) for one, text in found if text]
+        known = [(one, text) for one in self.follows if (text := one.translation(memory))]
         texts = ([(one.segment, text) for one, text in own] for _, own in groupby(known, lambda pair: pair[0].text))
         return self._replace(translated=tuple(turn for pairs in texts for turn in self.as_turn(pairs)))
 

@@ -112,7 +112,7 @@ def _of_faulty(text: Text, near: _Near) -> _Verdict | None:
     assert text.existing
     if not text.existing.is_even:
         whole = _of_whole(text)
-        is_own = text.existing.surplus <= 0 and (whole is None or whole.is_alike)
+        is_own = text.existing.surplus <= 0 and not text.existing.disorder and (whole is None or whole.is_alike)
         # Until its replies are in, it casts no doubt on the other texts.
         return _Verdict(_UNEVEN, (whole.shared if whole else _FOR_A_ROW) if is_own else -1)
     if (doubted := _compared(text, near, only_doubted=True)) is None:
@@ -120,7 +120,7 @@ def _of_faulty(text: Text, near: _Near) -> _Verdict | None:
     if any(map(_contradicts, doubted)):
         return _Verdict(_FOREIGN, -1)
     # Alike but not close, they may be neighbours on one subject, which also share their names.
-    is_plain = all(map(_may_be_close, doubted))
+    is_plain = all(map(_may_be_close, doubted)) and not text.existing.disorder
     evidence = sum(one.shared for one in doubted if one.is_close) + sum(_anchors(text)) if is_plain else 0
     evidence += _FOR_A_ROW * text.existing.has_slip_between_units
     if evidence < _FOR_A_TEXT and not _is_confirmed(text, near, _FOR_A_TEXT):

@@ -10,6 +10,8 @@ CHECK = Check("repeat", "The translation repeats a neighbouring one.")
 _NOT_A_LETTER = re.compile(r"[\W_]+")
 # Shorter sentences, such as the many ways to say thanks, often share a correct translation.
 _LEAST_SOURCE_SIZE, _LEAST_REPLY_SIZE = 20, 14
+_PHRASE_SIZE = 40  # of what such a short sentence or clause may become
+_CLAUSE_END = re.compile(r"[,.!?:;、。！？—]")
 _MOST_SENTENCES = 40
 
 
@@ -18,11 +20,14 @@ def repeated_neighbour(candidate: Candidate, neighbours: Iterable[tuple[str, str
     pair = Pair(candidate)
     replies = _sentences(pair.reply, _LEAST_REPLY_SIZE)
     for source, translation in neighbours if replies else ():
-        theirs = _sentences(Side(translation, candidate.target_lang), _LEAST_REPLY_SIZE)
-        if not any(_overlap(ours, other) > 0.7 for ours in replies for other in theirs):
+        theirs, other = Side(translation, candidate.target_lang), Side(source, candidate.source_lang)
+        if not _share_one(replies, _sentences(theirs, _LEAST_REPLY_SIZE)):
             continue
-        sources = _sentences(Side(source, candidate.source_lang), _LEAST_SOURCE_SIZE)
-        if sources and not any(_overlap(ours, other) > 0.2 for ours in _sentences(pair.source, 0) for other in sources):
+        is_phrase = not _share_one(_sentences(pair.reply, _PHRASE_SIZE), _sentences(theirs, _LEAST_REPLY_SIZE))
+        if is_phrase and _has_phrase(other):
+            continue
+        sources = _sentences(other, _LEAST_SOURCE_SIZE)
+        if sources and not any(_overlap(ours, one) > 0.2 for ours in _sentences(pair.source, 0) for one in sources):
             return CHECK.finding("the reply repeats the translation of a nearby text")
     return None
 
@@ -32,6 +37,15 @@ def is_another_text(candidates: Iterable[Candidate]) -> bool:
     pairs = list(map(Pair, candidates))
     counts = sum(pair.source.sentences for pair in pairs), sum(pair.reply.sentences for pair in pairs)
     return max(counts) - min(counts) > max(1, min(counts) // 3)
+
+
+def _share_one(sentences: list[set[str]], others: list[set[str]]) -> bool:
+    return any(_overlap(one, other) > 0.7 for one in sentences for other in others)
+
+
+def _has_phrase(side: Side) -> bool:
+    """Such as a greeting, which the next turn may well return in the same or other words."""
+    return any(0 < side.size_of(clause.strip()) < _LEAST_SOURCE_SIZE for clause in _CLAUSE_END.split(side.prose))
 
 
 def _sentences(side: Side, least_size: float) -> list[set[str]]:

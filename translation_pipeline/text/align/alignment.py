@@ -11,6 +11,7 @@ from typing import cast
 
 from translation_pipeline.text.align.conservation import differences, essence, is_slip
 from translation_pipeline.text.align.layout import Kept, Layout, Line, with_list_markers
+from translation_pipeline.text.align.order import disorder
 from translation_pipeline.text.align.pairing import pair_lines, surplus
 from translation_pipeline.text.align.placing import divided, placed, written
 from translation_pipeline.text.document import Document, SegmentedText, check_limits, is_plain
@@ -23,6 +24,7 @@ _NUMBER = re.compile(r"\$*\s*(-?\d[\d,.]*?)[.,]?\s*\$*|\\\(\s*(-?\d[\d,.]*)\s*\\
 # CommonMark sees no emphasis in `**注意：**まず`, since no space follows the punctuation.
 _UNPARSED_EMPHASIS = re.compile(r"(\*{1,3}+)([^*\n]++)\1")
 _ADDED_ANCHOR = re.compile(r" \{#[^{}\s]+\}$")
+_SURE_DISORDER = 4  # log odds
 _PHRASE_SIGN = re.compile("[\x01\x05\x06][\x02\x03]+\x04")
 
 
@@ -40,6 +42,7 @@ class Alignment:
     """This one is of two plain lines, which need no parsing."""
 
     surplus = 0  # how many more blocks the translation has than its source
+    disorder = 0.0  # the log odds that two of its blocks have been exchanged
     is_even = True  # each block has one partner
     has_slip_between_units = False  # the code or math there has a finding, but is nearly the source's
 
@@ -92,6 +95,12 @@ class _ParsedAlignment(Alignment):
                 self._gaps[len(self._pairs)].append(_about("changed", "added the", lines[1][0]))
         self.surplus = surplus(source, self._target, is_loose)
         self.is_even = not (self.surplus or self._gaps) and all(theirs for _, theirs in self._pairs)
+        if is_loose and self.is_even:
+            sides = ([_with_atoms(pair[side]) for pair in self._pairs] for side in (0, 1))
+            self.disorder = disorder(next(sides), next(sides), options.source_lang, options.target_lang)
+        if self.disorder > _SURE_DISORDER:
+            self._gaps[0].append(AssemblyFinding("changed", "its blocks seem to be in another order"))
+            self.is_even = False
 
     @cached_property
     def has_slip_between_units(self) -> bool:  # type: ignore[override]
@@ -227,6 +236,10 @@ class _ParsedAlignment(Alignment):
 
 def _span(lines: list[Line]) -> range:
     return range(lines[0].where.start, lines[-1].where.stop) if lines else range(0)
+
+
+def _with_atoms(lines: list[Line]) -> str:
+    return " ".join([*(one.text for line in lines for one in line.atoms), *(line.prose for line in lines)])
 
 
 def _prose(lines: list[Line], names: dict[Kept, str], plain: str = "") -> str:
