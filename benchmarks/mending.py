@@ -82,7 +82,7 @@ SPOILERS: dict[str, Spoiler] = {
 }
 
 
-def _spoiled(good: list[Row]) -> Iterator[tuple[str, Row, list[str]]]:
+def spoiled_rows(good: list[Row]) -> Iterator[tuple[str, Row, list[str]]]:
     random = Random(0)
     for name, spoil in SPOILERS.items():
         for row, following in zip(good, [*good[1:], good[0]], strict=True):
@@ -92,7 +92,7 @@ def _spoiled(good: list[Row]) -> Iterator[tuple[str, Row, list[str]]]:
 
 def measure(project: Project, good: list[Row]) -> dict[str, Counter[str]]:
     """For each spoiler: how many rows are `ok` and wrong before and after mending, and how many are mended."""
-    cases = list(_spoiled(good))
+    cases = list(spoiled_rows(good))
     sides = {"": [[one.source for one in row] for _, row, _ in cases], "_ja": [spoiled for *_, spoiled in cases]}
     columns = {f"question{side}": [own[0] for own in texts] for side, texts in sides.items()}
     columns |= {f"answer{side}": ["\n\n".join(own[1:]) for own in texts] for side, texts in sides.items()}

@@ -4,7 +4,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from benchmarks.mending import measure, rows
+from benchmarks.existing import is_flagged
+from benchmarks.mending import measure, rows, spoiled_rows
 
 pytestmark = pytest.mark.slow
 SPIDER = {
@@ -94,4 +95,12 @@ def test_mending_makes_no_spoiled_row_wrong_and_ok(project, system):
         assert own["wrong after"] <= own["wrong before"] and not own["unexplained"], name
         assert own["right after"] + own["wrong after"] >= 0.9 * own["rows"], name
     assert found["one wrong number"]["local"] >= 0.8 * found["one wrong number"]["rows"] > 0
-    assert all(found[name]["wrong before"] <= 2 for name in ("a paragraph dropped", "a paragraph added"))
+
+
+@pytest.mark.parametrize("spoiler", ["a paragraph dropped", "a paragraph added"])
+def test_a_lost_or_added_paragraph_is_flagged_without_a_model(spoiler):
+    cases = [(row, texts) for name, row, texts in spoiled_rows(rows(None, held_out=False)) if name == spoiler]
+
+    flagged = [is_flagged("\n\n".join(one.source for one in row[1:]), "\n\n".join(own[1:])) for row, own in cases]
+
+    assert sum(flagged) >= 0.96 * len(flagged) > 100
