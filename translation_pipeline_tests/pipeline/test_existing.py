@@ -53,6 +53,7 @@ def test_without_a_model_every_row_is_checked_and_kept_byte_for_byte(same_rows, 
 
 def test_only_what_is_doubted_or_missing_goes_to_the_model_and_the_rest_stays(same_rows, tmp_path):
     project = same_rows
+    project.set(draft={"pack": "row", "inline": "visible"})
     source = f"# Notes on it\n\n{ONE} See $x+1$.\n\n- {TWO}\n- {THREE}\n\n```python\nx = 1  # one\n```"
     start, end = f"# それについてのメモ\n\n{theirs(ONE)}$x + 1$ を参照。\n\n* ", "\n\n```python\nx = 1  # いち\n```"
     existing = [f"{start}{TWO}\n* {theirs(THREE)}{end}", None, theirs(ONE), f"{start}{theirs(TWO)}{end}"]
@@ -60,7 +61,8 @@ def test_only_what_is_doubted_or_missing_goes_to_the_model_and_the_rest_stays(sa
 
     report = project.run()
 
-    assert sorted(project.server.asked()) == sorted([TWO, THREE, "A new sentence.", "Notes on it", f"{ONE} See [1]."])
+    afresh = f"# Notes on it\n\n{ONE} See $x+1$.\n\n=====\n\n- {THREE}"  # its other item is already under way
+    assert sorted(project.server.asked()) == sorted([TWO, "A new sentence.", afresh])
     first, second, third, fourth = project.column()
     assert first == f"{start}{translate(TWO)}\n* {theirs(THREE)}{end}" and third == existing[2]
     assert second == translate("A new sentence.") and f"- {translate(TWO)}\n- {translate(THREE)}" in fourth
