@@ -62,7 +62,8 @@ def test_only_what_is_doubted_or_missing_goes_to_the_model_and_the_rest_stays(sa
     report = project.run()
 
     afresh = f"# Notes on it\n\n{ONE} See $x+1$.\n\n=====\n\n- {THREE}"  # its other item is already under way
-    assert sorted(project.server.asked()) == sorted([TWO, "A new sentence.", afresh])
+    masked = afresh.replace("$x+1$", "[1]")  # the scripted model changes a formula that it sees
+    assert sorted(project.server.asked()) == sorted([TWO, "A new sentence.", afresh, masked])
     first, second, third, fourth = project.column()
     assert first == f"{start}{translate(TWO)}\n* {theirs(THREE)}{end}" and third == existing[2]
     assert second == translate("A new sentence.") and f"- {translate(TWO)}\n- {translate(THREE)}" in fourth
