@@ -82,10 +82,13 @@ class Memory:
     def note(self, mark: str) -> None:
         self.write("INSERT OR IGNORE INTO marks VALUES (?)", (mark,))
 
-    def forget_rows(self) -> None:
-        """Empties the store of written rows, which the output can fill again."""
-        for table in ("kept_rows", "kept_lines", "kept_footers", "marks WHERE name LIKE 'seen %'"):
-            self._execute(f"DELETE FROM {table}")
+    def forget(self, kind: str) -> None:
+        """The marks that begin with this word."""
+        self._execute("DELETE FROM marks WHERE name LIKE ?", (f"{kind} %",))
+
+    @property
+    def is_shared(self) -> bool:
+        return bool(self._select("SELECT 1 FROM runs WHERE output != ? LIMIT 1", (self._output,)))
 
     def get(self, key: bytes, since: float = 0) -> Outcome | None:
         rows = self._select(_GET, (key, since))
@@ -216,8 +219,6 @@ class Memory:
             ),
         ).rowcount
         self._execute("DELETE FROM borrowed WHERE key NOT IN (SELECT key FROM outcomes)")
-        self._execute("DELETE FROM marks WHERE name LIKE 'kept %'")
-        self.forget_rows()
         self._execute("DROP TABLE needed")
         self.commit()
         self._execute("VACUUM")

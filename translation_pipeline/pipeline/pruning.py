@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import closing
+from itertools import chain
 from pathlib import PurePath
 
 from translation_pipeline.corpus.folder import Folder
@@ -11,7 +12,11 @@ from translation_pipeline.corpus.output.shards import output_schema
 from translation_pipeline.memory import Memory
 from translation_pipeline.pipeline.locking import RunLock
 from translation_pipeline.pipeline.pipeline import Pipeline
-from translation_pipeline.pipeline.rows.reading import read_rows
+from translation_pipeline.pipeline.record.keeping import keep_rows
+from translation_pipeline.pipeline.record.record import Record
+from translation_pipeline.pipeline.rows.reading import RowReader, read_rows
+from translation_pipeline.pipeline.rows.row import Row
+from translation_pipeline.pipeline.scan.shards import ShardScan, scan_shards
 from translation_pipeline.settings import Settings
 
 
@@ -20,14 +25,35 @@ def prune_memory(settings: Settings, unused: bool, statuses: Sequence[str], stor
     pipeline, name = Pipeline(settings), f"prune-{os.getpid()}"
     with closing(RunLock(settings, name).take()), closing(Memory(settings, name)) as memory:
         reported = [PurePath(file.name).stem for file in Folder(settings.output).list("_runs")]
-        return memory.prune(statuses, stored_before, _needed(pipeline, memory) if unused else None, reported)
+        needed = None
+        if unused:
+            scan = scan_shards(pipeline)
+            record = Record(pipeline, memory, scan.redo)
+            keep_rows(record, scan)
+            # Until every shard is written, the store may hold the only copy of a row that has moved.
+            if not (scan.stale or scan.problems or memory.is_shared or statuses or stored_before):
+                record.store.clear()
+                memory.forget("kept")
+            rows = chain(_all_rows(pipeline), _open_rows(record, scan))
+            needed = (answer.key for row in rows for answer in pipeline.answered(row, memory).answers)
+        elif not statuses or "ok" in statuses:  # it will no longer answer for the shards that it has seen
+            memory.forget("seen")
+        return memory.prune(statuses, stored_before, needed, reported)
 
 
-def _needed(pipeline: Pipeline, memory: Memory) -> Iterator[bytes]:
-    """Also by the shards that the globs leave out. One that cannot be read stops it: its keys are unknown."""
+def _all_rows(pipeline: Pipeline) -> Iterator[Row]:
+    """Also of the shards that the globs leave out. One that cannot be read stops it: its keys are unknown."""
     listing = list_input(pipeline.settings)
     for shard in listing.shards:
         output_schema(shard, pipeline.settings)
     for shard in (*listing.shards, *listing.left_out):
-        for row in read_rows(shard, pipeline):
-            yield from (answer.key for answer in pipeline.answered(row, memory).answers)
+        yield from read_rows(shard, pipeline)
+
+
+def _open_rows(record: Record, scan: ShardScan) -> Iterator[Row]:
+    """An interrupted run may have asked about written texts, which the memory lacks."""
+    for name, stale in scan.stale.items():
+        reader = RowReader(scan.shards[name], record, stale)
+        yield from (
+            row for batch in reader.selection.batches() for row in reader.rows_of(batch) if isinstance(row, Row)
+        )

@@ -72,7 +72,7 @@ class Run:
         if refusal := self.scan.refusal(self.settings):
             raise SettingsError(refusal)
         if self.scan.redo.rows == "all":
-            self.memory.forget_rows()
+            self.record.store.clear()
         self.scan.redo.begin(self.settings)
         keep_rows(self.record, self.scan)
 

@@ -6,6 +6,7 @@ import pytest
 from typer.testing import CliRunner
 
 from translation_pipeline.cli import app
+from translation_pipeline.errors import ServerError
 from translation_pipeline_tests.project import sentences
 from translation_pipeline_tests.scripted.pseudo_japanese import translate
 
@@ -43,6 +44,31 @@ def test_pruning_the_unused_keeps_what_another_corpus_has_stored_or_used(project
 
     shutil.rmtree(other["output"])
     assert project.run(other).stages["draft"].requests == 0
+
+
+@pytest.mark.parametrize("condition", [["--unused"], ["--status", "failed"]])
+def test_pruning_keeps_a_row_that_is_between_two_shards(project, condition):
+    project.shard("a.parquet", texts := sentences(2))
+    project.run()
+    shutil.rmtree(project.output / "_memory")
+    project.shard("a.parquet", texts[:1])
+    project.run()
+    project.shard("b.parquet", texts[1:])
+
+    command(project, "memory", "prune", *condition)
+
+    assert project.run().stages["draft"].requests == 0
+
+
+def test_pruning_the_unused_keeps_what_an_interrupted_run_has_asked_about_written_texts(project, no_back_off):
+    project.shard("a.parquet", sentences(6))
+    project.run()
+    shutil.rmtree(project.output / "_memory")
+    project.add_judge({"after": 4, "status": 500}, server={"max_num_seqs": 1, "max_restarts": 0})
+    with pytest.raises(ServerError):
+        project.run()
+
+    assert command(project, "memory", "prune", "--unused") == "Deleted 0 segments.\n"
 
 
 @pytest.mark.parametrize(

@@ -4,13 +4,12 @@ import re
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from typing import NamedTuple
+from itertools import islice
 
 from translation_pipeline import quality, text
-from translation_pipeline.corpus.output.notes import checks_of, is_unanswered, parts
-from translation_pipeline.corpus.output.shards import NOTES_COLUMN
+from translation_pipeline.corpus.output.notes import parts
 from translation_pipeline.errors import TextError
-from translation_pipeline.pipeline.record.standing import RecordedRow, RecordedText, Standing
+from translation_pipeline.pipeline.record.donors import Donor
 from translation_pipeline.pipeline.rows.row import Text, Written
 from translation_pipeline.pipeline.rows.select import Candidate
 from translation_pipeline.pipeline.stages import TranslationStage
@@ -21,34 +20,12 @@ from translation_pipeline.text.segment.sentences import sentence_starts
 Segments = Sequence[str | None]
 Review = Callable[[TranslationStage, Segment, str], tuple[Finding, ...]]  # today's checks, for one text of one row
 
-
-class Donor(NamedTuple):
-    """A written text, with its row and what stands of that."""
-
-    standing: Standing
-    row: RecordedRow
-    text: RecordedText
-    is_own: bool  # its row is the very one that is being opened
-
-    @property
-    def checks(self) -> set[str]:
-        return checks_of(self.row.values[NOTES_COLUMN])
-
-    @property
-    def is_retried(self) -> bool:
-        """Whether the server refused a refinement in its row, and may be asked again."""
-        reverted = (note for note in self.row.values[NOTES_COLUMN] if note.startswith("reverted"))
-        return self.standing.retries and is_unanswered(reverted)
-
-    @property
-    def is_settled(self) -> bool:
-        return self.standing.is_settled and self.text.final is not None and not self.is_retried
+_ESCAPE = re.compile(r"\\(?=[!-/:-@\[-`{-~])")
 
 
 def with_whole(own: Text, donor: Donor, translators: Sequence[TranslationStage], review: Review) -> Text | None:
     """None unless the written text still answers this one as a whole."""
-    standing, recorded, options = donor.standing, donor.text, own.document.options
-    final = recorded.final if len(standing.translators) > 1 or donor.is_settled else recorded.first
+    standing, recorded, final, options = donor.standing, donor.text, donor.final, own.document.options
     if final is None or recorded.source != own.source.value or any(one in final for one in standing.rejected):
         return None
     arguments = {one: donor.row.arguments[one] for one in options.arguments if one in donor.row.arguments}
@@ -58,17 +35,21 @@ def with_whole(own: Text, donor: Donor, translators: Sequence[TranslationStage],
         return None
     written = Written(final, recorded.draft, tuple(arguments.items()), donor.is_settled)
     bare = own._replace(existing=None)
-    for document in _documents(own.document, arguments):
+    for document in islice(_documents(own.document, arguments), 2 if donor.is_accounted_for else 1):
         finals = _exact(document, final)
-        drafts = finals if written.is_settled or final == recorded.first else _exact(document, recorded.first)
+        drafts = finals if written.is_settled or final == donor.draft else _exact(document, donor.draft)
         if finals is not None and drafts is not None:
             found = bare._replace(document=document, written=written._replace(segments=tuple(finals)))
             slots = [
                 _slot(review, segment, draft, last, donor, last_only=written.is_settled)
                 for segment, draft, last in zip(document.segments, drafts, finals, strict=True)
             ]
+            # Of a mended text, a further translator gets only what a model wrote.
+            for at, old in enumerate(_found(document, recorded.existing)):
+                if old == finals[at] and slots[at]:
+                    slots[at] = tuple(slots[at][-1]._replace(origin=stage.name) for stage in translators)
             return found._replace(slots=tuple(slots)) if all(slots) else None
-    if len(standing.translators) < len(translators) or not donor.is_own:
+    if len(standing.translators) < len(translators) or not donor.is_accounted_for:
         return None
     # Its segments cannot be told apart, so it is checked and scored like a translation that the user has.
     alignment = text.align(document, final, is_loose=True)
@@ -90,7 +71,7 @@ def with_failure(own: Text, donor: Donor, columns: Collection[str]) -> Text | No
     """A cell that has had its tries stays failed, with its notes. None if anything about it has changed."""
     if not (donor.standing.has_same_terms(donor.text.source) and _has_same_segments(own, donor)):
         return None
-    noted = (parts(note, columns) for note in donor.row.values[NOTES_COLUMN])
+    noted = (parts(note, columns) for note in donor.row.notes)
     findings = tuple(Finding(*one[:2], Severity.FAIL) for one in noted if one[2] in ("", own.source.column))
     slots = (
         tuple(Candidate(stage.name, segment, None, findings, is_written=True) for stage in donor.standing.translators)
@@ -107,9 +88,13 @@ def with_segments(
     for at, segment in enumerate(segments):
         if segment.within == ARGUMENT and (known := arguments.get(segment.text)):
             slots[at] = (Candidate(origin, segment, known, is_written=True),)
+    wanted = set(map(_key, segments))
     for donor in donors if not all(slots) else ():
         document = next(iter(_documents(_document_then(donor), donor.row.arguments)))
-        pairs = zip(*(_found(document, whole) for whole in (donor.text.first, donor.text.final)), strict=True)
+        if not any(one.within == ARGUMENT for one in segments) and wanted.isdisjoint(map(_key, document.segments)):
+            continue
+        sides = {whole: _exact(document, whole) or _found(document, whole) for whole in {donor.draft, donor.final}}
+        pairs = zip(sides[donor.draft], sides[donor.final], strict=True)
         by_key = dict(zip(map(_key, document.segments), pairs, strict=True))
         for at, segment in enumerate(segments):
             if not slots[at] and segment.within == ARGUMENT and donor.standing.has_same_terms(segment.text):
@@ -183,11 +168,17 @@ def _documents(document: Document, arguments: Mapping[str, str]) -> Iterable[Doc
 
 
 def _exact(document: Document, whole: str | None) -> list[str] | None:
-    """Its translation of every segment, if those give the same text again."""
+    """Its translation of every segment, if those give the same text again. Assembling may have added escapes."""
     known = [one for one in _found(document, whole) if one is not None]
-    with suppress(ValueError):
-        if whole is not None and len(known) == len(document.segments):
-            return known if "".join(document.assemble(known).text.split()) == "".join(whole.split()) else None
+    if whole is None or len(known) < len(document.segments):
+        return None
+    bare = [
+        one if "\\" in own.text else _ESCAPE.sub("", one) for own, one in zip(document.segments, known, strict=True)
+    ]
+    for translations in (bare, known):
+        with suppress(ValueError):
+            if "".join(document.assemble(translations).text.split()) == "".join(whole.split()):
+                return translations
     return None
 
 

@@ -1,9 +1,40 @@
 """How today's settings differ from those that a shard was written with."""
 
+import re
+from contextlib import suppress
+from dataclasses import replace
+from functools import lru_cache
+
 from translation_pipeline.corpus.output.recipe import changes, stage_changes
 from translation_pipeline.corpus.output.shards import Footer
+from translation_pipeline.errors import TextError
 from translation_pipeline.pipeline.pipeline import Pipeline
-from translation_pipeline.pipeline.stages import Stage
+from translation_pipeline.pipeline.stages import STAGES, Stage
+from translation_pipeline.text import Glossary, segment_text
+
+_MARKS = re.compile(r"[_*~\\]")
+
+
+class GlossaryChange:
+    """From the one that a shard was written with."""
+
+    def __init__(self, pairs: list[tuple[str, str]], pipeline: Pipeline) -> None:
+        changed = set(pairs) ^ set(pipeline.glossary_pairs)
+        self.pairs, self._pipeline = pairs, pipeline
+        self.before = Glossary.of(pairs) if changed else pipeline.options.glossary
+        first_words = {word.lower() for source, _ in changed for word in _MARKS.sub(" ", source).split()[:1]}
+        self._first_words = Glossary.of((word, "") for word in first_words)
+        self.touches = lru_cache(64)(self._touches)
+
+    def _touches(self, source: str) -> bool:
+        """Markup may stand within a term, and code is no prose, so only the segments tell. Few texts need them."""
+        if any(self._first_words.find(_MARKS.sub(" ", source))):
+            options = replace(self._pipeline.options, mask_terms=False)
+            with suppress(TextError):
+                now = segment_text(source, options).segments
+                then = segment_text(source, replace(options, glossary=self.before)).segments
+                return [one.terms for one in then] != [one.terms for one in now]
+        return False
 
 
 def changed_values(footer: Footer, pipeline: Pipeline) -> list[str]:
@@ -20,12 +51,13 @@ def changed_values(footer: Footer, pipeline: Pipeline) -> list[str]:
 
 
 def standing_stages(footer: Footer, pipeline: Pipeline) -> list[Stage]:
-    """Those whose written results stand. After a translator that is done again, all are."""
+    """Those whose written results stand. After a translator that is added, changed or removed, none do."""
     stages = []
-    for stage in pipeline.stages if footer.recipe.languages == pipeline.recipe.languages else ():
-        if stage.name in footer.models and not _of_stage(footer, stage):
+    for kind in STAGES if footer.recipe.languages == pipeline.recipe.languages else ():
+        stage, was_there = pipeline.stage(kind.name), kind.name in footer.models
+        if stage and was_there and not _of_stage(footer, stage):
             stages.append(stage)
-        elif stage.translates:
+        elif kind.translates and (stage or was_there):
             break
     return stages
 

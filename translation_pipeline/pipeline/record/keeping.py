@@ -41,8 +41,8 @@ def keep_rows(record: Record, scan: ShardScan) -> None:
         ticker.count("reading the output", number, len(files), "shards")
         shard, name = OutputShard(output, file), sources.get(file.name)
         with suppress(ShardError):  # what it holds is then requested again
-            mark = seen_mark(file.name) if name else f"kept {file.name} {shard.footer.source_fingerprint}"
-            if not memory.has(mark):
+            mark = f"kept {file.name} {'' if name else shard.footer.source_fingerprint}"
+            if not (memory.has(mark) or (name and memory.has(seen_mark(file.name)))):
                 keep(record, shard)
                 memory.note(mark)
             elif name in scan.stale and scan.stale[name].reason in _HAS_NEW_TEXT:
@@ -54,7 +54,7 @@ def keep(record: Record, shard: OutputShard, numbers: Sequence[int] | None = Non
     """These rows of a written shard, or all."""
     standing, settings = record.standing(shard), record.pipeline.settings
     footer, has_existing = standing.footer, "existing" in standing.footer.settings
-    if numbers == [] or footer.recipe.languages != record.pipeline.recipe.languages:
+    if numbers == []:
         return
     # Also the columns that are no longer chosen, so that a slip in `columns` loses nothing.
     columns = [*settings.columns, *(one for one in footer.settings["columns"] if one not in settings.columns)]

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from translation_pipeline import quality, text
 from translation_pipeline.corpus.corrections import CHECK, source_digest
@@ -16,7 +16,7 @@ from translation_pipeline.corpus.output.shards import DRAFT_SUFFIX, NOTES_COLUMN
 from translation_pipeline.corpus.output.written_rows import WrittenRow
 from translation_pipeline.errors import TextError
 from translation_pipeline.pipeline.pipeline import Pipeline
-from translation_pipeline.pipeline.record.changes import changed_values, standing_stages
+from translation_pipeline.pipeline.record.changes import GlossaryChange, changed_values, standing_stages
 from translation_pipeline.pipeline.record.redo import Redo
 from translation_pipeline.pipeline.stages import STAGES, TranslationStage
 from translation_pipeline.settings.source import KeepSettings
@@ -33,11 +33,6 @@ class RecordedText(NamedTuple):
     final: str | None
     has_failed: bool  # it, or another text of its cell
 
-    @property
-    def first(self) -> str | None:
-        """The earliest that is known. A cell has no draft if one of its texts has none."""
-        return self.final if self.draft is None else self.draft
-
 
 class RecordedRow(NamedTuple):
     """A written row, text by text."""
@@ -46,10 +41,14 @@ class RecordedRow(NamedTuple):
     arguments: Mapping[str, str]  # of its tool calls, each with its translation
     values: WrittenRow  # its status, notes and scores
 
+    @property
+    def notes(self) -> Sequence[str]:
+        return cast(Sequence[str], self.values[NOTES_COLUMN])
+
 
 class Standing:
-    def __init__(self, footer: Footer, pipeline: Pipeline, redo: Redo) -> None:
-        self.footer, self._pipeline, self._redo = footer, pipeline, redo
+    def __init__(self, footer: Footer, glossary: GlossaryChange, pipeline: Pipeline, redo: Redo) -> None:
+        self.footer, self._glossary, self._pipeline, self._redo = footer, glossary, pipeline, redo
         settings, before = pipeline.settings, footer.settings
         self._is_due = redo.is_due(footer)
         self._has_same_existing = before.get("existing") == pipeline.shaping.get("existing")
@@ -57,10 +56,10 @@ class Standing:
         self.stages = [] if is_void else standing_stages(footer, pipeline)
         self.translators = [one for one in self.stages if isinstance(one, TranslationStage)]
         had = {kind.name for kind in STAGES if kind.translates and kind.name in footer.models}
+        self.has_lost_translator = had != {one.name for one in self.translators}
         # The choice among each text's candidates is made, and no stage has anything to add to it.
         self.is_settled = (
-            not is_void
-            and had == {one.name for one in self.translators}
+            not (is_void or self.has_lost_translator)
             and all(one in self.stages for one in pipeline.stages if one.selects)
             and all(before.get(one.key, {}) == one.shaping for one in self.translators)
         )
@@ -76,17 +75,17 @@ class Standing:
         self.has_same_glossary = footer.glossary_digest == pipeline.glossary_digest
         self.retries = bool(footer.rows_to_retry) or settings.retry_failed
         self._keep = KeepSettings.model_validate(before.get("keep", {}))
+        self.has_same_columns = before.get("columns") == pipeline.shaping["columns"]
         self._corrected = None if footer.corrected is None else set(footer.corrected)
 
     @cached_property
     def options(self) -> text.SegmentOptions:
         """Today's, with the values that made a text's segments then."""
-        before, today = self.footer.settings, self._pipeline.options
-        glossary = today.glossary if self.has_same_glossary else text.Glossary.of(self.footer.glossary)
+        before = self.footer.settings
         return replace(
-            today,
+            self._pipeline.options,
             format=before.get("format", "markdown"),
-            glossary=glossary,
+            glossary=self._glossary.before,
             patterns=tuple(self._keep.patterns),
             translates_comments="code_comments" in before,
         )
@@ -94,7 +93,7 @@ class Standing:
     def is_redone(self, values: WrittenRow) -> bool:
         return self._is_due and (self._redo.rows == "all" or values[STATUS_COLUMN] in ("flagged", "failed"))
 
-    def may_copy(self, values: WrittenRow, is_corrected: bool, has_same_corrections: bool) -> bool:
+    def may_copy(self, values: WrittenRow, is_corrected: bool, has_same_corrections: bool = False) -> bool:
         """Whether the row, if no term of it has changed, would be written as it is."""
         status, notes = values[STATUS_COLUMN], values[NOTES_COLUMN]
         checks = checks_of(notes) if notes else set()
@@ -104,10 +103,11 @@ class Standing:
         return self.is_current and status != "skipped" and not (is_open and (self.retries or checks & _OF_THE_INPUT))
 
     def has_same_terms(self, source: str) -> bool:
-        if self.has_same_glossary:
-            return True
-        then, now = ([one.term for one in own.find_terms(source)] for own in (self.options, self._pipeline.options))
-        return then == now
+        return self.has_same_glossary or not self._glossary.touches(source)
+
+    def was_corrected(self, source: str) -> bool:
+        """Of a text in a row that had a correction."""
+        return self._corrected is None or source_digest(source) in self._corrected
 
     def has_same_terms_in(self, row: SourceRow) -> bool:
         return all(self.has_same_terms(one.value) for cell in row.cells.values() for one in cell.texts)
@@ -126,13 +126,10 @@ class Standing:
             was_chosen = self._chosen(column, cell)
             existing = cell.existing if self._has_same_existing and cell.existing else [None] * len(cell.texts)
             for one, old, draft, whole in zip(cell.texts, existing, drafts, finals, strict=True):
-                is_persons = CHECK in checks and (
-                    self._corrected is None or source_digest(one.value) in self._corrected
-                )
                 is_new = was_chosen is not None and one not in was_chosen
                 if is_new:
                     draft = whole = None
-                elif is_persons:
+                elif CHECK in checks and self.was_corrected(one.value):
                     draft, whole = draft if name + DRAFT_SUFFIX in written else None, None
                 texts.append(RecordedText(column, one.role, one.value, old, draft, whole, has_failed and not is_new))
             if final is not None and "tool_arguments" in self.footer.settings:
@@ -142,13 +139,15 @@ class Standing:
 
     def _chosen(self, column: str, cell: SourceCell) -> set[SourceText] | None:
         """The cell's texts that were translated then. None for all."""
-        paths, settings = self.footer.settings.get("columns", []), self._pipeline.settings
-        if paths == self._pipeline.shaping["columns"] and self._keep == settings.keep:
+        if self.has_same_columns and self._keep == self._pipeline.settings.keep:
             return None
         with suppress(TextError):
-            own = [path for path in paths if f"{path}.".startswith(f"{column}.")]
+            own = [path for path in self.footer.settings.get("columns", []) if f"{path}.".startswith(f"{column}.")]
             return set(FieldSelector(column, own, self._keep).texts(cell.value))
         return set()
+
+
+Found = tuple[Standing, RecordedRow]
 
 
 def _texts(cell: SourceCell, value: Any) -> Sequence[str | None]:

@@ -3,23 +3,23 @@
 import hashlib
 import json
 from collections import Counter
-from collections.abc import Iterator
-from functools import cached_property, lru_cache
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache, cached_property, lru_cache
 
 from translation_pipeline.corpus.fields import calls
 from translation_pipeline.corpus.fields.paths import values_at
 from translation_pipeline.corpus.fields.selection import SourceRow
 from translation_pipeline.corpus.output.shards import STATUS_COLUMN, Footer
 from translation_pipeline.memory import Memory
-from translation_pipeline.pipeline.record.standing import RecordedRow, RecordedText
+from translation_pipeline.pipeline.record.standing import Found, RecordedRow, RecordedText, Standing
 
 _EDGE_CHARS, _MOST_LINES, _MOST_ROWS = 40, 400, 4
 
 
 class RowStore:
-    def __init__(self, memory: Memory) -> None:
-        self._memory = memory
-        self._row = lru_cache(64)(self._read_row)
+    def __init__(self, memory: Memory, standing_of: Callable[[Footer], Standing]) -> None:
+        self._memory, self._standing_of = memory, standing_of
+        self._standing, self._row = cache(self._read_standing), lru_cache(64)(self._read_row)
 
     @cached_property
     def has_rows(self) -> bool:
@@ -35,44 +35,45 @@ class RowStore:
         write("INSERT OR REPLACE INTO kept_rows VALUES (?, ?)", (digest + footer, json.dumps(row)))
         # A line leads to one row: the newest that is `ok`, if there is any.
         statement = f"INSERT OR {'REPLACE' if row.values[STATUS_COLUMN] == 'ok' else 'IGNORE'} INTO kept_lines"
-        for key in {key for one in row.texts if one.first for key in _line_keys(one.source)}:
-            write(f"{statement} VALUES (?, ?)", (key, digest + footer))
+        for piece in {piece for one in row.texts if one.final or one.draft for piece in pieces(one.source)}:
+            write(f"{statement} VALUES (?, ?)", (_digest(piece), digest + footer))
 
-    def footer(self, name: bytes) -> Footer | None:
-        """None only while another part is writing it."""
-        found = self._memory.everywhere("SELECT footer FROM kept_footers WHERE name = ?", (name,))
-        return Footer.model_validate_json(found[0][0]) if found else None
+    def clear(self) -> None:
+        for table in ("kept_rows", "kept_lines", "kept_footers"):
+            self._memory.write(f"DELETE FROM {table}", ())
+        self.has_rows = False
 
-    def equal_rows(self, source: SourceRow) -> Iterator[tuple[bytes, RecordedRow]]:
-        """Each with its footer's name."""
+    def equal_rows(self, source: SourceRow) -> Iterator[Found]:
         query, digest = "SELECT name FROM kept_rows WHERE name > ? AND name < ?", _row_digest(source)
-        return filter(
-            None, (self._row(name) for (name,) in self._memory.everywhere(query, (digest, digest + b"\xff" * 9)))
-        )
+        return self.rows(name for (name,) in self._memory.everywhere(query, (digest, digest + b"\xff" * 9)))
 
-    def similar_rows(self, source: str) -> Iterator[tuple[bytes, RecordedRow]]:
-        """Those with a text that shares the most lines with this one."""
-        keys = list(_line_keys(source))
+    def similar(self, source: str) -> list[bytes]:
+        """The names of the rows that share the most lines with this text."""
+        keys = sorted(map(_digest, pieces(source)))
         query = f"SELECT row FROM kept_lines WHERE key IN ({', '.join('?' * len(keys))})"
         found = Counter(name for (name,) in self._memory.everywhere(query, keys))
-        return filter(None, (self._row(name) for name, _ in found.most_common(_MOST_ROWS)))
+        return [name for name, _ in found.most_common(_MOST_ROWS)]
 
-    def _read_row(self, name: bytes) -> tuple[bytes, RecordedRow] | None:
+    def rows(self, names: Iterable[bytes]) -> Iterator[Found]:
+        """Without any that another part is still writing."""
+        return filter(None, map(self._row, names))
+
+    def _read_row(self, name: bytes) -> Found | None:
         for (stored,) in self._memory.everywhere("SELECT row FROM kept_rows WHERE name = ?", (name,)):
-            texts, arguments, values = json.loads(stored)
-            return name[8:], RecordedRow([RecordedText(*one) for one in texts], arguments, values)
+            if standing := self._standing(name[8:]):
+                texts, arguments, values = json.loads(stored)
+                return standing, RecordedRow([RecordedText(*one) for one in texts], arguments, values)
         return None
 
+    def _read_standing(self, name: bytes) -> Standing | None:
+        found = self._memory.everywhere("SELECT footer FROM kept_footers WHERE name = ?", (name,))
+        return self._standing_of(Footer.model_validate_json(found[0][0])) if found else None
 
-def shared_lines(one: str, other: str) -> int:
-    return len(_line_keys(one) & _line_keys(other))
 
-
-def _line_keys(source: str) -> set[bytes]:
-    """Its two ends find a text of one line whose middle, or other end, is edited."""
-    lines = [line for line in map(str.strip, source.splitlines()) if line]
-    pieces = {source, source[:_EDGE_CHARS], source[-_EDGE_CHARS:], *lines[:: len(lines) // _MOST_LINES + 1]}
-    return set(map(_digest, pieces))
+def pieces(source: str) -> set[str]:
+    """By which a text is found. Its two ends find a text of one line whose middle, or other end, is edited."""
+    lines = [line for line in map(str.strip, source.splitlines()) if any(map(str.isalpha, line))]
+    return {source, source[:_EDGE_CHARS], source[-_EDGE_CHARS:], *lines[:: len(lines) // _MOST_LINES + 1]}
 
 
 def _row_digest(source: SourceRow) -> bytes:

@@ -7,7 +7,7 @@ from translation_pipeline.corpus.corrections import Correction
 from translation_pipeline.corpus.fields.selection import Selection
 from translation_pipeline.corpus.folder import Folder
 from translation_pipeline.corpus.formats import Batch, Shard
-from translation_pipeline.corpus.output.shards import OutputShard
+from translation_pipeline.corpus.output.shards import STATUS_COLUMN, OutputShard
 from translation_pipeline.corpus.output.written_rows import WrittenRow, WrittenRows
 from translation_pipeline.errors import ShardError
 from translation_pipeline.pipeline.pipeline import Pipeline
@@ -41,7 +41,7 @@ class RowReader:
             self.applied.update((one.line, one) for one in corrections.values())
             if index in batch.damaged:
                 yield record.pipeline.row(source or source_at(index), corrections)
-            elif not written:
+            elif not written or written[STATUS_COLUMN] == "skipped":
                 moved = record.moved(source := source or source_at(index))
                 yield (moved and record.copy(source, moved, corrections)) or record.row(source, corrections, moved)
             elif (standing := self._standing).may_copy(written, bool(corrections), self._has_same_corrections) and (
