@@ -16,6 +16,15 @@ class Interval:
     high: float
 
 
+@dataclass(slots=True)
+class SampleCounts:
+    """Of random rows that were read for meaning, and that nothing else objects to."""
+
+    rows: int = 0
+    bad: int = 0
+    ok: int = 0  # by now; a bad row may have been mended
+
+
 def wilson_interval(count: int, total: int) -> Interval:
     """The share `count / total`. Unlike the normal approximation, this holds for small samples and near 0 and 1."""
     if total < 1 or not 0 <= count <= total:

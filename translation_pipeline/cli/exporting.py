@@ -57,6 +57,9 @@ def export(
     pairs: Annotated[
         PairKind | None, typer.Option(case_sensitive=False, help="Write training data for a translator instead.")
     ] = None,
+    allow_unfit: Annotated[
+        bool, flag("--allow-unfit", "Export even if a sample shows that too many ok rows are bad. The card says so.")
+    ] = False,
     partial: PartialOption = False,
     as_json: JsonOption = False,
 ) -> None:
@@ -72,7 +75,7 @@ def export(
     from translation_pipeline.settings import load_settings
 
     settings = load_settings(config)
-    wanted = Wanted(("ok", "flagged") if include_flagged else ("ok",), min_score)
+    wanted = Wanted(("ok", "flagged") if include_flagged else ("ok",), min_score, allow_unfit)
     is_openai = chat_format is ChatFormat.OPENAI
     form = Form(file_format is FileFormat.JSONL, keep_source, is_openai, pairs.value if pairs else None)
     summary = dataset.export(settings, folder, wanted, form, partial, licence)
@@ -91,6 +94,7 @@ def export(
     out.print(f"Dropped {dropped['failed']:,} failed and {dropped['flagged']:,} flagged{skipped}.")
     if min_score is not None:
         out.print(f"Dropped {summary.below_min_score:,} more with no score of {min_score:g} or higher.")
+    out.print(summary.meaning.summary, style="yellow" if summary.meaning.is_unfit else None)
     if summary.existing:
         out.print(str(summary.existing))
     if len(summary.by_length) > 1:

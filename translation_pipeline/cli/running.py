@@ -109,6 +109,8 @@ def _show_rows(report: "Report") -> None:
         + (f"; {shards.left:,} left for the next run." if shards.left else "."),
         style="bold",
     )
+    if report.meaning:
+        out.print(report.meaning.summary)
     if report.existing:
         out.print(str(report.existing))
     if report.reasons:

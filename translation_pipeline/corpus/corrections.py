@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import product
 from operator import attrgetter
@@ -16,6 +16,7 @@ from translation_pipeline.corpus.fields.paths import SourceText
 from translation_pipeline.corpus.fields.selection import SourceRow
 from translation_pipeline.corpus.folder import cause
 from translation_pipeline.errors import SettingsError
+from translation_pipeline.intervals import SampleCounts
 from translation_pipeline.languages import normalise
 from translation_pipeline.units import some
 
@@ -70,6 +71,19 @@ class Corrections:
 
     def __bool__(self) -> bool:
         return bool(self._latest)
+
+    def sample(self, signatures: Collection[str] | None = None) -> SampleCounts:
+        """The rows whose first decision was in these samples, or in any. One that was ever edited was bad."""
+        by_row: dict[str | None, list[Correction]] = {}
+        for one in self.history:
+            by_row.setdefault(one.row, []).append(one)
+        sampled = [
+            [one.decision for one in own]
+            for own in by_row.values()
+            if own[0].sample and (signatures is None or own[0].sample in signatures)
+        ]
+        bad = sum("edited" in own or own[-1] == "dropped" for own in sampled)
+        return SampleCounts(len(sampled), bad, sum(own[-1] != "dropped" for own in sampled))
 
     def about(self, row: SourceRow) -> list[Correction]:
         """Every line that applies to the row or did so until another replaced it, in the file's order."""

@@ -1,11 +1,14 @@
 """The dataset card. `datasets` finds the splits by its front matter."""
 
+import json
 from dataclasses import dataclass
 from typing import Any
 
 import yaml
 
 from translation_pipeline import languages
+from translation_pipeline.corpus.glossary_file import read_glossary
+from translation_pipeline.corpus.output.recipe import Values
 from translation_pipeline.corpus.output.shards import Footer
 from translation_pipeline.export.configs import Configs
 from translation_pipeline.export.licence import Licence
@@ -15,6 +18,7 @@ from translation_pipeline.settings import Settings
 from translation_pipeline.units import counted
 
 _MODEL_DETAILS = ("prompt", "revision", "commit", "fingerprint", "lora")
+_MOST_TERMS = 200
 
 
 @dataclass(frozen=True)
@@ -49,8 +53,11 @@ def dataset_card(settings: Settings, footer: Footer, licence: Licence, summary: 
             if summary.configs
             else []
         ),
+        "## Quality",
+        *_quality(summary),
         "## Models",
         *_models(footer, summary),
+        *_glossary(settings),
         f"The settings' signature is `{footer.signature}`.",
         "## Rows dropped",
         *_dropped(summary),
@@ -80,9 +87,37 @@ def _models(footer: Footer, summary: Summary) -> list[str]:
     """Where nothing was mended, the models that translate have written none of it."""
     existing = summary.existing
     idle = ("draft", "refine") if existing and not existing.mended else ()
-    listed = [f"- {stage}: {_model(model)}" for stage, model in footer.models.items() if stage not in idle]
+    listed = [
+        f"- {stage}: {_model(model)}{_recipe(footer.recipe.stages.get(stage, {}))}"
+        for stage, model in footer.models.items()
+        if stage not in idle
+    ]
     said = [f"The translation came from elsewhere, and was checked here. {existing}"] if existing else []
     return [*said, "\n".join(listed) or "No model was run."]
+
+
+def _recipe(recipe: Values) -> str:
+    """What the user has chosen besides the model."""
+    chosen = {key: value for key, value in recipe.items() if key not in ("model", *_MODEL_DETAILS)}
+    texts = {key: one if isinstance(one, str) else json.dumps(one, ensure_ascii=False) for key, one in chosen.items()}
+    return "".join(f"\n  - {key}: {markdown_code(text)}" for key, text in texts.items())
+
+
+def _glossary(settings: Settings) -> list[str]:
+    if not settings.glossary:
+        return ["No glossary was used."]
+    terms = list(read_glossary(settings.glossary, settings.source_lang, settings.target_lang))
+    listed = (f"- {markdown_code(term)}: {markdown_code(target)}" for term, target in terms[:_MOST_TERMS])
+    first = f" These are the first {_MOST_TERMS}." * (len(terms) > _MOST_TERMS)
+    return [f"The glossary has {counted(len(terms), 'term')}.{first}", "\n".join(listed)]
+
+
+def _quality(summary: Summary) -> list[str]:
+    said = [summary.meaning.summary]
+    if summary.meaning.is_unfit:
+        said = [f"**{said[0]} It was exported all the same, with `--allow-unfit`.**"]
+    refined, corrected = counted(summary.refined, "row"), counted(summary.corrected, "row")
+    return [*said, f"A second model changed {refined}, and a person corrected or approved {corrected}."]
 
 
 def _checked_by(summary: Summary) -> str:

@@ -11,6 +11,7 @@ from pathlib import Path
 import pyarrow.compute as pc
 
 from translation_pipeline import languages
+from translation_pipeline.corpus.corrections import Corrections
 from translation_pipeline.corpus.fields.paths import FieldSelector, listed
 from translation_pipeline.corpus.folder import Folder, storing
 from translation_pipeline.corpus.hub import HubFolder, open_folder
@@ -27,6 +28,7 @@ from translation_pipeline.export.rows import Form, Rows, open_rows
 from translation_pipeline.export.summary import Source, Summary, Wanted, which_kept
 from translation_pipeline.pipeline.scan.finished import FinishedShard, finished_shards
 from translation_pipeline.pipeline.scan.untranslated import columns_line, in_one_line, paths_of, untranslated_fields
+from translation_pipeline.report.meaning import meaning_of
 from translation_pipeline.report.model import ExistingReport
 from translation_pipeline.settings import Settings
 
@@ -41,6 +43,11 @@ def export(
     if wanted.min_score is not None and not settings.score:
         raise SettingsError("--min-score needs scores. Add a `score` section to the settings, and use `run`.")
     shards, stale = finished_shards(settings, partial)
+    meaning = meaning_of(
+        [one.footer for one in shards], settings, Corrections(settings.corrections, settings.target_lang)
+    )
+    if meaning.is_unfit and not wanted.allows_unfit:
+        raise QualityError(f"{meaning.summary} Nothing was exported. --allow-unfit exports it, and the card says so.")
     licence, listing = find_licence(settings.input, licence_name), list_input(settings)
     unsurveyed = [one.source for one in shards if one.footer.untranslated is None]
     fields = untranslated_fields(settings, (one.footer for one in shards), unsurveyed)
@@ -58,6 +65,7 @@ def export(
             **dict.fromkeys(stale, "not up to date"),
         },
         min_score=wanted.min_score,
+        meaning=meaning,
         pairs=form.pairs,
         source=_source(settings),
         existing=ExistingReport(kept=0, mended=0, mended_by_reason={}) if settings.existing else None,

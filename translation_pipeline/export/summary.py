@@ -1,6 +1,7 @@
 """Which rows an export keeps, and the count of those that it kept and left out."""
 
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import pyarrow as pa
@@ -11,8 +12,9 @@ from translation_pipeline.corpus.corrections import CHECK
 from translation_pipeline.corpus.output import notes
 from translation_pipeline.corpus.output.lengths import Band, Lengths, bands, length_warning
 from translation_pipeline.corpus.output.scores import SCORE_COLUMNS
-from translation_pipeline.corpus.output.shards import NOTES_COLUMN, STATUS_COLUMN
+from translation_pipeline.corpus.output.shards import DRAFT_SUFFIX, NOTES_COLUMN, STATUS_COLUMN
 from translation_pipeline.pipeline.scan.finished import FinishedShard
+from translation_pipeline.report.meaning import Meaning
 from translation_pipeline.report.model import ExistingReport
 
 _SCORE = SCORE_COLUMNS["score"].name
@@ -24,6 +26,7 @@ class Wanted:
 
     statuses: tuple[str, ...] = ("ok",)
     min_score: float | None = None
+    allows_unfit: bool = False
 
     def __str__(self) -> str:
         score = "" if self.min_score is None else f" with a score of {self.min_score:g} or higher"
@@ -58,7 +61,9 @@ class Summary(BaseModel):
     existing: ExistingReport | None = None
     disagreeing_calls: int = 0  # rows whose tool call quotes the chat in the source language
     lengths: Lengths = Field(default_factory=Lengths, exclude=True)
+    meaning: Meaning
     flagged_kept: int = 0
+    refined: int = 0  # rows that a second model has changed
     corrected: int = 0  # rows that a person has corrected or approved
     dropped_by_correction: int = 0
     rows_without_text: int = 0  # kept, though a translated column is null or empty, as in the source
@@ -106,7 +111,17 @@ def which_kept(one: FinishedShard, rows: pa.RecordBatch, wanted: Wanted, summary
             existing.kept += not reasons and CHECK not in checks
             existing.mended_by_reason = Counter(existing.mended_by_reason) + Counter(reasons)
     summary.flagged_kept += rows.column(STATUS_COLUMN).filter(is_kept).to_pylist().count("flagged")
+    summary.refined += _count_refined(rows.filter(is_kept), one.footer.columns.values())
     return is_kept
+
+
+def _count_refined(rows: pa.RecordBatch, names: Iterable[str]) -> int:
+    """Where a person has corrected a row, the difference from its draft may be theirs."""
+    changed = set[int]()
+    for name in (name for name in names if name + DRAFT_SUFFIX in rows.schema.names):
+        pairs = zip(rows.column(name).to_pylist(), rows.column(name + DRAFT_SUFFIX).to_pylist(), strict=True)
+        changed.update(at for at, (final, draft) in enumerate(pairs) if final != draft)
+    return sum(CHECK not in notes.checks_of(rows.column(NOTES_COLUMN)[at].as_py()) for at in changed)
 
 
 def _count_blank(rows: pa.RecordBatch) -> int:

@@ -41,7 +41,7 @@ def translations(run: Run) -> Result:
     """The output: every source row with its translation and status, and the run's report."""
     run.publish()
     report = report_published(run)
-    return Result(metadata=metadata.of_output(run, report), check_results=metadata.check_results(run))
+    return Result(metadata=metadata.of_output(run, report), check_results=metadata.check_results(run, report))
 
 
 def _after(unlisted: list[type[Stage]], work: Callable[[Run], Result], run: Run) -> Result:

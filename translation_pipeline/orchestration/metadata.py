@@ -15,7 +15,7 @@ import pyarrow.parquet as pq
 from translation_pipeline.corpus.output.scores import SCORE_COLUMNS
 from translation_pipeline.corpus.output.shards import NOTES_COLUMN, STATUS_COLUMN, Footer, read_footer
 from translation_pipeline.errors import ShardError
-from translation_pipeline.orchestration.score_metadata import of_scores
+from translation_pipeline.orchestration.score_metadata import of_meaning, of_scores
 from translation_pipeline.pipeline.publish.samples import Sample
 from translation_pipeline.pipeline.run import Run
 from translation_pipeline.pipeline.stages import Stage
@@ -86,7 +86,7 @@ def of_output(run: Run, report: Report) -> dict[str, Any]:
         "report_file": dg.MetadataValue.path(report.file("html")),
         "signature": report.signature,
     }
-    shown |= of_scores(report.scores)
+    shown |= of_scores(report.scores) | (of_meaning(report.meaning) if report.meaning else {})
     # The UI shows only the newest materialization, so a run that wrote nothing repeats the last rows written.
     if samples := report.samples or _earlier_samples(run):
         shown["preview"] = dg.MetadataValue.md(_preview(samples))
@@ -110,13 +110,15 @@ def with_last_throughput(shown: Mapping[str, Any], context: dg.AssetExecutionCon
     return {**rates, _RATES_FROM: earlier.get(_RATES_FROM, dg.MetadataValue.dagster_run(event.run_id)), **shown}
 
 
-def check_results(run: Run) -> list[dg.AssetCheckResult]:
+def check_results(run: Run, report: Report) -> list[dg.AssetCheckResult]:
     reasons = dg.MetadataValue.json(dict(run.scan.reasons.most_common()))
+    # The estimate has the same limit as the flagged rows.
+    unfit = {"flagged": f"{report.meaning.summary} "} if report.meaning and report.meaning.is_unfit else {}
     results = [
         dg.AssetCheckResult(
             check_name=f"{share.status}_share",
-            passed=share.passed,
-            description=str(share),
+            passed=share.passed and share.status not in unfit,
+            description=f"{unfit.get(share.status, '')}{share}",
             metadata={
                 "share": share.value,
                 "limit": share.limit,

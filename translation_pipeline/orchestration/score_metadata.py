@@ -5,10 +5,18 @@ from typing import Any
 import dagster as dg
 import pandas as pd
 
+from translation_pipeline.report.meaning import Meaning
 from translation_pipeline.report.plain_text import markdown_text
 from translation_pipeline.report.scores import ScoresReport
 
 _BAR_CHARS = 30
+
+
+def of_meaning(meaning: Meaning) -> dict[str, Any]:
+    shown: dict[str, Any] = {"meaning": meaning.summary}
+    for worst in meaning.readings[:1]:
+        shown |= {"meaning_bad_share": worst.share.value, "meaning_sample_rows": worst.rows}
+    return shown
 
 
 def of_scores(reports: dict[str, ScoresReport]) -> dict[str, Any]:

@@ -10,6 +10,7 @@ from translation_pipeline.pipeline.run import Run
 from translation_pipeline.pipeline.stages import STAGES, Stage
 from translation_pipeline.report.advice import advice
 from translation_pipeline.report.bad_rows import reading_settings, rows_command
+from translation_pipeline.report.meaning import meaning_of
 from translation_pipeline.report.model import ExistingReport, Report, RunStatus, ShardsReport, StageReport, report_file
 from translation_pipeline.report.scores import scores_reports
 from translation_pipeline.units import counted, some
@@ -106,6 +107,7 @@ def build_report(run: Run, status: RunStatus, error: str | None = None) -> Repor
         },
         samples=run.samples.taken,
         scores=scores_reports(scan.done.values(), run.settings),
+        meaning=meaning_of(scan.done.values(), run.settings, run.pipeline.corrections),
         settings=reading_settings(run.settings),
     )
     return _of_trial(report) if run.row_limit else report
@@ -117,7 +119,7 @@ def _of_trial(report: Report) -> Report:
     for sample in {(one.shard, one.row): one for one in report.samples}.values():
         rows += Counts(total=1, **{sample.status: 1})
         reasons.update(checks_of(sample.notes))
-    corpus: dict[str, object] = {"existing": None, "by_length": [], "scores": {}}
+    corpus: dict[str, object] = {"existing": None, "by_length": [], "scores": {}, "meaning": None}
     shards = report.shards.model_copy(update={"with_bad_rows": {}})
     return report.model_copy(update={"rows": rows, "reasons": dict(reasons.most_common()), "shards": shards} | corpus)
 

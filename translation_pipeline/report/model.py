@@ -10,6 +10,7 @@ from translation_pipeline.corpus.output.shards import Counts
 from translation_pipeline.dispatch.stats import Moment
 from translation_pipeline.pipeline.publish.samples import Sample
 from translation_pipeline.report.bad_rows import BadRows
+from translation_pipeline.report.meaning import Meaning
 from translation_pipeline.report.scores import ScoresReport
 from translation_pipeline.serving.stats import GpuStats
 from translation_pipeline.units import counted
@@ -128,6 +129,7 @@ class Report(BaseModel):
     bad_rows: BadRows = BadRows()  # of the same shards as `rows`; a trial's are among its samples
     settings: dict[str, Any] = {}  # those that `rows --report` needs
     scores: dict[str, ScoresReport] = {}  # under `score` and `judge`; of the same shards as `rows`
+    meaning: Meaning | None = None  # of those too; a trial has none
 
     @property
     def enabled_stages(self) -> dict[str, StageReport]:

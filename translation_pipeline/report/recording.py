@@ -13,6 +13,7 @@ from translation_pipeline.pipeline.pipeline import Pipeline
 from translation_pipeline.pipeline.run import Run
 from translation_pipeline.report.bad_rows import bad_rows
 from translation_pipeline.report.build import build_report, shares
+from translation_pipeline.report.meaning import meaning_of
 from translation_pipeline.report.model import Report, RunStatus
 from translation_pipeline.report.prometheus import Endpoint, write_textfile
 from translation_pipeline.report.store import write_report
@@ -51,6 +52,8 @@ def recorded(run: Run, newest_file: float = math.inf) -> Iterator[Run]:
 
 def report_published(run: Run) -> Report:
     failures = [*filter(None, [run.scan.problems_message]), *(str(share) for share in shares(run) if not share.passed)]
+    meaning = meaning_of(run.scan.done.values(), run.settings, run.pipeline.corrections)
+    failures += [meaning.summary] * meaning.is_unfit
     status: RunStatus = "failed" if failures else "incomplete" if run.scan.left else "succeeded"
     if error := "\n".join(failures):
         log.error("%s", error)

@@ -2,9 +2,11 @@
 
 from collections.abc import Iterable
 
+from pydantic import Field
+
 from translation_pipeline.corpus.output.scores import ScoreSummary, score_columns
 from translation_pipeline.corpus.output.shards import Footer
-from translation_pipeline.intervals import Interval, wilson_interval
+from translation_pipeline.intervals import Interval, SampleCounts, wilson_interval
 from translation_pipeline.settings import Settings
 from translation_pipeline.units import counted
 
@@ -12,6 +14,7 @@ from translation_pipeline.units import counted
 class ScoresReport(ScoreSummary):
     column: str
     top: int
+    counted: SampleCounts | None = Field(None, exclude=True)  # `meaning` has it
     mean: float | None = None
     estimate: Interval | None = None  # of the share that would be doubted, where only a sample was scored
 
@@ -19,11 +22,6 @@ class ScoresReport(ScoreSummary):
         said = [f"{counted(self.rows, 'row')} with a score."]
         if self.mean is not None:
             said += [f"The mean is {self.mean:.3g} of {self.top}; {self.doubted:,} flagged for it."]
-        if share := self.estimate:
-            said += [
-                f"They are a random sample: of all translated rows, an estimated {share.value:.1%} would be flagged "
-                f"(95% interval: {share.low:.1%} to {share.high:.1%})."
-            ]
         if self.unanswered:
             said += [f"{counted(self.unanswered, 'further row')} flagged because the model gave no usable answer."]
         return " ".join(said)

@@ -3,7 +3,7 @@
 import fcntl
 import hashlib
 import os
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime
@@ -148,19 +148,10 @@ class Decisions:
         self.refresh()
 
     def error_rate(self, samples: Collection[str] | None = None) -> ErrorRate | None:
-        """Of the rows whose first decision was in these samples, or in any. One that was ever edited was wrong."""
-        by_row: defaultdict[str | None, list[Correction]] = defaultdict(list)
-        for one in self.corrections.history:
-            by_row[one.row].append(one)
-        sampled = [
-            [one.decision for one in own]
-            for own in by_row.values()
-            if own[0].sample and (samples is None or own[0].sample in samples)
-        ]
-        wrong = sum("edited" in own or own[-1] == "dropped" for own in sampled)
-        return (
-            ErrorRate(rows=len(sampled), wrong=wrong, share=wilson_interval(wrong, len(sampled))) if sampled else None
-        )
+        found = self.corrections.sample(samples)
+        if not found.rows:
+            return None
+        return ErrorRate(rows=found.rows, wrong=found.bad, share=wilson_interval(found.bad, found.rows))
 
     def _text(self, correction: Correction) -> str:
         return self._lines[correction.line - 1].decode("utf-8-sig").strip()

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import pyarrow as pa
 from pydantic import BaseModel, Field
 
+from translation_pipeline.intervals import SampleCounts
 from translation_pipeline.settings import Settings
 
 BINS, LOWEST_KEPT = 20, 5
@@ -48,6 +49,12 @@ class ScoreSummary(BaseModel):
     unanswered: int = 0  # rows for which a score was asked in vain
     histogram: list[int] = Field(default_factory=lambda: [0] * BINS)  # in equal steps from 0 to the top
     lowest: list[LowRow] = []
+    counted: SampleCounts | None = None
+
+    @property
+    def sample(self) -> SampleCounts:
+        """An earlier release did not leave out the rows that other checks flag."""
+        return self.counted or SampleCounts(self.rows, self.doubted, self.rows - self.doubted)
 
     def count(self, score: float | None, top: int, is_doubted: bool) -> None:
         if score is None:

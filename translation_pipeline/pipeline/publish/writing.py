@@ -26,6 +26,7 @@ from translation_pipeline.corpus.output.shards import (
 )
 from translation_pipeline.corpus.output.written_rows import WrittenRow
 from translation_pipeline.errors import ShardError
+from translation_pipeline.intervals import SampleCounts
 from translation_pipeline.log import get_logger
 from translation_pipeline.pipeline.publish.samples import Samples, low_row
 from translation_pipeline.pipeline.record.record import Record
@@ -76,7 +77,7 @@ class ShardWriting:
             checks_version=quality.VERSION,
             models={stage.name: stage.model for stage in pipeline.stages},
             columns={column: translation_column(column, settings) for column in self._reader.selection.selectors},
-            scores={section: ScoreSummary() for section in self._score_columns},
+            scores={section: ScoreSummary(counted=SampleCounts()) for section in self._score_columns},
             part=str(settings.part) if settings.part else None,
         )
 
@@ -140,6 +141,10 @@ class ShardWriting:
         for section, column in self._score_columns.items():
             summary, score = footer.scores[section], row.values.get(column.name)
             summary.count(score, column.top, column.check in flags)
+            if score is not None and (row.status == "ok" or flags == {column.check}):
+                summary.sample.rows += 1
+                summary.sample.bad += bool(flags) or column.check in notes.mended_for(row.notes)
+                summary.sample.ok += not flags
             if score is not None and summary.is_among_lowest(score):
                 summary.keep_lowest(low_row(score, footer.source, number, row, column.check))
 
