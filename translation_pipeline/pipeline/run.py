@@ -24,6 +24,7 @@ from translation_pipeline.pipeline.locking import RunLock
 from translation_pipeline.pipeline.pipeline import Pipeline
 from translation_pipeline.pipeline.publish.samples import Samples
 from translation_pipeline.pipeline.publish.shards import publish
+from translation_pipeline.pipeline.record.aside import set_aside
 from translation_pipeline.pipeline.record.keeping import keep_rows
 from translation_pipeline.pipeline.record.record import Record
 from translation_pipeline.pipeline.requests.budget import Budget, seconds_left
@@ -74,6 +75,7 @@ class Run:
         if self.scan.redo.rows == "all":
             self.record.store.clear()
         self.scan.redo.begin(self.settings)
+        set_aside(self.pipeline, self.scan)
         keep_rows(self.record, self.scan)
 
     def run_stage(self, stage: Stage, scan: ShardScan | None = None) -> None:

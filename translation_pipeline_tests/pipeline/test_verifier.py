@@ -9,7 +9,7 @@ import pytest
 
 from translation_pipeline.review.desk import Desk
 from translation_pipeline.review.lists import Query
-from translation_pipeline_tests.cli.commands import call
+from translation_pipeline_tests.cli.commands import call, mixed_texts
 from translation_pipeline_tests.project import sentences
 from translation_pipeline_tests.public_data import public
 from translation_pipeline_tests.review.tabs import decide
@@ -61,6 +61,30 @@ def test_it_gets_the_rows_as_they_are_exported_also_on_the_review_page(project):
     assert call(project, "export", project.folder / "out", "--format", "jsonl").exit_code == 0
     (file,) = (project.folder / "out").glob("data/*.jsonl")
     assert [json.loads(line) for line in file.read_text().splitlines()] == [translated for _, translated in given]
+
+
+def test_a_changed_file_or_column_is_checked_again_with_no_request(project):
+    texts = mixed_texts(project)
+    project.shard("a.parquet", texts, level=[1, 2, 3, 1, 1, 1])
+    project.run()
+    asked, others = len(project.server.asked()), ["ok", "flagged", "failed"]
+
+    def statuses():
+        shutil.rmtree(project.output / "_memory")
+        project.run()
+        assert set(project.server.asked()[asked:]) <= {texts[-1]}  # a failed row has three tries
+        return project.column("translation_status")
+
+    verify_with(project, " return ['hard'] * (source['level'] > 1)")
+    assert statuses() == ["ok", "flagged", "flagged", *others]
+    desk = Desk(project.settings, 0)
+    verify_with(project, " return ['hard'] * (source['level'] > 2)")
+    shown = {row["row"]: row["status"] for row in desk.page(Query(reason="verifier"))["rows"]}
+    assert statuses() == ["ok", "ok", "flagged", *others] and (shown.get(1, "ok"), shown[2]) == ("ok", "flagged")
+    project.shard("a.parquet", texts, level=[3, 2, 1, 1, 1, 1])
+    assert statuses() == ["flagged", "ok", "ok", *others]
+    project.set(verifier=None)
+    assert statuses() == ["ok", "ok", "ok", *others]
 
 
 def test_a_fault_in_it_flags_only_its_row(project, monkeypatch, caplog):

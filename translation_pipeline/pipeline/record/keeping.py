@@ -13,6 +13,7 @@ from translation_pipeline.corpus.output.shards import STATUS_COLUMN, OutputShard
 from translation_pipeline.corpus.output.written_rows import WrittenRows, written_rows
 from translation_pipeline.errors import ShardError
 from translation_pipeline.pipeline.progress import Ticker
+from translation_pipeline.pipeline.record.aside import files_aside
 from translation_pipeline.pipeline.record.record import Record
 from translation_pipeline.pipeline.scan.shards import ShardScan
 from translation_pipeline.pipeline.scan.staleness import Staleness
@@ -35,7 +36,8 @@ def keep_rows(record: Record, scan: ShardScan) -> None:
     )
     sources = {scan.shards[name].output_name: name for name in names if name in scan.shards}
     gone = scan.orphans if has_new_text else []
-    files = sorted(filter(None, map(output.find, [*gone, *sources])), key=lambda file: file.modified)
+    aside = files_aside(output) if has_new_text else [one for name in sources for one in files_aside(output, name)]
+    files = sorted([*aside, *filter(None, map(output.find, [*gone, *sources]))], key=lambda file: file.modified)
     ticker = Ticker()
     for number, file in enumerate(files if record.redo.rows != "all" else ()):
         ticker.count("reading the output", number, len(files), "shards")
@@ -58,8 +60,11 @@ def keep(record: Record, shard: OutputShard, numbers: Sequence[int] | None = Non
         return
     # Also the columns that are no longer chosen, so that a slip in `columns` loses nothing.
     columns = [*settings.columns, *(one for one in footer.settings["columns"] if one not in settings.columns)]
-    then = {"columns": columns, "skip": [], "existing": settings.existing if has_existing else None}
-    selection, name = Selection(shard, settings.model_copy(update=then), strict=False), record.store.add_footer(footer)
+    then = {"columns": columns, "existing": settings.existing if has_existing else None}
+    selection, name = (
+        Selection(shard, settings.for_every_row(verifier=None, **then), strict=False),
+        record.store.add_footer(footer),
+    )
     needed = list(dict.fromkeys([*selection.columns, *footer.added_columns, *footer.row_columns]))
     batches: Iterable[Batch] = shard.batches(needed) if numbers is None else map(Batch, shard.rows_at(numbers, needed))
     for batch in batches:

@@ -43,7 +43,9 @@ class RowReader:
                 yield record.pipeline.row(source or source_at(index), corrections)
             elif not written or written[STATUS_COLUMN] == "skipped":
                 moved = record.moved(source := source or source_at(index))
-                yield (moved and record.copy(source, moved, corrections)) or record.row(source, corrections, moved)
+                # A verifier also reads the columns in which equal rows may differ.
+                copied = moved and not record.pipeline.verifier and record.copy(source, moved, corrections)
+                yield copied or record.row(source, corrections, moved)
             elif (standing := self._standing).may_copy(written, bool(corrections), self._has_same_corrections) and (
                 standing.has_same_glossary or standing.has_same_terms_in(source or source_at(index))
             ):

@@ -23,6 +23,7 @@ from translation_pipeline.quality import Finding
 from translation_pipeline.quality.verdict import Verdict, joined
 from translation_pipeline.settings import Settings, StageSettings, choose
 from translation_pipeline.settings.judge import JudgeSettings
+from translation_pipeline.text.protect.hiding import without_reasoning
 from translation_pipeline.units import shortened
 
 _COLUMN = SCORE_COLUMNS["judge"]
@@ -145,6 +146,8 @@ def _aligned(texts: list[Text]) -> list[AlignedText]:
             final, segments = source, tuple((one, one) for one, _ in segments)
         if final is None:
             return []
+        if text.document.options.keeps_reasoning:
+            source, final = without_reasoning(source), without_reasoning(final)
         # A text without prose cannot be divided, and only tells what the others are about.
         source, final = (side if segments else shortened(side, _UNTRANSLATED_CHARS) for side in (source, final))
         found.append(AlignedText(text.source.path, text.source.role, source, final, segments))
