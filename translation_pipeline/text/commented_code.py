@@ -1,11 +1,11 @@
 """A program whose comments and docstrings are translated."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import islice
 
 from translation_pipeline.text.protect.comments import bare, prose_in
-from translation_pipeline.text.restore.assembly import Assembled, AssemblyFinding, Segmenter
+from translation_pipeline.text.restore.assembly import Assembled, AssemblyFinding, Segmented, Segmenter
 
 CODE_IN_COMMENTS = (r"`[^`]+`", r"[\w.]+\((?!s\))[^()]*\)", r"\\\S")
 # What would end a comment or a docstring, or continue its line.
@@ -19,6 +19,15 @@ class CommentedCode:
         self._code, self._opening = opening + code, opening
         self._parts = [(where, words, segment(words)) for where, words in prose_in(self._code)]
         self.segments = tuple(one for *_, document in self._parts for one in document.segments)
+
+    def comments_in(self, translation: str) -> Iterator[tuple[Segmented, str | None]]:
+        """Each comment, with its words in a translation of the program. None unless they are one line."""
+        edges = [len(self._opening), *(edge for where, *_ in self._parts for edge in (where.start, where.stop))]
+        first, *codes = (self._code[start:stop] for start, stop in zip(edges[::2], [*edges[1::2], None], strict=True))
+        rest = translation[len(first) :] if translation.startswith(first) else ""
+        for (_, _, document), code in zip(self._parts, codes, strict=True):
+            words, found, rest = rest.partition(code) if code else (rest, rest, "")
+            yield document, words if found and "\n" not in words else None
 
     def assemble(self, translations: Sequence[str]) -> Assembled:
         replies, parts, position = iter(translations), list[str](), len(self._opening)

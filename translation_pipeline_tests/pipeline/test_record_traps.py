@@ -115,3 +115,17 @@ def test_a_refiner_gets_only_the_mended_part_and_never_another_refiners_text(pro
     assert rerun(project) == [[], [], [translate(TWO)], []]
     project.set(refine={"model": "test/other"})
     assert rerun(project)[2] == [translate(TWO)]
+
+
+def test_translated_comments_are_found_in_their_program(project):
+    def program(last):
+        return f'{FIRST}\n\n```python\ndef f():\n    """{ONE}\n\n    {TWO}\n    """\n    return 1  # {last}\n```'
+
+    project.set(code_comments="translate")
+    project.shard("a.parquet", [program(THREE)])
+    project.run()
+
+    project.shard("a.parquet", [program(NEW)])
+    assert rerun(project)[0] == [NEW]
+    project.add_refiner()
+    assert not rerun(project)[0] and project.rows() == fresh(project)

@@ -14,8 +14,9 @@ from translation_pipeline.text.align.layout import Kept, Layout, Line, with_list
 from translation_pipeline.text.align.order import disorder
 from translation_pipeline.text.align.pairing import pair_lines, surplus
 from translation_pipeline.text.align.placing import divided, placed, written
+from translation_pipeline.text.commented_code import CommentedCode
 from translation_pipeline.text.document import Document, SegmentedText, check_limits, is_plain
-from translation_pipeline.text.restore.assembly import AssemblyFinding
+from translation_pipeline.text.restore.assembly import AssemblyFinding, Segmented
 from translation_pipeline.text.segment.segments import Segment
 from translation_pipeline.text.segment.skeleton import ATOM
 from translation_pipeline.units import shortened
@@ -178,7 +179,8 @@ class _ParsedAlignment(Alignment):
     def segment_translations(self) -> Sequence[str | None]:
         found: list[str | None] = [None] * len(self.document.segments)
         phrases: dict[int, str] = {}
-        if not all(one.embedded.is_delimited for one in self._source.document.hidden.phrases):
+        embedded = (one.embedded for one in self._source.document.hidden.phrases)
+        if not all(one.is_delimited or one.opening is not None for one in embedded):
             return found
         for ours, theirs in self._pairs:
             if len(ours) == 1 and ours[0].segments and theirs:
@@ -189,9 +191,7 @@ class _ParsedAlignment(Alignment):
         for number, (_, indices) in enumerate(self._phrases):
             words = phrases.get(number) or (unplaced[number].source if len(unplaced) == len(self._phrases) else None)
             if words and indices:
-                found[indices.start : indices.stop] = align(
-                    cast(Document, document.phrases[number]), words
-                ).segment_translations()
+                found[indices.start : indices.stop] = _of_phrase(document.phrases[number], words)
         return found
 
     def _of_line(self, line: Line, where: range) -> Iterator[tuple[int, tuple[str, dict[int, str]]]]:
@@ -232,6 +232,14 @@ class _ParsedAlignment(Alignment):
     def _gap_text(self, index: int) -> str:
         start = _span(self._pairs[index - 1][1]).stop if index else 0
         return self.translation[start : _span(self._pairs[index][1]).start if index < len(self._pairs) else None]
+
+
+def _of_phrase(phrase: Segmented, words: str | None) -> Sequence[str | None]:
+    if not words:
+        return [None] * len(phrase.segments)
+    if isinstance(phrase, CommentedCode):
+        return [one for comment in phrase.comments_in(words) for one in _of_phrase(*comment)]
+    return align(cast(Document, phrase), words).segment_translations()
 
 
 def _span(lines: list[Line]) -> range:
