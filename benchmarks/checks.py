@@ -108,7 +108,7 @@ def main() -> None:
 
 
 def _false_alarms(name: str, candidates: list[Candidate]) -> list[str]:
-    verdicts = [{finding.check for finding in review(candidate)} for candidate in candidates]
+    verdicts = [{finding.check for finding in review(candidate) if finding.severity} for candidate in candidates]
     counts = {check: sum(check in verdict for verdict in verdicts) for check in CHECKS}
     by_check = ", ".join(f"{check} {count}" for check, count in counts.items() if count)
     return [name, f"{len(verdicts):,}", share(map(bool, verdicts)), by_check]

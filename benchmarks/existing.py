@@ -29,7 +29,7 @@ def pairs(name: str, held_out: bool) -> list[tuple[str, str]]:
 
 
 def is_flagged(source: str, translation: str) -> bool:
-    return bool(review_whole(source, translation, OPTIONS))
+    return any(one.severity for one in review_whole(source, translation, OPTIONS))
 
 
 def _outside_fences(pattern: str, text: str) -> list[re.Match[str]]:

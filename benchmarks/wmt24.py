@@ -54,7 +54,10 @@ def main() -> None:
 
 def _row(name: str) -> list[str]:
     parts = (REPLIES[name](held_out) for held_out in (True, False))
-    return [name, *(f"{share(bool(review(one)) for one in part)} of {len(part)}" for part in parts)]
+    return [
+        name,
+        *(f"{share(any(each.severity for each in review(one)) for one in part)} of {len(part)}" for part in parts),
+    ]
 
 
 if __name__ == "__main__":

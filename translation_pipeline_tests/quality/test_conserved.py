@@ -42,6 +42,12 @@ ERRORS = [
         r"今すぐC:\Program ファイル\Appを開きます。",
     ),
     (r"The pattern ^[a-z]+\d$ matches.", r"パターン^[a-z]+\d$が一致します。", r"パターン^[あ-ん]+\d$が一致します。"),
+    (
+        "Use `a`, then `ab`.\n\n`a` is first.",
+        "`a`、次に`ab`を使います。\n\n`a`が最初です。",
+        "`a`、次に`ab`を使います。\n\n`ab`が最初です。",
+    ),
+    ("```js\nf() // calls `g`\n```", "```js\nf() // `g`を呼ぶ\n```", "```js\nf() // `h`を呼ぶ\n```"),
     ("Write #include at the top.", "先頭に#includeと書きます。", "先頭に#インクルードと書きます。"),
 ]
 DOUBTS = [

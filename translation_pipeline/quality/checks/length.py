@@ -68,7 +68,7 @@ def _lacks_sentence(pair: Pair) -> bool:
         return min(options, default=inf)
 
     # More evidence is needed where more sentences could be the omitted one, or where the counts are equal.
-    margin = log(len(source)) + (2.5 if len(reply) < len(source) else 5.0)
+    margin = 2 * log(len(source)) + (1.0 if len(reply) < len(source) else 4.0)
     omitted, merged = (min(own + cost(0, 0, omit, pace) for pace, own in _PACES.items()) for omit in (True, False))
     return omitted + margin <= merged
 

@@ -25,11 +25,15 @@ _TOKENS_FOR_A_SLIP = 30
 
 def differences(kept: list[Kept], others: list[Kept], other: Layout) -> Iterator[Kept]:
     """Those of `kept` that `others` lack, unless they stand in the other text as plain characters."""
-    left = Counter(map(essence, others))
+    ours, theirs = Counter(map(essence, kept)), Counter(map(essence, others))
+    # A name may be said once more or once less, but not in the place of another.
+    is_exchange = all(
+        [kind for kind, _ in left.elements()].count("code") == 1 for left in (ours - theirs, theirs - ours)
+    )
     for one in kept:
-        if left[key := essence(one)]:
-            left[key] -= 1
-        elif key[1] and not _stands_in(one.kind, key[1], other):
+        if theirs[key := essence(one)]:
+            theirs[key] -= 1
+        elif key[1] and ((is_exchange and one.kind == "code") or not _stands_in(one.kind, key[1], other)):
             yield one
 
 

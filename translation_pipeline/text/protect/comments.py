@@ -10,6 +10,7 @@ from typing import Any
 _FENCE = re.compile(r"\A[ \t>]*(?:`{3,}|~{3,})[ {.]*([\w+#-]*).*\n")
 _BRACED = re.compile(r"[;{][ \t]*(?://.*)?$", re.M)
 _PYTHON = re.compile(r"^\s*(?:def \w+\(|class \w+[(:]|from [\w.]+ import )", re.M)
+_QUOTED = re.compile("`[^`\n]+`")
 _DOCTEST = re.compile(r">>>.*")
 # The marks of a comment, then perhaps a list marker or the name of a parameter, then the words.
 _COMMENT_LINE = re.compile(
@@ -96,10 +97,11 @@ def _is_prose(words: str, goes_on: bool) -> bool:
 
 
 def bare(code: str) -> str:
-    """Without comments and spaces, but with its doctests."""
-    parts: list[str] = []
+    """Without comments and spaces, but with its doctests and the code that its comments quote."""
+    parts, quoted = list[str](), set[str]()
     position = 0
     for where in comments(code):
         parts += code[position : where.start], *_DOCTEST.findall(code, where.start, where.stop)
+        quoted.update(_QUOTED.findall(code, where.start, where.stop))
         position = where.stop
-    return "".join(("".join(parts) + code[position:]).split())
+    return "".join("".join([*parts, code[position:], *sorted(quoted)]).split())
