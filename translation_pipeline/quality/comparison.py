@@ -33,7 +33,7 @@ class Comparison:
         if not self.is_problem:
             self._pair_off(lambda one: {unit.dimension for unit in one.units}, _is_converted)
         paired = len(self.pairs)
-        self._pair_off(lambda one: one.values if one.units else (), _keeps_fraction)
+        self._pair_off(lambda one: one.values if one.units else (), _is_other_unit)
         self.pairs, self.other_units = self.pairs[:paired], self.pairs[paired:]
         self.lost_words: list[Quantity] = []  # a small count in words may rightly become "both", or nothing
         if self.lost or self.added:
@@ -75,14 +75,17 @@ class Comparison:
                 lost, added = _never_spelled(lost, after), _never_spelled(added, before)
         # A number may be said once more or once less. One in the place of another is a change: 3, 5, 3 to 3, 5, 5.
         fewer, more = _repeated(self.lost, after), _repeated(self.added, before)
-        if (lost or fewer) and (added or more) and len(before.quantities) == len(after.quantities):
-            lost, added = lost or fewer, added or more
+        counted = [
+            [one for one in own if not _is_among(one, 1)] for own in (lost, added, before.quantities, after.quantities)
+        ]
+        if (counted[0] or fewer) and (counted[1] or more) and len(counted[2]) == len(counted[3]):
+            lost, added = counted[0] or fewer, counted[1] or more
         self.lost_words = [one for one in lost if one.is_spelled and not _is_among(one, 1)]
         self.lost = [one for one in lost if not one.is_spelled or 12 < min(one.values) < 100]
         self.added = [one for one in added if not one.is_spelled or (self.lost_words and not _is_among(one, 1))]
         if not self.lost:
             # Japanese writes 1 for "a" and "per", and 2 for "they" and "between", where English counts nothing.
-            implied = (1,) if any(one.is_spelled and min(one.values) > 1 for one in before.quantities) else (1, 2)
+            implied = (1,) if self.lost_words else (1, 2)
             self.added = [one for one in self.added if not (_is_among(one, *implied) or _spells_word(one, after))]
         if not self.added and before.is_dense:
             self.lost = [one for one in self.lost if not (_is_among(one, 1, 2) or _spells_word(one, before))]
@@ -116,6 +119,11 @@ def _keeps_fraction(old: Quantity, new: Quantity) -> bool:
     """A fraction in digits may be a task: to reduce it, or to make it a percentage."""
     is_bare = old.is_fraction and not old.is_spelled and any(unit.dimension == "share" for unit in old.units)
     return not is_bare or old.groups == new.groups
+
+
+def _is_other_unit(old: Quantity, new: Quantity) -> bool:
+    """Not "one day", which is no measure, and 1年 for the "a year" beside it."""
+    return _keeps_fraction(old, new) and not (_is_among(old, 1) and (old.is_spelled or new.is_spelled))
 
 
 def _is_same(old: Quantity, new: Quantity) -> bool:

@@ -43,6 +43,8 @@ _SUFFIX = re.compile(
 _RANGE = re.compile(r" ?(?:[-–~〜、]|to|and|or|bis|und|oder|から) ?[$£€]?")
 _CLOCK = re.compile(r"(?:[:.]\d\d)? ?(?:[ap]\.?m\b|o.clock|uhr|h\b|時(?!間)|[时点시])|:\d\d")
 _SHORT_YEAR = re.compile(r"(?<=[-–/'’])\d\d(?!\d)|\d0(?:'?s|er|年代)")
+_NO_COUNT = re.compile(r"-(?:first|second|third|[a-z]+th)\b|(?<=十)分(?![間後前])")  # twenty-fifth; 十分 is "enough"
+_ERAS = {"明治": 1867, "大正": 1911, "昭和": 1925, "平成": 1988, "令和": 2018}
 _BETWEEN_PARTS = re.compile(",? ?(?:and |と)?|-")
 _COUNTER = re.compile(f" ?{words.COUNTER}")
 _BEFORE = re.compile("(?:" + "|".join(f"({one})" for one, _ in words.BOUNDS.values()) + r")(?: the age of)? ?[-$¥€£]?$")
@@ -122,7 +124,7 @@ def _pattern(language: str, has_words: bool) -> re.Pattern[str]:
     )
     small, parts = rf"(?:\d{{1,3}}|{spelled})", "|".join(words.PARTS)
     return re.compile(
-        rf"(?={first})(?:(?:(?P<whole>{small})(?: ?と| and | +))?(?<![\d/.])(?<!\d,)"
+        rf"(?={first})(?:(?:(?P<whole>{small})(?: ?と|[ -]and[ -]| +))?(?<![\d/.])(?<!\d,)"
         rf"(?:(?P<over>\d{{1,3}}) ?/ ?(?P<under>\d{{1,3}})(?![\d/]|[.,]\d)|(?P<below>{small}) ?分の ?(?P<above>{small})"
         rf"|(?P<count>{spelled}|\ban?)[ -](?P<part>{parts})(?:s\b|(?<=half)\b|(?= of\b)))"
         rf"|(?P<some>{spelled}) (?:in|out of) (?P<all>{spelled})|(?P<half>\bhalf(?= (?:of|an?) )|半分)"
@@ -144,6 +146,8 @@ def _read(match: re.Match[str], following: re.Match[str] | None, language: str) 
         return None  # such as "nineteen eighty-four", which `word_values` reads
     except ZeroDivisionError:
         value = 0
+    if (match["some"] and value >= 1) or (match["words"] and _NO_COUNT.match(text, end)):
+        return None
     is_fraction, is_spelled = len(groups) == 2, not any(map(str.isdecimal, match[0]))
     if is_fraction and (article := re.compile(r"(?: of)? an?\b").match(text, end)):
         end = article.end()  # half a million, a quarter of an hour
@@ -181,6 +185,8 @@ def _read(match: re.Match[str], following: re.Match[str] | None, language: str) 
         units = frozenset() if value % 12 < 1 else units_of("p.m.") if value > 13 - 1e-9 else units
     if match["digits"] and _SHORT_YEAR.match(text, start):
         values |= {1900 + value, 2000 + value}
+    if (era := text[max(start - 2, 0) : start]) in _ERAS:
+        values = {_ERAS[era] + value}
     where = range(start, suffix.end() if suffix and ":" not in suffix[0] else end)
     groups = groups if len(groups) > 1 else ()
     return Quantity(where, text[start:end], frozenset(values), units, "", groups, is_fraction, is_spelled)
@@ -188,7 +194,8 @@ def _read(match: re.Match[str], following: re.Match[str] | None, language: str) 
 
 def _is_part(first: Quantity, second: Quantity, text: str) -> bool:
     """As the minutes are of 1時間30分."""
-    if not (first.units and _BETWEEN_PARTS.fullmatch(text, first.where.stop, second.where.start)):
+    is_rate = first.values == {1} and not first.units.isdisjoint(units_of("日") | units_of("週"))  # 1日8時間
+    if is_rate or not (first.units and _BETWEEN_PARTS.fullmatch(text, first.where.stop, second.where.start)):
         return False
     return bool(_part_size(first, second)) and not (first.is_fraction or second.is_fraction)
 

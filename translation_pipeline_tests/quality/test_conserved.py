@@ -74,6 +74,12 @@ def test_the_right_translation_passes_and_the_wrong_one_has_its_kind(source, rig
     ("source", "translation"),
     [
         ("Hahahahahahahahahaha, that is so funny!", "あはははははははははははははは、それ面白すぎる！"),
+        ("He works 8 hours a day.", "彼は1日8時間働きます。"),
+        ("One day he left for a year.", "ある日、彼は1年の旅に出ました。"),
+        ("It took two-and-a-half years.", "それには2年半かかりました。"),
+        ("He was the twenty-fifth president.", "彼は第25代の大統領でした。"),
+        ("The two of them slept enough.", "彼らは十分に眠りました。"),
+        ("The law was passed in 2019.", "その法律は平成31年に成立しました。"),
         ("Hehehe, I knew it.", "ふふふふふふふふふふ、やっぱりね。"),
         ("That gives 9! / (5! * 2! * 1! * 1!) ways.", "これで9! / (5! * 2! * 1! * 1!)通りになります。"),
         ("The sum is 1 + 1 + 1 + 1 + 1 + 1 here.", "ここでの和は1 + 1 + 1 + 1 + 1 + 1です。"),
@@ -85,5 +91,5 @@ def test_the_right_translation_passes_and_the_wrong_one_has_its_kind(source, rig
         ("He or she walks 3-4 km at 2 m/s and/or rests.", "その人は秒速2メートルで3〜4キロ歩くか、休みます。"),
     ],
 )
-def test_what_the_source_does_too_is_no_finding(source, translation):
+def test_what_only_looks_like_a_fault_is_no_finding(source, translation):
     assert check(source, translation) == []

@@ -29,7 +29,12 @@ def check(pair: Pair) -> Finding | None:
     if not (lost or added):
         return next(filter(None, (_other_bound(pair, *both) for both in numbers.pairs)), None)
     details = [f"{verb} {', '.join(found[:3])}" for verb, found in (("lost", lost), ("added", added)) if found]
-    return CHECK.finding("; ".join(details), Severity.FLAG if lost and added else Severity.DOUBT, lost, added)
+    # In a paragraph of prose, a count in words may go and a 1 may come for reasons that are unrelated.
+    is_chance = (
+        pair.source.size > 150 and not numbers.is_problem and (added == ["1"] or lost == written(numbers.lost_words))
+    )
+    is_change = lost and added and not is_chance
+    return CHECK.finding("; ".join(details), Severity.FLAG if is_change else Severity.DOUBT, lost, added)
 
 
 def written(quantities: Iterable[Quantity]) -> list[str]:

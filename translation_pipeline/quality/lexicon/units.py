@@ -28,7 +28,7 @@ _TABLE: dict[str, dict[str, tuple[str, str]]] = {
         "rupees": ("~0", r"₹|inr|rupees?|rupien|ルピー"),
     },
     "length": {
-        "miles": ("~1_609_344", r"miles?|mph|meilen?|マイル"),
+        "miles": ("~1_609_344", r"miles?|mi|mph|meilen?|マイル"),
         "yards": ("~914.4", r"yards?|ヤード"),
         "feet": ("~304.8", r"f(?:ee|oo)?t|fuß|フィート"),
         "inches": ("~25.4", r"inch(?:es)?|zoll|インチ"),
