@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from translation_pipeline.errors import RequestError
 from translation_pipeline.prompts import Reply, Request
 
+_TAIL_TURNS = 4
+
 
 @dataclass(eq=False, slots=True)
 class QueuedRequest:
@@ -32,11 +34,13 @@ class RequestQueue:
         self._waiting: deque[QueuedRequest] = deque()
         self._available = asyncio.Semaphore(0)
         self._is_sorted = False
+        self._tokens, self._tail = 0, -1  # of all that wait, and how many of those make the end of the work
 
     def __len__(self) -> int:
         return len(self._waiting)
 
     def add(self, queued: QueuedRequest, urgent: bool) -> None:
+        self._tokens += queued.request.max_tokens
         if urgent:
             self._waiting.appendleft(queued)
         elif self._is_sorted:
@@ -47,11 +51,21 @@ class RequestQueue:
 
     async def take(self) -> QueuedRequest:
         await self._available.acquire()
+        self._sort_the_tail()
+        self._tokens -= self._waiting[0].request.max_tokens
         return self._waiting.popleft()
 
-    def put_longest_first(self) -> None:
-        """A request counts with all that waits for its reply, so that a long chat does not run alone at the end."""
-        self._waiting, self._is_sorted = deque(sorted(self._waiting, key=_rank)), True
+    def put_longest_first(self, slots: int) -> None:
+        """Once little is left, so that a long chat does not run alone at the end. Until then shards finish in order.
+
+        A request counts with all that waits for its reply.
+        """
+        self._tail = -_TAIL_TURNS * slots * min(map(_rank, self._waiting), default=0)
+        self._sort_the_tail()
+
+    def _sort_the_tail(self) -> None:
+        if not self._is_sorted and self._tokens <= self._tail:
+            self._waiting, self._is_sorted = deque(sorted(self._waiting, key=_rank)), True
 
 
 def _rank(queued: QueuedRequest) -> int:

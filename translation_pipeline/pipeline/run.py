@@ -4,7 +4,8 @@
    Written rows that have left their shard are kept aside, so that they are found in their new place.
 2. `run_stage`, once for each stage, reads the stale shards as rows. What is written stands, and is a candidate.
    What both the output and the memory lack goes to the stage's server; the reply is checked, repaired and stored.
-3. `publish` reads the rows once more, selects among their candidates, assembles and writes them. It needs no server.
+3. The last stage writes each shard as its rows are answered: it selects among their candidates, and assembles them.
+   `publish` writes what is left, and needs no server.
 
 Each step may be another process: it opens the state that the last one saved.
 """
@@ -22,12 +23,13 @@ from translation_pipeline.memory import Memory
 from translation_pipeline.pipeline.fitting.fitting import FamilyChanged
 from translation_pipeline.pipeline.locking import RunLock
 from translation_pipeline.pipeline.pipeline import Pipeline
+from translation_pipeline.pipeline.publish.following import Follower
 from translation_pipeline.pipeline.publish.samples import Samples
-from translation_pipeline.pipeline.publish.shards import publish
+from translation_pipeline.pipeline.publish.shards import Publisher
 from translation_pipeline.pipeline.record.aside import set_aside
 from translation_pipeline.pipeline.record.keeping import keep_rows
 from translation_pipeline.pipeline.record.record import Record
-from translation_pipeline.pipeline.requests.budget import Budget, seconds_left
+from translation_pipeline.pipeline.requests.budget import Budget, Rounds, round_seconds, seconds_left
 from translation_pipeline.pipeline.requests.runner import StageContext, StageRunner
 from translation_pipeline.pipeline.scan.shards import ShardScan, scan_shards
 from translation_pipeline.pipeline.stages import Stage
@@ -48,8 +50,7 @@ class Run:
         self.settings = pipeline.settings
         self.output = Folder(self.settings.output, self.settings.part)
         self.row_limit, self.sample_seed = row_limit, seed
-        self.state = RunState(run_id=lock.run_id)
-        self.samples = Samples(row_limit or 5)
+        self.state = RunState(run_id=lock.run_id, samples=Samples(wanted=row_limit or 5))
         self.publish_seconds = 0.0
         self._lock = lock
 
@@ -65,6 +66,7 @@ class Run:
         for name in end_abandoned_servers():
             log.warning("Ended the server %s, which a killed run had left behind.", name)
         self.output.remove_unfinished()
+        self.state.newest_file = None if math.isinf(newest_file) else newest_file
         self.state.scan = scan_shards(self.pipeline, newest_file, may_write=True)
         self.memory.commit()  # a memory that cannot be used is refused even when there is nothing to do
         self.scan.log()
@@ -93,14 +95,24 @@ class Run:
     def _run(self, stage: Stage, scan: ShardScan) -> bool:
         """One round of one stage. Returns whether it stopped early."""
         state, stages, left = self.state, self.pipeline.stages, seconds_left(self.settings, self.state.stats)
+        shards, writes = (
+            state.rounds.shards(scan.stale),
+            stage is stages[-1] and not (self.row_limit or state.has_taken_back),
+        )
+        is_unlimited = state.rounds.chosen is not None  # an earlier stage has set this round's size
         context = StageContext(
             record=self.record,
             scan=scan,
-            shards=state.rounds.shards(scan.stale),
+            shards=shards,
             holder=self._lock.holder,
             logs=self.settings.memory_folder / "logs" / state.run_id,
             began=time.monotonic() - self.seconds,
-            budget=Budget(left, stages[stages.index(stage) :]),
+            budget=Budget(
+                left,
+                stages[stages.index(stage) :],
+                lambda: math.inf if is_unlimited else round_seconds(stages, state.stats),
+            ),
+            follower=Follower(self._publisher(), shards) if writes else None,
             before_first_server=lambda: self._prepare_server(stage),
         )
         runner = StageRunner(stage, context, stats := state.stats[stage.name])
@@ -111,16 +123,30 @@ class Run:
             self.pipeline.take_family(stage)
             stats.rows_read, stats.segments, stats.asked = counted
             return self._run(stage, scan)
+        if runner.has_rejected and not (self.row_limit or runner.ran_out_of_time or state.has_taken_back):
+            return self._take_back_written(stage)
         if runner.ran_out_of_time:
             state.rounds.chosen = runner.complete_shards
         if runner.lacks_earlier_stage:
             raise UnfinishedError(f"The {stage.name} stage needs translations that the memory lacks. {_SELECT_ALL}")
         return runner.ran_out_of_time
 
+    def _take_back_written(self, stage: Stage) -> bool:
+        """Written shards hold a reply that has turned out to be no translation."""
+        before, stages = self.scan, self.pipeline.up_to(stage)
+        self.state.scan = scan_shards(self.pipeline, self.state.newest_file or math.inf)
+        self.scan.written, self.state.rounds, self.state.has_taken_back = before.written, Rounds(), True
+        del self.record
+        keep_rows(self.record, self.scan)
+        return any([self._run(again, self.scan) for again in stages])  # noqa: C419
+
+    def _publisher(self) -> Publisher:
+        return Publisher(self.record, self.scan, self.output, self.samples)
+
     def publish(self) -> None:
         began = time.monotonic()
         try:
-            publish(self.record, self.scan, self.output, self.samples)
+            self._publisher().write_the_rest()
         finally:
             self.publish_seconds = time.monotonic() - began
         if left := some(list(self.scan.stale)):
@@ -142,6 +168,10 @@ class Run:
     @cached_property
     def record(self) -> Record:
         return Record(self.pipeline, self.memory, self.scan.redo)
+
+    @property
+    def samples(self) -> Samples:
+        return self.state.samples
 
     @property
     def scan(self) -> ShardScan:

@@ -8,6 +8,7 @@ from pydantic import BaseModel, Field
 
 from translation_pipeline.corpus.folder import Folder
 from translation_pipeline.dispatch.stats import StageStats
+from translation_pipeline.pipeline.publish.samples import Samples
 from translation_pipeline.pipeline.requests.budget import Rounds
 from translation_pipeline.pipeline.scan.shards import ShardScan
 from translation_pipeline.pipeline.stages import STAGES
@@ -21,9 +22,12 @@ class RunState(BaseModel):
     started_at: datetime = Field(default_factory=lambda: datetime.now(UTC))
     scan: ShardScan = Field(default_factory=ShardScan)
     stats: dict[str, StageStats] = Field(default_factory=lambda: {kind.name: StageStats() for kind in STAGES})
+    samples: Samples = Field(default_factory=Samples)
+    newest_file: float | None = None  # the date after which a file is left to the next run
     checked_servers: set[str] = set()
     sizes: dict[str, dict[str, Any]] = {}  # what was worked out for each stage's server
     rounds: Rounds = Field(default_factory=Rounds)
+    has_taken_back: bool = False  # written rows; the rest is then written only at the end
     ran_out_of_time: bool = False
 
     @classmethod

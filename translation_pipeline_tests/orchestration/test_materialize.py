@@ -70,10 +70,12 @@ def test_each_blocking_check_fails_for_its_own_cause(project):
 
 
 def test_assets_materialized_one_by_one_finish_the_job(project):
+    project.add_refiner()
     project.shard("a.parquet", sentences(2))
 
     job(project).execute_in_process(asset_selection=[dg.AssetKey("draft")])
     assert not project.rows()
+    job(project).execute_in_process(asset_selection=[dg.AssetKey("refined")])
     job(project).execute_in_process(asset_selection=[dg.AssetKey("translations")])
 
     assert len(project.rows()) == 2

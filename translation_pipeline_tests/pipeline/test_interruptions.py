@@ -102,12 +102,13 @@ def test_two_runs_on_one_output_take_turns_even_with_two_memories(project):
 def test_a_full_disk_is_a_clear_error_and_loses_nothing_stored(project, full):
     if subprocess.run([*OWN_MOUNTS, "mount", "-t", "tmpfs", "none", project.input], capture_output=True).returncode:
         pytest.skip("a small file system cannot be mounted here")
+    project.server.script(delay=0.03)  # so that the replies do not all come between two commits
     project.shard("a.parquet", sentences(300))
     project.shard("b.parquet", [str(hash((row, 2))) for row in range(20_000)] if full == "output" else [""])
     project.set(**{"memory": "memory", full: "small/data"})
     run = shlex.join(map(str, [*CLI, "run"]))
     script = (
-        f"mkdir small; mount -t tmpfs -o size={64 if full == 'memory' else 128}k none small; {run}; echo first: $?; "
+        f"mkdir small; mount -t tmpfs -o size={96 if full == 'memory' else 128}k none small; {run}; echo first: $?; "
         f"mount -o remount,size=64m small; {run}; echo second: $?"
     )
 

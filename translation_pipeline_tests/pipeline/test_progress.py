@@ -67,17 +67,17 @@ def test_no_time_left_is_said_before_each_slot_has_had_a_reply():
 def test_no_long_phase_of_a_run_is_silent(project, clock, caplog):
     clock.step = 30
     project.server.script(start=0.2, delay=0.2)
-    project.shard("a.parquet", [*[""] * 30_000, *sentences(3)])
+    project.shard("a.parquet", [*sentences(3), *[""] * 30_000])
 
     project.run()
 
     said = "\n".join(caplog.messages)
     for line in (
         "scanning: 0 of 1 shards",
-        "of 30,003 rows; nothing to ask for so far",
+        "of 30,003 rows; 3 segments to ask for so far",
         "draft: waiting for the server, ",
         "draft: 0 of 3 segments",
-        "writing: 256 of 30,003 rows\n",
+        "writing: ",
         "of 30,003 rows; 0:",
     ):
         assert line in said

@@ -140,3 +140,14 @@ def test_hard_texts_that_succeed_now_and_then_by_sampling_are_flagged_and_never_
     report = project.run()
 
     assert (report.status, report.rows.failed) == ("succeeded", 0) and report.rows.flagged > 40
+
+
+def test_a_stock_reply_is_taken_back_from_a_shard_that_this_run_has_written(project):
+    project.server.script(*({"contains": text[:12], "reply": NOTICE} for text in UNLIKE), delay=0.05)
+    project.set(max_failed_share=1, draft={"server": {"max_num_seqs": 1}})
+    project.shard("a.parquet", [*sentences(3), UNLIKE[0]])
+    project.shard("b.parquet", [*sentences(6, first=3), *UNLIKE[1:]])
+
+    report = project.run()
+
+    assert NOTICE not in project.column() and (report.rows.ok, report.shards.written) == (9, 2)

@@ -82,7 +82,7 @@ class TranslationStore:
     @cached_property
     def _database(self) -> sqlite3.Connection:
         """It has no name, so nothing is left of it after a kill. The source's keys are in it, to find duplicates."""
-        database = sqlite3.connect("", check_same_thread=False)
+        database = sqlite3.connect("", check_same_thread=False, cached_statements=0)  # two threads read it at once
         try:
             database.execute("CREATE TABLE rows (key TEXT, place TEXT, cells BLOB)")
             database.executemany("INSERT INTO rows VALUES (?, ?, ?)", self._rows())

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from pydantic import BaseModel, Field
+
 from translation_pipeline.corpus.fields.paths import FieldSelector
 from translation_pipeline.corpus.output.notes import checks_of
 from translation_pipeline.corpus.output.scores import LowRow
@@ -39,21 +41,20 @@ class Sample:
     doubts: list[SampleSegment] = field(default_factory=list)  # in a long text they may lie past what is shown
 
 
-class Samples:
-    def __init__(self, rows_of_each_status: int) -> None:
-        self.taken: list[Sample] = []
-        self._wanted = rows_of_each_status
-        self._counts: Counter[str] = Counter()
-        self._checks: set[str] = set()
+class Samples(BaseModel):
+    wanted: int = 5  # rows of each status
+    taken: list[Sample] = []
+    counts: Counter[str] = Field(default_factory=Counter)
+    checks: set[str] = set()
 
     def lacks(self, status: str) -> bool:
-        return self._counts[status] < self._wanted
+        return self.counts[status] < self.wanted
 
     def offer(self, shard: str, number: int, row: TranslatedRow) -> None:
-        if not self.lacks(row.status) and self._checks.issuperset(checks_of(row.notes)):
+        if not self.lacks(row.status) and self.checks.issuperset(checks_of(row.notes)):
             return
-        self._counts[row.status] += 1
-        self._checks.update(checks_of(row.notes))
+        self.counts[row.status] += 1
+        self.checks.update(checks_of(row.notes))
         told: set[SampleSegment] = set()  # the sides of a pair share their prompt's
         for column, cell in row.cells.items():
             source, draft, final = (_shown(value, cell.selector) for value in (cell.source, cell.draft, cell.final))

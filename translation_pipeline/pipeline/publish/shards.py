@@ -1,7 +1,8 @@
 """Writes the stale shards' output from the earlier output and the memory. No server is needed."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
+from functools import cached_property
 
 import pyarrow as pa
 
@@ -15,6 +16,7 @@ from translation_pipeline.pipeline.publish.samples import Samples
 from translation_pipeline.pipeline.publish.writing import NotTranslatedYet, ShardWriting
 from translation_pipeline.pipeline.record.keeping import seen_mark
 from translation_pipeline.pipeline.record.record import Record
+from translation_pipeline.pipeline.rows.reading import Opened
 from translation_pipeline.pipeline.scan.shards import ShardScan
 from translation_pipeline.pipeline.scan.untranslated import field_warnings, untranslated_fields
 from translation_pipeline.settings import Settings
@@ -23,32 +25,56 @@ from translation_pipeline.units import counted
 log = get_logger(__name__)
 
 
-def publish(record: Record, scan: ShardScan, output: Folder, samples: Samples) -> None:
-    """A shard that cannot be written keeps the output that it had. The scan is brought up to date."""
-    settings, ticker, total, done = record.pipeline.settings, Ticker(), scan.stale_rows, 0
+class Publisher:
+    """A shard that cannot be written keeps the output that it had. The scan is kept up to date."""
 
-    def on_rows(rows: int) -> None:
-        nonlocal done
-        done += rows
-        ticker.count("writing", done, total, "rows")
+    def __init__(self, record: Record, scan: ShardScan, output: Folder, samples: Samples) -> None:
+        self._record, self._scan, self._output, self._samples = record, scan, output, samples
+        self._settings = record.pipeline.settings
+        self._new: set[str] = set()  # written shards of which the memory has every translation
 
-    shared = _align(scan, output, list(scan.stale), settings)
-    for name, stale in list(scan.stale.items()):
+    @property
+    def rows_left(self) -> int:
+        return self._scan.stale_rows
+
+    @cached_property
+    def _shared_schema(self) -> pa.Schema | None:
+        return _align(self._scan, self._output, list(self._scan.stale), self._settings)
+
+    def steps(self, name: str, opened: Opened) -> Generator[int, None, None]:
+        """Writes one shard, as `ShardWriting.steps` does. Call `note_written` afterwards."""
+        scan, shared = self._scan, self._shared_schema
+        if not (stale := scan.stale.get(name)):
+            return
         try:
-            writing = ShardWriting(scan.shards[name], stale, record, samples)
-            scan.done[name] = writing.write(output, shared, on_rows)
+            writing = ShardWriting(scan.shards[name], stale, self._record, self._samples)
+            scan.done[name] = yield from writing.steps(self._output, shared, opened)
         except NotTranslatedYet:
-            continue
+            return
         except ShardError as error:
             log.error("%s.", error)
             scan.give_up(name, error)
-        else:
-            if not stale.footer or record.redo.rows == "all":
-                record.memory.note(seen_mark(scan.shards[name].output_name))
-            del scan.stale[name]
-            scan.written.append(name)
-            scan.rows_copied += writing.rows_copied
-    record.memory.commit()
+            return
+        self._new |= {name} if not stale.footer or self._record.redo.rows == "all" else set()
+        del scan.stale[name]
+        scan.written += [name] * (name not in scan.written)
+        scan.rows_copied += writing.rows_copied
+
+    def note_written(self, name: str) -> None:
+        if name in self._new:
+            self._record.memory.note(seen_mark(self._scan.shards[name].output_name))
+
+    def write_the_rest(self) -> None:
+        ticker, total, done = Ticker(), self.rows_left, 0
+        for name in list(self._scan.stale):
+            for _ in self.steps(name, lambda _: None):
+                ticker.count("writing", min(done := done + 1, total), total, "rows")
+            self.note_written(name)
+        self._record.memory.commit()
+        _finish(self._scan, self._output, self._settings)
+
+
+def _finish(scan: ShardScan, output: Folder, settings: Settings) -> None:
     # The scan saw only a sample of the rows.
     fields = untranslated_fields(settings, scan.done.values(), [])
     by_length = length_warning(bands(footer.lengths for footer in scan.done.values()))
@@ -56,8 +82,7 @@ def publish(record: Record, scan: ShardScan, output: Folder, samples: Samples) -
         if scan.written and warning not in scan.warnings:
             scan.warnings.append(warning)
             log.warning("%s", warning)
-    if scan.stale or scan.problems or settings.part:  # older output stays, or other parts have written meanwhile
-        _align(scan, output, [], settings)
+    _align(scan, output, [], settings)  # older output may have stayed, or other parts have written meanwhile
 
 
 def _unchanged_columns(scan: ShardScan, settings: Settings) -> Iterator[str]:

@@ -2,7 +2,7 @@
 
 import time
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Generator
 from importlib.metadata import version
 
 import pyarrow as pa
@@ -31,7 +31,7 @@ from translation_pipeline.log import get_logger
 from translation_pipeline.pipeline.publish.samples import Samples, low_row
 from translation_pipeline.pipeline.record.record import Record
 from translation_pipeline.pipeline.rows.assembly import TranslatedRow
-from translation_pipeline.pipeline.rows.reading import RowReader
+from translation_pipeline.pipeline.rows.reading import Opened, RowReader
 from translation_pipeline.pipeline.rows.row import Row
 from translation_pipeline.pipeline.rows.verifier import RAISED
 from translation_pipeline.pipeline.scan.staleness import StaleShard
@@ -75,27 +75,32 @@ class ShardWriting:
             rejected=len(redo.rejected),
             signature=pipeline.signature,
             checks_version=quality.VERSION,
-            models={stage.name: stage.model for stage in pipeline.stages},
+            models={},  # a model's replies tell more of it
             columns={column: translation_column(column, settings) for column in self._reader.selection.selectors},
             scores={section: ScoreSummary(counted=SampleCounts()) for section in self._score_columns},
             part=str(settings.part) if settings.part else None,
         )
 
-    def write(self, output: Folder, shared: pa.Schema | None, on_rows: Callable[[int], None]) -> Footer:
-        """Raises NotTranslatedYet or ShardError, and the shard then keeps the output that it had."""
+    def steps(self, output: Folder, shared: pa.Schema | None, opened: Opened) -> Generator[int, None, Footer]:
+        """Yields each row's number before it takes that row, and -1 before the file appears.
+
+        The first step and the last use no memory. Raises NotTranslatedYet or ShardError.
+        """
         shard, footer, settings = self._shard, self._footer, self._settings
         schema, finder = output_schema(shard, settings), ProseFinder(self._reader.selection.selectors, settings.keep)
         try:
             with write_shard(output, shard.output_name, schema, footer, shared) as writer:
                 for batch in shard.batches():
-                    rows, ours = self._rows(batch), list(schema)[batch.rows.num_columns :]
+                    rows = yield from self._rows(batch, opened)
+                    ours = list(schema)[batch.rows.num_columns :]
                     added = [array_of([row.get(field.name) for row in rows], field.type) for field in ours]
                     writer.write(whole := pa.RecordBatch.from_arrays([*batch.rows.columns, *added], schema=schema))
                     self._count_unchanged(whole)
                     statuses = whole.column(STATUS_COLUMN)
                     footer.lengths.count(whole, footer.columns, statuses, pc.equal(statuses, "ok"))
                     finder.add(batch.rows)
-                    on_rows(len(rows))
+                yield -1
+                footer.models = {stage.name: stage.model for stage in self._pipeline.stages}
                 footer.untranslated = found_fields(finder, settings.source_lang)
                 footer.corrections = effect(self._reader.applied.values())
                 footer.corrected = sorted({source_digest(one.source) for one in self._reader.applied.values()})
@@ -103,10 +108,12 @@ class ShardWriting:
             raise ShardError(f"{shard.name} cannot be written as Parquet: {error}") from None
         return footer.model_copy(update={"glossary": []})  # the run holds every shard's
 
-    def _rows(self, batch: Batch) -> list[WrittenRow]:
+    def _rows(self, batch: Batch, opened: Opened) -> Generator[int, None, list[WrittenRow]]:
         rows, source_at, settings = [], self._reader.selection.rows(batch), self._settings
-        for index, row in enumerate(self._reader.rows_of(batch)):
-            if isinstance(row, Row):
+        read = self._reader.rows_of(batch, opened)
+        for index in range(batch.rows.num_rows):
+            yield self._footer.rows.total
+            if isinstance(row := next(read), Row):
                 if not (row := self._pipeline.answered(row, self._memory)).is_complete:
                     raise NotTranslatedYet
                 self._footer.rows_to_retry += any(

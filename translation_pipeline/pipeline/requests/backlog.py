@@ -8,6 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from translation_pipeline.corpus.folder import storing
+from translation_pipeline.pipeline.requests.frontier import Stretch
 from translation_pipeline.pipeline.requests.worker import Batch
 
 _BYTES_IN_RAM = 4 << 20
@@ -26,13 +27,13 @@ class Backlog:
     def __contains__(self, key: bytes) -> bool:
         return bool(self._batches and self._keys.execute("SELECT 1 FROM keys WHERE key = ?", (key,)).fetchone())
 
-    def add(self, shard: str, batch: Batch) -> None:
+    def add(self, stretch: Stretch, batch: Batch) -> None:
         self._keys.executemany("INSERT INTO keys VALUES (?)", [(answer.key,) for answer in batch.answers])
         with storing(self._folder):
-            pickle.dump((shard, batch), self._file)
+            pickle.dump((stretch, batch), self._file)
         self._batches += 1
 
-    def take_all(self) -> Iterator[tuple[str, Batch]]:
+    def take_all(self) -> Iterator[tuple[Stretch, Batch]]:
         with storing(self._folder):
             self._file.seek(0)
         while self._batches:

@@ -1,7 +1,7 @@
-"""Divides `max_gpu_minutes` among the stages, so that a run finishes shards and does not only begin them.
+"""Divides the time among the stages, so that a run finishes shards and does not only begin them.
 
-A stage stops at its share of the time that is left, once it has a complete shard. The later stages take only its
-complete shards. While time is left after the last stage, another round takes the other shards.
+A stage stops at its share of a round, or of what is left of `max_gpu_minutes`, once it has a complete shard. The later
+stages take only its complete shards. While time is left after the last stage, another round takes the other shards.
 """
 
 import math
@@ -12,6 +12,9 @@ from pydantic import BaseModel
 from translation_pipeline.dispatch.stats import StageStats
 from translation_pipeline.pipeline.stages import Stage
 from translation_pipeline.settings import Settings
+
+ROUND_SECONDS = 3 * 3600
+_RESTARTS_IN_A_ROUND = 50  # its least length, so that starting the servers again costs at most 2%
 
 
 class TimeIsUp(Exception):
@@ -36,17 +39,21 @@ def seconds_left(settings: Settings, stats: Mapping[str, StageStats]) -> float:
     return (settings.max_gpu_minutes or math.inf) * 60 - sum(one.server_seconds for one in stats.values())
 
 
+def round_seconds(stages: Sequence[Stage], stats: Mapping[str, StageStats]) -> float:
+    """A server that has not run yet is taken to start like the slowest that has."""
+    slowest = max(stats[stage.name].restart_seconds for stage in stages)
+    return max(ROUND_SECONDS, _RESTARTS_IN_A_ROUND * slowest * len(stages))
+
+
 class Budget:
     """One stage's, in one round."""
 
-    def __init__(self, seconds: float, stages: Sequence[Stage]) -> None:
+    def __init__(self, seconds: float, stages: Sequence[Stage], round_seconds: Callable[[], float]) -> None:
         """`stages` are it and those after it."""
+        self._spent, self._round_seconds = 0.0, round_seconds
+        self._share = stages[0].cost / sum(one.cost for one in stages)
         self._left = seconds
-        self._kept_for_later = (
-            0
-            if len(stages) == 1 or math.isinf(seconds)
-            else seconds * (1 - stages[0].cost / sum(one.cost for one in stages))
-        )
+        self._kept_for_later = 0 if math.isinf(seconds) else seconds * (1 - self._share)
 
     def begin(self, has_complete_shard: bool) -> None:
         """Shards that an earlier run took through this stage are finished before it begins another."""
@@ -54,6 +61,7 @@ class Budget:
             raise TimeIsUp
 
     def spend(self, seconds: float, has_complete_shard: Callable[[], bool]) -> None:
-        self._left -= seconds
-        if self._left <= 0 or (self._left <= self._kept_for_later and has_complete_shard()):
+        self._left, self._spent = self._left - seconds, self._spent + seconds
+        has_had_its_turn = self._share < 1 and self._spent > self._share * self._round_seconds()
+        if self._left <= 0 or ((has_had_its_turn or self._left <= self._kept_for_later) and has_complete_shard()):
             raise TimeIsUp

@@ -5,6 +5,7 @@ from collections.abc import Awaitable, Callable, Iterable
 from translation_pipeline.dispatch.dispatcher import Dispatcher
 from translation_pipeline.dispatch.stats import StageStats
 from translation_pipeline.pipeline.requests.backlog import Backlog
+from translation_pipeline.pipeline.requests.frontier import Stretch
 from translation_pipeline.pipeline.requests.worker import Batch
 
 _ENOUGH = 1024  # segments found in a row, for which a server is started before the reading has ended
@@ -16,7 +17,11 @@ class Feeding:
     """A server starts early only for a corpus that is mostly new, and is ended early at most once."""
 
     def __init__(
-        self, backlog: Backlog, dispatcher: Dispatcher, stats: StageStats, send: Callable[[str, Batch], Awaitable[None]]
+        self,
+        backlog: Backlog,
+        dispatcher: Dispatcher,
+        stats: StageStats,
+        send: Callable[[Stretch, Batch], Awaitable[None]],
     ) -> None:
         self.is_on = False  # otherwise batches go to the backlog
         self._is_reading = self._has_starved = False
@@ -28,15 +33,15 @@ class Feeding:
     def holds(self, key: bytes) -> bool:
         return key in self._backlog
 
-    async def take(self, shard: str, batches: Iterable[Batch]) -> None:
+    async def take(self, stretch: Stretch, batches: Iterable[Batch]) -> None:
         """Those of one row."""
         self._is_reading, self._rows_with_work = True, self._rows_with_work + 1
         for batch in batches:
             self._in_a_row += len(batch.answers)
             if self.is_on:
-                await self._send(shard, batch)
+                await self._send(stretch, batch)
             else:
-                self._backlog.add(shard, batch)
+                self._backlog.add(stretch, batch)
                 self._stats.set_aside += len(batch.answers)
         if not (self.is_on or self._has_starved) and self._in_a_row >= _ENOUGH:
             await self.flush()
@@ -45,9 +50,9 @@ class Feeding:
     async def flush(self, after_each: Callable[[], Awaitable[None]] | None = None) -> None:
         self.is_on, self._is_reading = True, False
         await self._dispatcher.ended()
-        for shard, batch in self._backlog.take_all():
+        for stretch, batch in self._backlog.take_all():
             self._stats.set_aside -= len(batch.answers)
-            await self._send(shard, batch)
+            await self._send(stretch, batch)
             if after_each:
                 await after_each()
 

@@ -5,12 +5,13 @@ import pickle
 import sqlite3
 from typing import Any, NamedTuple
 
+from translation_pipeline.pipeline.requests.frontier import Stretch
 from translation_pipeline.pipeline.rows.row import Row
 from translation_pipeline.text import Glossary
 
 
 class Revisit(NamedTuple):
-    shard: str
+    stretch: Stretch
     row: Row  # before the stage
     keys: list[bytes]  # that it waits for
     segments: int  # that have been counted

@@ -2,11 +2,9 @@
 
 import asyncio
 import time
-from collections import Counter
 from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass
-from itertools import takewhile
 from pathlib import Path
 
 from translation_pipeline import quality
@@ -16,12 +14,14 @@ from translation_pipeline.dispatch.tasks import task_group
 from translation_pipeline.errors import QualityError, RefusesAllError, ShardError
 from translation_pipeline.log import get_logger
 from translation_pipeline.memory import Outcome
+from translation_pipeline.pipeline.publish.following import Follower
 from translation_pipeline.pipeline.record.record import Record
 from translation_pipeline.pipeline.record.redo import reject
 from translation_pipeline.pipeline.requests.backlog import Backlog
 from translation_pipeline.pipeline.requests.budget import Budget, TimeIsUp
 from translation_pipeline.pipeline.requests.clock import ticks
 from translation_pipeline.pipeline.requests.feeding import Feeding
+from translation_pipeline.pipeline.requests.frontier import Frontier, Stretch
 from translation_pipeline.pipeline.requests.repair import notes_of
 from translation_pipeline.pipeline.requests.revisits import Revisit, Revisits
 from translation_pipeline.pipeline.requests.turns import Turns
@@ -37,6 +37,7 @@ from translation_pipeline.prompts.channels import ChannelFinder
 from translation_pipeline.serving.server import Server
 
 log = get_logger(__name__)
+_STRETCH_ROWS = 64
 _LOOK_AHEAD = 2048  # requests, beyond those in flight
 
 
@@ -52,6 +53,7 @@ class StageContext:
     began: float
     budget: Budget
     before_first_server: Callable[[], None]
+    follower: Follower | None  # of the last stage, unless it is a trial
 
 
 class StageRunner:
@@ -63,10 +65,10 @@ class StageRunner:
         self._room = asyncio.Semaphore(_LOOK_AHEAD + 2 * self._slots)
         self._pending: dict[bytes, asyncio.Task[None]] = {}
         self._turns = Turns(lambda: self._slots)
-        self._read_through: list[str] = []
-        self._unsettled: Counter[str] = Counter()  # answers and revisits, by shard
+        self._frontier = Frontier()
+        self._writing: asyncio.Task[None] | None = None
         self._revisits = Revisits(self._pipeline.options.glossary)
-        self._has_work = self.ran_out_of_time = self.lacks_earlier_stage = False
+        self._has_work = self._is_over = self.has_rejected = self.ran_out_of_time = self.lacks_earlier_stage = False
 
     @property
     def _slots(self) -> int:
@@ -75,8 +77,7 @@ class StageRunner:
 
     @property
     def complete_shards(self) -> list[str]:
-        """A shard may share a request with an earlier one, so only the first ones count."""
-        return list(takewhile(lambda name: not self._unsettled[name], self._read_through))
+        return self._context.shards[: self._frontier.position[0]]
 
     async def run(self) -> None:
         stage, pipeline, stats = self._stage, self._pipeline, self._stats
@@ -88,15 +89,21 @@ class StageRunner:
                     self._dispatcher = Dispatcher(self._group, self._server, self._server_for, probe, stats)
                     self._feeding = Feeding(backlog, self._dispatcher, stats, self._send)
                     self._worker = stage.worker(ChannelFinder(self._dispatcher.ask, probe).ask)
-                    self._watch = Watch(stage, pipeline.settings, self._memory, self._worker)
+                    self._watch = Watch(
+                        stage, pipeline.settings, self._memory, self._worker, self._context.scan.redo.rejected
+                    )
                     clock = self._group.create_task(self._keep_time())
+                    if follower := self._context.follower:
+                        writing = follower.follow(self._frontier, self._watch.is_calm, lambda: self._is_over)
+                        self._writing = self._group.create_task(writing)
                     await self._read_shards()
                     if self._watch.has_taken_back and not self._watch.in_spell:
-                        stats.rows_read, stats.segments = counted_before
+                        (stats.rows_read, stats.segments), self._frontier = counted_before, Frontier()
                         await self._read_shards()
                     self._memory.commit()
                     clock.cancel()
                     self._dispatcher.close()
+                    self._is_over = True
         except TimeIsUp:
             self.ran_out_of_time = True
         except (QualityError, RefusesAllError):
@@ -105,25 +112,27 @@ class StageRunner:
             raise
         finally:
             stats.set_aside, stats.is_resting = 0, True
-            if self._watch.earlier_copies:
-                reject(pipeline.settings, sorted(self._watch.earlier_copies))
+            has_written = self._context.scan.written or (self._context.follower and self._context.follower.has_written)
+            if rejected := self._watch.rejected if has_written else self._watch.earlier_copies:
+                reject(pipeline.settings, sorted(rejected))
+                self.has_rejected = True
         self._memory.commit()
 
     async def _read_shards(self) -> None:
-        context, self._read_through = self._context, []
-        for name in context.shards:
+        context = self._context
+        for index, name in enumerate(context.shards):
             try:
                 if stale := context.scan.stale.get(name):
-                    await self._read(name, RowReader(context.scan.shards[name], context.record, stale))
+                    await self._read(index, RowReader(context.scan.shards[name], context.record, stale))
             except ShardError as error:
                 log.error("%s.", error)
                 context.scan.give_up(name, error)
-            self._read_through.append(name)
+            self._frontier.read_on((index + 1, 0))
         await self._feeding.flush(self._revisit)
         await asyncio.sleep(0)  # the last tasks join the queue
         # Long segments first keep the tail short. Under a time limit, finishing shards in order matters more.
         if not self._pipeline.settings.max_gpu_minutes:
-            self._dispatcher.queue.put_longest_first()
+            self._dispatcher.queue.put_longest_first(self._slots)
         while first := self._revisits.first:
             if awaited := {self._pending[key] for key in first.keys if key in self._pending}:
                 await asyncio.wait(awaited)
@@ -131,34 +140,38 @@ class StageRunner:
         if self._pending:
             await asyncio.wait(self._pending.values())
 
-    async def _read(self, shard: str, reader: RowReader) -> None:
-        batches = reader.selection.batches()
+    async def _read(self, shard: int, reader: RowReader) -> None:
+        batches, number = reader.selection.batches(), 0
         while batch := await asyncio.to_thread(next, batches, None):
             paused = time.monotonic()
             for row in reader.rows_of(batch):
                 self._stats.rows_read += 1
                 if isinstance(row, Row):
-                    await self._take(shard, row)
+                    if self._context.follower and self._writing and not self._writing.done():
+                        self._context.follower.hold(shard, number, row)
+                    await self._take(self._frontier.reading, row)
+                if (number := number + 1) % _STRETCH_ROWS == 0:
+                    self._frontier.read_on((shard, number))
                 await self._revisit()
                 # Reading shares the thread with the slots, and comes first only while they are short of work.
                 if time.monotonic() - paused > (0.001 if len(self._dispatcher.queue) > self._slots else 0.02):
                     await asyncio.sleep(0)
                     paused = time.monotonic()
 
-    async def _take(self, shard: str, row: Row) -> None:
+    async def _take(self, stretch: Stretch, row: Row) -> None:
         row = self._pipeline.answered(row, self._memory, self._earlier_stages)
         if not row.is_complete:
             self.lacks_earlier_stage = True
             return
         answers = self._stage.answers(row, self._memory)
         self._stats.segments += row.written_segments(self._stage.name) if self._stage.translates else 0
-        if not (missing := self._missing(Revisit(shard, row, [], 0), answers)):
+        if not (missing := self._missing(Revisit(stretch, row, [], 0), answers)):
             return
         if not self._has_work:
             self._has_work = True
-            self._context.budget.begin(has_complete_shard=bool(self._read_through))
+            self._context.budget.begin(has_complete_shard=bool(self.complete_shards))
             self._context.before_first_server()
-        await self._feeding.take(shard, self._stage.batches(row, answers, missing))
+        await self._feeding.take(stretch, self._stage.batches(row, answers, missing))
 
     def _missing(self, visit: Revisit, answers: Answers) -> list[Place]:
         """What to ask for now. A row whose answers may raise more questions is noted for a revisit."""
@@ -168,7 +181,7 @@ class StageRunner:
         keys = [one.key for one in needed if self._memory.must_ask(one.outcome) and one.key not in visit.keys]
         if is_open := bool(keys) and self._stage.may_ask_more(visit.row, answers):
             self._revisits.add(visit._replace(keys=[*visit.keys, *keys], segments=len(needed)))
-        self._unsettled[visit.shard] += len(missing) + is_open
+        self._frontier.add(visit.stretch, len(missing) + is_open)
         return missing
 
     async def _revisit(self, is_last: bool = False) -> None:
@@ -179,8 +192,8 @@ class StageRunner:
             self._revisits.advance()
             answers = self._stage.answers(visit.row, self._memory)
             for batch in self._stage.batches(visit.row, answers, self._missing(visit, answers)):
-                await self._send(visit.shard, batch, is_urgent=True)  # or its shard stays open behind later ones
-            self._unsettled[visit.shard] -= 1
+                await self._send(visit.stretch, batch, is_urgent=True)  # or its shard stays open behind later ones
+            self._frontier.add(visit.stretch, -1)
 
     def _is_answered(self, key: bytes, row: Row) -> bool:
         return not self._memory.must_ask(self._memory.get(key, row.since))
@@ -188,19 +201,19 @@ class StageRunner:
     def _is_under_way(self, key: bytes) -> bool:
         return key in self._pending or self._feeding.holds(key)
 
-    async def _send(self, shard: str, batch: Batch, is_urgent: bool = False) -> None:
+    async def _send(self, stretch: Stretch, batch: Batch, is_urgent: bool = False) -> None:
         self._stats.asked += len(batch.answers)
         await self._room.acquire()
         keys = *batch.after, *(one.key for one in batch.follows if one.is_awaited)
         awaited = {self._pending[key] for key in keys if key in self._pending}
         before = next((self._pending.get(one.key) for one in batch.follows[-1:] if not one.is_awaited), None)
-        task = self._group.create_task(self._settle(shard, batch, awaited, before, is_urgent))
+        task = self._group.create_task(self._settle(stretch, batch, awaited, before, is_urgent))
         for answer in batch.answers:
             self._pending[answer.key] = task
 
     async def _settle(
         self,
-        shard: str,
+        stretch: Stretch,
         batch: Batch,
         awaited: set[asyncio.Task[None]],
         before: asyncio.Task[None] | None,
@@ -223,7 +236,9 @@ class StageRunner:
             self._stats.source_chars += len(question.segment.text)
             await self._watch.count(answer, attempt, outcome)
             del self._pending[answer.key]
-        self._unsettled[shard] -= len(batch.answers)
+        if self._writing and self._watch.has_taken_back:  # what it has assembled may hold those replies
+            self._writing.cancel()
+        self._frontier.add(stretch, -len(batch.answers))
         self._room.release()
 
     async def _keep_time(self) -> None:

@@ -1,7 +1,7 @@
 """Watches a stage for what no single reply shows: a hopeless start, a spell of bad replies, a stock reply or affix."""
 
 from collections import Counter, deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 from translation_pipeline import quality
@@ -36,7 +36,8 @@ Settled = tuple[Answer, Attempt]
 class Watch:
     """What the server is to blame for is taken back from the memory, so that it is asked for again."""
 
-    def __init__(self, stage: Stage, settings: Settings, memory: Memory, worker: Worker) -> None:
+    def __init__(self, stage: Stage, settings: Settings, memory: Memory, worker: Worker, known: Iterable[str]) -> None:
+        """`known` are replies that were rejected before. A short one may be right for another text."""
         self._stage = stage
         self._memory = memory
         self._settings = settings
@@ -47,11 +48,17 @@ class Watch:
         self._known_good: list[Question] = []
         self._suspects: list[Settled] = []  # while a spell is being looked into
         self._repeats = RepeatedReplies()
-        self._stock_replies: set[str] = set()
+        self._stock_replies = {reply for reply in known if len(reply) >= _TELLING_CHARS}
         self._shared, self._affixes = SharedAffixes(), list[Affix]()
         self.in_spell = False
         self.has_taken_back = False
-        self.earlier_copies: set[str] = set()  # stock replies and affixes that other runs have stored too
+        self.rejected: set[str] = set()  # stock replies and affixes
+        self.earlier_copies: set[str] = set()  # those of them that other runs have stored too
+
+    def is_calm(self) -> bool:
+        """Whether nothing suggests that the latest replies will be taken back."""
+        bad = sum(bool(attempt.findings) for _, attempt in self._recent)
+        return not (self.in_spell or self._suspects or self.has_taken_back) and 2 * bad <= len(self._recent)
 
     def reviewed(self, attempt: Attempt) -> Attempt:
         if self._stock_replies and any(_holds(attempt.text, reply) for reply in self._stock_replies):
@@ -99,6 +106,7 @@ class Watch:
         self._take_back_all(affix.text, affix.is_on, _added(affix))
 
     def _take_back_all(self, text: str, is_bad: Callable[[str], bool], finding: Finding) -> None:
+        self.rejected.add(text)
         for key, outcome in self._memory.holding(self._stage.name, text):
             if is_bad(outcome.text or ""):
                 self.earlier_copies |= set() if outcome.run == self._memory.run else {text}

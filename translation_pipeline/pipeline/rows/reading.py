@@ -1,6 +1,6 @@
 """Reads a shard as rows. One that its earlier output still answers comes as it was written."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import repeat
 
 from translation_pipeline.corpus.corrections import Correction
@@ -15,6 +15,8 @@ from translation_pipeline.pipeline.record.record import Record
 from translation_pipeline.pipeline.rows.row import Row
 from translation_pipeline.pipeline.scan.staleness import StaleShard
 
+Opened = Callable[[int], Row | None]  # gives a row by its number, if it has been opened already
+
 
 class RowReader:
     """Give it every batch of the shard, in order."""
@@ -23,7 +25,7 @@ class RowReader:
         self.selection = Selection(shard, record.pipeline.settings, strict=False)
         self.applied: dict[int, Correction] = {}  # by line
         self._record, self._has_same_corrections = record, stale.has_same_corrections
-        self._written = None
+        self._written, self._read = None, 0
         if stale.footer:
             output = Folder(record.pipeline.settings.output)
             if not (file := output.find(shard.output_name)):
@@ -31,7 +33,7 @@ class RowReader:
             self._standing = record.standing(earlier := OutputShard(output, file))
             self._written = WrittenRows(earlier, self.selection.columns)
 
-    def rows_of(self, batch: Batch) -> Iterator[Row | WrittenRow]:
+    def rows_of(self, batch: Batch, opened: Opened | None = None) -> Iterator[Row | WrittenRow]:
         record, source_at = self._record, self.selection.rows(batch)
         earlier = self._written.of(batch.rows) if self._written else repeat(None, batch.rows.num_rows)
         known = record.pipeline.corrections
@@ -39,7 +41,10 @@ class RowReader:
             source = source_at(index) if known else None
             corrections = known.of_texts(source) if source else {}
             self.applied.update((one.line, one) for one in corrections.values())
-            if index in batch.damaged:
+            self._read += 1
+            if row := opened and opened(self._read - 1):
+                yield row
+            elif index in batch.damaged:
                 yield record.pipeline.row(source or source_at(index), corrections)
             elif not written or written[STATUS_COLUMN] == "skipped":
                 moved = record.moved(source := source or source_at(index))

@@ -1,0 +1,82 @@
+"""Writes each shard as soon as the last stage has answered its rows, while that stage's server goes on."""
+
+import asyncio
+import time
+from collections.abc import Callable, Sequence
+from contextlib import closing
+from functools import partial
+from typing import TypeVar
+
+from translation_pipeline.pipeline.progress import Ticker
+from translation_pipeline.pipeline.publish.shards import Publisher
+from translation_pipeline.pipeline.requests.frontier import Frontier
+from translation_pipeline.pipeline.rows.row import Row
+
+T = TypeVar("T")
+
+_MOST_ROWS, _MOST_CHARS = 8192, 4 << 20  # held parsed; further ones are parsed again
+_SLICE_SECONDS, _SHARE_WHEN_BUSY = 0.002, 0.05
+_DOUBT_SECONDS = 0.05
+
+
+class Follower:
+    def __init__(self, publisher: Publisher, shards: Sequence[str]) -> None:
+        self._publisher, self._shards = publisher, shards
+        self._rows: dict[tuple[int, int], tuple[Row, int]] = {}
+        self._chars = 0
+        self.has_written = False
+
+    def hold(self, shard: int, number: int, row: Row) -> None:
+        if len(self._rows) < _MOST_ROWS and self._chars < _MOST_CHARS:
+            self._rows[shard, number] = row, (chars := sum(len(text.source.value) for text in row.texts))
+            self._chars += chars
+
+    async def follow(self, frontier: Frontier, is_trusted: Callable[[], bool], is_over: Callable[[], bool]) -> None:
+        """A shard appears only while the server `is_trusted`: its last replies might yet be taken back."""
+        ticker, done, total = Ticker(), 0, self._publisher.rows_left
+        for index, name in enumerate(self._shards):
+            await frontier.past((index, 0))
+            with closing(self._publisher.steps(name, partial(self._take, index))) as steps:
+                began, row = time.monotonic(), await _in_thread(partial(next, steps, None))
+                while row is not None:
+                    if row < 0:
+                        await frontier.past((index + 1, -1))
+                        while not (is_over() or is_trusted()):
+                            await asyncio.sleep(_DOUBT_SECONDS)
+                        self.has_written = True
+                        row = await _in_thread(partial(next, steps, None))
+                        continue
+                    if frontier.position <= (index, row):
+                        await frontier.past((index, row))
+                        began = time.monotonic()
+                    elif (worked := time.monotonic() - began) > _SLICE_SECONDS:
+                        if is_over():
+                            ticker.count("writing", done, total, "rows")
+                        await _give_way(0 if is_over() else worked)
+                        began = time.monotonic()
+                    done, row = done + 1, next(steps, None)
+            self._publisher.note_written(name)
+            for place in [place for place in self._rows if place[0] == index]:
+                self._take(*place)
+
+    def _take(self, shard: int, number: int) -> Row | None:
+        row, chars = self._rows.pop((shard, number), (None, 0))
+        self._chars -= chars
+        return row
+
+
+async def _give_way(worked: float) -> None:
+    """Writing shares the thread with the slots. While they need all of it, it gets a small share."""
+    began = time.monotonic()
+    await asyncio.sleep(0)
+    if worked and (waited := time.monotonic() - began) > _SLICE_SECONDS / 2:
+        await asyncio.sleep(min(worked, 10 * _SLICE_SECONDS) / _SHARE_WHEN_BUSY - waited)
+
+
+async def _in_thread(work: Callable[[], T]) -> T:
+    """A cancellation waits for it, since a thread cannot be stopped."""
+    task = asyncio.ensure_future(asyncio.to_thread(work))
+    try:
+        return await asyncio.shield(task)
+    finally:
+        await asyncio.wait([task])
