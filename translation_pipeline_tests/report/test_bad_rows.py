@@ -60,7 +60,7 @@ def test_past_the_limit_it_counts_the_rest_and_its_command_works_after_an_overri
 def test_the_report_and_rows_show_the_text_that_is_flagged(project):
     project.server.script(
         {"contains": "parrot", "reply": "{text}"},
-        {"contains": "ferry", "reply": "{translation}77"},
+        {"contains": "ferry", "reply": "橋の近くのフェリーは週に77日、正午に出ます。"},
         {"contains": "monk", "reply": ""},
     )
     project.set(max_flagged_share=1, max_failed_share=1, draft={"pack": False})
@@ -71,7 +71,7 @@ def test_the_report_and_rows_show_the_text_that_is_flagged(project):
     listed, printed = project.run().bad_rows.listed, call(project, "rows").output
 
     assert [[one.source for one in row.passages] for row in listed] == [[FAILED], [FLAGGED], [FERRY]]
-    assert listed[2].passages[0].translation.endswith("77")
+    assert "77" in listed[2].passages[0].translation
     assert all(text in printed for text in (FAILED, FLAGGED, FERRY)) and SYSTEM not in printed
 
 

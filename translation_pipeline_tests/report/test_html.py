@@ -63,10 +63,11 @@ def test_the_timeline_is_drawn_as_a_rate_with_slots_and_memory(project, step):
 
 
 def test_every_reason_gets_a_sample_whose_doubted_segment_is_shown_however_long_its_text(project):
-    project.server.script({"contains": "parrot", "reply": "{text}"}, {"contains": "ferry", "reply": "{translation}77"})
+    wrong = "橋の近くのフェリーは週に77日、正午に出ます。"
+    project.server.script({"contains": "parrot", "reply": "{text}"}, {"contains": "ferry", "reply": wrong})
     project.set(max_flagged_share=1)
     chat = [{"role": "user", "content": "Go home."}, {"role": "assistant", "content": "\n\n".join(sentences(30))}]
-    chat.append({"role": "user", "content": "The ferry near the bridge leaves at noon."})
+    chat.append({"role": "user", "content": "The ferry near the bridge leaves at noon on 2 days of the week."})
     project.shard("a.parquet", [*([{"role": "user", "content": FLAGGED}] for _ in range(7)), chat])
 
     *echoes, last = project.run().samples
@@ -74,7 +75,7 @@ def test_every_reason_gets_a_sample_whose_doubted_segment_is_shown_however_long_
     assert len(echoes) == 5 and last.row == 7
     assert last.source.startswith("[user] Go home.\n\n[assistant] The") and "ferry" not in last.source
     (doubt,) = last.doubts
-    assert "ferry" in doubt.source and doubt.translation.endswith("77") and "numbers: added 77" in doubt.reasons
+    assert "ferry" in doubt.source and doubt.translation == wrong and "77" in doubt.reasons[0]
     assert doubt.source in page(project).partition('id="bad-rows"')[2].partition("</table>")[0]
 
 
