@@ -12,7 +12,7 @@ _TABLES = {
     "marks": "(name TEXT PRIMARY KEY) WITHOUT ROWID",
     "runs": "(run TEXT, output TEXT, PRIMARY KEY (run, output)) WITHOUT ROWID",
     "borrowed": "(key BLOB, output TEXT, PRIMARY KEY (key, output)) WITHOUT ROWID",  # stored by another's run
-    "kept_footers": "(name BLOB PRIMARY KEY, footer TEXT)",
+    "kept_footers": "(name BLOB PRIMARY KEY, footer TEXT, written_at REAL)",
     "kept_rows": "(name BLOB PRIMARY KEY, row TEXT)",
     "kept_lines": "(key BLOB PRIMARY KEY, row BLOB) WITHOUT ROWID",
 }

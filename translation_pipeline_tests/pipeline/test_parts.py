@@ -174,11 +174,11 @@ def test_parts_take_turns_on_one_gpu_and_a_killed_one_is_rerun_with_another_coun
     first = project.start(*CLI, "run", "--part", "0/2")
     wait_for(lambda: len(project.server.asked()) == 3)
     second = project.start(*CLI, "run", "--part", "1/2")
-    wait_for(lambda: "Waiting for GPU 0, which is held by run" in second.printed())
+    wait_for(lambda: "Waiting for GPU 0, which is held by run" in second.printed() and project.rows())
 
     first.kill()
 
-    assert second.wait() == 0 and len(project.rows()) == 4
+    assert second.wait() == 0 and len(project.rows()) == 6  # with the shard that the first had finished
     assert project.call(*CLI, "run", "--part", "0/1")[0] == 0
     assert project.column() == list(map(translate, texts)) and len(project.server.asked()) == 9
 

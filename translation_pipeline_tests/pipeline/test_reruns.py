@@ -40,7 +40,7 @@ def test_only_the_new_rows_of_a_changed_shard_are_segmented(project, segmented, 
 def test_a_shard_with_copied_rows_equals_one_that_is_written_afresh(project, has_row_to_retry, rows_copied):
     def written():
         footer = read_footer(Folder(str(project.output)), "a.parquet")
-        return project.rows(), footer.model_dump(exclude={"rows_to_retry", "written_at"})
+        return project.rows(), footer.model_dump(exclude={"rows_to_retry"})
 
     project.add_refiner()
     project.add_scorer()

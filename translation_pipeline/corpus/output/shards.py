@@ -72,7 +72,6 @@ class Footer(BaseModel, extra="allow"):
     source: str
     source_fingerprint: str
     release: str = ""
-    written_at: float = 0
     recipe: Recipe = Field(default_factory=Recipe)
     settings: Values = {}  # the others that shape the output; a change of one redoes only the texts that it touches
     glossary: list[tuple[str, str]] = []

@@ -1,6 +1,5 @@
 """Writes one shard's output, and counts its rows in the footer."""
 
-import time
 from collections import Counter
 from collections.abc import Generator
 from importlib.metadata import version
@@ -66,7 +65,6 @@ class ShardWriting:
             existing=stale.existing,
             existing_columns=self._reader.selection.existing_columns,
             release=version("translation-pipeline"),
-            written_at=time.time(),
             recipe=pipeline.recipe,
             settings=pipeline.shaping,
             glossary=pipeline.glossary_pairs,

@@ -57,7 +57,7 @@ def _save(shard: OutputShard, skipped: set[str], pipeline: Pipeline) -> None:
         return
     output, schema, footer = shard.folder, shard.layout.schema, shard.footer
     # Another extension, so that a reader's `**/*.parquet` does not find it.
-    name = f"{_FOLDER}/{shard.name}/{footer.written_at:.0f}-{zlib.crc32(repr([footer, numbers]).encode()):08x}.rows"
+    name = f"{_FOLDER}/{shard.name}/{shard.file.modified:.0f}-{zlib.crc32(repr([footer, numbers]).encode()):08x}.rows"
     replaced = [one for one in files_aside(output, shard.name) if one.name != name]
     with write_shard(output, name, schema, footer) as writer:
         for rows in shard.rows_at(numbers, schema.names):

@@ -63,7 +63,7 @@ def keep(record: Record, shard: OutputShard, numbers: Sequence[int] | None = Non
     then = {"columns": columns, "existing": settings.existing if has_existing else None}
     selection, name = (
         Selection(shard, settings.for_every_row(verifier=None, **then), strict=False),
-        record.store.add_footer(footer),
+        record.store.add_footer(footer, shard.file.modified),
     )
     needed = list(dict.fromkeys([*selection.columns, *footer.added_columns, *footer.row_columns]))
     batches: Iterable[Batch] = shard.batches(needed) if numbers is None else map(Batch, shard.rows_at(numbers, needed))

@@ -39,7 +39,7 @@ class Record:
     def moved(self, source: SourceRow) -> Found | None:
         """An equal row from the store: the one of which most stands, and of those the newest."""
         found = self.store.equal_rows(source) if self.store.has_rows and not source.skipped else ()
-        return max(found, key=lambda one: (len(one[0].stages), one[0].footer.written_at), default=None)
+        return max(found, key=lambda one: (len(one[0].stages), one[0].written_at), default=None)
 
     def copy(self, source: SourceRow, found: Found, corrections: Corrected) -> WrittenRow | None:
         """The row as it was written in its other place, if that holds."""

@@ -47,6 +47,8 @@ class RecordedRow(NamedTuple):
 
 
 class Standing:
+    written_at = 0.0  # its shard's date, where several may hold a row
+
     def __init__(self, footer: Footer, glossary: GlossaryChange, pipeline: Pipeline, redo: Redo) -> None:
         self.footer, self._glossary, self._pipeline, self._redo = footer, glossary, pipeline, redo
         settings, before = pipeline.settings, footer.settings

@@ -25,9 +25,9 @@ class RowStore:
     def has_rows(self) -> bool:
         return bool(self._memory.everywhere("SELECT 1 FROM kept_footers LIMIT 1"))
 
-    def add_footer(self, footer: Footer) -> bytes:
+    def add_footer(self, footer: Footer, written_at: float) -> bytes:
         self.has_rows, stored = True, footer.model_dump_json()
-        self._memory.write("INSERT OR IGNORE INTO kept_footers VALUES (?, ?)", (name := _digest(stored), stored))
+        self._memory.write("REPLACE INTO kept_footers VALUES (?, ?, ?)", (name := _digest(stored), stored, written_at))
         return name
 
     def add(self, footer: bytes, source: SourceRow, row: RecordedRow) -> None:
@@ -66,8 +66,12 @@ class RowStore:
         return None
 
     def _read_standing(self, name: bytes) -> Standing | None:
-        found = self._memory.everywhere("SELECT footer FROM kept_footers WHERE name = ?", (name,))
-        return self._standing_of(Footer.model_validate_json(found[0][0])) if found else None
+        found = self._memory.everywhere("SELECT footer, written_at FROM kept_footers WHERE name = ?", (name,))
+        if not found:
+            return None
+        standing = self._standing_of(Footer.model_validate_json(found[0][0]))
+        standing.written_at = found[0][1]
+        return standing
 
 
 def pieces(source: str) -> set[str]:
