@@ -34,8 +34,11 @@ class Attempt:
         return any(finding.check == check for finding in self.findings)
 
     def or_better(self, other: "Attempt | None") -> "Attempt":
-        better = other and (other.unusable, len(other.findings)) < (self.unusable, len(self.findings))
-        return other if other and better else self
+        return min(self, other or self, key=Attempt._rank)
+
+    def _rank(self) -> tuple[int, int]:
+        """An error is worse than any number of doubts."""
+        return max((one.severity for one in self.findings), default=0), len(self.findings)
 
 
 class Followed(NamedTuple):

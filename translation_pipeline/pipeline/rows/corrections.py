@@ -13,7 +13,7 @@ from translation_pipeline.errors import StorageError, TextError
 from translation_pipeline.quality import review_whole
 from translation_pipeline.settings import Settings
 from translation_pipeline.text import SegmentOptions
-from translation_pipeline.text.markdown.verbatim import lost_parts
+from translation_pipeline.text.align.conservation import lost_parts
 from translation_pipeline.units import counted, shortened, some
 
 _CACHE = "matches.json"

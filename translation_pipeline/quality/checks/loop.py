@@ -12,7 +12,7 @@ _STUTTER = re.compile(r"(?!は{2})([^\W\d]{2,12}(?<!は)[のはをが]、?)\1|([
 _ONE_WORD_THRICE = re.compile(r"([^\W\d]{1,20})(?:\W+\1){2,5}\W*")
 _DENSE = re.compile("[\u3040-\u9fff\uac00-\ud7af]")
 _DRAWN_OUT = re.compile(r"([^\W\d]{1,2})\1\1|\b(h[aeio])\2|\bl(?:ol|mao)", re.I)  # or laughter
-_NARROW_RUN = re.compile("[ -~²³×÷]{8,}")
+_NARROW_RUN = re.compile(r"(?=[ -~²³×÷]{0,20}[-+*/=])[ -~²³×÷]{8,}")
 _REACH = 1500  # how far ahead a repeat is looked for
 
 

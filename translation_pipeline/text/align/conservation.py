@@ -6,9 +6,13 @@ from collections import Counter
 from collections.abc import Iterator
 from functools import lru_cache
 
+from translation_pipeline.errors import TextError
 from translation_pipeline.text.align.layout import Kept, KeptKind, Layout
+from translation_pipeline.text.document import SegmentedText, check_limits
 from translation_pipeline.text.protect.comments import bare
+from translation_pipeline.text.segment.segments import SegmentOptions
 
+_ANY_MARKDOWN = SegmentOptions("en", "en", "markdown", 10**9)  # what is kept does not depend on the languages
 _WORDS_IN_MATH = re.compile(r"\\(?:text(?:rm|normal|bf|it)?|mbox)\s*\{(?:[^{}]|\{[^{}]*\})*\}")
 _TYPESETTING = re.compile(
     r"\\(?:left|right|[bB]igg?[lr]?|q?quad|displaystyle|limits|mathrm|operatorname|(?:begin|end)\{(?:align|equation|gather)\w*\*?\})"
@@ -35,6 +39,18 @@ def differences(kept: list[Kept], others: list[Kept], other: Layout) -> Iterator
             theirs[key] -= 1
         elif key[1] and ((is_exchange and one.kind == "code") or not _stands_in(one.kind, key[1], other)):
             yield one
+
+
+def lost_parts(source: str, translation: str) -> list[str]:
+    """The code and the addresses that a translation lacks. Nothing for a text past the limits."""
+    try:
+        check_limits(source)
+        check_limits(translation)
+        ours, theirs = (Layout(SegmentedText(one, _ANY_MARKDOWN)) for one in (source, translation))
+    except TextError:
+        return []
+    lost = (one for one in differences(ours.kept, theirs.kept, theirs) if one.kind in ("code", "code block", "link"))
+    return list(dict.fromkeys(one.text if one.kind == "code block" else essence(one)[1] for one in lost))
 
 
 def is_slip(kept: list[Kept], others: list[Kept]) -> bool:
