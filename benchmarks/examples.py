@@ -39,10 +39,29 @@ def schema(value: Any) -> Any:
     return list(map(schema, value)) if isinstance(value, list) else value
 
 
+FREE_TEXT = ("thought", "summary")  # of the airline's tools
+
+
+def arguments(messages: list[dict]) -> list[tuple[str, Any]]:
+    calls = (call["function"] for turn in messages for call in turn.get("tool_calls") or ())
+    return [pair for call in calls for pair in [("name", call["name"]), *json.loads(call["arguments"]).items()]]
+
+
+def codes(messages: list[dict]) -> list[object]:
+    results = [turn["content"] for turn in messages if turn["role"] == "tool" and turn["content"][:1] in "[{"]
+    return [*results, *(pair for pair in arguments(messages) if pair[0] not in FREE_TEXT)]
+
+
+def free_texts(messages: list[dict]) -> list[str]:
+    results = [turn["content"] for turn in messages if turn["role"] == "tool" and turn["content"][:1].isalpha()]
+    return [*results, *(value for key, value in arguments(messages) if key in FREE_TEXT)]
+
+
 SETS: dict[str, tuple[str, list[str], Callable[[Any], object]]] = {  # the last column is compared
     "polymath": ("translated/polymath.jsonl", ["text"], formulas),
     "jhumaneval": ("translated/jhumaneval.jsonl", ["text"], program),
     "Glaive": ("llama-factory/glaive_toolcall_en_demo.json", ["conversations", "tools"], schema),
+    "tau-bench": ("tau-bench/airline.jsonl", ["messages"], codes),
     "BFCL": ("bfcl/BFCL_v4_live_simple.json", ["question", "function"], schema),
 }
 
@@ -52,9 +71,9 @@ def translated(name: str) -> list[dict]:
     rows = [{one: row[one] for one in columns} for row in public_rows(path)]
     with tempfile.TemporaryDirectory() as folder:
         project = Project(Path(folder))
-        lines = (json.dumps(row) for row in rows if is_held_out(json.dumps(row)))
+        lines = (json.dumps(row) for row in rows if name == "tau-bench" or is_held_out(json.dumps(row)))
         (project.input / "a.jsonl").write_text("\n".join(lines))
-        project.set(columns=columns, tool_arguments="translate", code_comments="translate", max_flagged_share=1)
+        project.set(columns=columns, code_comments="translate", max_flagged_share=1)
         project.set(draft={"pack": "row", "inline": "visible", "server": {"gpus": [], "max_num_seqs": 64}})
         project.run()
         return project.rows()
@@ -77,9 +96,11 @@ def main() -> None:
         good = [row for row in rows if row["translation_status"] == "ok"]
         changed = sum(essence(row[column]) != essence(row[f"{column}_ja"]) for row in good)
         lines.append([name, str(len(rows)), f"{len(good) / len(rows):.1%}", str(changed)])
-    print_table(["rows", "number", "`ok`", "`ok`, with a changed formula, program or schema"], lines)
+    print_table(["rows", "number", "`ok`", "`ok`, with a changed formula, program, schema or code"], lines)
     agree = [one for row in results["Glaive"] if row["conversations_ja"] for one in quoted_arguments(row)]
     print(f"Of {len(agree)} arguments that quote the chat, {share(agree)} agree with it.")
+    free = [not one.isascii() for row in results["tau-bench"] for one in free_texts(row["messages_ja"] or [])]
+    print(f"Of {len(free)} free texts in tau-bench's calls and results, {share(free)} are translated.")
 
 
 if __name__ == "__main__":

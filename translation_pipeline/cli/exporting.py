@@ -71,7 +71,6 @@ def export(
     from translation_pipeline.export import dataset
     from translation_pipeline.export.rows import Form
     from translation_pipeline.export.summary import Wanted
-    from translation_pipeline.pipeline.scan.untranslated import field_warnings
     from translation_pipeline.settings import load_settings
 
     settings = load_settings(config)
@@ -118,7 +117,5 @@ def export(
     if summary.rows_without_text:
         blank = counted(summary.rows_without_text, "row")
         out.print(f"Kept, though a translated column is null or empty in the source: {blank}.", style="yellow")
-    for warning in field_warnings(settings, dict.fromkeys(summary.offset_fields, "offsets")):
-        out.print(warning, style="yellow")
     if not (summary.licence or summary.licence_files):
         out.print("The card says that the source's licence is not known. --licence names it.", style="yellow")

@@ -159,7 +159,7 @@ def _untranslated(settings: Settings, summary: Summary) -> list[str]:
     said += [f"Reasoning was kept as it is, in {source}."] * settings.keep.reasoning
     if summary.disagreeing_calls:
         said += [f"**In {counted(summary.disagreeing_calls, 'row')}, a tool call quotes the chat in {source}.**"]
-    return said + [f"**{markdown_code(path)} holds offsets into the {source} text.**" for path in summary.offset_fields]
+    return said
 
 
 def _model(model: dict[str, str]) -> str:

@@ -9,13 +9,16 @@ from typing import Any
 
 import pyarrow as pa
 
-from translation_pipeline.corpus.fields.paths import TEXT_KEYS, Keys, translated_type
+from translation_pipeline.corpus.fields.paths import TEXT_KEYS, Keys, cells, translated_type
+from translation_pipeline.corpus.fields.selection import Selection
+from translation_pipeline.corpus.formats import Batch
 from translation_pipeline.corpus.formats.json_lines import JsonLinesShard
 from translation_pipeline.corpus.formats.json_types import JsonField
 from translation_pipeline.corpus.json_values import array_of, as_written, holds_json, is_list, parsed
 from translation_pipeline.corpus.output.casting import cast, common_type
 from translation_pipeline.errors import SettingsError, ShardError
 from translation_pipeline.pipeline.scan.finished import FinishedShard
+from translation_pipeline.settings import Settings
 
 # As one struct, each tool's call and signature would gain every other tool's keys, and a model would learn those.
 _FREE_FORM = ("arguments", "parameters", "input", "input_schema")
@@ -25,8 +28,9 @@ _FEATURES_KEY = b"huggingface"
 class Columns:
     """One schema for all shards, or `datasets` refuses the folder. JSON Lines shards often differ in their types."""
 
-    def __init__(self, shards: list[FinishedShard], source_suffix: str | None = None) -> None:
+    def __init__(self, shards: list[FinishedShard], settings: Settings, source_suffix: str | None = None) -> None:
         """With a `source_suffix`, each translated column is also exported as it was, under a name with that."""
+        self._settings = settings
         types: dict[str, pa.DataType] = {}
         key_sets: dict[Keys, set[str]] = {}  # of the objects at each place, in the first shard that has any
         uneven = {keys for one in shards for keys in _uneven_places(one, key_sets)}
@@ -65,8 +69,9 @@ class Columns:
         lines: Iterator[dict[str, Any] | None] = repeat(None)
         if rebuilt and isinstance(source := one.source.unjoined, JsonLinesShard):
             lines = source.verified(one.footer.source_fingerprint).objects()
+        selection = Selection(one.shard, self._settings.model_copy(update={"existing": None}), strict=False)
         for batch in one.shard.batches():
-            rows = batch.rows.filter(is_kept := which(batch.rows))
+            rows = _with_offsets(batch.rows.filter(is_kept := which(batch.rows)), selection, one.footer.columns)
             sources = list(compress(islice(lines, batch.rows.num_rows), is_kept.to_pylist()))
             arrays = []
             for field in self.schema:
@@ -76,6 +81,22 @@ class Columns:
                 own = field.with_name(self._sources.get(field.name, field.name))
                 arrays.append(_rebuilt(column, own, sources) if field.name in rebuilt else cast(column, field.type))
             yield pa.RecordBatch.from_arrays(arrays, schema=self.schema)
+
+
+def _with_offsets(rows: pa.RecordBatch, selection: Selection, translations: dict[str, str]) -> pa.RecordBatch:
+    """A column that is not translated has no place for new offsets in the output, so it gets them here."""
+    if not selection.offset_columns:
+        return rows
+    finals = {column: cells(rows.column(name)) for column, name in translations.items()}
+    moved = [
+        {**source.others} | source.exported({column: own[at] for column, own in finals.items()})
+        for at, source in enumerate(selection.rows_of(Batch(rows)))
+    ]
+    for name in selection.offset_columns:
+        field = rows.schema.field(name)
+        values = array_of([row[name] for row in moved], field.type)
+        rows = rows.set_column(rows.schema.get_field_index(name), field, values)
+    return rows
 
 
 def _rebuilt(column: pa.Array, field: pa.Field, sources: list[dict[str, Any] | None]) -> pa.Array:

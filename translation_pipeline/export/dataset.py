@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 
 from translation_pipeline import languages
 from translation_pipeline.corpus.corrections import Corrections
+from translation_pipeline.corpus.fields.answers import offset_paths
 from translation_pipeline.corpus.fields.paths import FieldSelector, listed
 from translation_pipeline.corpus.folder import Folder, storing
 from translation_pipeline.corpus.hub import HubFolder, open_folder
@@ -58,7 +59,7 @@ def export(
     summary = Summary(
         folder=str(folder),
         untranslated_columns=paths_of("prose", fields),
-        offset_fields=paths_of("offsets", fields),
+        offset_fields=[path for field in shards[0].source.layout.schema for path in offset_paths(field)],
         shards_left_out=stale,
         files_left_out={
             **{name: "not a shard" if name in listing.others else "not included" for name in listing.unread},

@@ -52,8 +52,9 @@ class Pairs:
             rows = zip(selection.rows_of(batch), written_rows(batch.rows, one.footer), strict=True)
             for source, written in compress(rows, which(batch.rows).to_pylist()):
                 corrections = pipeline.corrections.of_texts(source)
-                row = pipeline.answered(pipeline.row(source, corrections), self._memory, stages)
-                recorded = self._record.written_row(standing, source, corrections, written)
+                own = standing, standing.recorded(source, written)
+                row = pipeline.answered(self._record.bare_row(source, corrections, own), self._memory, stages)
+                recorded = self._record.row(source, corrections, own)
                 examples += self._examples(row, pipeline.answered(recorded, self._memory, stages))
             yield batch_of(examples, self.schema)
 

@@ -95,7 +95,7 @@ def open_rows(
             yield Rows(pairs, {name: FieldSelector(name) for name in pairs.schema.names}, None, wanted, summary)
             summary.texts_without_pair = pairs.unaligned
         return
-    columns = Columns(shards, settings.source_lang if form.keeps_source else None)
+    columns = Columns(shards, settings, settings.source_lang if form.keeps_source else None)
     selectors = Selection(shards[0].shard, settings).selectors
     batches = (batch for one in shards for batch in columns.batches(one, wanted.among))
     chats = OpenAIChats(columns.schema, list(selectors), batches) if form.as_openai else None

@@ -74,7 +74,7 @@ class Summary(BaseModel):
     configs: dict[str, Counter[str]] = {}  # rows by subset and split
     untranslated_columns: list[str] = []  # the paths of prose in the source language, which only --pairs allows
     default_config: str = "default"
-    offset_fields: list[str] = []
+    offset_fields: list[str] = []  # that are computed anew
     shards_left_out: list[str]  # as not up to date
     files_left_out: dict[str, str] = {}  # every such input file, and why
     licence: str | None

@@ -15,6 +15,7 @@ from translation_pipeline.corpus.output.recipe import Recipe, Values
 from translation_pipeline.errors import SettingsError
 from translation_pipeline.memory import Memory
 from translation_pipeline.pipeline.rows.assembly import TranslatedRow, assemble
+from translation_pipeline.pipeline.rows.links import Earlier
 from translation_pipeline.pipeline.rows.opening import open_row
 from translation_pipeline.pipeline.rows.row import Row
 from translation_pipeline.pipeline.rows.verifier import Verifier
@@ -89,8 +90,10 @@ class Pipeline:
     def up_to(self, stage: Stage) -> list[Stage]:
         return self.stages[: self.stages.index(stage) + 1]
 
-    def row(self, source: SourceRow, corrections: Mapping[TextPlace, Correction]) -> Row:
-        return open_row(source, corrections, self.settings, self.options)
+    def row(
+        self, source: SourceRow, corrections: Mapping[TextPlace, Correction], earlier: Earlier | None = None
+    ) -> Row:
+        return open_row(source, corrections, self.settings, self.options, earlier)
 
     def answered(self, row: Row, memory: Memory, stages: Sequence[Stage] | None = None) -> Row:
         """With all that the memory has for these stages, or for all. What it lacks is pending."""

@@ -47,7 +47,6 @@ class Question:
     row: RowContext | None = None
     style: str | None = None  # of its role, where styles differ by role
     translated: tuple[tuple[str, str], ...] = ()  # the texts that it follows, in order: each source and its translation
-    names: tuple[str, ...] = ()  # words that it quotes from its row's code and tools, and that must stay
     awaited_by: int = 0  # characters of the texts that are sent only after its reply
 
 

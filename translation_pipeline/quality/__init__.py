@@ -1,12 +1,10 @@
 """Checks on a reply. Scores against references are in `scores`, which is slow to import."""
 
 from translation_pipeline.quality.checks.loop import repeats_itself
-from translation_pipeline.quality.checks.names import lost_names, quoted_words
 from translation_pipeline.quality.finding import CHECKS, Finding, Severity, muted
 from translation_pipeline.quality.pair import Candidate
 from translation_pipeline.quality.reviewing import VERSION, review, review_refinement
-from translation_pipeline.quality.rows.arguments import translated_arguments
-from translation_pipeline.quality.rows.choices import equal_choices
+from translation_pipeline.quality.rows import links
 from translation_pipeline.quality.rows.language_bound import language_bound
 from translation_pipeline.quality.rows.repeat import is_another_text, repeated_neighbour
 from translation_pipeline.quality.weighing import score_clears, weighed
@@ -19,12 +17,10 @@ __all__ = [
     "Candidate",
     "Finding",
     "Severity",
-    "equal_choices",
     "is_another_text",
     "language_bound",
-    "lost_names",
+    "links",
     "muted",
-    "quoted_words",
     "repeated_neighbour",
     "repeats_itself",
     "review",
@@ -32,7 +28,6 @@ __all__ = [
     "review_unit",
     "review_whole",
     "score_clears",
-    "translated_arguments",
     "unwrap",
     "weighed",
 ]

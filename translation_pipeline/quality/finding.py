@@ -68,7 +68,6 @@ CHECKS = {
     "meaning": "The meaning differs from the source's.",
     "mended": "A model has mended the existing translation.",
     "missing": "Some or all of the translation is missing.",
-    "pair": "Translation has changed how the two answers differ.",
     "piecewise": "A sentence was translated in pieces, and may read badly.",
     "reverted": "The refinement was worse, so the draft is used.",
     "server": "The server gave no usable reply.",

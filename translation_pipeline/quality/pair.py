@@ -32,7 +32,6 @@ class Candidate:
     finished: bool = True  # False when the server stopped for length or repetition
     placeholder: str = "[{}]"  # the style of the segment's placeholders
     style: str | None = None  # the stage's `style` setting
-    names: tuple[str, ...] = ()  # that the source quotes from its row's code and tools
     ignored: tuple[str, ...] = ()  # checks whose findings are only notes
 
 

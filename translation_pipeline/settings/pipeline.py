@@ -83,8 +83,8 @@ class Settings(Section):
     """What happens to a row whose task does not survive translation, such as a rhyme: `flag`, `skip` or `ignore`."""
     ignore_checks: Annotated[list[str], OneOrMore] = Field(default_factory=list)
     """Checks whose findings are only notes: they flag no row, and cost no repair."""
-    tool_arguments: Annotated[Literal["keep", "translate"], AnyCase] = "keep"
-    """`translate` gives a tool call's arguments that quote the chat the words of the translated chat."""
+    tool_arguments: Annotated[Literal["keep", "translate"], AnyCase] | None = None
+    """Whether free text in tool calls and results is translated. Default: `translate`, for rows not yet written."""
     code_comments: Annotated[Literal["keep", "translate"], AnyCase] = "keep"
     """`translate` also translates the comments and docstrings in code."""
     glossary: LocalPath | None = None

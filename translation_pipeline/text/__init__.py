@@ -6,7 +6,6 @@ from translation_pipeline.text.align.packs import DIVIDER, Blocks, Pack
 from translation_pipeline.text.align.visible import Words, concealed, revealed
 from translation_pipeline.text.document import Document, segment_text
 from translation_pipeline.text.glossary import Glossary, Term
-from translation_pipeline.text.protect.hiding import quotation
 from translation_pipeline.text.protect.spans import Kind, Span
 from translation_pipeline.text.protect.substrings import MaskedSubstrings, whole
 from translation_pipeline.text.protect.unmarked import unmarked_spans
@@ -45,7 +44,6 @@ __all__ = [
     "ends_sentence",
     "join",
     "likeness",
-    "quotation",
     "revealed",
     "segment_text",
     "split",

@@ -45,6 +45,7 @@ _SIGN_TO_INSPECT = re.compile(r"[=#←.):(;](?:(?<=[=#←])|(?<=A[.)])|(?<=[TR]:
 class Document(Segmented, Protocol):
     source: str
     options: SegmentOptions
+    quotes: frozenset[str] = frozenset()  # those of `options.links` that it has
 
     def blocks(self) -> Blocks:
         """Its segments as they stand in the text, for packing."""
@@ -64,11 +65,11 @@ def check_limits(text: str) -> None:
 
 
 def _is_one_plain_segment(text: str, options: SegmentOptions) -> bool:
-    if len(text) > options.budget or options.arguments or not is_plain(text) or not has_words(text):
+    if len(text) > options.budget or options.links or not is_plain(text) or not has_words(text):
         return False
     if look_alike(options.placeholder).search(text) or (options.mask_terms and _terms(text, options)):
         return False
-    if options.patterns or _START_TO_INSPECT.match(text) or _SIGN_TO_INSPECT.search(text):
+    if options.patterns or options.literals or _START_TO_INSPECT.match(text) or _SIGN_TO_INSPECT.search(text):
         hidden = HiddenText(text, options)
         if hidden.spans or hidden.text != text:
             return False
@@ -122,16 +123,19 @@ class SegmentedText(Document):
         self._last: tuple[tuple[str, ...], Assembled] | None = None  # a judge and the output want the same
         for phrase, document in zip(self.hidden.phrases, self.phrases, strict=True):
             within = self._within(phrase)
+            self.quotes |= {phrase.source} if within == ARGUMENT else set()
             self.segments += tuple(replace(each, within=within) if within else each for each in document.segments)
 
     def _segment_phrase(self, phrase: Phrase) -> Segmented:
         is_program = phrase.embedded.opening is not None
         patterns = self.options.patterns + (CODE_IN_COMMENTS if is_program else phrase.embedded.patterns)
-        options = replace(self.options, format="text", patterns=patterns, translates_comments=False, arguments=())
+        within = tuple(one for one in self.options.links if self._is_link(phrase) and len(one[0]) < len(phrase.source))
+        options = replace(self.options, format="text", patterns=patterns, translates_comments=False, links=within)
 
         def segment(source: str) -> SegmentedText:
             document = SegmentedText(source, options)
             self._has_masked_terms |= document._has_masked_terms
+            self.quotes |= document.quotes
             return document
 
         return (
@@ -140,8 +144,11 @@ class SegmentedText(Document):
             else segment(phrase.source)
         )
 
+    def _is_link(self, phrase: Phrase) -> bool:
+        return not phrase.embedded.is_delimited and any(phrase.source == value for value, _ in self.options.links)
+
     def _within(self, phrase: Phrase) -> str:
-        if phrase.source in self.options.arguments and not phrase.embedded.is_delimited:
+        if self._is_link(phrase):
             return ARGUMENT
         shown = (source for each in self._in_passages for _, source in each.shown)
         return next((source for source in shown if re.search(rf"\{{ *{re.escape(phrase.source)} *\}}", source)), "")
@@ -204,7 +211,7 @@ class SegmentedText(Document):
             escaped = [" ".join(reply.split()).translate(phrase.embedded.escapes) for reply in own]
             phrases[phrase.stand_in] = (assembled := document.assemble(escaped)).text
             differences += [each.detail for each in assembled.findings if isinstance(document, CommentedCode)]
-            arguments |= {phrase.source: assembled.text} if self._within(phrase) == ARGUMENT else {}
+            arguments |= {phrase.source: assembled.text, **dict(assembled.arguments)} if self._is_link(phrase) else {}
         if may_be_code(self._text, (each.text for each in self._in_passages)):
             differences.append("lines that may be code with no fence were translated")
         broken = (AssemblyFinding("broken_structure", each) for each in dict.fromkeys(differences) if each)

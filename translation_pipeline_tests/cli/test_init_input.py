@@ -82,12 +82,23 @@ def test_a_file_in_this_folder_is_named_so_that_the_folder_can_move(init, projec
     )
 
 
+@pytest.mark.parametrize(
+    ("fields", "columns"),
+    [
+        ({"reward_model": {"ground_truth": "Wednesday", "style": "rule"}}, ["reward_model.ground_truth"]),
+        ({"final_answer": "east", "answer_type": "word"}, ["final_answer"]),
+        ({"answer": "2/3", "kwargs": [{"end_phrase": TWO}]}, []),
+        ({"correct_answer": TWO, "incorrect_answers": ["Oslo"], "hint1": TWO, "hint2": "north"}, None),
+    ],
+)
+def test_word_answers_and_siblings_go_with_their_question(init, fields, columns):
+    _, settings = init({"a.json": [{"question": ONE, **fields}]})
+
+    assert set(settings.columns) == {"question", *(fields if columns is None else columns)}
+
+
 def run_what_init_wrote(project, settings):
-    project.set(
-        **settings.model_dump(
-            include={"input", "columns", "keep", "include", "json", "tool_arguments", "code_comments"}
-        )
-    )
+    project.set(**settings.model_dump(include={"input", "columns", "keep", "include", "json", "code_comments"}))
     return project.run()
 
 

@@ -52,7 +52,7 @@ CASES = {
     "by.*.note": lambda t: {"ann": {"note": t(ONE), "id": THREE}, "bo": {"note": t(TWO)}, "kind": THREE},
     "meta.a.b": lambda t: {"a.b": t(ONE), "a": {"c": THREE}},
     "packed.title": lambda t: json.dumps({"title": t(ONE), "id": THREE}, ensure_ascii=False),
-    "chat.content": lambda t: [{"role": "user", "content": t(ONE)}, {"role": "tool", "content": THREE}],
+    "chat.content": lambda t: [{"role": "user", "content": t(ONE)}, {"role": "tool", "content": t(TWO)}],
     "reasoning": lambda t: [
         {"role": "assistant", "content": t(ONE), key: t(TWO)} for key in ("reasoning_content", "reasoning", "thinking")
     ],
@@ -200,7 +200,6 @@ def test_prose_that_is_not_chosen_is_named_with_the_line_that_chooses_it(project
         "item": {"title": "A day at the beach", "question": "Who built the castle?", "id": "a-17"},
         "turns": [{"role": "user", "content": TWO}, {"role": "tool", "content": THREE}],
         "tools": json.dumps([tool(str)]),
-        "answers": {"answer_start": [20]},
         "author": "John Ronald Tolkien",
         "url": "https://example.com/the_old_bridge",
         "japanese": "港の近くの庭は古いランタンで塗られました。",
@@ -212,14 +211,12 @@ def test_prose_that_is_not_chosen_is_named_with_the_line_that_chooses_it(project
 
     assert f"`{line}`" in prose_warnings(project)[0]
     project.run()
-    assert line in caplog.text and "no longer fit its translation: answers.answer_start." in caplog.text
+    assert line in caplog.text
     assert line in prose_warnings(project)[0]
     assert line in " ".join(call(project, "export", project.folder / "dataset").stderr.split())
     project.set(**yaml.safe_load(line))
     assert project.run().rows.ok == 1 and not prose_warnings(project)
     ask(project, "export", project.folder / "dataset")
-    card = (project.folder / "dataset/README.md").read_text()
-    assert "answers.answer_start` holds offsets" in card.replace(" `", "`")
 
 
 LINKED = "See [the garden](#the-garden) first.\n\n## The garden\n\nIt was painted."

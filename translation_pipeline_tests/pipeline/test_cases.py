@@ -133,7 +133,8 @@ def test_rows(project):
     assert "the tall bird of the wetlands" in json.dumps(heavy["body"])
     for _ in range(4):
         assert "language_bound:" in str(run(["messages"])[1]["translation_notes"])
-    assert "answers.answer_start" in str(run(["context", "answers.text"])[3].warnings)
+    _, row, _, _ = run(["context", "answers.text"])
+    assert row["context_ja"].startswith(ja("the river bank"), row["answers_ja"]["answer_start"][0])
     for _ in range(5):
         _, row, _, _ = run(["text"])
         is_translated = not re.search("(?i)dollars|harbour|please|hello", row["text_ja"])

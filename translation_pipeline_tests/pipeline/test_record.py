@@ -25,7 +25,13 @@ def with_call(one, two):
     arguments = json.dumps({"title": "Buy fresh bread"})
     calls = [{"type": "function", "function": {"name": "add_note", "arguments": arguments}}]
     called = {"role": "assistant", "content": None, "tool_calls": calls}
-    return {"messages": [*turns(f'Make a note called "Buy fresh bread" for me.\n\n{one}', two), called]}
+    result = {"role": "tool", "content": json.dumps({"id": "n_1", "message": "The note is saved for later."})}
+    return {"messages": [*turns(f'Make a note called "Buy fresh bread" for me.\n\n{one}', two), called, result]}
+
+
+def with_links(one, two):
+    problem, solution = f'{one}\n\nThen print "Yes" at the end.', f"{two}\n\nSo the way is $\\boxed{{east}}$ again."
+    return {"problem": problem, "solution": solution, "answer": "east", "tests": {"outputs": ["Yes"]}}
 
 
 SHAPES = {
@@ -34,6 +40,7 @@ SHAPES = {
     "chat": lambda one, two: {"messages": turns(one, two)},
     "pair": lambda one, two: {"chosen": turns(one, two), "rejected": turns(one, "I do not know the way there.")},
     "call": with_call,
+    "links": with_links,
 }
 
 
@@ -63,7 +70,8 @@ def shaped(project, request):
     project.shape, texts = SHAPES[request.param], [*sentences(7), FLAGGED]
     project.source = [project.shape(*texts[at : at + 2]) for at in range(0, 8, 2)]
     project.server.script({"contains": "parrot", "reply": "{text}"})
-    project.set(columns=list(project.source[0]), tool_arguments="translate", max_flagged_share=1)
+    project.columns = [name for name in project.source[0] if name != "tests"]
+    project.set(columns=project.columns, max_flagged_share=1)
     write(project, a=project.source)
     assert project.run().rows.flagged == 1
     return project
@@ -111,7 +119,7 @@ def test_added_stages_read_the_written_drafts_and_their_results_then_stand(shape
         assert asked[server] and not asked[0] and not (server == 3 and any(asked[:3]))
     before = shaped.rows()
     for old, new in zip(drafts, before, strict=True):
-        assert all(new[f"{name}_ja_draft"] == old[f"{name}_ja"] for name in shaped.source[0])
+        assert all(new[f"{name}_ja_draft"] == old[f"{name}_ja"] for name in shaped.columns)
     assert before[:3] != drafts[:3] and [row["translation_status"] for row in before[:3]] == ["ok"] * 3
 
     monkeypatch.setattr(quality, "VERSION", quality.VERSION + 1)

@@ -65,11 +65,11 @@ def slow_reading(monkeypatch):
     """Returns the times at which rows were read."""
     times, segmented = [], Pipeline.row
 
-    def slowly(pipeline, source, corrections):
+    def slowly(pipeline, source, *others):
         if source.cells["text"].value.isdigit():
             time.sleep(0.004)
             times.append(time.time())
-        return segmented(pipeline, source, corrections)
+        return segmented(pipeline, source, *others)
 
     monkeypatch.setattr(Pipeline, "row", slowly)
     return times

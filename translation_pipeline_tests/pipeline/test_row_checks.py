@@ -100,7 +100,7 @@ def test_choices_that_became_equal_are_flagged(project, row, columns):
 def test_a_tool_call_that_quotes_translated_words_gets_a_note(project, call):
     rows = [{"messages": [*chat(f"Please find a recipe for {dish}."), call]} for dish in ("apple pie", "a cake")]
     (project.input / "a.jsonl").write_text("\n".join(map(json.dumps, rows)))
-    project.set(columns=["messages"])
+    project.set(columns=["messages"], tool_arguments="keep")
     project.run()
 
     assert project.column("translation_status") == ["ok", "ok"]

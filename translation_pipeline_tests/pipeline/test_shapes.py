@@ -18,13 +18,13 @@ def chats(change):
         "openai": [
             {"role": "system", "content": change(ONE), "name": "The teacher", "tool_calls": None},
             {"role": "assistant", "content": None, "name": None, "tool_calls": [{"arguments": call}]},
-            {"role": "tool", "content": THREE, "name": None, "tool_calls": None},
+            {"role": "tool", "content": change(THREE), "name": None, "tool_calls": None},
             {"role": "assistant", "content": change(TWO), "name": None, "tool_calls": None},
         ],
         "sharegpt": [
             {"from": "human", "value": change(ONE), "weight": 0.0},
             {"from": "function_call", "value": call, "weight": 1.0},
-            {"from": "observation", "value": THREE, "weight": 0.0},
+            {"from": "observation", "value": change(THREE), "weight": 0.0},
             {"from": "gpt", "value": f"{change(TWO)}\n\n<tool_call>\n{call}\n</tool_call>", "weight": 1.0},
         ],
         "parts": [
@@ -34,7 +34,7 @@ def chats(change):
     }
 
 
-def test_lists_and_chats_keep_shape_roles_other_fields_and_tool_turns(project):
+def test_lists_and_chats_keep_shape_roles_other_fields_and_calls(project):
     source, expected = chats(str), chats(translate)
     project.set(columns=list(source))
     project.shard("a.parquet", **{name: [value, None] for name, value in source.items()})
@@ -44,7 +44,7 @@ def test_lists_and_chats_keep_shape_roles_other_fields_and_tool_turns(project):
     assert {name: full[f"{name}_ja"] for name in source} == expected
     assert {name: full[name] for name in source} == source
     assert {empty[f"{name}_ja"] for name in source} == {None}
-    assert set("\n\n=====\n\n".join(project.server.asked()).split("\n\n=====\n\n")) == {ONE, TWO}
+    assert set("\n\n=====\n\n".join(project.server.asked()).split("\n\n=====\n\n")) == {ONE, TWO, THREE}
 
 
 def test_two_kinds_of_chat_in_one_file_are_both_translated(project):

@@ -161,7 +161,7 @@ FORMS = {
 def test_an_argument_that_quotes_the_chat_gets_the_chats_words(project, form):
     first = {"from": "human", "value": ASKING} if form == "ShareGPT" else chat(ASKING)[0]
     (project.input / "a.jsonl").write_text(json.dumps({"messages": [first, *FORMS[form]], "tools": json.dumps(TOOLS)}))
-    project.set(columns=["messages"])
+    project.set(columns=["messages"], tool_arguments="keep")
     assert project.run().reasons == {"tool_call": 1}
     project.set(tool_arguments="translate")
 
@@ -169,20 +169,9 @@ def test_an_argument_that_quotes_the_chat_gets_the_chats_words(project, form):
 
     asking, call, result = (json.dumps(turn, ensure_ascii=False) for turn in project.column("messages_ja")[0])
     assert (report.rows.ok, report.reasons) == (1, {})
-    assert ja(TITLE) in asking and ja(TITLE) in call and f"{ja(TITLE)} was saved" in result
+    assert ja(TITLE) in asking and ja(TITLE) in call and ja(f"{TITLE} was saved") in result
     assert TITLE not in asking + call and result.count(TITLE) == 1
-    assert all(kept in call for kept in ("urgent", "user_7", "Not in the chat", "note", "title"))
-
-
-def test_a_row_is_flagged_where_a_correction_disagrees_with_the_call(project):
-    messages = [*chat(ASKING, ONE), *FORMS["OpenAI"]]
-    (project.input / "a.jsonl").write_text(json.dumps({"messages": messages}))
-    (project.folder / "corrections.jsonl").write_text(
-        json.dumps({"source": ASKING, "translation": "議題のメモを作って。"})
-    )
-    project.set(columns=["messages"], tool_arguments="translate", max_flagged_share=1)
-
-    assert project.run().rows.flagged == 1 and "tool_call" in str(project.column("translation_notes"))
+    assert all(kept in call for kept in ("urgent", "user_7", ja("Not in the chat"), "note", "title"))
 
 
 def test_a_path_that_chooses_nothing_is_an_error(project):

@@ -3,7 +3,7 @@ from itertools import pairwise
 import pytest
 
 from benchmarks.parallel_texts import documentation, sentences, wmt24
-from translation_pipeline.quality import Severity, equal_choices, repeated_neighbour, translated_arguments
+from translation_pipeline.quality import links, repeated_neighbour
 from translation_pipeline_tests.quality.candidates import candidate
 
 WIND = ("The wind had dropped.", "風はやんでいました。")
@@ -48,7 +48,7 @@ def test_human_translations_do_not_repeat_their_neighbours():
 
 
 def test_choices_that_became_equal_are_named():
-    finding = equal_choices(["stingy", "generous", "miserly"], ["けちな", "気前のよい", "けちな。"])
+    finding = links.merged(links.CHOICES, [("stingy", "けちな"), ("generous", "気前のよい"), ("miserly", "けちな。")])
     assert str(finding) == "choices: 'stingy' and 'miserly' have the same translation"
 
 
@@ -57,15 +57,4 @@ def test_choices_that_became_equal_are_named():
     [(["None", "none."], ["なし", "なし"]), (["-1", "1"], ["-1", "1"]), (["x²", "x2"], ["x²", "x2"]), ([], [])],
 )
 def test_choices_that_were_equal_or_still_differ_pass(sources, translations):
-    assert equal_choices(sources, translations) is None
-
-
-def test_an_argument_that_quotes_translated_words_is_a_note():
-    finding = translated_arguments(["rice"], ["I have Rice at home."], ["家に米があります。"])
-    assert (finding.check, finding.severity) == ("tool_call", Severity.NOTE)
-    assert "'rice'" in finding.detail
-
-
-@pytest.mark.parametrize("arguments", [["ACME"], ["12"], ["rice"], ["metric"], []])
-def test_other_arguments_pass(arguments):
-    assert translated_arguments(arguments, ["Is the price of ACME 12?"], ["ACMEの価格は12ですか？"]) is None
+    assert links.merged(links.CHOICES, zip(sources, translations, strict=True)) is None

@@ -30,14 +30,16 @@ def change(file, **values):
 
 
 @pytest.mark.parametrize("file", OUTPUTS)
-@pytest.mark.parametrize("edit", ["none", "rename", "term", "pack", "keep"])
+@pytest.mark.parametrize("edit", ["none", "rename", "term", "pack", "keep", "default"])
 def test_its_rows_stand_without_the_memory(folder, file, edit):
     shutil.rmtree(folder / OUTPUTS[file] / "_memory")
     if edit == "rename":
         (folder / "corpus/chats.jsonl").rename(folder / "corpus/moved.jsonl")
     if edit == "term":
         (folder / "glossary.csv").write_text((RELEASE / "glossary.csv").read_text() + "zebra,シマウマ\n")
-    change(file, **{"pack": {"draft": {"pack": True}}, "keep": {"keep": {"fields": ["title"]}}}.get(edit, {}))
+    if edit == "default":
+        Path(file).write_text(Path(file).read_text().replace("tool_arguments: translate\n", ""))
+    change(file, **{"pack": {"draft": {"pack": True}}, "keep": {"keep": {"fields": ["subtitle"]}}}.get(edit, {}))
 
     command("run", "--config", file)
 
@@ -73,6 +75,6 @@ def test_its_verdicts_in_the_memory_stand(folder):
 
 
 def test_an_interrupted_run_goes_on_from_its_memory(folder):
-    change("interrupted.yaml", draft={"pack": None, "inline": None})
+    change("interrupted.yaml", tool_arguments="keep", draft={"pack": None, "inline": None})
 
     assert command("run", "--config", "interrupted.yaml")["rows"]["ok"] == 5

@@ -44,6 +44,7 @@ class SourceText:
     keys: Keys
     role: str | None = None  # in a chat; ShareGPT's names are given as `user` and `assistant`
     is_tool: bool = False  # a description within a tool's definition
+    is_value: bool = False  # free text in a tool's call or result, which no `FieldSelector` gives
 
     @property
     def column(self) -> str:

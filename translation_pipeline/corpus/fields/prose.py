@@ -1,4 +1,4 @@
-"""Finds the fields that hold prose but are not chosen, and those that hold offsets into a text."""
+"""Finds the fields that hold prose but are not chosen."""
 
 import re
 from collections import defaultdict
@@ -23,7 +23,7 @@ from translation_pipeline.corpus.fields.paths import (
 from translation_pipeline.errors import TextError
 from translation_pipeline.settings.source import KeepSettings
 
-FieldKind = Literal["prose", "offsets"]
+FieldKind = Literal["prose", "offsets"]  # only earlier footers have offsets
 
 _LEAST_SHARE = 0.05  # of a field's values that are not empty
 _HEAD_CHARS, _SAMPLE_CHARS, _MOST_FIELDS = 300, 1000, 1000
@@ -37,9 +37,6 @@ _TEXT_NAME = re.compile(
     r"(?:^|\.)(?:messages|conversations?|prompt|completion|chosen|rejected|instruction|input|output|response|question"
     r"|choices|options|answer|text|title|system|context|tools|functions)$",
     re.I,
-)
-_OFFSET_NAME = re.compile(
-    r"(?:^|[._])(?:start|end|begin|offset|span)s?(?:_?(?:char|idx|index|pos|position|offset|byte|token)s?)?$", re.I
 )
 
 
@@ -55,7 +52,6 @@ class ProseFinder:
         self._selectors = selectors
         self._keep = keep
         self._tallies: defaultdict[str, _Tally] = defaultdict(_Tally)
-        self._offsets: dict[str, None] = {}
 
     def columns(self, schema: pa.Schema) -> list[str]:
         """Those that are worth reading."""
@@ -83,13 +79,10 @@ class ProseFinder:
             if tally.prose >= tally.values * _LEAST_SHARE
             and is_source_language(tally.sample, bool(_TEXT_NAME.search(path)))
         ]
-        return {**dict.fromkeys(self._offsets, "offsets"), **dict.fromkeys(prose, "prose")}
+        return dict.fromkeys(prose, "prose")
 
     def _count(self, path: str, value: object) -> None:
-        is_number = type(value) is int or (isinstance(value, str) and value.isdigit())
-        if is_number and _OFFSET_NAME.search(path) and len(self._offsets) < _MOST_FIELDS:
-            self._offsets[path] = None
-        elif isinstance(value, str) and value.strip() and (path in self._tallies or len(self._tallies) < _MOST_FIELDS):
+        if isinstance(value, str) and value.strip() and (path in self._tallies or len(self._tallies) < _MOST_FIELDS):
             tally, head = self._tallies[path], value[:_HEAD_CHARS]
             tally.values += 1
             if (_ONE_WORD if _TEXT_NAME.search(path) else _PHRASE).search(head):
@@ -126,9 +119,7 @@ def _leaves(value: Any, path: str, selector: FieldSelector, is_said: bool = Fals
 def _may_tell(field: pa.Field) -> bool:
     kind = field.type.value_type if pa.types.is_dictionary(field.type) else field.type
     is_text = kind in (pa.string(), pa.large_string(), pa.string_view()) or isinstance(kind, pa.JsonType)
-    return (
-        is_text or bool(_OFFSET_NAME.search(field.name)) or any(map(_may_tell, map(kind.field, range(kind.num_fields))))
-    )
+    return is_text or any(map(_may_tell, map(kind.field, range(kind.num_fields))))
 
 
 def _may_hold_more(field: pa.Field) -> bool:

@@ -1,11 +1,15 @@
 """What the settings choose from a shard: which rows, and which texts of each."""
 
-import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from itertools import islice
 from typing import Any
 
 from translation_pipeline.corpus.existing.paths import given_paths, joined_path
+from translation_pipeline.corpus.fields import answers
+from translation_pipeline.corpus.fields.calls import ToolValue, tool_values, with_values
+from translation_pipeline.corpus.fields.codes import FieldValues
 from translation_pipeline.corpus.fields.paths import (
     FieldSelector,
     SourceText,
@@ -23,7 +27,7 @@ from translation_pipeline.errors import ShardError, TextError
 from translation_pipeline.settings import Settings
 from translation_pipeline.units import counted, some
 
-_CODE_COLUMN = re.compile(r"(?:^|_)(?:tools|functions?|code|solution|tests?)(?:_list)?$", re.I)
+_SURVEYED_ROWS = 2000
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,6 +40,7 @@ class SourceCell:
     misfit: str | None = None  # why that translation's texts cannot be paired with these
     unpaired: Any = None  # then its whole value, if the output's column can hold it
     unpaired_texts: Sequence[SourceText] = ()  # and its texts
+    existing_value: Any = None  # the whole of that translation, which may have calls of its own
 
     def replace(self, translations: Sequence[str]) -> Any:
         """The value in its own shape, with one translation for each of `texts`."""
@@ -50,8 +55,35 @@ class SourceRow:
     cells: dict[str, SourceCell]  # by column, in the order of `columns`
     damage: str | None = None
     skipped: str | None = None  # the rule that holds
-    code: tuple[Any, ...] = ()  # the columns of tools and programs that are not chosen
+    others: Mapping[str, Any] = field(default_factory=dict)  # the columns that are not chosen, but may have links
     whole: Mapping[str, Any] = field(default_factory=dict)  # every column, if a verifier reads them
+    tool_values: Sequence[ToolValue] = ()
+    field_values: FieldValues = field(default_factory=FieldValues)  # of its shard
+
+    @property
+    def values(self) -> dict[str, Any]:
+        return {**self.others, **{name: cell.value for name, cell in self.cells.items()}}
+
+    def linked(
+        self, translated: Mapping[str, Any], texts: Sequence[tuple[str, str | None]], values: Mapping[str, str]
+    ) -> tuple[dict[str, Any], list[str]]:
+        """Its `values` as translated, with these values in their calls and results, and with new offsets.
+
+        Then the paths of the offsets that fit no more. `texts` has each source with its translation.
+        """
+        cells, lost = answers.with_offsets(self.values, {**self.others, **translated}, texts)
+        cells |= {name: with_values(cells[name], values) for name in translated}
+        return cells, list(dict.fromkeys(one.path for one in lost))
+
+    def exported(self, translated: Mapping[str, Any]) -> dict[str, Any]:
+        """Those of its other columns whose offsets these translated cells change."""
+        texts: list[tuple[str, str | None]] = []
+        for name, cell in self.cells.items():
+            with suppress(TextError):
+                own = zip(cell.texts, cell.selector.texts(translated.get(name)), strict=False)
+                texts += [(source.value, translation.value) for source, translation in own]
+        cells, _ = self.linked(translated, texts, {})
+        return {name: cells[name] for name, value in self.others.items() if repr(cells[name]) != repr(value)}
 
 
 class Selection:
@@ -77,13 +109,15 @@ class Selection:
         self.existing_columns = [
             name for name in names if name not in paths and any(one.column == name for one in self._holders.values())
         ]
-        self._code = [
-            name for name in names if name not in paths and _CODE_COLUMN.search(name) and names.count(name) == 1
-        ]
+        others = [name for name in shard.source_names if name not in (*paths, *self.existing_columns)]
+        fields = (one for one in shard.layout.schema if one.name in others and names.count(one.name) == 1)
+        self._others = [one.name for one in fields if answers.may_be_linked(one)]
         own = shard.source_names if settings.verifier else []
         self._whole = [name for name in own if name not in self.existing_columns and own.count(name) == 1]
-        others = [*self._skipping.columns, *self.existing_columns, *self._code, *self._whole]
+        others = [*self._skipping.columns, *self.existing_columns, *self._others, *self._whole]
         self.columns = list(dict.fromkeys([*self.selectors, *others]))
+        self.offset_columns = [name for name in self._others if answers.offset_paths(shard.layout.schema.field(name))]
+        self._field_values = FieldValues(self._tool_values)
 
     def batches(self) -> Iterator[Batch]:
         """Of only the columns that `rows_of` needs."""
@@ -114,9 +148,19 @@ class Selection:
                 else with_dicts(columns[name][index], batch.rows.schema.field(name).type)
                 for name in self._whole
             }
-            return SourceRow(row, damage, skipped, tuple([columns[name][index] for name in self._code]), whole)
+            others = {name: columns[name][index] for name in self._others}
+            called = [one for name, cell in row.items() for one in _called(name, cell)]
+            return SourceRow(row, damage, skipped, others, whole, called, self._field_values)
 
         return row_at
+
+    def _tool_values(self) -> Iterator[list[ToolValue]]:
+        batches = self._shard.batches(names := list(self.selectors))
+        rows = (
+            row for batch in batches for row in zip(*(cells(batch.rows.column(name)) for name in names), strict=True)
+        )
+        for row in islice(rows, _SURVEYED_ROWS):
+            yield [one for name, cell in zip(names, row, strict=True) for one in tool_values(name, cell)]
 
     def _holder(self, given: str, names: list[str], settings: Settings) -> FieldSelector:
         if not (path := joined_path(given, names, settings)):
@@ -141,6 +185,7 @@ class Selection:
                 return replace(cell, existing=existing, misfit=misfit, unpaired=unpaired, unpaired_texts=found)
             for index, text in zip(own, found, strict=False):
                 existing[index] = text.value
+            cell = replace(cell, existing_value=values[holder.column]) if found else cell
         return replace(cell, existing=existing)
 
     def _column(self, path: str, names: list[str]) -> str:
@@ -160,6 +205,16 @@ class Selection:
         if path == column:
             raise ShardError(f"{shard.name}: column {path!r} holds {kind}, not strings, lists of them or chats{hint}")
         raise ShardError(f"{shard.name} has no text at {path!r}{hint}")
+
+
+def _called(column: str, cell: SourceCell) -> list[ToolValue]:
+    """Of a column of which only some fields are chosen, those that belong to a chosen chat."""
+    found = tool_values(column, cell.value)
+    if not found or "" in cell.selector.rests:
+        return found
+    chats = {text.keys[:-1] if text.role else text.keys for text in cell.texts}
+    paths = [f"{column}.{rest}" for rest in cell.selector.rests]
+    return [one for one in found if any(one.keys[: len(keys)] == keys for keys in chats) or one.is_named_by(paths)]
 
 
 def _cell(value: Any, selector: FieldSelector) -> SourceCell:

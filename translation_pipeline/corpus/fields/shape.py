@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from enum import Enum, auto
 from functools import cached_property, lru_cache
 
+from translation_pipeline.corpus.fields.answers import is_answer
 from translation_pipeline.corpus.fields.paths import TOOL_COLUMNS, SourceText
 
 _SIDES = ("chosen", "rejected")
@@ -13,6 +14,8 @@ _ANSWER = re.compile("output|answer|solution|chosen|rejected|completion|response
 _PROMPT = re.compile("prompt|instruction|question|query|problem|task|turns", re.I)
 _CHOICE = re.compile("choice|option|ending|candidate|distractor|^[a-j]$", re.I)
 _RIVAL = re.compile("chosen|rejected|completion|response", re.I)  # where a row may have several
+_REPLIES = re.compile("(?:completion|response|generation|output|repl(?:y|ie))s(?![a-z])", re.I)
+_LONGEST_ALIAS = 60
 # Columns that differ only in a last letter or number are choices, unless they are parts of one text.
 _NUMBERED = re.compile(r"(.*?)(\d+|[a-j])")
 _IN_SEQUENCE = re.compile("sent|text|turn|step|part|line|para|passage|doc|message|utterance|obs|col|field", re.I)
@@ -58,6 +61,7 @@ class RowShape:
         text = self._texts[index]
         return (
             text.is_tool
+            or text.is_value
             or text.column.lower() in TOOL_COLUMNS
             or (text.keys[-1] == "description" and "parameters" in text.keys)
         )
@@ -96,17 +100,36 @@ class RowShape:
         """Those of each question: one list, or one to a column."""
         by_path: defaultdict[str, list[int]] = defaultdict(list)
         for index, text in enumerate(self._texts):
-            if not text.role and text.path in self._choice_paths:
+            if not (text.role or text.is_value) and text.path in self._choice_paths:
                 by_path[text.path].append(index)
         singles = [own[0] for own in by_path.values() if len(own) == 1]
         return [own for own in (*by_path.values(), singles) if len(own) > 1]
+
+    @cached_property
+    def choices_with_answers(self) -> list[list[int]]:
+        """A right answer may stand apart from its distractors, and be one more choice."""
+        own = {at for group in self.choices for at in group}
+        apart = [at for at, text in enumerate(self._texts) if at not in own and is_answer(text.path)] if own else []
+        return [[*group, *apart] if "distract" in self._texts[group[0]].path else group for group in self.choices]
+
+    @cached_property
+    def rivals(self) -> list[list[int]]:
+        """The replies in each list of them, which ranks or scores tell apart."""
+        by_path: defaultdict[str, list[int]] = defaultdict(list)
+        for index, text in enumerate(self._texts):
+            # Short answers are ways to say the same.
+            is_reply = _REPLIES.search(text.path) or ("answers" in text.keys and len(text.value) > _LONGEST_ALIAS)
+            if is_reply and text.role in (None, "assistant") and not (text.is_value or text.path in self._choice_paths):
+                by_path[text.path].append(index)
+        return [own for own in by_path.values() if len(own) > 1]
 
     @cached_property
     def pairs(self) -> list[tuple[list[int], list[int]]]:
         """The texts of `chosen`, and those of its `rejected`."""
         by_side: defaultdict[str, list[int]] = defaultdict(list)
         for index, text in enumerate(self._texts):
-            if depth := next((at for at, key in enumerate(text.keys, 1) if _is_side(key)), 0):
+            depth = next((at for at, key in enumerate(text.keys, 1) if _is_side(key)), 0)
+            if depth and not text.is_value:
                 by_side[".".join(text.keys[:depth]).lower()].append(index)
         others = {side: side.replace(*_SIDES) for side in by_side if _SIDES[0] in side}
         return [(by_side[side], by_side[other]) for side, other in others.items() if other in by_side]
@@ -120,7 +143,7 @@ class RowShape:
         """
         columns: defaultdict[str, list[int]] = defaultdict(list)
         for index, text in enumerate(self._texts):
-            columns[text.column].append(index)
+            columns[text.column] += [] if text.is_value else [index]
         found: dict[int, tuple[int, list[int]]] = {}
         shared: list[int] = []
         for column in sorted(columns, key=position):
@@ -133,7 +156,7 @@ class RowShape:
                 found[index] = index, earlier[-_MOST_PRECEDING:]
                 shared += [] if self.is_alternative(index) else [index]
                 earlier += [index] if not self.is_alternative(index) or (text.role and _is_side(column)) else []
-        return found
+        return found | {index: (index, []) for index, text in enumerate(self._texts) if text.is_value}
 
     def is_alternative(self, index: int) -> bool:
         text = self._texts[index]

@@ -41,12 +41,11 @@ class Proposal:
     exclude: list[str] = field(default_factory=list)
     kept: list[str] = field(default_factory=list)  # prose that is left out on purpose
     existing: Bilingual | None = None
-    has_calls: bool = False
     has_reasoning: bool = False
     needs_comments: bool = False
     notes: list[str] = field(default_factory=list)
 
-    def lines(self, has_model: bool) -> str:
+    def lines(self) -> str:
         """As they stand in a settings file."""
         values = {
             "input": self.input.removeprefix(f"{Path.cwd()}/"),
@@ -57,7 +56,6 @@ class Proposal:
             "csv": self.csv.model_dump(exclude_defaults=True),
             "json": self.json_field and {"field": self.json_field},
             "existing": self.existing and {"columns": self.existing.columns},
-            "tool_arguments": self.has_calls and (has_model or not self.existing) and "translate",
             "code_comments": self.needs_comments and "translate",
         }
         lines = [in_one_line({key: value})[1:-1] for key, value in values.items() if value]
@@ -98,7 +96,6 @@ def discover(typed: str, source_lang: str | None, target_lang: str | None, encod
             prose |= {columns: paths if found.existing else chosen_paths or paths}
             found.needs_comments |= needs_comments
             found.has_reasoning |= any(map(first_rows[columns].has_reasoning, prose[columns]))
-            found.has_calls |= first_rows[columns].has_calls(paths)
     if not prose:
         seen = [f"It has the columns {listed(list(names))}." for names in list(groups)[:1]]
         raise SettingsError(

@@ -7,8 +7,8 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from translation_pipeline import languages
-from translation_pipeline.corpus.fields import calls
-from translation_pipeline.corpus.fields.paths import FieldSelector, cells, has_text, top_column, values_at
+from translation_pipeline.corpus.fields import answers
+from translation_pipeline.corpus.fields.paths import FieldSelector, cells, has_text, text_paths, top_column, values_at
 from translation_pipeline.corpus.fields.shape import choices_among, is_prompt_name, position
 from translation_pipeline.corpus.formats import Shard
 from translation_pipeline.errors import TextError
@@ -17,7 +17,9 @@ from translation_pipeline.settings.source import KeepSettings
 from translation_pipeline.text import SegmentOptions, segment_text
 from translation_pipeline.text.protect.hiding import without_reasoning
 
-_ROWS_READ, _MANY_KEYS = 60, 5
+_ROWS_READ, _ROWS_SEARCHED, _MANY_KEYS = 60, 2000, 5
+_TWO_LETTERS = re.compile(r"[^\W\d_]{2}")
+_SIDE = re.compile(r"(?:in)?correct|right|wrong|best|chosen|rejected|positive|negative|\d+|(?<=_)[a-j]$|s$|_", re.I)
 _NOT_PROSE = re.compile(r"(?:^|[._])(?:tests?|test_list|test_cases?|code|default|enum|const|canonical_solution)$", re.I)
 _LEAST_PROSE = 0.1  # of a field's characters
 
@@ -26,11 +28,11 @@ class FirstRows:
     def __init__(self, shard: Shard) -> None:
         self.schema = shard.layout.schema
         batch = next(shard.batches(), None)
-        self._columns = {name: cells(batch.rows.column(name)[:_ROWS_READ]) for name in self.schema.names if batch}
+        self._columns = {name: cells(batch.rows.column(name)[:_ROWS_SEARCHED]) for name in self.schema.names if batch}
 
     def texts(self, path: str, keep: KeepSettings | None = None) -> Iterator[str]:
         column = top_column(path, self._columns) or path
-        for cell in self._columns.get(column, ()):
+        for cell in self._columns.get(column, [])[:_ROWS_READ]:
             with suppress(TextError):
                 yield from (text.value for text in FieldSelector(column, [path], keep).texts(cell))
 
@@ -41,22 +43,29 @@ class FirstRows:
             return prose / sum(map(len, texts)) if any(texts) else 1
         return 1
 
-    def has_calls(self, paths: list[str]) -> bool:
-        return any(any(calls.arguments(self._columns.get(top_column(path, self._columns) or ""))) for path in paths)
+    def word_answers(self) -> list[str]:
+        """The fields of short answers that have words in any row."""
+        found = (one for name, own in self._columns.items() for one in answers.fields(own, name))
+        return list(dict.fromkeys(path for path, text in found if answers.is_answer(path) and answers.is_words(text)))
+
+    def has_words(self, path: str) -> bool:
+        return any(map(_TWO_LETTERS.search, self.texts(path)))
 
     def has_reasoning(self, path: str) -> bool:
         texts = list(self.texts(path))
         return texts != list(map(without_reasoning, self.texts(path, KeepSettings(reasoning=True))))
 
     def sample(self, column: str) -> str:
-        return " ".join(one[:300] for one in values_at(self._columns.get(column), "") if isinstance(one, str))[:5000]
+        return " ".join(
+            one[:300] for one in values_at(self._columns.get(column, [])[:_ROWS_READ], "") if isinstance(one, str)
+        )[:5000]
 
 
 def chosen_fields(paths: list[str], rows: FirstRows, language: str) -> tuple[list[str], list[str], bool]:
-    """The prose, with all choices; the code and tests, which stay; and whether a task is in comments."""
+    """The prose, with word answers, choices and siblings; the code and tests; and whether a task is in comments."""
     options, chosen, needs_comments = SegmentOptions(language, language, "markdown", 1200), [], False
     paths = _with_wildcards(paths)
-    for path in (path for path in paths if not _NOT_PROSE.search(path)):
+    for path in (path for path in paths if not (_NOT_PROSE.search(path) or answers.is_checker(path.partition(".")[0]))):
         is_code = rows.prose_share(path, options) < _LEAST_PROSE
         is_task = is_code and (is_prompt_name(path) or path == "text")
         in_comments = is_task and rows.prose_share(path, replace(options, translates_comments=True)) >= _LEAST_PROSE
@@ -66,9 +75,12 @@ def chosen_fields(paths: list[str], rows: FirstRows, language: str) -> tuple[lis
     choices = choices_among(
         frozenset(one.name for one in rows.schema if has_text(one.type) and not one.type.num_fields)
     )
-    is_word = re.compile(r"[^\W\d_]{2}").search
-    if any(is_word(text) for column in choices for text in rows.texts(column)):
+    if any(map(rows.has_words, choices)):
         chosen += [name for name in rows.schema.names if name in choices and not name.lower().endswith(("id", "label"))]
+    chosen += [one for one in rows.word_answers() if not any(f"{one}.".startswith(f"{own}.") for own in chosen)]
+    families = {_SIDE.sub("", path) for path in chosen}
+    every = (path for field in rows.schema for path in text_paths(field.type, field.name))
+    chosen += [path for path in every if _SIDE.sub("", path) in families and rows.has_words(path)]
     return list(dict.fromkeys(chosen)), [path for path in paths if path not in chosen], needs_comments
 
 

@@ -55,11 +55,9 @@ def settings_text(
         given = {"source_lang": found.existing.source_lang, "target_lang": found.existing.target_lang}
     for key, code in given.items():
         text = re.sub(rf"(?m)^{key}:.*", yaml.safe_dump({key: code}).strip(), text)
-    lines = found.lines(has_model=bool(draft or profile)) if found else ""
+    lines = found.lines() if found else ""
     if lines:
-        text = re.sub(
-            r"(?m)^input:.*", lambda _: lines, re.sub(r"(?m)^(columns|include|tool_arguments):.*\n", "", text)
-        )
+        text = re.sub(r"(?m)^input:.*", lambda _: lines, re.sub(r"(?m)^(columns|include):.*\n", "", text))
     return text, list(filter(None, [lines, draft])), found.notes if found else []
 
 

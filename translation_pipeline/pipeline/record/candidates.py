@@ -6,6 +6,8 @@ from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
 
+import regex
+
 from translation_pipeline import quality, text
 from translation_pipeline.corpus.output.notes import parts
 from translation_pipeline.errors import TextError
@@ -28,14 +30,15 @@ def with_whole(own: Text, donor: Donor, translators: Sequence[TranslationStage],
     standing, recorded, final, options = donor.standing, donor.text, donor.final, own.document.options
     if final is None or recorded.source != own.source.value or any(one in final for one in standing.rejected):
         return None
-    arguments = {one: donor.row.arguments[one] for one in options.arguments if one in donor.row.arguments}
+    known = donor.row.links(own.quotes)
+    arguments = {value: translation for value, translation in known.items() if translation in final}
     if not (standing.has_same_terms(recorded.source) and _has_same_segments(own, donor)):
         return None
-    if len(arguments) < len(options.arguments) and not (donor.is_own and "tool_arguments" in standing.footer.settings):
+    if len(known if donor.is_own else arguments) < len(own.quotes) and not donor.text.existing:
         return None
     written = Written(final, recorded.draft, tuple(arguments.items()), donor.is_settled)
     bare = own._replace(existing=None)
-    for document in islice(_documents(own.document, arguments), 2 if donor.is_accounted_for else 1):
+    for document in islice(_documents(own.document, arguments), 3 if donor.is_own else 1 + donor.is_accounted_for):
         finals = _exact(document, final)
         drafts = finals if written.is_settled or final == donor.draft else _exact(document, donor.draft)
         if finals is not None and drafts is not None:
@@ -90,7 +93,8 @@ def with_segments(
             slots[at] = (Candidate(origin, segment, known, is_written=True),)
     wanted = set(map(_key, segments))
     for donor in donors if not all(slots) else ():
-        document = next(iter(_documents(_document_then(donor), donor.row.arguments)))
+        links = donor.row.links(own.quotes)
+        document = next(iter(_documents(_document_then(own, donor), links)))
         if not any(one.within == ARGUMENT for one in segments) and wanted.isdisjoint(map(_key, document.segments)):
             continue
         sides = {whole: _exact(document, whole) or _found(document, whole) for whole in {donor.draft, donor.final}}
@@ -98,7 +102,7 @@ def with_segments(
         by_key = dict(zip(map(_key, document.segments), pairs, strict=True))
         for at, segment in enumerate(segments):
             if not slots[at] and segment.within == ARGUMENT and donor.standing.has_same_terms(segment.text):
-                known = donor.row.arguments.get(segment.text)
+                known = links.get(segment.text)
                 slots[at] = (Candidate(origin, segment, known, is_written=True),) if known else ()
             elif not slots[at] and (texts := by_key.get(_key(segment))):
                 slots[at] = _slot(review, segment, texts[0], texts[1], donor)
@@ -146,25 +150,31 @@ def _has_same_segments(own: Text, donor: Donor) -> bool:
     then, now = donor.standing.options, own.document.options
     if (then.format, then.patterns, then.translates_comments) == (now.format, now.patterns, now.translates_comments):
         return True
-    return list(map(_key, _document_then(donor).segments)) == list(map(_key, own.document.segments))
+    return list(map(_key, _document_then(own, donor).segments)) == list(map(_key, own.document.segments))
 
 
-def _document_then(donor: Donor) -> Document:
-    source = donor.text.source
-    quoted = tuple(one for one in donor.row.arguments if one.lower() in source.lower())
-    return text.segment_text(source, replace(donor.standing.options, arguments=quoted))
+def _document_then(own: Text, donor: Donor) -> Document:
+    now = own.document.options
+    options = replace(donor.standing.options, links=now.links, literals=now.literals, is_trace=now.is_trace)
+    return text.segment_text(donor.text.source, options)
 
 
-def _documents(document: Document, arguments: Mapping[str, str]) -> Iterable[Document]:
-    """Today's segments, and then whole blocks. A call's argument stands in them as it was translated, and masked."""
+def _documents(document: Document, links: Mapping[str, str]) -> Iterable[Document]:
+    """Today's segments, then whole blocks, then those from before its literals were known.
+
+    A link stands in them as it was translated, and masked.
+    """
     source, options = document.source, document.options
-    if options.arguments:
-        for argument in sorted(arguments, key=len, reverse=True):
-            source = re.sub(re.escape(argument), arguments[argument].replace("\\", r"\\"), source, flags=re.I)
-        options = replace(options, arguments=(), patterns=(*options.patterns, *map(re.escape, arguments.values())))
+    masks = tuple(map(re.escape, links.values()))
+    if options.links:
+        for value, pattern in sorted(options.links, key=lambda link: len(link[0]), reverse=True):
+            source = regex.sub(pattern, links[value].replace("\\", r"\\"), source) if value in links else source
+        options = replace(options, links=(), patterns=(*options.patterns, *masks))
         document = text.segment_text(source, options)
     yield document
-    yield text.segment_text(source, replace(options, budget=10**9, single_sentences=False))
+    yield text.segment_text(source, options := replace(options, budget=10**9, single_sentences=False))
+    if options.literals or options.is_trace:
+        yield text.segment_text(source, replace(options, literals=(), is_trace=False))
 
 
 def _exact(document: Document, whole: str | None) -> list[str] | None:

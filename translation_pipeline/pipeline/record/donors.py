@@ -62,7 +62,12 @@ class Donors:
         self.own: list[Donor | None] = [None] * len(row.texts)
         if own:  # a stored row may have its columns in another order
             supplies = {name: iter([one for one in own[1].texts if one.column == name]) for name in row.source.cells}
-            self.own = [Donor(*own, next(supplies[one.source.column]), True) for one in row.texts]
+            failed = {one.column for one in own[1].texts if one.has_failed}
+            values = {one.source: one for one in own[1].texts if not one.column}
+            for at, source in enumerate(one.source for one in row.texts):
+                unwritten = RecordedText("", None, source.value, None, None, None, source.column in failed)
+                text = values.get(source.value, unwritten) if source.is_value else next(supplies[source.column])
+                self.own[at] = Donor(*own, text, True)
 
     def of(self, index: int) -> Iterator[Donor]:
         """The best first."""
@@ -72,7 +77,7 @@ class Donors:
         for standing, row in self._store.rows(self._names[index]) if self._store.has_rows else ():
             if not standing.translators or standing.is_redone(row.values) or checks_of(row.notes) & UNSEEN_FLAGS:
                 continue
-            place, lines = (source.column, source.role), pieces(source.value)
+            place, lines = ("" if source.is_value else source.column, source.role), pieces(source.value)
             alike = [one for one in row.texts if not self._has_styles or (one.column, one.role) == place]
             equal = [one for one in alike if one.source == source.value][:1]
             shared = [(count, one) for one in equal or alike if (count := len(lines & pieces(one.source)))]

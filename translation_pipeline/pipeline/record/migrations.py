@@ -139,7 +139,9 @@ def _earlier_stages(footer: Footer, stages: list[Stage]) -> Iterator[list[Stage]
 
 def _earlier_shaping(pipeline: Pipeline) -> list[Values]:
     """Today's values, and those from before some of them were set."""
-    today = {key: value for key, value in pipeline.settings.shaping.items() if key in _SHAPING}
+    # It had to be stated then, and may have been taken out since.
+    stated = pipeline.settings.model_copy(update={"tool_arguments": "translate"})
+    today = {key: value for key, value in stated.shaping.items() if key in _SHAPING}
     today["skip"] = [rule for rule in today.get("skip", ()) if rule.keys() & {"matches", "equals"}]
     keep, found = {key: value for key, value in today.get("keep", {}).items() if key != "reasoning"}, []
     fields = keep.get("fields", [])

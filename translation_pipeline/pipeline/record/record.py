@@ -1,9 +1,9 @@
 """Opens a row with what the output holds for it, wherever that was written."""
 
 from collections.abc import Mapping
+from operator import attrgetter
 
 from translation_pipeline.corpus.corrections import Correction, TextPlace
-from translation_pipeline.corpus.fields.calls import with_arguments
 from translation_pipeline.corpus.fields.selection import SourceRow
 from translation_pipeline.corpus.output.shards import Footer, OutputShard, added_columns
 from translation_pipeline.corpus.output.written_rows import WrittenRow
@@ -15,7 +15,7 @@ from translation_pipeline.pipeline.record.donors import Donors
 from translation_pipeline.pipeline.record.history import is_half_mended, with_history
 from translation_pipeline.pipeline.record.migrations import migrated
 from translation_pipeline.pipeline.record.redo import Redo
-from translation_pipeline.pipeline.record.standing import Found, Standing
+from translation_pipeline.pipeline.record.standing import Found, RecordedText, Standing
 from translation_pipeline.pipeline.record.store import RowStore
 from translation_pipeline.pipeline.rows.row import Row, Text, Written
 
@@ -43,30 +43,35 @@ class Record:
 
     def copy(self, source: SourceRow, found: Found, corrections: Corrected) -> WrittenRow | None:
         """The row as it was written in its other place, if that holds."""
-        standing, (texts, arguments, values) = found
+        standing, (texts, _, values) = found
         if not (self._copies and standing.may_copy(values, bool(corrections)) and standing.has_same_terms_in(source)):
             return None
+        if any(cell.misfit or cell.error for cell in source.cells.values()):
+            return None
         written = dict(values)
-        for column, cell in source.cells.items():
-            if cell.misfit or cell.error:
-                return None
-            own = [one for one in texts if one.column == column]
-            sides = [one.final for one in own], [one.draft for one in own]
-            for name, side in zip(added_columns(column, self.pipeline.settings), sides, strict=False):
-                whole = [one for one in side if one is not None]
-                value = cell.replace(whole) if len(whole) == len(own) else None
-                written[name] = with_arguments(value, arguments) if arguments else value
+        for at, side in enumerate(map(attrgetter, ("final", "draft")[: 1 + bool(self.pipeline.settings.refine)])):
+            own = {column: [one for one in texts if one.column == column] for column in source.cells}
+            wholes = {column: list(map(side, own[column])) for column in own}
+            cells = {name: None if None in one else source.cells[name].replace(one) for name, one in wholes.items()}
+            pairs = [(one.source, side(one)) for column in own for one in own[column]]
+            called = {one.source: side(one) or one.final or one.source for one in texts if not one.column}
+            linked, _ = source.linked(cells, pairs, called)
+            written |= {added_columns(name, self.pipeline.settings)[at]: linked[name] for name in cells}
         return written
 
     def row(self, source: SourceRow, corrections: Corrected, own: Found | None = None) -> Row:
         """`own` is what was written for this very row."""
-        plain, translators = self.pipeline.row(source, corrections), self.pipeline.translators
+        plain, translators = self.bare_row(source, corrections, own), self.pipeline.translators
         if self.redo.rows == "all":
             plain = plain._replace(since=self.redo.since)
         if own and own[0].is_redone(own[1].values):
             return plain._replace(since=self.redo.since)
         if not (plain.texts and (own or self.store.has_rows)) or (own and is_half_mended(*own)):
             return plain
+        if own and plain.links.each:  # the record has no translation of a corrected text, which a link may be
+            persons = [(one.source.value, one.correction.text) for one in plain.texts if one.correction]
+            more = [RecordedText("", None, source, None, final, final, False) for source, final in persons]
+            own = own[0], own[1]._replace(texts=[*own[1].texts, *more])
         donors = Donors(plain, own, self.store, any(stage.styles for stage in translators))
         texts = [self._with_whole(plain, index, donors) for index in range(len(plain.texts))]
         arguments = {key: value for one in texts if one.written for key, value in one.written.arguments}
@@ -76,6 +81,11 @@ class Record:
                 texts[index] = with_segments(text, others, arguments, translators[0].name, _review(plain, index))
         row = plain._replace(texts=tuple(texts))
         return with_history(row, plain, *own, self.pipeline, self.memory) if own else row
+
+    def bare_row(self, source: SourceRow, corrections: Corrected, own: Found | None) -> Row:
+        """With the texts that `row` has, and none of their written translations."""
+        stands = own and source.tool_values and not own[0].is_redone(own[1].values)
+        return self.pipeline.row(source, corrections, own[0].earlier(own[1]) if own and stands else None)
 
     def written_row(self, standing: Standing, source: SourceRow, corrections: Corrected, written: WrittenRow) -> Row:
         return self.row(source, corrections, (standing, standing.recorded(source, written)))

@@ -1,14 +1,16 @@
 """What stands, under today's settings, of the rows that were written with one footer."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
+from itertools import chain
 from typing import Any, NamedTuple, cast
 
 from translation_pipeline import quality, text
 from translation_pipeline.corpus.corrections import CHECK, source_digest
 from translation_pipeline.corpus.fields import calls
+from translation_pipeline.corpus.fields.answers import bare
 from translation_pipeline.corpus.fields.paths import FieldSelector, SourceText
 from translation_pipeline.corpus.fields.selection import SourceCell, SourceRow
 from translation_pipeline.corpus.output.notes import checks_of, is_unanswered
@@ -18,14 +20,17 @@ from translation_pipeline.errors import TextError
 from translation_pipeline.pipeline.pipeline import Pipeline
 from translation_pipeline.pipeline.record.changes import GlossaryChange, changed_values, standing_stages
 from translation_pipeline.pipeline.record.redo import Redo
+from translation_pipeline.pipeline.rows.links import Earlier
 from translation_pipeline.pipeline.stages import STAGES, TranslationStage
+from translation_pipeline.quality import Severity
+from translation_pipeline.quality.rows.links import TOOL_CALL
 from translation_pipeline.settings.source import KeepSettings
 
 _OF_THE_INPUT = {"bad_input", "missing"}  # failures that no model has caused
 
 
 class RecordedText(NamedTuple):
-    column: str
+    column: str  # empty for a value of a call or a result
     role: str | None
     source: str
     existing: str | None
@@ -38,12 +43,20 @@ class RecordedRow(NamedTuple):
     """A written row, text by text."""
 
     texts: Sequence[RecordedText]
-    arguments: Mapping[str, str]  # of its tool calls, each with its translation
+    columns: Sequence[str]  # those that have a translation
     values: WrittenRow  # its status, notes and scores
 
     @property
     def notes(self) -> Sequence[str]:
         return cast(Sequence[str], self.values[NOTES_COLUMN])
+
+    def links(self, values: Iterable[str]) -> dict[str, str]:
+        """The translation of each of these that is one of its texts, also within a box."""
+        if not (wanted := set(values)):
+            return {}
+        pairs = [(one.source, one.final) for one in reversed(self.texts) if one.final is not None]
+        found = {bare(source): bare(final) for source, final in pairs} | dict(pairs)
+        return {value: found[value] for value in wanted if value in found}
 
 
 class Standing:
@@ -112,11 +125,28 @@ class Standing:
         return self._corrected is None or source_digest(source) in self._corrected
 
     def has_same_terms_in(self, row: SourceRow) -> bool:
-        return all(self.has_same_terms(one.value) for cell in row.cells.values() for one in cell.texts)
+        texts = (one.value for cell in row.cells.values() for one in cell.texts)
+        return all(map(self.has_same_terms, chain(texts, (one.text for one in row.tool_values))))
+
+    def earlier(self, row: RecordedRow) -> Earlier | None:
+        """A value that was left stays so, until the user asks for it. A default or a better guess does not."""
+        before, settings = self.footer.settings, self._pipeline.settings
+        then, now = before.get("tool_arguments"), settings.tool_arguments
+        is_asked_for, kept = now != then and (now == "translate" or then == "keep"), FieldSelector("", keep=self._keep)
+
+        def is_left(value: calls.ToolValue) -> bool:
+            is_named = value.is_named_by(settings.columns) and not value.is_named_by(before.get("columns", ()))
+            was_kept = self._keep != settings.keep and value.is_kept_by(kept, self._keep.roles)
+            return value.keys[0] in row.columns and not (is_asked_for or is_named or was_kept)
+
+        translations = {one.source: one.final for one in row.texts if not one.column and one.final is not None}
+        was_noted = any(note.startswith(f"{TOOL_CALL.name}: the argument") for note in row.notes)
+        severity = Severity.FLAG if then == "translate" and row.values[STATUS_COLUMN] != "ok" else Severity.NOTE
+        return Earlier(translations, is_left, severity if was_noted else None) if self.translators else None
 
     def recorded(self, source: SourceRow, written: WrittenRow) -> RecordedRow:
         """`source` is the row that was written, as today's settings read it."""
-        texts, arguments = list[RecordedText](), dict[str, str]()
+        texts, values, columns = list[RecordedText](), dict[str, RecordedText](), []
         checks = checks_of(written[NOTES_COLUMN])
         for column, cell in source.cells.items():
             name = self.footer.columns.get(column, "")
@@ -134,10 +164,15 @@ class Standing:
                 elif CHECK in checks and self.was_corrected(one.value):
                     draft, whole = draft if name + DRAFT_SUFFIX in written else None, None
                 texts.append(RecordedText(column, one.role, one.value, old, draft, whole, has_failed and not is_new))
-            if final is not None and "tool_arguments" in self.footer.settings:
-                pairs = zip(calls.arguments(cell.value), calls.arguments(final), strict=False)
-                arguments |= {before: after for (_, before), (_, after) in pairs if before != after}
-        return RecordedRow(texts, arguments, {name: written[name] for name in self.footer.row_columns})
+            columns += [column] * (final is not None)
+            if source.tool_values:
+                drafted = dict(calls.paired_values(column, cell.value, written.get(name + DRAFT_SUFFIX, final)))
+                for value, last in calls.paired_values(column, cell.value, final):
+                    if last != value.text:
+                        values[value.text] = RecordedText("", None, value.text, None, drafted.get(value), last, False)
+        return RecordedRow(
+            [*texts, *values.values()], columns, {name: written[name] for name in self.footer.row_columns}
+        )
 
     def _chosen(self, column: str, cell: SourceCell) -> set[SourceText] | None:
         """The cell's texts that were translated then. None for all."""

@@ -6,7 +6,6 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache, cached_property, lru_cache
 
-from translation_pipeline.corpus.fields import calls
 from translation_pipeline.corpus.fields.paths import values_at
 from translation_pipeline.corpus.fields.selection import SourceRow
 from translation_pipeline.corpus.output.shards import STATUS_COLUMN, Footer
@@ -61,8 +60,8 @@ class RowStore:
     def _read_row(self, name: bytes) -> Found | None:
         for (stored,) in self._memory.everywhere("SELECT row FROM kept_rows WHERE name = ?", (name,)):
             if standing := self._standing(name[8:]):
-                texts, arguments, values = json.loads(stored)
-                return standing, RecordedRow([RecordedText(*one) for one in texts], arguments, values)
+                texts, columns, values = json.loads(stored)
+                return standing, RecordedRow([RecordedText(*one) for one in texts], columns, values)
         return None
 
     def _read_standing(self, name: bytes) -> Standing | None:
@@ -83,10 +82,11 @@ def pieces(source: str) -> set[str]:
 def _row_digest(source: SourceRow) -> bytes:
     """Of all that its checks read. Another file format may give the same row other types and keys."""
     cells = [
-        [name, [(one.role, one.value) for one in cell.texts], cell.existing, sorted(calls.arguments(cell.value))]
+        [name, [(one.role, one.value) for one in cell.texts], cell.existing]
         for name, cell in sorted(source.cells.items())
     ]
-    return _digest(json.dumps([cells, sorted(map(str, values_at(list(source.code), "")))]))
+    called = sorted((one.own, one.text) for one in source.tool_values)
+    return _digest(json.dumps([cells, called, sorted(map(str, values_at(list(source.others.values()), "")))]))
 
 
 def _digest(value: str) -> bytes:

@@ -47,7 +47,7 @@ class Repair(Worker):
         best = await self._ask(question, urgent)
         if not (best.findings or notes_of(best)) or question.draft is not None or best.has("server"):
             return best
-        bare = Question(replace(question.segment, shown=()), style=question.style, names=question.names)
+        bare = Question(replace(question.segment, shown=()), style=question.style)
         masked = await self._with_masks(bare, best)
         best = masked if masked and not masked.findings else best.or_better(masked)
         for rung in (self._again, self._in_halves, self._between_spans):
@@ -57,16 +57,16 @@ class Repair(Worker):
 
     async def _with_masks(self, question: Question, first: Attempt) -> Attempt | None:
         """What the reply has changed, though it is no word of the language, is masked."""
-        maskable = {"tokens", "names", "formula"}.difference(self._stage.settings.ignore_checks)
+        maskable = {"tokens", "formula"}.difference(self._stage.settings.ignore_checks)
         if not (found := [one for one in first.findings + notes_of(first) if one.check in maskable]):
             return None
         lost = (words for one in found for words in one.in_source)
-        masked = text.MaskedSubstrings(question.segment, [*lost, *question.names], self._stage.placeholder)
+        masked = text.MaskedSubstrings(question.segment, lost, self._stage.placeholder)
         if masked.segment.text == question.segment.text:
             return None
         reply = masked.segment.text  # a line of handles alone needs no model
         if has_words(reply):
-            reply = (await self._ask(replace(question, segment=masked.segment, names=()))).text
+            reply = (await self._ask(replace(question, segment=masked.segment))).text
         restored = masked.restore(reply)
         return None if restored is None else self.reviewed(question, self._stage.candidate(question, restored))
 
@@ -80,7 +80,7 @@ class Repair(Worker):
         if not halves or (mid_sentence and not (whole.unusable and whole.has("cut_off"))):
             return None
         parts = []
-        for half in (_about(question, one) for one in halves):
+        for half in (replace(question, segment=one) for one in halves):
             part = await self._ask(half)
             if part.unusable and depth < _SPLIT_DEPTH and not part.has("server"):
                 part = part.or_better(await self._in_halves(half, part, depth + 1))
@@ -100,7 +100,7 @@ class Repair(Worker):
             return None
         parts = []
         for run in document.segments:
-            parts.append(await self._ask(_about(question, run)))
+            parts.append(await self._ask(replace(question, segment=run)))
             if parts[-1].unusable:
                 return None
         finding = Finding(PIECEWISE, "the prose between protected spans was translated piece by piece", Severity.DOUBT)
@@ -156,7 +156,7 @@ class Repair(Worker):
             return await self._ask(replace(question, segment=replace(segment, context=""), row=None, translated=()))
         parts = []
         for half in text.split(segment, self._source_lang) if question.draft is None else ():
-            parts.append(await self._ask(_about(question, half)))
+            parts.append(await self._ask(replace(question, segment=half)))
             if parts[-1].unusable:
                 return parts[-1]
         joined = text.join([part.text for part in parts], self._target_lang)
@@ -175,7 +175,3 @@ def as_shown(question: Question) -> Question:
     return replace(
         question, segment=text.revealed(segment), draft=question.draft and text.revealed(segment, question.draft).text
     )
-
-
-def _about(question: Question, part: text.Segment) -> Question:
-    return replace(question, segment=part, names=tuple(name for name in question.names if name in part.text))

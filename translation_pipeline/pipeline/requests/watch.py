@@ -157,7 +157,7 @@ class Watch:
         long_ones = self._repeats.long_questions(reply)
         if has_unlike_sources(long_ones):
             return True
-        probe = replace(question, segment=PROBE, row=None, names=(), translated=(), draft=question.draft and PROBE.text)
+        probe = replace(question, segment=PROBE, row=None, translated=(), draft=question.draft and PROBE.text)
         if (await self._worker.answer(probe, urgent=True)).text == reply:
             return True
         # It may have passed by now. A translation would come again, in these words or like ones.

@@ -3,16 +3,17 @@
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from translation_pipeline.corpus.fields.calls import with_arguments
 from translation_pipeline.corpus.fields.paths import FieldSelector
 from translation_pipeline.corpus.fields.selection import SourceCell, SourceRow
 from translation_pipeline.corpus.output.shards import NOTES_COLUMN, STATUS_COLUMN, RowStatus, added_columns
 from translation_pipeline.corpus.output.written_rows import WrittenRow
+from translation_pipeline.pipeline.rows.agreement import agreed
 from translation_pipeline.pipeline.rows.checks import row_findings
 from translation_pipeline.pipeline.rows.row import Row
 from translation_pipeline.pipeline.rows.select import Candidate
 from translation_pipeline.pipeline.rows.texts import TranslatedText, translated
 from translation_pipeline.quality import Finding, Severity, weighed
+from translation_pipeline.quality.rows.links import LINK
 from translation_pipeline.settings import Settings
 
 _MOST_NOTES = 20
@@ -51,12 +52,11 @@ class TranslatedRow(NamedTuple):
 
 def assemble(row: Row, settings: Settings) -> TranslatedRow:
     """Without the stages' columns."""
-    texts = [translated(text) for text in row.texts]
-    arguments = {source: translation for text in texts for source, translation in text.arguments}
+    texts, values, disagreements = agreed(row, [translated(text) for text in row.texts])
     cells, findings = {}, list[tuple[str, Finding]]()
     for column, source in row.source.cells.items():
         own = [at for at, text in enumerate(row.texts) if text.source.column == column]
-        is_corrected = bool(own) and all(row.texts[at].correction for at in own)
+        is_corrected = bool(own) and all(row.texts[at].correction or row.texts[at].source.is_value for at in own)
         if row.skipped or "" in row.errors or column in row.errors:
             cells[column] = Cell(source.selector)
             findings += (
@@ -68,10 +68,12 @@ def assemble(row: Row, settings: Settings) -> TranslatedRow:
                 (column, Finding("changed", source.misfit, Severity.FLAG if source.unpaired else Severity.FAIL))
             )
         else:
-            cells[column] = _cell(source, [texts[at] for at in own], arguments, settings)
+            cells[column] = _cell(source, [texts[at] for at in own], settings)
             findings += [(column, one) for at in own for one in _of_text(row, at, texts[at])]
-    finals = {column: cell.final for column, cell in cells.items()}
-    findings += [*row.findings, *row_findings(row, texts, finals, settings)]
+    if values or row.links.has_offsets:
+        cells, lost = _with_links(row, texts, cells, values)
+        disagreements += lost
+    findings += [*row.findings, *row_findings(row, texts, settings), *disagreements]
     findings += [("", Finding("bad_input", row.errors[""], Severity.FAIL))] if "" in row.errors else []
     found = [_standing(one, row, settings) for _, one in findings]
     final = weighed(found, _segments(row, texts))
@@ -98,15 +100,32 @@ def _segments(row: Row, texts: list[TranslatedText]) -> Iterator[tuple[str, Sequ
             yield one.source.text, () if is_answered and len(texts) > 1 else one.findings
 
 
-def _cell(source: SourceCell, texts: list[TranslatedText], arguments: dict[str, str], settings: Settings) -> Cell:
+def _cell(source: SourceCell, texts: list[TranslatedText], settings: Settings) -> Cell:
     def value(sides: list[str | None]) -> Any:
         if len(whole := [one for one in sides if one is not None]) < len(sides):
             return None  # a chat with a turn missing would be worse than none
-        return with_arguments(source.replace(whole), arguments) if arguments else source.replace(whole)
+        return source.replace(whole)  # the values of its calls come last, and are left over
 
     final = value([one.final for one in texts])
     draft = value([one.draft for one in texts]) if settings.refine and final is not None else None
     return Cell(source.selector, source.value, final, draft, [one for text in texts for one in text.selected])
+
+
+def _with_links(
+    row: Row, texts: list[TranslatedText], cells: dict[str, Cell], values: dict[str, str]
+) -> tuple[dict[str, Cell], list[tuple[str, Finding]]]:
+    """With the calls, results and offsets that follow from the texts."""
+    pairs = [(text.source, one) for text, one in zip(row.texts, texts, strict=True)]
+    chosen = [(source.value, one) for source, one in pairs if not source.is_value]
+    drafted = values | {source.value: one.draft for source, one in pairs if source.is_value and one.draft}
+    finals, lost = row.source.linked(
+        {name: cell.final for name, cell in cells.items()}, [(source, one.final) for source, one in chosen], values
+    )
+    drafts, _ = row.source.linked(
+        {name: cell.draft for name, cell in cells.items()}, [(source, one.draft) for source, one in chosen], drafted
+    )
+    findings = [("", LINK.finding(f"the offsets in {path} do not fit the translation")) for path in lost]
+    return {name: cell._replace(final=finals[name], draft=drafts[name]) for name, cell in cells.items()}, findings
 
 
 def _of_text(row: Row, index: int, text: TranslatedText) -> Iterator[Finding]:
@@ -115,7 +134,7 @@ def _of_text(row: Row, index: int, text: TranslatedText) -> Iterator[Finding]:
     for finding in text.findings:
         yield (
             finding.cleared("being a tool's description")
-            if finding.kind == "doubt" and row.shape.is_tool(index)
+            if finding.kind == "doubt" and row.shape.is_tool(index) and not source.source.is_value
             else finding
         )
     if source.lacks_existing and text.final is not None:

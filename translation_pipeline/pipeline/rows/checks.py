@@ -1,22 +1,17 @@
 """The checks that need more of a row than one segment."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
 from itertools import takewhile
-from typing import Any
 
 from translation_pipeline import quality
 from translation_pipeline.corpus.corrections import twins
-from translation_pipeline.corpus.fields import calls
-from translation_pipeline.corpus.fields.paths import values_at
-from translation_pipeline.corpus.fields.selection import SourceRow
-from translation_pipeline.pipeline.rows.row import Row, Text
+from translation_pipeline.pipeline.rows.row import Row
 from translation_pipeline.pipeline.rows.texts import TranslatedText
-from translation_pipeline.quality import Finding, Severity
+from translation_pipeline.quality import Finding
+from translation_pipeline.quality.rows import links
 from translation_pipeline.settings import Settings
 
-_SYNTAX = re.compile(r"\w\(.*\)|\breturn\b|^\s*[\[{]")
 _TURN = re.compile(r"^(?:Human|User|Assistant) ?[:：]", re.I | re.M)
 
 
@@ -29,70 +24,19 @@ def language_bound(row: Row, settings: Settings) -> tuple[str, Finding] | None:
     return None
 
 
-def quoted_names(row: SourceRow, texts: Sequence[Text]) -> tuple[Text, ...]:
-    """Gives each text the words that its prose quotes from the row's code or tools."""
-    quoted = [{name for one in text.document.segments for name in quality.quoted_words(one.text)} for text in texts]
-    if not any(quoted):
-        return tuple(texts)
-    values = [cell.value for cell in row.cells.values()]
-    listed = set(calls.schema_words([values, list(row.code)]))
-    echoed = {argument for _, argument in calls.arguments(values)}
-    prose = "\n".join(one.text for text in texts for one in text.document.segments)
-    programs = (one for one in values_at(list(row.code), "") if isinstance(one, str) and _SYNTAX.search(one))
-    whole = "\n".join([*(text.source.value for text in texts), *programs])
-    names = {
-        name
-        for name in set().union(*quoted)
-        if name in listed or (name not in echoed and _is_in_code(name, whole, prose))
-    }
-    return tuple(text._replace(names=frozenset(own & names)) for text, own in zip(texts, quoted, strict=True))
-
-
-def _is_in_code(name: str, whole: str, prose: str) -> bool:
-    """Whether the row has it as a literal, a call or a class more often than its prose does."""
-    if whole.count(name) <= prose.count(name):
-        return False
-    used = re.compile(rf"""["']{re.escape(name)}["']|\b{re.escape(name)}\(|\bclass {re.escape(name)}\b""")
-    return len(used.findall(whole)) > len(used.findall(prose))
-
-
-def row_findings(
-    row: Row, texts: Sequence[TranslatedText], finals: Mapping[str, Any], settings: Settings
-) -> Iterator[tuple[str, Finding]]:
-    """Each with its column. `finals` has the translated cells. A person's texts must agree like any others."""
+def row_findings(row: Row, texts: Sequence[TranslatedText], settings: Settings) -> Iterator[tuple[str, Finding]]:
+    """Each with its column. A person's texts must differ like any others."""
     if settings.language_bound == "flag" and (bound := language_bound(row, settings)):
         yield bound
-    for choices in row.shape.choices if len(texts) > 1 else ():
-        pairs = [(row.texts[at].source.value, final) for at in choices if (final := texts[at].final) is not None]
-        if pairs and (finding := quality.equal_choices(*zip(*pairs, strict=True))):
-            yield row.texts[choices[0]].source.column, finding
-    for column, final in finals.items():
-        yield from ((column, finding) for finding in _disagreeing(row, texts, column, final, settings))
-    for chosen, rejected in row.shape.pairs if len(texts) > 1 else ():
-        yield from (("", finding) for finding in _shifted(row, texts, chosen, rejected))
-
-
-def _disagreeing(
-    row: Row, texts: Sequence[TranslatedText], column: str, final: Any, settings: Settings
-) -> Iterator[Finding]:
-    """Arguments of a tool call that quote the chat in its source language."""
-    if not (found := list(calls.arguments(final))):
+    if len(texts) < 2:
         return
-    is_wanted = settings.tool_arguments == "translate"
-    listed = set(calls.schema_words([final, list(row.source.code)])) if is_wanted else set()
-    arguments = [one for key, one in found if not is_wanted or (calls.is_words(key, one) and one not in listed)]
-    turns = [
-        at for at, text in enumerate(row.texts) if text.source.column == column and text.source.role in (None, "user")
-    ]
-    sides = (
-        [source for at in turns for source, _ in texts[at].pairs],
-        [one for at in turns for _, one in texts[at].pairs],
-    )
-    for at in (at for at in turns if row.texts[at].correction):
-        sides[0].append(row.texts[at].source.value)
-        sides[1].append(texts[at].final or "")
-    if finding := quality.translated_arguments(arguments, *sides):
-        yield replace(finding, severity=Severity.FLAG) if is_wanted else finding
+    for check, groups in ((links.CHOICES, row.shape.choices_with_answers), (links.PAIR, row.shape.rivals)):
+        for group in groups:
+            pairs = [(row.texts[at].source.value, final) for at in group if (final := texts[at].final) is not None]
+            if finding := links.merged(check, pairs):
+                yield row.texts[group[0]].source.column, finding
+    for chosen, rejected in row.shape.pairs:
+        yield from (("", finding) for finding in _shifted(row, texts, chosen, rejected))
 
 
 def _shifted(row: Row, texts: Sequence[TranslatedText], *sides: list[int]) -> Iterator[Finding]:
@@ -104,9 +48,9 @@ def _shifted(row: Row, texts: Sequence[TranslatedText], *sides: list[int]) -> It
     if None in finals[0] + finals[1]:
         return
     if finals[0] == finals[1] and sources[0] != sources[1]:
-        yield Finding("pair", "chosen and rejected differ, but their translations are equal")
+        yield links.PAIR.finding("chosen and rejected differ, but their translations are equal")
     if (turn := _diverging_turn(row, texts, *sides)) is not None:
-        yield Finding("pair", f"chosen and rejected share {turn[:40]!r}, but its translations differ")
+        yield links.PAIR.finding(f"chosen and rejected share {turn[:40]!r}, but its translations differ")
     # What both sides have, such as their prompt, shifts nothing.
     prose = [
         {one.text for at in side for one in row.texts[at].document.segments} | set(own)
@@ -114,7 +58,7 @@ def _shifted(row: Row, texts: Sequence[TranslatedText], *sides: list[int]) -> It
     ]
     reverted = [any(texts[at].reverted - other for at in side) for side, other in zip(sides, prose[::-1], strict=True)]
     if reverted[0] != reverted[1]:
-        yield Finding("pair", f"only the refinement of {'chosen' if reverted[0] else 'rejected'} was reverted")
+        yield links.PAIR.finding(f"only the refinement of {'chosen' if reverted[0] else 'rejected'} was reverted")
 
 
 def _diverging_turn(row: Row, texts: Sequence[TranslatedText], *sides: list[int]) -> str | None:

@@ -7,6 +7,7 @@ from translation_pipeline.corpus.fields.paths import SourceText
 from translation_pipeline.corpus.fields.selection import SourceRow
 from translation_pipeline.corpus.fields.shape import RowShape
 from translation_pipeline.memory import Outcome
+from translation_pipeline.pipeline.rows.links import Links
 from translation_pipeline.pipeline.rows.select import Candidate, select
 from translation_pipeline.prompts import Question
 from translation_pipeline.quality import Finding
@@ -30,7 +31,7 @@ class Written(NamedTuple):
 
     final: str
     draft: str | None
-    arguments: tuple[tuple[str, str], ...] = ()  # of tool calls, that it quotes, each with its translation
+    arguments: tuple[tuple[str, str], ...] = ()  # the links that it quotes, each with its translation
     is_settled: bool = False  # no stage may replace any of it
     segments: tuple[str, ...] = ()
 
@@ -43,7 +44,7 @@ class Text(NamedTuple):
     slots: tuple[tuple[Candidate, ...], ...]  # the candidates for each segment, then for each unit of `existing`
     existing: Alignment | None = None
     correction: Candidate | None = None
-    names: frozenset[str] = frozenset()  # that it quotes from the row's code and tools
+    quotes: frozenset[str] = frozenset()  # the links that it has outside its code
     lacks_existing: bool = False
     may_be_mended: bool = False  # a stage translates what `existing` lacks or has wrong
     distrust: str = ""  # why no part of `existing` can stay
@@ -75,6 +76,7 @@ class Row(NamedTuple):
     source: SourceRow
     texts: tuple[Text, ...]
     shape: RowShape
+    links: Links = Links()
     errors: Mapping[str, str] = {}  # by column, or under "" for the whole row; such a column has no texts
     skipped: Finding | None = None  # why; such a row has no texts
     findings: tuple[tuple[str, Finding], ...] = ()  # beyond the segments', each with its column

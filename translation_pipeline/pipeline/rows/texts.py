@@ -19,7 +19,7 @@ class TranslatedText(NamedTuple):
     findings: tuple[Finding, ...] = ()
     selected: Sequence[Candidate] = ()  # of which it is made
     reverted: frozenset[str] = frozenset()  # the sources whose refinement lost
-    arguments: tuple[tuple[str, str], ...] = ()  # of tool calls, that it quotes, each with its translation
+    arguments: tuple[tuple[str, str], ...] = ()  # the links that it quotes, each with its translation
 
     @property
     def pairs(self) -> list[tuple[str, str]]:
@@ -106,7 +106,7 @@ def _mended_for(causes: Iterable[str]) -> tuple[Finding, ...]:
 
 def _arguments(text: Text) -> tuple[tuple[str, str], ...]:
     """Of a corrected text, whose own segments may have no translation."""
-    if not text.document.options.arguments:
+    if not text.document.options.links:
         return tuple(
             one
             for one in (text.written.arguments if text.written else ())

@@ -43,7 +43,9 @@ class Verifier:
         if translated.status in ("failed", "skipped"):
             return []
         source = dict(row.source.whole)
-        finals = {name: as_written(cell.final, source.get(name), pa.json_()) for name, cell in translated.cells.items()}
+        cells = {name: cell.final for name, cell in translated.cells.items()}
+        finals = {name: as_written(cell, source.get(name), pa.json_()) for name, cell in cells.items()}
+        finals |= row.source.exported(cells) if row.links.has_offsets else {}
         with self._lock:
             process = self.load()
             try:

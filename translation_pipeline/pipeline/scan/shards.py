@@ -213,17 +213,15 @@ def _refuse_absent_columns(settings: Settings, shards: list[Shard]) -> None:
 
 
 def _refuse_empty_paths(settings: Settings, shards: list[Shard]) -> None:
-    """A path may lead only to what is never translated, such as the arguments of a call."""
+    """A path may lead only to what is never translated, such as the name of a tool."""
     left = [path for path in settings.columns if shards and path not in shards[0].layout.schema.names]
     selections = (Selection(shard, settings.for_every_row(existing=None)) for shard in shards)
     rows = (row for selection in selections for batch in selection.batches() for row in selection.rows_of(batch))
     with suppress(ShardError):  # it is reported when the shard is read
         while left and (row := next(rows, None)):
             texts = [text for cell in row.cells.values() for text in cell.texts]
+            left = [path for path in left if not any(one.is_named_by([path]) for one in row.tool_values)]
             is_reported = any(cell.error for cell in row.cells.values())
             left = [path for path in left if not (is_reported or any(text.is_under([path]) for text in texts))]
         if left and any(shard.layout.rows for shard in shards):
-            hint = " To translate the arguments of tool calls, set tool_arguments: translate." * (
-                "arguments" in left[0]
-            )
-            raise SettingsError(f"columns: {left[0]} chooses no text in any row.{hint}")
+            raise SettingsError(f"columns: {left[0]} chooses no text in any row.")

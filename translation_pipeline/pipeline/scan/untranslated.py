@@ -1,4 +1,4 @@
-"""Names the fields that stay in the source language, and those that translation breaks."""
+"""Names the fields that stay in the source language."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -56,8 +56,6 @@ def field_warnings(settings: Settings, fields: Mapping[str, FieldKind]) -> Itera
             f"To translate them, set `{columns_line([*settings.columns, *prose])}`; "
             "to leave them, name them in keep.fields."
         )
-    if offsets := paths_of("offsets", fields):
-        yield f"If these are offsets into a text, they no longer fit its translation: {listed(offsets)}."
 
 
 def paths_of(kind: FieldKind, fields: Mapping[str, FieldKind]) -> list[str]:

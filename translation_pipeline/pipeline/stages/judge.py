@@ -111,7 +111,10 @@ class Judge(Stage):
         return {_COLUMN.name: row.values.get(_COLUMN.name)}
 
     def _about(self, row: Row, texts: list[Text]) -> dict[Place, Question]:
-        if row.errors or not texts or not self._is_sampled(row.texts) or not self._is_wanted(row):
+        chosen = [one for one in row.texts if not one.source.is_value]
+        # A link is judged where the chat has it.
+        texts = [one for one in texts if not (one.source.is_value and one.source.value in one.quotes)]
+        if row.errors or not texts or not self._is_sampled(chosen) or not self._is_wanted(row):
             return {}
         parts = split_row(_aligned(texts), self.own.part_chars)
         return {(0, number): question_about(part) for number, part in enumerate(parts)}

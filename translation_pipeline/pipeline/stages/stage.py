@@ -187,7 +187,7 @@ class Stage(ABC):
         asked: list[Any] = [segment.text, segment.placeholders, terms, segment.context, question.draft]
         asked += [[context.role, context.earlier, context.draft_before, context.draft_after]] if context else []
         asked += [question.style] if question.style else []
-        if segment.shown or segment.within or question.names:
-            asked.append({"shown": segment.shown, "within": segment.within, "names": question.names})
+        if segment.shown or segment.within:
+            asked.append({"shown": segment.shown, "within": segment.within, "names": []})
         key = hashlib.sha256(self.identity + json.dumps(asked).encode()).digest()[:16]
         return Answer(question, key, *memory.look_up(key, partial(self.review_stored, question), row.since), is_needed)

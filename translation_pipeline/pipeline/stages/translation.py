@@ -102,11 +102,8 @@ class TranslationStage(Stage):
                     own = with_drafts(own, row, index, at)
                 elif own == RowContext():
                     own = None
-                names = _names(text, segment)
                 style = None if segment.within else styles.get(index)
-                found[index, at] = (
-                    replace(question, row=own, style=style, names=names) if own or style or names else question
-                )
+                found[index, at] = replace(question, row=own, style=style) if own or style else question
         return found
 
     def look_up(self, row: Row, memory: Memory) -> Answers:
@@ -137,7 +134,7 @@ class TranslationStage(Stage):
         return is_questioned(row, is_joined_by_order=bool(existing.input and not existing.key))
 
     def _answers(self, row: Row, memory: Memory) -> Answers:
-        """A call's argument is needed even where the text that quotes it is corrected."""
+        """A link's words are needed even where the text that quotes them is corrected."""
         return {
             at: self.find(one, row, memory, not row.texts[at[0]].correction or one.segment.within == ARGUMENT)
             for at, one in self.questions(row).items()
@@ -192,9 +189,7 @@ class TranslationStage(Stage):
     def candidate(self, question: Question, text: str, finished: bool = True) -> quality.Candidate:
         source, target, style = self.settings.source_lang, self.settings.target_lang, self.family.style(question)
         ignored = tuple(self.settings.ignore_checks)
-        return quality.Candidate(
-            question.segment, text, source, target, finished, self.placeholder, style, question.names, ignored
-        )
+        return quality.Candidate(question.segment, text, source, target, finished, self.placeholder, style, ignored)
 
     def review(self, question: Question, candidate: quality.Candidate) -> tuple[quality.Finding, ...]:
         return quality.review(candidate)
@@ -204,12 +199,8 @@ class TranslationStage(Stage):
 
     def review_written(self, row: Row, index: int, segment: Segment, text: str) -> tuple[quality.Finding, ...]:
         style = self._styles_of(row)[index] if self.styles and not segment.within else None
-        question = Question(self._as_sent(segment), style=style, names=_names(row.texts[index], segment))
+        question = Question(self._as_sent(segment), style=style)
         return quality.review(self.candidate(question, text))
-
-
-def _names(text: Text, segment: Segment) -> tuple[str, ...]:
-    return tuple(sorted(text.names.intersection(quality.quoted_words(segment.text)))) if text.names else ()
 
 
 def _pairs(text: Text, start: int, stop: int | None) -> list[tuple[str, str]]:

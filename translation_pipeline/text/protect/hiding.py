@@ -1,6 +1,5 @@
 """Hides all that is not prose and that a Markdown parser cannot see, before the text is parsed."""
 
-import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
@@ -19,9 +18,9 @@ from translation_pipeline.text.markdown.latex import formulas_like_blocks, formu
 from translation_pipeline.text.markdown.literal import fences, without_blocks, without_code_spans, without_fences
 from translation_pipeline.text.protect.code import figures, programs, sample_pages, tool_calls
 from translation_pipeline.text.protect.labels import option_letters, reasoning_blocks, reasoning_tags, turn_markers
+from translation_pipeline.text.protect.mentions import is_in_box
 from translation_pipeline.text.protect.spans import Kind, Span, clip, fill_gaps
 from translation_pipeline.text.protect.stand_ins import Sign, StandIns
-from translation_pipeline.text.protect.substrings import whole
 from translation_pipeline.text.protect.tool_data import tool_data
 from translation_pipeline.text.segment.segments import SegmentOptions
 
@@ -43,7 +42,7 @@ class HiddenText:
     def __init__(self, source: str, options: SegmentOptions) -> None:
         self._is_markdown = options.format == "markdown"
         self._start = read_front_matter(source).end if self._is_markdown else 0
-        self._stand_ins = stand_ins = StandIns(source, _matches(source, options.patterns))
+        self._stand_ins = stand_ins = StandIns(source, _matches(source, options.patterns + options.literals))
         self._viewed, self._unfenced, self._unquoted = "", "", ""
         self.restore, self.in_source = stand_ins.restore, stand_ins.in_source
         self.phrases: list[Phrase] = []
@@ -52,7 +51,7 @@ class HiddenText:
             stand_ins.hide(reasoning_blocks(source, self._view(), self._start), Sign.TURN)
         stand_ins.hide(tool_data(self.text, self._start), Sign.MARK)
         if ":" in source or "<" in source:
-            stand_ins.hide(turn_markers(self._view()), Sign.TURN)
+            stand_ins.hide(turn_markers(self._view(), options.is_trace), Sign.TURN)
         if "<" in source or "[" in source:
             stand_ins.hide(reasoning_tags(self._view()), Sign.TURN)
             stand_ins.hide(figures(self._view()), Sign.BLOCK)
@@ -69,16 +68,18 @@ class HiddenText:
             stand_ins.hide(unfenced, Sign.BLOCK)
         if "(" in source and "=" in source:
             stand_ins.hide(tool_calls(without_blocks(self._view())), Sign.ATOM)
+        if "$" in source and options.literals:  # two `$Answer` in a script without spaces would make a formula
+            slots = _merged(_matches(view := self._view(), options.literals))
+            stand_ins.hide([one for one in slots if view[one.start] == "$"], Sign.ATOM)
+        links = sorted(options.links, key=lambda link: len(link[0]), reverse=True)
+        if "\\" in source:  # before the formula around a box is hidden
+            self._hide_links(links, only_boxed=True)
         if self._is_markdown and ("\\" in source or "$$" in source or "<" in source):
             self._hide_phrases(formula_words)
             self._hide_phrases(component_titles)
             stand_ins.hide(formulas_within_sentences(self._view()), Sign.DISPLAY)
             stand_ins.hide(formulas_like_blocks(self._view()), Sign.ATOM)
-        for argument in sorted(options.arguments, key=len, reverse=True):
-            quotations = re.finditer(quotation(argument), self._view())
-            self._hide_apart(
-                [Embedded(range(*one.span()), {}, is_delimited=False) for one in quotations], Sign.ATOM, argument
-            )
+        self._hide_links(links)
         kept = [Span(each.start, each.stop, kind=Kind.KEPT) for each in _merged(stand_ins.tracked)]
         letters = option_letters(self._view())
         self.spans = fill_gaps(letters, len(self.text), lambda *gap: clip(kept, *gap)) if kept else letters
@@ -101,6 +102,13 @@ class HiddenText:
             found = [each for each in found if not _is_covered(kept, each.where) and not self._has_stand_in(each.where)]
             self._hide_apart(found, Sign.MARK)
 
+    def _hide_links(self, links: list[tuple[str, str]], only_boxed: bool = False) -> None:
+        for value, pattern in links:
+            view = self._view()
+            places = (range(*one.span()) for one in regex.finditer(pattern, view))
+            found = [Embedded(one, {}, is_delimited=False) for one in places if not only_boxed or is_in_box(view, one)]
+            self._hide_apart(found, Sign.ATOM, value)
+
     def _hide_apart(self, found: list[Embedded], sign: Sign, source: str = "") -> None:
         sources = [source or self.text[each.where.start : each.where.stop] for each in found]
         self.phrases += map(Phrase, self._stand_ins.hide((each.where for each in found), sign), sources, found)
@@ -116,11 +124,6 @@ def without_reasoning(text: str) -> str:
     blocks = reasoning_blocks(text, without_code_spans(without_fences(text, 0)), 0)
     edges = [0, *(edge for block in blocks for edge in (block.start, block.stop)), len(text)]
     return "".join(text[start:stop] for start, stop in zip(edges[::2], edges[1::2], strict=True))
-
-
-def quotation(words: str) -> str:
-    """A pattern for the words in any letter case, where they are no part of a longer word, a name or an address."""
-    return rf"(?i)(?<![/@#$=\\])(?<!\w[-.]){whole(words)}(?![/@(]|[-.]\w)"
 
 
 def _fenced_programs(text: str) -> Iterator[Embedded]:

@@ -34,14 +34,19 @@ _LINE_START = re.compile(r"(?:\A|[\r\n])[-*> \t]*+\Z")
 _REST_OF_NAME = re.compile(r" (?:[A-Z]\.|[a-z])")  # C. S. Lewis, E. coli
 
 
-def turn_markers(text: str) -> list[range]:
+def has_action(text: str) -> bool:
+    return "Action" in text and any(each["action"] for each in _MARKER.finditer(text))
+
+
+def turn_markers(text: str, is_trace: bool = False) -> list[range]:
     """`User:` or `Thought:` alone may be prose. It is a marker where the text has its counterpart."""
-    found = list(_MARKER.finditer(text)) if _MARKER_HINT.search(text) or "<|" in text or "_turn>" in text else []
+    is_hinted = is_trace or _MARKER_HINT.search(text) or "<|" in text or "_turn>" in text or "Final Answer:" in text
+    found = list(_MARKER.finditer(text)) if is_hinted else []
     kinds = {each.lastgroup for each in found}
     is_chat = {"asks", "answers"} <= kinds or any(
         each["certain"] or each[0].lstrip("# ").startswith(_CERTAIN_NAMES) for each in found
     )
-    is_trace = "action" in kinds
+    is_trace |= "action" in kinds or {"Thought", "Final Answer"} <= {each["react"] for each in found}
     return [range(*each.span()) for each in found if (is_trace if each["react"] or each["action"] else is_chat)]
 
 

@@ -8,7 +8,7 @@ from typing import Literal
 from translation_pipeline import languages
 from translation_pipeline.text.glossary import Glossary, Occurrence, Term
 
-ARGUMENT = "a tool call"
+ARGUMENT = "a tool call"  # of any link's words; the memory's keys have it
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,7 +50,10 @@ class SegmentOptions:
     translates_comments: bool = False
     keeps_reasoning: bool = False
     is_document: bool = True  # only its headings get anchors, which a model would learn to write
-    arguments: tuple[str, ...] = ()  # of the row's tool calls; each is translated once, wherever the text quotes it
+    # What the rest of the text's row decides.
+    links: tuple[tuple[str, str], ...] = ()  # values that are translated once, each with the pattern of its places
+    literals: tuple[str, ...] = ()  # patterns of the values that a program must match
+    is_trace: bool = False  # another turn has an action, so `Thought:` is a label
 
     def find_terms(self, prose: str) -> Iterable[Occurrence]:
         return self.glossary.find(prose, plurals=languages.base(self.source_lang) == "en") if self.glossary else ()
