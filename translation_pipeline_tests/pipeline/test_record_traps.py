@@ -129,3 +129,13 @@ def test_translated_comments_are_found_in_their_program(project):
     assert rerun(project)[0] == [NEW]
     project.add_refiner()
     assert not rerun(project)[0] and project.rows() == fresh(project)
+
+
+def test_a_refined_text_is_not_checked_against_the_drafts_style(project, monkeypatch):
+    project.set(draft={"style": "だ・である"})
+    project.add_refiner()
+    project.shard("a.parquet", [ONE])
+    assert project.run().rows.ok == 1
+    monkeypatch.setattr(quality, "VERSION", quality.VERSION + 1)
+
+    assert not any(rerun(project)) and project.column("translation_notes") == [[]]

@@ -40,7 +40,8 @@ def with_whole(own: Text, donor: Donor, translators: Sequence[TranslationStage],
     bare = own._replace(existing=None)
     for document in islice(_documents(own.document, arguments), 3 if donor.is_own else 1 + donor.is_accounted_for):
         finals = _exact(document, final)
-        drafts = finals if written.is_settled or final == donor.draft else _exact(document, donor.draft)
+        drafts = finals if final == donor.draft else _exact(document, donor.draft)
+        drafts = drafts or (finals if written.is_settled else None)
         if finals is not None and drafts is not None:
             found = bare._replace(document=document, written=written._replace(segments=tuple(finals)))
             slots = [
@@ -116,7 +117,7 @@ def _slot(
 ) -> tuple[Candidate, ...]:
     """A refiner's text that equals its draft counts only if that refiner has had its chance at it."""
     first, *later = donor.standing.translators
-    texts = [(first, final if last_only else draft)]
+    texts = [(later[0] if later and final != draft else first, final) if last_only else (first, draft)]
     saw_all = later and later[0].key not in donor.standing.footer.settings and not donor.is_retried
     if later and not last_only and (final != draft or donor.is_settled or saw_all):
         texts.append((later[0], final))
