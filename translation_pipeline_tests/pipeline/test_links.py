@@ -88,6 +88,11 @@ ROWS = {
         {"prompt": FORM, "response": f"{ONE}\n\nAnswer: 7"},
         lambda row: "Answer: $Answer" in row["prompt"] and row["response"] == f"{ja(ONE)}\n\nAnswer: 7",
     ),
+    "marker with a letter": (
+        ["prompt", "response"],
+        {"prompt": 'Think, and finish with "The answer is (X)".', "response": f"{ONE} The answer is (B)."},
+        lambda row: "The answer is (X)" in row["prompt"] and "The answer is (B)" in row["response"],
+    ),
     "keywords": (
         ["prompt", "response"],
         {"prompt": "Mention river and old bridge at least once.", "response": "A River runs here.", "kwargs": KWARGS},

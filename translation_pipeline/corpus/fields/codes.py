@@ -46,6 +46,10 @@ class FieldValues:
     def __init__(self, rows: Callable[[], Iterable[Iterable[ToolValue]]] = tuple) -> None:
         self._rows = rows
 
+    def __reduce__(self) -> tuple[type, tuple[()]]:
+        """A row that waits on disk has been opened, and needs its shard no more."""
+        return FieldValues, ()
+
     def kind(self, value: ToolValue, is_unrestricted: bool) -> Kind:
         """`is_unrestricted`: its tool has a schema, which does not mention it."""
         text, key = value.text.strip()[:_HEAD_CHARS], _key(value)

@@ -28,6 +28,8 @@ _MARKER = re.compile(
     rf"""(?<![\w'])(?P<label>{_LABEL}:)(?: ?(?P<slot>{_SLOT})|(?=["'”’`]))"""
     rf"""|["“'](?P<phrase>[A-Za-z][A-Za-z, ]{{5,40}}?):? {_SLOT}"""
 )
+# With its marker masked, nothing would show a model or a check that the letter is an option.
+_OPTION = r"(?m::? (?:\([A-Z]\)|[A-Z](?=[.\"'”]|\s*$)))?"
 _FORM = re.compile(r"(?i)\b(?:form|format\w*|template|line|(?:end|finish|conclud|start|begin|prefix|preced)\w{0,4})\b")
 _MOST_STRINGS, _HEAD_CHARS, _LONGEST, _MOST_WORDS, _FORM_CHARS = 200, 2000, 120, 10, 200
 
@@ -81,9 +83,9 @@ def _markers(prompt: str) -> Iterator[Literal]:
         if _FORM.search(prompt, max(found.start() - _FORM_CHARS, 0), found.end()):
             label = re.sub(r".* (?:form|format|with|as|line|like) ", "", found["label"] or "")
             if found["phrase"]:
-                yield Literal(found["phrase"], f"(?i:{whole(found['phrase'])})")
+                yield Literal(found["phrase"], f"(?i:{whole(found['phrase'])}){_OPTION}")
             elif label[0].isupper() and not _FORM.search(label):
-                yield Literal(label, whole(label))
+                yield Literal(label, whole(label) + _OPTION)
                 if (slot := found["slot"] or "")[1:].isalpha():
                     yield Literal(slot, whole(slot))
 
