@@ -1,6 +1,7 @@
 """`keep.reasoning`."""
 
 import json
+import shutil
 
 import pytest
 
@@ -48,6 +49,30 @@ def chat(asked, thought, answer):
         {"role": "assistant", "content": answer, "reasoning_content": thought},
         {"role": "assistant", "content": [{"type": "thinking", "thinking": thought}, {"type": "text", "text": answer}]},
     ]
+
+
+def test_no_model_sees_it_and_switching_requests_only_what_is_new(project):
+    tool = {"name": "think", "description": MORE, "parameters": {"properties": {"thought": {"description": MORE}}}}
+    row = {"messages": chat(ASKED, THOUGHT, ANSWER), "tools": [tool], "deepseek_reasoning": THOUGHT}
+    (project.input / "a.jsonl").write_text(json.dumps(row))
+    project.set(columns=["messages", "tools"], keep={"reasoning": True})
+    project.add_judge()
+
+    def exported(name):
+        report = project.run()
+        assert call(project, "export", project.folder / name, "--format", "jsonl").exit_code == 0, report
+        shutil.rmtree(project.output / "_memory")
+        return json.loads(next((project.folder / name).glob("data/*.jsonl")).read_text())
+
+    kept = exported("kept")
+    assert kept["messages"] == chat(translate(ASKED), THOUGHT, translate(ANSWER)) and MORE not in json.dumps(kept)
+    assert THOUGHT not in str([server.events("request") for server in project.servers])
+    before = len(project.server.asked())
+    project.set(keep={"reasoning": False, "fields": ["deepseek_reasoning"]})
+    assert exported("whole")["messages"] == chat(*map(translate, (ASKED, THOUGHT, ANSWER)))
+    assert ANSWER not in str(asked := project.server.asked()[before:]) and ASKED not in str(asked)
+    project.set(keep={"reasoning": True})
+    assert exported("again") == kept and project.server.asked()[before:] == asked
 
 
 @pytest.mark.parametrize("turn", range(4))

@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
+from operator import attrgetter
 
 import regex
 
@@ -22,6 +23,7 @@ from translation_pipeline.text.segment.sentences import sentence_starts
 Segments = Sequence[str | None]
 Review = Callable[[TranslationStage, Segment, str], tuple[Finding, ...]]  # today's checks, for one text of one row
 
+_WHAT_IS_PROSE = attrgetter("format", "patterns", "translates_comments", "keeps_reasoning")
 _ESCAPE = re.compile(r"\\(?=[!-/:-@\[-`{-~])")
 
 
@@ -149,7 +151,7 @@ def _key(segment: Segment) -> tuple[object, ...]:
 
 def _has_same_segments(own: Text, donor: Donor) -> bool:
     then, now = donor.standing.options, own.document.options
-    if (then.format, then.patterns, then.translates_comments) == (now.format, now.patterns, now.translates_comments):
+    if _WHAT_IS_PROSE(then) == _WHAT_IS_PROSE(now):
         return True
     return list(map(_key, _document_then(own, donor).segments)) == list(map(_key, own.document.segments))
 

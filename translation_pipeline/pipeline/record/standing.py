@@ -27,6 +27,7 @@ from translation_pipeline.quality.rows.links import TOOL_CALL
 from translation_pipeline.settings.source import KeepSettings
 
 _OF_THE_INPUT = {"bad_input", "missing"}  # failures that no model has caused
+_OF_WHOLE_ROWS = {"skip", "sample", "verifier"}  # settings that change nothing within a row
 
 
 class RecordedText(NamedTuple):
@@ -81,7 +82,7 @@ class Standing:
         self.rejected = redo.rejected[footer.rejected :]
         self.has_same_checks = footer.checks_version == quality.VERSION
         self.is_current = not (is_void or self.rejected or changed_values(footer, pipeline)) and self.has_same_checks
-        keys = {**before, **pipeline.shaping}.keys() - {kind.key for kind in STAGES}
+        keys = {**before, **pipeline.shaping}.keys() - {kind.key for kind in STAGES} - _OF_WHOLE_ROWS
         self.has_same_input = (
             not is_void
             and self.translators == pipeline.translators
@@ -102,6 +103,7 @@ class Standing:
             format=before.get("format", "markdown"),
             glossary=self._glossary.before,
             patterns=tuple(self._keep.patterns),
+            keeps_reasoning=self._keep.reasoning,
             translates_comments="code_comments" in before,
         )
 
