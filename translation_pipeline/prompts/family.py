@@ -48,6 +48,8 @@ class Question:
     style: str | None = None  # of its role, where styles differ by role
     translated: tuple[tuple[str, str], ...] = ()  # the texts that it follows, in order: each source and its translation
     awaited_by: int = 0  # characters of the texts that are sent only after its reply
+    findings: tuple[str, ...] = ()  # on the draft; they follow from it, so the memory's key leaves them out
+    errors: tuple[str, ...] = ()  # that a judge found in the draft
 
 
 class Family(ABC):

@@ -55,7 +55,7 @@ def standing_stages(footer: Footer, pipeline: Pipeline) -> list[Stage]:
     stages = []
     for kind in STAGES if footer.recipe.languages == pipeline.recipe.languages else ():
         stage, was_there = pipeline.stage(kind.name), kind.name in footer.models
-        if stage and was_there and not _of_stage(footer, stage):
+        if stage and stage.is_among(footer.models) and not _of_stage(footer, stage):
             stages.append(stage)
         elif kind.translates and (stage or was_there):
             break

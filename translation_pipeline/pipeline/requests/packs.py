@@ -17,6 +17,7 @@ from translation_pipeline.pipeline.requests.worker import Ask, Attempt, Batch
 from translation_pipeline.prompts import Question
 from translation_pipeline.text import Blocks, Pack
 from translation_pipeline.text.align.order import disorder
+from translation_pipeline.units import shortened
 
 if TYPE_CHECKING:
     from translation_pipeline.pipeline.stages.translation import TranslationStage
@@ -165,5 +166,7 @@ def _packed_question(pack: Pack, questions: list[Question]) -> Question:
         first,
         segment=pack.segment,
         draft=first.draft and pack.with_texts([question.draft or "" for question in questions]),
+        findings=tuple(f"in {shortened(one.draft or '', 30)}: {each}" for one in questions for each in one.findings),
+        errors=tuple(dict.fromkeys(each for one in questions for each in one.errors)),
         row=first.row and last.row and replace(first.row, draft_after=last.row.draft_after),
     )

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from translation_pipeline.quality import Finding
+from translation_pipeline.quality.verdict import NamedError
 from translation_pipeline.text import Segment
 
 CORRECTION, EXISTING = "correction", "existing"  # the origins besides the stages
@@ -18,6 +19,7 @@ class Candidate(NamedTuple):
     is_scored: bool = False
     is_pending: bool = False  # it, or its score, has not been asked for yet
     is_written: bool = False  # it is from the output
+    errors: tuple[NamedError, ...] | None = None  # that a judge found in it before any refinement; None if not judged
 
     @property
     def faults(self) -> int:

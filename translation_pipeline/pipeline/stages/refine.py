@@ -7,6 +7,7 @@ from translation_pipeline.memory import Outcome, OutcomeStatus
 from translation_pipeline.pipeline.rows.select import Candidate
 from translation_pipeline.pipeline.stages.translation import TranslationStage
 from translation_pipeline.prompts import Question
+from translation_pipeline.quality import verdict
 from translation_pipeline.settings import Settings, StageSettings
 from translation_pipeline.text import Segment
 
@@ -25,11 +26,14 @@ class Refine(TranslationStage):
         return settings.refine
 
     def question(self, segment: Segment, earlier: Candidate | None) -> Question | None:
-        if earlier is None:  # with no draft stage, it translates afresh what is wrong in the existing translation
-            return None if self.settings.draft else Question(segment)
+        if earlier is None:  # it translates afresh what is wrong in the existing translation, unless the draft has
+            return None if self.settings.draft and self.own.only == "all" else Question(segment)
         if not (earlier.is_doubted if self.own.only == "doubted" else earlier.expected_text):
             return None
-        return Question(segment, earlier.expected_text if self.family.refining else None)
+        if not (self.family.refining and earlier.expected_text):
+            return Question(segment, earlier.expected_text if self.family.refining else None)
+        findings = tuple(str(one) for one in earlier.findings if one.severity and one.check != verdict.CHECK)
+        return Question(segment, earlier.expected_text, findings=findings, errors=tuple(map(str, earlier.errors or ())))
 
     def review(self, question: Question, candidate: quality.Candidate) -> tuple[quality.Finding, ...]:
         """A refinement must lose nothing of its draft, unless that draft is itself doubted."""

@@ -5,7 +5,7 @@ import hashlib
 import inspect
 import json
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from functools import cached_property, partial
 from typing import Any, ClassVar, Self
 
@@ -39,7 +39,7 @@ class Stage(ABC):
     counted: ClassVar[tuple[str, ...]] = ("ok", "flagged", "failed")  # what the report counts its outcomes as
     cost: ClassVar[float] = 1  # a guess at its GPU time beside the draft's, by which `max_gpu_minutes` is divided
     translates: ClassVar[bool] = False
-    selects: ClassVar[bool] = True  # it bears on which candidate is selected
+    selects: bool = True  # it bears on which candidate is selected
     always_listed: ClassVar[bool] = False  # its asset and its report exist even when it is disabled
 
     def __init__(self, own: StageSettings, settings: Settings, fingerprints: Fingerprints) -> None:
@@ -81,6 +81,10 @@ class Stage(ABC):
     @abstractmethod
     def section(cls, settings: Settings) -> StageSettings | None:
         """Its part of the settings. With None it is disabled."""
+
+    def is_among(self, written: Container[str]) -> bool:
+        """Whether a shard that was written with these stages has been through it."""
+        return self.name in written
 
     @abstractmethod
     def make_family(self) -> Family: ...
@@ -189,5 +193,6 @@ class Stage(ABC):
         asked += [question.style] if question.style else []
         if segment.shown or segment.within:
             asked.append({"shown": segment.shown, "within": segment.within, "names": []})
+        asked += [{"errors": question.errors}] if question.errors else []
         key = hashlib.sha256(self.identity + json.dumps(asked).encode()).digest()[:16]
         return Answer(question, key, *memory.look_up(key, partial(self.review_stored, question), row.since), is_needed)
