@@ -7,6 +7,7 @@ import argparse
 import asyncio
 import tempfile
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
 import pandas as pd
@@ -18,17 +19,23 @@ from benchmarks.wmt24 import REPLIES
 from translation_pipeline.dispatch.dispatcher import Dispatcher
 from translation_pipeline.dispatch.stats import StageStats
 from translation_pipeline.dispatch.tasks import task_group
+from translation_pipeline.pipeline.fitting.fitting import FamilyChanged
 from translation_pipeline.pipeline.pipeline import Pipeline
 from translation_pipeline.pipeline.requests.watch import PROBE
 from translation_pipeline.pipeline.scorers import Score
 from translation_pipeline.pipeline.stages import Stage
 from translation_pipeline.prompts import Question
+from translation_pipeline.prompts.channels import ChannelFinder
 from translation_pipeline.quality import Candidate, review, score_clears
 from translation_pipeline.quality.verdict import Verdict
 from translation_pipeline.serving.server import Server
 from translation_pipeline.settings import Settings
 
 ON_THE_CPU = {"score": {"model": "sentence-transformers/LaBSE", "server": {"engine": "ctranslate2"}}}
+_VALUES = {
+    "score": lambda answer: Score.model_validate_json(answer).value,
+    "judge": lambda answer: Verdict.model_validate_json(answer).score,
+}
 _GOOD_RATING, _BAD_RATING = 90, 60
 
 
@@ -41,12 +48,18 @@ class Checkers:
             unused = {"input": f"{scratch}/in", "output": f"{scratch}/out", "draft": {"model": "unused/model"}}
             values = unused | {"source_lang": "en", "target_lang": "ja"} | sections
             settings = Settings.model_validate(values, context={"folder": folder})
-            stages = [stage for stage in Pipeline(settings).stages if not stage.translates]
+            pipeline = Pipeline(settings)
+            stages = [stage for stage in pipeline.stages if not stage.translates]
             self.limits = {stage.name: getattr(settings, stage.name).min_score for stage in stages}
-            self.scores = {
-                stage.name: dict(zip(unique, asyncio.run(_scores(stage, unique, Path(scratch))), strict=True))
+            self.answers = {
+                stage.name: dict(zip(unique, _answers(pipeline, stage, unique, Path(scratch)), strict=True))
                 for stage in stages
             }
+        self.unanswered = {name: list(own.values()).count("") for name, own in self.answers.items()}
+        self.scores = {
+            name: {reply: _VALUES[name](answer) if answer else 0 for reply, answer in own.items()}
+            for name, own in self.answers.items()
+        }
 
     def doubt(self, reply: Candidate, *names: str) -> bool:
         """Whether the rules or any of these do."""
@@ -55,22 +68,29 @@ class Checkers:
         return bool(standing) or any(self.scores[name][reply] < self.limits[name] for name in names)
 
 
-async def _scores(stage: Stage, replies: list[Candidate], logs: Path) -> list[float]:
+def _answers(pipeline: Pipeline, stage: Stage, replies: list[Candidate], logs: Path) -> list[str]:
+    while True:
+        with suppress(FamilyChanged):
+            if not stage.fitting.work_out(binds=True):
+                return asyncio.run(_asked(stage, replies, logs))
+        pipeline.take_family(stage)
+
+
+async def _asked(stage: Stage, replies: list[Candidate], logs: Path) -> list[str]:
     stats, deployment = StageStats(), stage.deployment
+    probe = stage.family.request(Question(PROBE))
     async with task_group() as group:
         dispatcher = Dispatcher(
             group,
             deployment.server,
             lambda replica: Server(deployment, replica, stats.server, "the meaning benchmark", logs),
-            stage.family.request(Question(PROBE)),
+            probe,
             stats,
         )
-        worker = stage.worker(dispatcher.ask)
+        worker = stage.worker(ChannelFinder(dispatcher.ask, probe).ask)
         attempts = await asyncio.gather(*(worker.answer(Question(one.segment, one.text)) for one in replies))
         dispatcher.close()
-    if stage.name == "judge":
-        return [Verdict.model_validate_json(one.text).score if one.text else 0 for one in attempts]
-    return [Score.model_validate_json(one.text).value if one.text else 0 for one in attempts]
+    return [one.text for one in attempts]
 
 
 def main() -> None:

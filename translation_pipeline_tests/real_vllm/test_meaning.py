@@ -3,11 +3,13 @@
 import pytest
 from huggingface_hub import snapshot_download
 
+from benchmarks import judge
 from benchmarks.meaning import ON_THE_CPU, Checkers
 from benchmarks.wmt24 import REPLIES
 from translation_pipeline.quality import Candidate
 from translation_pipeline.text import Segment
-from translation_pipeline_tests.real_vllm.environment import MODEL, SERVER
+from translation_pipeline_tests.project import wait_for
+from translation_pipeline_tests.real_vllm.environment import ARGS, BIN, ENV, MODEL, SERVER
 
 pytestmark = [pytest.mark.vllm, pytest.mark.timeout(1800)]
 SHORT = [
@@ -37,20 +39,38 @@ def test_labse_gives_the_same_verdicts_on_both_engines_and_no_alarm_for_short_te
     assert sum(ours[one] < 0.5 for own in bad for one in own) >= 0.8 * sum(map(len, bad))
 
 
-def test_one_job_drafts_scores_redoes_what_is_doubted_and_judges(project):
+@pytest.fixture
+def resident(project, free_port):
+    flags = ["--host", "127.0.0.1", "--port", str(free_port), "--max-model-len", "4096", *ARGS]
+    server = project.start(BIN / "vllm", "serve", MODEL, *flags, env=ENV)
+    try:
+        wait_for(lambda: "startup complete" in server.printed(), 600)
+        yield f"http://127.0.0.1:{free_port}"
+    finally:
+        server.terminate()
+        server.wait()
+
+
+def test_one_job_drafts_scores_judges_and_refines_and_the_judge_is_measured(project, resident, capsys):
     """The small model can neither translate nor judge. This shows that the stages work together."""
     good = ["The house is small.", "She reads a book every week."]
     doubted = "We bought 12 apples."  # t5-small cannot write the Ä
     del project.values["draft"]
     project.set(target_lang="de", draft={"model": "google-t5/t5-small", "sampling": {"top_k": 1}}, **ON_THE_CPU)
-    project.set(refine={"model": MODEL, "only": "doubted", "server": SERVER}, judge={"model": MODEL, "server": SERVER})
+    project.set(refine={"model": MODEL, "only": "doubted", "server": SERVER})
+    project.set(judge={"model": MODEL, "server": {"url": resident}})
     project.shard("a.parquet", [*good, doubted])
 
     report = project.run()
+    judge.main([resident, "--replies", "2"])
 
     stages = report.stages
-    assert [stages[name].server_starts for name in ("draft", "score", "refine", "judge")] == [1] * 4
-    assert (stages["score"].segments, stages["refine"].segments, stages["judge"].outcomes["ok"]) == (3, 1, 3)
+    assert [stages[name].server_starts for name in ("draft", "score", "refine")] == [1] * 3
+    assert (stages["score"].segments, stages["draft_judge"].outcomes["ok"]) == (3, 3) and stages["refine"].segments
+    printed = capsys.readouterr().out
+    assert (
+        all(f"| the {name} | 1 | 1 |" in printed for name in ("rules", "score", "judge")) and "on 0 replies" in printed
+    )
     assert project.column("text_de")[0] == "Das Haus ist klein." and min(project.column("translation_score")[:2]) > 0.7
     assert all(0 <= score <= 100 for score in project.column("translation_judge_score"))
 
