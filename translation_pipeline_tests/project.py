@@ -114,6 +114,10 @@ class Project:
         self.set(score={"model": "test/scorer", "server": self.scorer.settings(gpu_memory_utilization=0.001)})
         self.set(score=values)
 
+    def remove_score(self):
+        """From the file that `init` wrote, for a test that has no need of LaBSE."""
+        self.file.write_text(yaml.safe_dump(yaml.safe_load(self.file.read_text()) | {"score": None}))
+
     def add_judge(self, *rules, **values):
         self.judge.script(*rules, judge=True)
         self.set(judge={"model": "test/judge", "server": self.judge.settings(gpu_memory_utilization=0.001)})

@@ -87,6 +87,7 @@ def _facts(stage: "StagePlan") -> dict[str, str]:
         "tokens": f"about {expected.prompt_tokens:,} in prompts and {expected.generation_tokens:,} generated",
         "time": _time(expected),
         "server": f"{stage.url}, which already runs" if stage.url else "; ".join(stage.commands) or "see below",
+        **({"download": f"{stage.download}, once, when the server starts"} if stage.download else {}),
         "request": _request(stage.sample_request or {}),
     }
 

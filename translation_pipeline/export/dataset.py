@@ -47,6 +47,8 @@ def export(
     meaning = meaning_of(
         [one.footer for one in shards], settings, Corrections(settings.corrections, settings.target_lang)
     )
+    if wanted.min_score is not None and any(one.reader == "score" and one.unread for one in meaning.readings):
+        raise SettingsError("--min-score needs every row's score, and only a sample has one. Set score.share to 1.")
     if meaning.is_unfit and not wanted.allows_unfit:
         raise QualityError(f"{meaning.summary} Nothing was exported. --allow-unfit exports it, and the card says so.")
     licence, listing = find_licence(settings.input, licence_name), list_input(settings)

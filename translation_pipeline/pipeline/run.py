@@ -32,6 +32,7 @@ from translation_pipeline.pipeline.record.record import Record
 from translation_pipeline.pipeline.requests.budget import Budget, Rounds, round_seconds, seconds_left
 from translation_pipeline.pipeline.requests.runner import StageContext, StageRunner
 from translation_pipeline.pipeline.scan.shards import ShardScan, scan_shards
+from translation_pipeline.pipeline.scan.size import source_chars
 from translation_pipeline.pipeline.stages import Stage
 from translation_pipeline.pipeline.state import RunState
 from translation_pipeline.serving.supervision.record import end_abandoned_servers
@@ -84,6 +85,7 @@ class Run:
         """A trial gives a `scan` that holds only its rows."""
         state, stages, scan = self.state, self.pipeline.stages, scan or self.scan
         scan.read_layouts()  # before a server is up and waits for it
+        self._fit_stages()
         is_cut_short = self._run(stage, scan) or state.rounds.chosen is not None
         while stage is stages[-1] and is_cut_short and not state.ran_out_of_time:
             if state.rounds.begin_next() and seconds_left(self.settings, state.stats) > 0:
@@ -114,6 +116,7 @@ class Run:
             ),
             follower=Follower(self._publisher(), shards) if writes else None,
             before_first_server=lambda: self._prepare_server(stage),
+            reader=next(((one, state.stats[one.name]) for one in self._readers_of(stage)), None),
         )
         runner = StageRunner(stage, context, stats := state.stats[stage.name])
         counted, state.sizes[stage.name] = (stats.rows_read, stats.segments, stats.asked), stage.fitting.sizes
@@ -145,6 +148,7 @@ class Run:
 
     def publish(self) -> None:
         began = time.monotonic()
+        self._fit_stages()
         try:
             self._publisher().write_the_rest()
         finally:
@@ -180,6 +184,24 @@ class Run:
     @property
     def seconds(self) -> float:
         return (datetime.now(UTC) - self.state.started_at).total_seconds()
+
+    def _fit_stages(self) -> None:
+        """A trial's rows are a sample already."""
+        for stage in () if self.row_limit else self.pipeline.stages:
+            stage.fit_to_corpus(self._source_chars)
+
+    def _source_chars(self) -> int:
+        """Once for all steps, which must agree on a sample."""
+        if self.state.source_chars is None:
+            self.state.source_chars = source_chars(self.scan, self.settings)
+        return self.state.source_chars
+
+    def _readers_of(self, stage: Stage) -> list[Stage]:
+        """A trial is for looking at any model, and flagged rows are the hard ones."""
+        stages = self.pipeline.stages
+        if stage not in self.pipeline.translators[:1] or self.row_limit or self.scan.redo.rows == "flagged":
+            return []
+        return [later for later in stages[stages.index(stage) :] if later.reads_first_replies]
 
     def _prepare_server(self, stage: Stage) -> None:
         """Also checks the later stages, so that nobody learns of a typo after hours of drafting."""

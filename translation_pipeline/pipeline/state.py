@@ -26,6 +26,7 @@ class RunState(BaseModel):
     newest_file: float | None = None  # the date after which a file is left to the next run
     checked_servers: set[str] = set()
     sizes: dict[str, dict[str, Any]] = {}  # what was worked out for each stage's server
+    source_chars: int | None = None  # of the corpus, if a stage has asked
     rounds: Rounds = Field(default_factory=Rounds)
     has_taken_back: bool = False  # written rows; the rest is then written only at the end
     ran_out_of_time: bool = False

@@ -72,7 +72,7 @@ def _counts(
         own = getattr(settings, section)
         if getattr(own, "only", "all") == "all":  # the doubted rows are no random sample
             samples = [one.scores[section].sample for one in footers if section in one.scores]
-            unread = 0 if getattr(own, "share", 1) == 1 else max(ok - sum(one.ok for one in samples), 0)
+            unread = 0 if own.share == 1 else max(ok - sum(one.ok for one in samples), 0)
             yield section, sum(one.rows for one in samples), sum(one.bad for one in samples), unread
     reviewed = corrections.sample({one.signature for one in footers})
     yield "review", reviewed.rows, reviewed.bad, max(ok - reviewed.ok, 0)

@@ -36,6 +36,6 @@ def scores_reports(footers: Iterable[Footer], settings: Settings) -> dict[str, S
     for name, report in reports.items():
         if report.rows:
             report.mean = report.total / report.rows
-            is_sample = getattr(getattr(settings, name), "share", 1) < 1
+            is_sample = (getattr(settings, name).share or 1) < 1
             report.estimate = wilson_interval(report.doubted, report.rows) if is_sample else None
     return reports

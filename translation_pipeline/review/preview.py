@@ -1,5 +1,6 @@
 """What the next run will write for a row, by that run's own code. Nothing else of the page knows the pipeline."""
 
+import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from functools import partial
@@ -43,6 +44,8 @@ class Previewer:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         self._pipeline = Pipeline(settings, needs_weights=False, with_corrections=False)
+        for stage in self._pipeline.stages:  # a sample that a run has chosen gets no further rows
+            stage.fit_to_corpus(lambda: sys.maxsize)
 
     @contextmanager
     def opened(self) -> Iterator[Callable[[StoredRow, Corrected], Preview]]:

@@ -26,11 +26,12 @@ class ModelFiles:
         self._name, self._cache = stage.model, _cache_folder(stage.server)
         self._endpoint, self._token = env.get("HF_ENDPOINT"), env.get("HF_TOKEN")
         self._is_online = False
+        self._may_be_fetched = not stage.weights and _downloads(stage.server)
         self.commit: str | None = None
         self.folder = stage.weights
         if stage.weights:
             return
-        if may_download and _downloads(stage.server) and self._size("config.json", revision):
+        if may_download and self._may_be_fetched and self._size("config.json", revision):
             self._is_online = bool(self._download("config.json", revision))  # and the cache learns of the branch
         with suppress(OSError, ValueError):
             found = huggingface_hub.try_to_load_from_cache(self._name, "config.json", self._cache, revision)
@@ -70,6 +71,12 @@ class ModelFiles:
             if size := sum(size for name, size in sizes.items() if "consolidated" not in name) or sum(sizes.values()):
                 return size
         return next(filter(None, (self._size(name, self.commit) for name in _SINGLE_FILES if self._is_online)), None)
+
+    @property
+    def must_download(self) -> bool:
+        """Whether the server will fetch the weights when it starts."""
+        patterns = ("*.safetensors", "*.bin")
+        return self._may_be_fetched and not (self.folder and any(any(self.folder.glob(one)) for one in patterns))
 
     def _size(self, name: str, revision: str | None) -> int | None:
         """One try, where a download would try for a long time with no network."""

@@ -21,6 +21,10 @@ class ScoreSettings(Section):
     """How the model is used. `similarity` compares the vectors of whole texts and of sentences."""
     min_score: float = Field(0.5, ge=0, le=1)
     """A row with a lower score is flagged `meaning`. The default suits LaBSE. A change needs no server."""
+    share: float | None = Field(None, gt=0, le=1)
+    """The share of the rows to score, as a random sample. Default: all, but on the CPU about 50,000 characters."""
+    seed: int = 0
+    """Chooses that sample."""
     server: ServerSettings = Field(default_factory=dict, validate_default=True)
     """As `draft.server`, with the engine `vllm` or `ctranslate2`. Default: `max_model_len` 256, `max_num_seqs` 64."""
 

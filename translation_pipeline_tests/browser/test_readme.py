@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shlex
 import sys
 
 import pyarrow.parquet as pq
@@ -20,11 +21,15 @@ def follow(project, pytestconfig):
     def run(heading, rows, example="", own=""):
         section = (pytestconfig.rootpath / "README.md").read_text().partition(f"### {heading}")[2]
         commands = re.search("```sh\n(.*?)```", section, re.S)[1].replace(example, own)
+        # The score's server comes last in the file, and a scripted one takes the place of LaBSE.
+        scripted = "".join(f"    {key}: {json.dumps(value)}\n" for key, value in project.scorer.settings().items())
+        commands = commands.replace("\n", f"\nprintf %s {shlex.quote(scripted)} >> translation.yaml\n", 1)
         project.file.unlink()
         (project.folder / "data.jsonl").write_text("\n".join(map(json.dumps, rows)))
         env = {"PATH": os.pathsep.join([str(project.folder), str(BIN), os.defpath]), "SCRIPT": str(project.server.path)}
         code, printed = project.call("bash", "-e", "-c", commands, env=env)
         assert code == 0 and project.column("translation_status") == ["ok"] * len(TEXTS), printed
+        assert "Every ok row was read by the score" in " ".join(printed.split())
 
     # `init` writes no template, so the request begins with an instruction.
     project.server.script(*({"contains": text, "reply": translate(text)} for text in TEXTS))

@@ -14,6 +14,8 @@ ONE, TWO = sentences(2)
 
 @pytest.fixture
 def init(project, monkeypatch):
+    monkeypatch.setattr("translation_pipeline.inspection.starting.writing.find_spec", lambda _: None)  # no LaBSE
+
     def run(files, *flags, path="my data: 1"):
         for name, content in files.items():
             file = project.folder / "new/my data: 1" / name

@@ -29,6 +29,7 @@ def gpus(monkeypatch, tmp_path):
 
 @pytest.fixture
 def init(project, monkeypatch, gpus):
+    monkeypatch.setattr("translation_pipeline.inspection.starting.writing.find_spec", lambda _: None)  # no LaBSE
     (project.folder / "new").mkdir()
     monkeypatch.chdir(project.folder / "new")
     return lambda *flags: call(project, "init", *flags)

@@ -74,6 +74,7 @@ def test_init_asks_llama_cpp_for_its_model_and_context(project, llama_cpp):
 
     assert code == 0, printed
     assert project.settings().draft.model == "smol" and "max_model_len 512, max_num_seqs 1" in printed
+    project.remove_score()
     code, printed = project.call(*CLI, "run", "--limit", "1", env=env)
     assert code == 0 and (draft := project.reports()[0]["stages"]["draft"])["generation_tokens"] > 0, printed
     assert draft["slots"] == 1 and draft["model"]["served_root"].endswith("smol.gguf")

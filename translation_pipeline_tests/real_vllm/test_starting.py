@@ -19,6 +19,7 @@ def tried(project, *flags):
     for words in (["init", "--input", "corpus", *flags], ["plan", "--json"], ["run", "--limit", "1"]):
         code, printed = project.call(*CLI, *words, env=env)
         assert code == 0, printed
+        project.remove_score()
     report = project.reports()[0]
     assert report["stages"]["draft"]["generation_tokens"] > 0 and "server: " not in str(report["samples"])
     return report["stages"]["draft"]

@@ -15,8 +15,10 @@ from translation_pipeline.memory import Memory
 from translation_pipeline.pipeline.locking import active_run
 from translation_pipeline.pipeline.pipeline import Pipeline, missing_weights
 from translation_pipeline.pipeline.scan.shards import scan_shards
+from translation_pipeline.pipeline.scan.size import source_chars
 from translation_pipeline.pipeline.stages import Stage
 from translation_pipeline.report.store import earlier_reports
+from translation_pipeline.serving.model_files import ModelFiles
 from translation_pipeline.serving.nvml import gpu_count, gpu_memory
 from translation_pipeline.serving.sizing import check_fit
 from translation_pipeline.settings import Settings
@@ -41,6 +43,7 @@ class StagePlan(BaseModel):
     url: str | None
     commands: list[str] = []  # of the first replica
     sample_request: dict[str, Any] | None
+    download: str | None = None  # what its server will fetch first
 
 
 class Plan(BaseModel):
@@ -57,6 +60,8 @@ class Plan(BaseModel):
 def make_plan(settings: Settings, most_rows: int) -> Plan:
     pipeline = Pipeline(settings, needs_weights=False)
     found = scan_shards(pipeline)
+    for stage in pipeline.stages:
+        stage.fit_to_corpus(lambda: source_chars(found, settings))
     with closing(Memory(settings)) as memory:
         rows_read, workloads = measure(pipeline, memory, found, most_rows)
         refusals = []
@@ -104,7 +109,15 @@ def _stage_plan(stage: Stage, work: Workload, expected: Estimate) -> StagePlan:
         estimate=expected,
         url=stage.deployment.server.url,
         sample_request=sample,
+        download=_download(stage) if work.to_translate and stage.deployment.launcher else None,
     )
+
+
+def _download(stage: Stage) -> str | None:
+    if not (files := ModelFiles(stage.own, stage.own.commit)).must_download:
+        return None
+    size = files.weights_bytes()
+    return f"{stage.own.model}, {f'{size / 1e9:.1f} GB' if size else 'of unknown size'}"
 
 
 def _look_at_server(stage: Stage, plan: Plan, is_needed: bool) -> None:

@@ -1,6 +1,8 @@
 """Puts the settings file of `init` together."""
 
 import re
+from importlib.util import find_spec
+from textwrap import indent
 
 import yaml
 
@@ -17,11 +19,14 @@ source_lang: en
 target_lang: ja
 columns: [text]
 {draft}
-# Remove the # signs below to check the meaning of each translation too. LaBSE is 1.9 GB, downloaded once.
-# score:
-#   model: sentence-transformers/LaBSE
-#   server: {{engine: ctranslate2}}
+{score}"""
+_SCORE = """\
+score:                                    # reads the first replies, and a sample of the rows, for meaning
+  model: sentence-transformers/LaBSE      # 1.9 GB, downloaded once
+  server:
+    engine: ctranslate2                   # on the CPU, for a few minutes; `share: 1` under `score` reads every row
 """
+_NO_SCORE = "# To check meaning, install translation-pipeline[cpu] and remove the # signs below.\n"
 _NO_DRAFT = (
     "\n# With a `draft` section, a model mends what is doubted or missing. `init --model` and `init --url` print one.\n"
 )
@@ -48,7 +53,8 @@ def settings_text(
     found = discover(data, given.get("source_lang"), given.get("target_lang"), encoding) if data else None
     draft = for_url(url, model) if url else for_model(model, trusts_code) if model else None
     if draft or (found and found.existing and not profile):
-        text = _BARE.format(draft=f"\n{draft}\n" if draft else _NO_DRAFT)
+        score = _SCORE if find_spec("ctranslate2") else _NO_SCORE + indent(_SCORE, "# ")
+        text = _BARE.format(score=score, draft=f"\n{draft}\n" if draft else _NO_DRAFT)
     else:
         text = profiles.starter_files(profile or profiles.DEFAULT)["translation.yaml"]
     if found and found.existing:

@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from translation_pipeline import quality
@@ -21,6 +22,7 @@ from translation_pipeline.pipeline.requests.backlog import Backlog
 from translation_pipeline.pipeline.requests.budget import Budget, TimeIsUp
 from translation_pipeline.pipeline.requests.clock import ticks
 from translation_pipeline.pipeline.requests.feeding import Feeding
+from translation_pipeline.pipeline.requests.first_replies import FirstReplies
 from translation_pipeline.pipeline.requests.frontier import Frontier, Stretch
 from translation_pipeline.pipeline.requests.repair import notes_of
 from translation_pipeline.pipeline.requests.revisits import Revisit, Revisits
@@ -54,6 +56,7 @@ class StageContext:
     budget: Budget
     before_first_server: Callable[[], None]
     follower: Follower | None  # of the last stage, unless it is a trial
+    reader: tuple[Stage, StageStats] | None = None  # of its first replies
 
 
 class StageRunner:
@@ -69,6 +72,9 @@ class StageRunner:
         self._writing: asyncio.Task[None] | None = None
         self._revisits = Revisits(self._pipeline.options.glossary)
         self._has_work = self._is_over = self.has_rejected = self.ran_out_of_time = self.lacks_earlier_stage = False
+        self._first_replies = context.reader and FirstReplies(
+            *context.reader, self._memory, partial(self._server_for, *context.reader)
+        )
 
     @property
     def _slots(self) -> int:
@@ -86,7 +92,9 @@ class StageRunner:
             with closing(Backlog(pipeline.settings.memory_folder)) as backlog, closing(self._revisits):
                 async with task_group() as self._group:
                     probe = stage.family.request(Question(PROBE))
-                    self._dispatcher = Dispatcher(self._group, self._server, self._server_for, probe, stats)
+                    self._dispatcher = Dispatcher(
+                        self._group, self._server, partial(self._server_for, stage, stats), probe, stats
+                    )
                     self._feeding = Feeding(backlog, self._dispatcher, stats, self._send)
                     self._worker = stage.worker(ChannelFinder(self._dispatcher.ask, probe).ask)
                     self._watch = Watch(
@@ -96,12 +104,16 @@ class StageRunner:
                     if follower := self._context.follower:
                         writing = follower.follow(self._frontier, self._watch.is_calm, lambda: self._is_over)
                         self._writing = self._group.create_task(writing)
+                    if self._first_replies:
+                        self._group.create_task(self._first_replies.read())
                     await self._read_shards()
                     if self._watch.has_taken_back and not self._watch.in_spell:
                         (stats.rows_read, stats.segments), self._frontier = counted_before, Frontier()
                         await self._read_shards()
                     self._memory.commit()
                     clock.cancel()
+                    if self._first_replies:
+                        self._first_replies.end()
                     self._dispatcher.close()
                     self._is_over = True
         except TimeIsUp:
@@ -235,6 +247,8 @@ class StageRunner:
             self._stats.outcomes[stage.counted_as(question, outcome)] += 1
             self._stats.source_chars += len(question.segment.text)
             await self._watch.count(answer, attempt, outcome)
+            if self._first_replies:
+                self._first_replies.offer(answer, outcome)
             del self._pending[answer.key]
         if self._writing and self._watch.has_taken_back:  # what it has assembled may hold those replies
             self._writing.cancel()
@@ -252,5 +266,5 @@ class StageRunner:
             if self._has_work:
                 context.budget.spend(seconds * dispatcher.is_up, lambda: bool(self.complete_shards))
 
-    def _server_for(self, replica: int) -> Server:
-        return Server(self._stage.deployment, replica, self._stats.server, self._context.holder, self._context.logs)
+    def _server_for(self, stage: Stage, stats: StageStats, replica: int) -> Server:
+        return Server(stage.deployment, replica, stats.server, self._context.holder, self._context.logs)

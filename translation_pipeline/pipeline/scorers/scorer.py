@@ -15,6 +15,10 @@ class Score(BaseModel):
     weakness: str  # what lowers it most, in words for a note
     whole: float | None = None  # the same for the texts as wholes, which does not fall with their number of sentences
 
+    @property
+    def of_whole(self) -> float:
+        return self.value if self.whole is None else self.whole
+
 
 class Scorer(Worker):
     """A question's draft is the translation to score. An attempt's text is a `Score` as JSON."""

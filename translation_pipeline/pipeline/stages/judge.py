@@ -3,9 +3,7 @@
 With `refine.only: doubted` it reads the drafts first. The memory then has its verdict on all that stays unchanged.
 """
 
-import hashlib
-import json
-from collections.abc import Container, Sequence
+from collections.abc import Container
 from functools import cached_property
 from typing import Any
 
@@ -20,6 +18,7 @@ from translation_pipeline.pipeline.rows import errors
 from translation_pipeline.pipeline.rows.assembly import TranslatedRow, assemble
 from translation_pipeline.pipeline.rows.row import Place, Row, Text
 from translation_pipeline.pipeline.rows.texts import MENDED, made_by_others
+from translation_pipeline.pipeline.stages.sample import is_sampled
 from translation_pipeline.pipeline.stages.stage import Answers, Stage
 from translation_pipeline.prompts import FAMILIES, Family, Question
 from translation_pipeline.prompts.judge import JudgePrompt, part_of, question_about
@@ -135,10 +134,9 @@ class Judge(Stage):
         return {_COLUMN.name: row.values.get(_COLUMN.name)}
 
     def _about(self, row: Row, texts: list[Text]) -> dict[Place, Question]:
-        chosen = [one for one in row.texts if not one.source.is_value]
         # A link is judged where the chat has it.
         texts = [one for one in texts if not (one.source.is_value and one.source.value in one.quotes)]
-        if row.errors or not texts or not self._is_sampled(chosen) or not self._is_wanted(row):
+        if row.errors or not texts or not is_sampled(row, self.own.share, self.own.seed) or not self._is_wanted(row):
             return {}
         parts = split_row(_aligned(texts), self.own.part_chars)
         return {(0, number): question_about(part) for number, part in enumerate(parts)}
@@ -148,13 +146,6 @@ class Judge(Stage):
             return True
         flags = [finding for finding in assemble(row, self.settings).findings if finding.severity]
         return bool(flags) and all(finding.kind == "doubt" for finding in flags)
-
-    def _is_sampled(self, texts: Sequence[Text]) -> bool:
-        """By the source alone, so that another model or another order of rows gets the same sample."""
-        if self.own.share == 1:
-            return True
-        digest = hashlib.sha256(json.dumps([self.own.seed, *(text.source.value for text in texts)]).encode()).digest()
-        return int.from_bytes(digest[:8]) < self.own.share * 2**64
 
 
 class DraftJudge(Judge):

@@ -1,6 +1,9 @@
 """A model that compares each translation with its source, and doubts those that have lost its meaning."""
 
+import math
+from collections.abc import Callable, Mapping
 from functools import cached_property
+from statistics import fmean, pstdev
 from typing import Any
 
 from translation_pipeline import quality
@@ -13,15 +16,23 @@ from translation_pipeline.memory import Outcome
 from translation_pipeline.pipeline.requests.worker import Ask, Worker
 from translation_pipeline.pipeline.rows.assembly import TranslatedRow
 from translation_pipeline.pipeline.rows.row import Place, Row
-from translation_pipeline.pipeline.rows.select import Candidate
+from translation_pipeline.pipeline.rows.select import Candidate, select
+from translation_pipeline.pipeline.rows.texts import MENDED
 from translation_pipeline.pipeline.scorers import SCORERS, Score
+from translation_pipeline.pipeline.stages.sample import is_sampled
 from translation_pipeline.pipeline.stages.stage import Answers, Stage
 from translation_pipeline.prompts import Family, Question
 from translation_pipeline.quality import Finding, Severity
 from translation_pipeline.settings import Settings, StageSettings, choose
 from translation_pipeline.text import Segment
+from translation_pipeline.units import shortened
 
 _COLUMN = SCORE_COLUMNS["score"]
+_CPU_CHARS = 50_000  # of source; LaBSE reads them in about four minutes on one slow core
+# For the mean score of a model's replies, each taken as a whole. `benchmarks/first_replies.py` measures it for LaBSE.
+LEAST_MEAN = 0.66
+_USUAL_LIMIT = 0.5
+_SHOWN, _SHOWN_CHARS = 3, 200
 
 
 class DraftScores(Stage):
@@ -34,7 +45,8 @@ class DraftScores(Stage):
 
     def __init__(self, own: StageSettings, settings: Settings, fingerprints: Fingerprints) -> None:
         assert settings.score
-        self._min_score = settings.score.min_score
+        self._min_score, self._sample = settings.score.min_score, settings.score
+        self._share = settings.score.share or 1.0
         self._scorer = choose(SCORERS, settings.score.scorer, "score.scorer")
         super().__init__(own, settings, fingerprints)
 
@@ -50,13 +62,44 @@ class DraftScores(Stage):
 
     @cached_property
     def shaping(self) -> Values:
-        return {"min_score": self._min_score}
+        return {"min_score": self._min_score} | self._sample.model_dump(
+            include={"share", "seed"}, exclude_defaults=True
+        )
+
+    def fit_to_corpus(self, source_chars: Callable[[], int]) -> None:
+        if self._sample.share is None and not (self.deployment.gpus_of(0) or self.own.server.url):
+            self._share = _CPU_CHARS / max(source_chars(), _CPU_CHARS)
+
+    @property
+    def reads_first_replies(self) -> bool:
+        """Servers take turns on the GPU, so only one that needs none of ours can."""
+        may_stop = self.settings.max_flagged_share < 1 and _COLUMN.check not in self.settings.ignore_checks
+        return may_stop and not self.deployment.gpus_of(0)
+
+    def objection(self, answers: Mapping[Question, str]) -> str | None:
+        wholes = {one: Score.model_validate_json(answer).of_whole for one, answer in answers.items()}
+        # A lower `min_score` says that this model's scores are lower.
+        least = LEAST_MEAN - max(_USUAL_LIMIT - self._min_score, 0)
+        if len(wholes) < _SHOWN or highest_mean(list(wholes.values())) >= least:
+            return None
+        examples = (
+            f"\n  source: {shortened(one.segment.text, _SHOWN_CHARS)!r}"
+            f"\n  reply:  {shortened(one.draft or '', _SHOWN_CHARS)!r}\n  score:  {wholes[one]:.2f}\n"
+            for one in sorted(wholes, key=wholes.__getitem__)[:_SHOWN]
+        )
+        return (
+            f"the model does not seem to translate. Its first {len(wholes)} replies have a mean score of "
+            f"{fmean(wholes.values()):.2f}, and a translator's have more than {least:.2f}. Check the model, prompt, "
+            f"template and languages, or set max_flagged_share to 1 to go on. Three of them:\n{''.join(examples)}"
+        )
 
     def worker(self, ask: Ask) -> Worker:
         return self._scorer(ask, self.settings.source_lang, self.settings.target_lang)
 
     def questions(self, row: Row) -> dict[Place, Question]:
         """About every candidate that no earlier stage has scored."""
+        if not self._is_sampled(row):
+            return {}
         return {
             (index, slot, at): Question(Segment(one.source.text, one.source.placeholders), one.expected_text)
             for index, text in enumerate(row.texts)
@@ -98,6 +141,11 @@ class DraftScores(Stage):
         own = Finding(_COLUMN.check, detail, Severity.DOUBT if is_scored else Severity.FLAG)
         return quality.muted([own], self.settings.ignore_checks)[0]
 
+    def _is_sampled(self, row: Row) -> bool:
+        """Its sample is independent of the judge's. A share that is worked out falls as the corpus grows."""
+        is_kept = self._sample.share is None and row.written.get(_COLUMN.name) is not None
+        return is_kept or is_sampled(row, self._share, f"{self.key} {self._sample.seed}")
+
     def _passes(self, score: float | None) -> bool:
         return score is not None and score >= self._min_score
 
@@ -105,7 +153,7 @@ class DraftScores(Stage):
         """The lowest of the row's, and 1 if no model has translated anything."""
         scores = [one.score for cell in translated.cells.values() for one in cell.selected if one.text is not None]
         known = [score for score in scores if score is not None]
-        is_unknown = len(known) < len(scores) or translated.status in ("failed", "skipped")
+        is_unknown = len(known) < len(scores) or translated.status in ("failed", "skipped") or not self._is_sampled(row)
         return {_COLUMN.name: None if is_unknown else min(known, default=1.0)}
 
     def _scored(self, candidate: Candidate, answer: Outcome | None) -> Candidate:
@@ -141,3 +189,20 @@ class RefinedScores(DraftScores):
     @classmethod
     def section(cls, settings: Settings) -> StageSettings | None:
         return super().section(settings) if settings.refine else None
+
+    def apply(self, row: Row, answers: Answers) -> Row:
+        """The rows outside a sample are like its drafts, so the estimate for them must know what was mended."""
+        row = super().apply(row, answers)
+        slots = (row.texts[place[0]].slots[place[1]] for place in (answers if self._share < 1 else ()))
+        if any(_is_doubted(own[0]) and not _is_doubted(select(own)) for own in slots):
+            return row._replace(findings=(*row.findings, ("", Finding(MENDED, _COLUMN.check, Severity.NOTE))))
+        return row
+
+
+def highest_mean(scores: list[float]) -> float:
+    """The upper end of the mean's 95% interval."""
+    return fmean(scores) + 2 * pstdev(scores) / math.sqrt(len(scores))
+
+
+def _is_doubted(candidate: Candidate) -> bool:
+    return any(one.check == _COLUMN.check and one.severity for one in candidate.findings)

@@ -5,7 +5,7 @@ import hashlib
 import inspect
 import json
 from abc import ABC, abstractmethod
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from functools import cached_property, partial
 from typing import Any, ClassVar, Self
 
@@ -129,6 +129,18 @@ class Stage(ABC):
     def apply_written(self, row: Row) -> Row:
         return row
 
+    def fit_to_corpus(self, source_chars: Callable[[], int]) -> None:  # noqa: B027
+        """For a stage whose work is bounded, whatever the corpus's size."""
+
+    @property
+    def reads_first_replies(self) -> bool:
+        """Whether it can be asked about the first translator's replies while that still works."""
+        return False
+
+    def objection(self, answers: Mapping[Question, str]) -> str | None:
+        """Why the run should stop, going by its answers about those."""
+        return None
+
     def may_ask_more(self, row: Row, answers: Answers) -> bool:
         """Whether these answers may raise further questions about the row."""
         return False
@@ -186,6 +198,10 @@ class Stage(ABC):
         return ()
 
     def find(self, question: Question, row: Row, memory: Memory, is_needed: bool = True) -> Answer:
+        key = self.key_of(question)
+        return Answer(question, key, *memory.look_up(key, partial(self.review_stored, question), row.since), is_needed)
+
+    def key_of(self, question: Question) -> bytes:
         segment, context = question.segment, question.row
         terms = [[term.source, term.target] for term in segment.terms]
         asked: list[Any] = [segment.text, segment.placeholders, terms, segment.context, question.draft]
@@ -194,5 +210,4 @@ class Stage(ABC):
         if segment.shown or segment.within:
             asked.append({"shown": segment.shown, "within": segment.within, "names": []})
         asked += [{"errors": question.errors}] if question.errors else []
-        key = hashlib.sha256(self.identity + json.dumps(asked).encode()).digest()[:16]
-        return Answer(question, key, *memory.look_up(key, partial(self.review_stored, question), row.since), is_needed)
+        return hashlib.sha256(self.identity + json.dumps(asked).encode()).digest()[:16]
