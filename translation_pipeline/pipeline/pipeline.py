@@ -37,6 +37,8 @@ class Pipeline:
         self.fingerprints = Fingerprints(settings.memory_folder)
         sections = ((kind, kind.section(settings)) for kind in STAGES)
         self.stages = [kind(own, settings, self.fingerprints) for kind, own in sections if own]
+        for at, stage in enumerate(self.stages):
+            stage.later = self.stages[at + 1 :]
         self._arrange()
         self.verifier = Verifier(settings.verify) if settings.verify else None
         if self.verifier and needs_weights:

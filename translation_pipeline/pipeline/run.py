@@ -198,10 +198,9 @@ class Run:
 
     def _readers_of(self, stage: Stage) -> list[Stage]:
         """A trial is for looking at any model, and flagged rows are the hard ones."""
-        stages = self.pipeline.stages
         if stage not in self.pipeline.translators[:1] or self.row_limit or self.scan.redo.rows == "flagged":
             return []
-        return [later for later in stages[stages.index(stage) :] if later.reads_first_replies]
+        return [later for later in stage.later if later.reads_first_replies]
 
     def _prepare_server(self, stage: Stage) -> None:
         """Also checks the later stages, so that nobody learns of a typo after hours of drafting."""

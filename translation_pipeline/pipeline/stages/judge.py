@@ -161,9 +161,17 @@ class DraftJudge(Judge):
         return Judge.name in written
 
     def look_up(self, row: Row, memory: Memory) -> Answers:
-        """Nothing where the output has settled which texts are used."""
+        """Nothing where the output has settled which texts are used, or the memory has a verdict on the result."""
         texts = (one for one in row.texts if one.document.segments and not one.correction)
-        return {} if all(one.written and one.written.is_settled for one in texts) else super().look_up(row, memory)
+        if all(one.written and one.written.is_settled for one in texts):
+            return {}
+        answers = super().look_up(row, memory)
+        if all(one.outcome for one in answers.values()):
+            return answers
+        for stage in self.later:
+            if not (row := stage.answered(row, stage.answers(row, memory))).is_complete:
+                return answers
+        return {}
 
     def is_written(self, row: Row) -> bool:
         return self.name in row.standing

@@ -41,6 +41,7 @@ class Stage(ABC):
     translates: ClassVar[bool] = False
     selects: bool = True  # it bears on which candidate is selected
     always_listed: ClassVar[bool] = False  # its asset and its report exist even when it is disabled
+    later: Sequence["Stage"] = ()  # the run's stages after it
 
     def __init__(self, own: StageSettings, settings: Settings, fingerprints: Fingerprints) -> None:
         self.settings = settings
