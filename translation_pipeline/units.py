@@ -7,6 +7,11 @@ def duration(seconds: float) -> str:
     return f"{seconds / 60:.1f} min" if seconds < 5400 else f"{seconds / 3600:,.1f} h"
 
 
+def size(count: float) -> str:
+    power = min((len(str(int(count))) - 1) // 3, 4)
+    return f"{count / 1000**power:,.1f} {'kMGT'[power - 1]}B" if power else f"{count:.0f} bytes"
+
+
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'s' * (number != 1)}"
 

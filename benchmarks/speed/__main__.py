@@ -4,13 +4,14 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks.speed import engines, feeding, formats, growth, processor, reruns, scaling
+from benchmarks.speed import engines, feeding, formats, growth, planning, processor, reruns, scaling
 from translation_pipeline_tests.project import Project
 
 USUAL = [feeding.uneven, feeding.pairs, feeding.instant, feeding.replicas, engines.vllm, engines.t5]
 USUAL += [growth.wide, formats.formats, growth.finished]
 USUAL += [reruns.sparse, reruns.appended, reruns.lost_memory, scaling.drivers, scaling.doubted]
 USUAL += [feeding.whole_rows, processor.client, processor.stages, processor.checking, processor.joined]
+USUAL += [planning.foretold, planning.many_shards]
 LOADS = {load.__name__: load for load in (*USUAL, growth.million)}
 
 

@@ -17,20 +17,20 @@ from translation_pipeline.cli.terminal import (
     print_json,
     print_some,
 )
-from translation_pipeline.units import counted, duration
+from translation_pipeline.units import counted, duration, size
 
 if TYPE_CHECKING:
     from translation_pipeline.inspection.plan.estimate import Estimate
     from translation_pipeline.inspection.plan.plan import Plan, StagePlan
 
-_MARGIN = " " * 11
+_MARGIN = " " * 12
 
 
 def plan(
     config: ConfigOption = DEFAULT_CONFIG,
     max_rows: Annotated[
-        int, typer.Option(min=1, metavar="N", help="Of more rows than this, read a part of each shard and scale up.")
-    ] = 20_000,
+        int, typer.Option(min=1, metavar="N", help="Of more rows than this, read some and scale up. More takes longer.")
+    ] = 5000,
     redo: RedoOption = None,
     as_json: JsonOption = False,
 ) -> None:
@@ -53,16 +53,19 @@ def plan(
 def _show(made: "Plan") -> None:
     stale = made.stale_shards
     out.print(
-        f"{counted(len(stale), 'shard')} to translate ({counted(made.rows, 'row')}), {made.shards_done:,} done.",
+        f"{counted(made.shards_stale, 'shard')} to translate ({counted(made.rows, 'row')}), {made.shards_done:,} done.",
         style="bold",
     )
     print_some([f"{shard.name}: {counted(shard.rows, 'row')}, {shard.reason}" for shard in stale])
-    if made.rows_read < made.rows:
-        out.print(f"The counts below are scaled up from {made.rows_read:,} rows; --max-rows reads more.")
-    for name, stage in made.stages.items() if stale else ():
-        out.print(f"\n{name}: {stage.model}", style="bold")
-        for label, text in _facts(stage).items():
-            out.print(f"  {label:<9}{indent(text, _MARGIN).lstrip()}")
+    scanned = f"{made.shards_scanned:,} of {counted(made.shards, 'shard')}" * (made.shards_scanned < made.shards)
+    if scanned or made.rows_read < made.rows:
+        basis = " and ".join(filter(None, [counted(made.rows_read, "row"), scanned]))
+        out.print(f"These figures are scaled up from {basis}; --max-rows reads more.")
+    sections = {f"{name}: {stage.model}": _facts(stage) for name, stage in made.stages.items()}
+    for title, facts in (sections | {"in all": _totals(made)}).items() if stale else ():
+        out.print(f"\n{title}", style="bold")
+        for label, text in facts.items():
+            out.print(f"  {label:<10}{indent(text, _MARGIN).lstrip()}")
     out.print()
     if made.active_run:
         out.print(f"A new run would wait for {made.active_run}.", style="yellow")
@@ -71,7 +74,19 @@ def _show(made: "Plan") -> None:
     for obstacle in made.obstacles:
         out.print(f"Obstacle: {obstacle}", style="red")
     if not made.obstacles:
-        out.print("No obstacle was found." if stale else "There is nothing to do.", style="green")
+        within = f" in the {scanned} that were read" if scanned else ""
+        out.print(f"{'No obstacle was found' if stale else 'There is nothing to do'}{within}.", style="green")
+
+
+def _totals(made: "Plan") -> dict[str, str]:
+    at_once = f", with {made.parts} parts at once" * (made.parts > 1)
+    totals = {
+        "time": "unknown" if made.hours is None else f"about {duration(made.hours * 3600)}{at_once}",
+        "driver": f"about {duration(made.driver_cpu_hours * 3600)} of CPU; each part can use one core",
+        "disk": f"about {size(made.disk.output_bytes)} for the output, {size(made.disk.memory_bytes)} for the memory",
+    }
+    saving = f"{made.reasoning_share:.0%} of the text and its cost; `keep: {{reasoning: true}}` leaves it untranslated"
+    return totals | ({"reasoning": saving} if made.reasoning_share else {})
 
 
 def _facts(stage: "StagePlan") -> dict[str, str]:
@@ -83,7 +98,8 @@ def _facts(stage: "StagePlan") -> dict[str, str]:
         return facts | {"server": "not needed"}
     expected = stage.estimate
     return facts | {
-        "requests": f"{stage.requests:,}, without repairs",
+        "requests": f"{stage.requests:,}, without repairs"
+        + (f"; about {expected.requests:,} with" if expected.requests else ""),
         "tokens": f"about {expected.prompt_tokens:,} in prompts and {expected.generation_tokens:,} generated",
         "time": _time(expected),
         "server": f"{stage.url}, which already runs" if stage.url else "; ".join(stage.commands) or "see below",

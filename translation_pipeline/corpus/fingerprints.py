@@ -38,6 +38,10 @@ class Fingerprints:
             self._used[key] = fingerprint
         return fingerprint
 
+    def assume(self, folder: Folder, file: File, fingerprint: str) -> None:
+        """Unless it is known. Only for a reader, which saves none."""
+        self._known.setdefault(_key(folder, file), fingerprint)
+
     def forget(self, folder: Folder, file: File) -> None:
         """For a file whose content turned out to differ, whatever its stamp says."""
         self._used.pop(_key(folder, file), None)

@@ -2,7 +2,7 @@
 
 import random
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import accumulate
 
 import pyarrow as pa
@@ -55,17 +55,20 @@ class ShardExcerpt(Shard):
     def _read_batches(self, columns: Sequence[str] | None) -> Iterator[Batch]:
         key = None if columns is None else tuple(columns)
         if key not in self._kept:
-            self._kept[key] = list(self._excerpts(columns))
+            self._kept[key] = list(excerpt(self._whole.batches(columns), self.numbers))
         return iter(self._kept[key])
 
-    def _excerpts(self, columns: Sequence[str] | None) -> Iterator[Batch]:
-        start, numbers = 0, self.numbers
-        for batch in self._whole.batches(columns):
-            stop = start + batch.rows.num_rows
-            if own := [number - start for number in numbers[bisect_left(numbers, start) : bisect_left(numbers, stop)]]:
-                damaged = {place: batch.damaged[row] for place, row in enumerate(own) if row in batch.damaged}
-                objects = [batch.objects[row] for row in own if batch.objects]
-                yield Batch(pa.concat_batches([batch.rows.slice(row, 1) for row in own]), damaged, objects)
-            if (start := stop) > numbers[-1]:
-                return
+
+def excerpt(batches: Iterable[Batch], numbers: Sequence[int]) -> Iterator[Batch]:
+    """Takes ascending numbers, and reads no further than the last."""
+    start = 0
+    for batch in batches if numbers else ():
+        stop = start + batch.rows.num_rows
+        if own := [number - start for number in numbers[bisect_left(numbers, start) : bisect_left(numbers, stop)]]:
+            damaged = {place: batch.damaged[row] for place, row in enumerate(own) if row in batch.damaged}
+            objects = [batch.objects[row] for row in own if batch.objects]
+            yield Batch(pa.concat_batches([batch.rows.slice(row, 1) for row in own]), damaged, objects)
+        if (start := stop) > numbers[-1]:
+            return
+    if numbers:
         raise OSError(f"it has no row {numbers[-1]:,} any more")

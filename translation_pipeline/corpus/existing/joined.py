@@ -35,6 +35,10 @@ class JoinedShard(Shard):
     def unjoined(self) -> Shard:
         return self.source
 
+    def beginning(self, size: int) -> "JoinedShard":
+        """A join to other files needs every row."""
+        return self if self.store else JoinedShard(self.source.beginning(size), self._settings, None)
+
     def verified(self, fingerprint: str) -> "JoinedShard":
         shard = JoinedShard(self.source.verified(fingerprint), self._settings, self.store)
         shard._shifts = self._shifts

@@ -64,7 +64,7 @@ class DelimitedShard(Shard):
     def _read_layout(self) -> ShardLayout:
         rows, used = 0, set()
         unnamed = [name for name, given in zip(self._names, self._header.names, strict=True) if not given]
-        for record in self._records():
+        for record in self._up_to_limit(self._records()):
             rows += 1
             used |= {name for name in unnamed if record.values.get(name)}
         return ShardLayout(
@@ -74,7 +74,7 @@ class DelimitedShard(Shard):
     def _read_batches(self, columns: Sequence[str] | None) -> Iterator[Batch]:
         own = self._own_layout.schema
         schema = pa.schema(map(own.field, columns)) if columns else own
-        for records, damaged in in_batches(self._records()):
+        for records, damaged in in_batches(self._up_to_limit(self._records())):
             yield Batch(pa.RecordBatch.from_pylist([record.values for record in records], schema), damaged)
 
     @cached_property

@@ -57,7 +57,7 @@ class JsonLinesShard(Shard):
     def _read_layout(self) -> ShardLayout:
         self._fields: dict[str, JsonField] = {}
         rows, damage = 0, None
-        for record in self._records():
+        for record in self._up_to_limit(self._records()):
             rows += 1
             damage = damage or (record.damage and f"{record.place} {record.damage}")
             for key, value in record.values.items():
@@ -74,7 +74,7 @@ class JsonLinesShard(Shard):
 
     def _read_batches(self, columns: Sequence[str] | None) -> Iterator[Batch]:
         schema = self._own_layout.schema
-        for records, damaged in in_batches(self._records()):
+        for records, damaged in in_batches(self._up_to_limit(self._records())):
             arrays = []
             for column in schema:
                 values = []

@@ -1,5 +1,6 @@
 """Parquet shards."""
 
+import math
 import re
 from collections.abc import Iterator, Sequence
 
@@ -25,10 +26,15 @@ class ParquetShard(Shard):
         with self._open() as stream:
             self._old_timestamps = "ns" if _fits_nanoseconds(stream) else "us"
             file = _parquet(stream, self._old_timestamps)
-            return ShardLayout(file.schema_arrow, file.metadata.num_rows)
+            whole = file.metadata.num_rows
+            rows = (
+                math.ceil(whole * min(self._most_bytes / self.file.size, 1)) if self._most_bytes < math.inf else whole
+            )
+            self._share_read = rows / whole if whole else 1
+            return ShardLayout(file.schema_arrow, rows)
 
     def _read_batches(self, columns: Sequence[str] | None) -> Iterator[Batch]:
-        schema = self._own_layout.schema
+        schema, left = self._own_layout.schema, self._own_layout.rows if self._share_read < 1 else math.inf
         with self._open() as stream:
             file = _parquet(stream, self._old_timestamps)
             if file.schema_arrow != schema:
@@ -39,7 +45,10 @@ class ParquetShard(Shard):
                 group = file.metadata.row_group(index)
                 rows = min(most_rows, BATCH_BYTES * group.num_rows // max(group.total_byte_size, 1))
                 for batch in file.iter_batches(max(rows, 1), [index], columns, use_threads=False):
+                    batch = batch.slice(0, min(batch.num_rows, left))
                     yield from (Batch(batch.slice(row, BATCH_ROWS)) for row in range(0, batch.num_rows, BATCH_ROWS))
+                    if not (left := left - batch.num_rows):
+                        return
 
 
 def _parquet(stream: pa.NativeFile, old_timestamps: str) -> pq.ParquetFile:

@@ -2,6 +2,7 @@
 
 import io
 import lzma
+import math
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterator, Mapping, Sequence
@@ -77,6 +78,8 @@ class Shard(ABC):
         self.name = file.name
         self.options = options or ReadOptions()
         self._checksums: Checksums | None = None
+        self._most_bytes = math.inf
+        self._share_read = 1.0
 
     @property
     def output_name(self) -> str:
@@ -130,6 +133,28 @@ class Shard(ABC):
                 objects = [{names.get(key, key): value for key, value in one.items()} for one in batch.objects]
                 yield Batch(rows, batch.damaged, objects)
 
+    def beginning(self, size: int) -> Self:
+        """The same shard, which ends after about so many bytes of its file, where its format allows that."""
+        shard = type(self)(self.folder, self.file, self.options)
+        shard._most_bytes = size
+        return shard
+
+    @property
+    def share_read(self) -> float:
+        """Of its file, that `layout` and `batches` cover. Below 1 only for a `beginning`."""
+        return self.unjoined._share_read
+
+    def _up_to_limit(self, records: Iterator["TextRow"]) -> Iterator["TextRow"]:
+        """A file is read in blocks, so what is parsed is known just when the next block has been read."""
+        position = 0
+        for record in records:
+            if self._most_bytes < math.inf and not self._stream.closed and (now := self._stream.tell()) > position:
+                if position >= self._most_bytes:
+                    self._share_read = position / self.file.size
+                    return
+                position = now
+            yield record
+
     def verified(self, fingerprint: str) -> Self:
         """The same shard, whose every read either gives bytes with this fingerprint or raises ShardError."""
         shard = type(self)(self.folder, self.file, self.options)
@@ -157,6 +182,7 @@ class Shard(ABC):
     def _decompressed(self) -> Iterator[IO[bytes]]:
         extension = self.name.rpartition(".")[2].lower()
         with self._open() as file:
+            self._stream = file
             if extension == "xz":
                 with lzma.open(file) as stream:
                     yield stream

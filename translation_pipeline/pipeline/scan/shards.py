@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 
 from pydantic import BaseModel, Field, InstanceOf
@@ -117,8 +117,13 @@ class ShardScan(BaseModel):
         )
 
 
-def scan_shards(pipeline: Pipeline, newest_file: float = math.inf, may_write: bool = False) -> ShardScan:
-    """Of a part's own shards, in a run of one part."""
+def scan_shards(
+    pipeline: Pipeline,
+    newest_file: float = math.inf,
+    may_write: bool = False,
+    choose: Callable[[list[Shard]], Iterable[Shard]] = iter,
+) -> ShardScan:
+    """Of a part's own shards, in a run of one part. `choose` may give only some, or only their beginnings."""
     settings, output = pipeline.settings, Folder(pipeline.settings.output)
     listing = list_input(settings)
     found = ShardScan(output=settings.output, redo=Redo.of(settings), shards={one.name: one for one in listing.shards})
@@ -128,7 +133,8 @@ def scan_shards(pipeline: Pipeline, newest_file: float = math.inf, may_write: bo
     written = {file.name: file.modified for file in output.list() if not is_ignored(file.name)}
     readable, ticker, staleness = list[Shard](), Ticker(), StalenessCheck(pipeline, found.redo)
     own = own_shards(settings, listing.shards, may_write)
-    for number, shard in enumerate(own):
+    for number, shard in enumerate(choose(own)):
+        found.shards[shard.name] = shard
         ticker.count("scanning", number, len(own), "shards")
         if shard.file.modified > newest_file:
             found.unsettled.append(shard.name)
