@@ -149,6 +149,7 @@ def test_no_secret_is_shown(project):
 
 
 def test_plan_and_status_answer_while_a_run_holds_the_locks(project):
+    project.add_refiner()  # so that drafting writes no shard
     project.shard("a.parquet", sentences(2))
     with unopened_run(project, "busy") as run:
         run.open()
