@@ -37,11 +37,11 @@ def sample(rows: list[dict[str, Any]], count: int) -> list[dict[str, Any]]:
 
 
 def rated_twice(rows: list[dict[str, Any]]) -> Iterator[tuple[dict[str, Any], dict[str, Any]]]:
-    """A row with each other rating of the same words, which two systems may both have written."""
+    """A row with another rating of the same words, which two systems may both have written. In both orders."""
     alike = defaultdict(list)
     for row in rows:
         alike[row["source"], row["translation"]] += [row | {"ratings": [rating]} for rating in row["ratings"]]
-    return ((first, second["ratings"][0]) for own in alike.values() for first, second in permutations(own, 2))
+    return ((first, second["ratings"][0]) for own in alike.values() for first, second in permutations(own[:2], 2))
 
 
 def auc(bad: Sequence[float], good: Sequence[float]) -> float:
