@@ -36,7 +36,7 @@ _SHARDS, _LOOKED_AT_FOR_A_ROW = 24, 10
 
 class _Seen(NamedTuple):
     number: int
-    chars: int  # of its chosen texts; none if it is skipped
+    chars: int  # of its chosen texts and its tools' values; none if it is skipped
 
 
 @dataclass
@@ -109,8 +109,10 @@ class _Look:
         share *= _LOOKED_AT_FOR_A_ROW / max(settings.sample.share if settings.sample else 1, 0.2)
         numbers, texts = _spread(self._rows, share), []
         for number, row in zip(numbers, self._sources(numbers), strict=True):
-            texts.append("\n".join(text.value for cell in row.cells.values() for text in cell.texts))
-            self.seen.append(_Seen(number, len(texts[-1])))
+            # A translation is a whole cell, with all in it that stays.
+            texts += [str(cell.value) for cell in row.cells.values() if cell.value is not None]
+            chars = sum(len(text.value) for cell in row.cells.values() for text in cell.texts)
+            self.seen.append(_Seen(number, chars + sum(len(one.text) for one in row.tool_values)))
         self._text_bytes = len(pa.compress("".join(texts).encode(errors="replace"), "zstd"))
 
     def add_to(self, found: Measures, reader: RowReader, memory: Memory, share: float, weight: float) -> None:
