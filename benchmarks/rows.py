@@ -4,7 +4,6 @@ LaBSE runs on the CPU. Its scores stay in the translation memory, so only the fi
 """
 
 import sys
-from random import Random
 
 import pandas as pd
 
@@ -39,8 +38,6 @@ def main() -> None:
     }
     tables = {name: checked(pairs) for name, pairs in sets.items()}
     lost = {name: [list(one["translation_status"] != "ok") for one in own] for name, own in tables.items()}
-    # A row is lost if any of its paragraphs is.
-    lost["rows of 50 of those"] = [[any(Random(seed).sample(own, 50)) for seed in range(1000)] for own in lost[_PROSE]]
     rows = ([name, str(len(own[0])), *map(share, own)] for name, own in lost.items())
     print_table(["texts", "number", "not `ok`: rules", "with the score"], rows)
     for name, (_, scored) in tables.items() if "--show" in sys.argv else ():
