@@ -20,12 +20,12 @@ from benchmarks.parallel_texts import (
     wmt24,
     word_problems,
 )
-from translation_pipeline.quality import Candidate, review, unwrap
+from translation_pipeline.quality import Hypothesis, review, unwrap
 from translation_pipeline.quality.pair import Pair
 from translation_pipeline.quality.reviewing import CHECKS as MODULES
 
 CHECKS = {module.__name__.rpartition(".")[2]: module.check for module in MODULES}
-GOOD: dict[str, Callable[[], list[Candidate]]] = {
+GOOD: dict[str, Callable[[], list[Hypothesis]]] = {
     "NTREX en→ja": partial(sentences, "en", "ja"),
     "NTREX en→de": partial(sentences, "en", "de"),
     "NTREX ja→en": partial(sentences, "ja", "en"),
@@ -39,7 +39,7 @@ GOOD: dict[str, Callable[[], list[Candidate]]] = {
     "WMT24's chat lines, rated 90 or higher": chat_lines,
 }
 # Each of these has a part that the checks were tuned on, and a part that is held out.
-SPLIT: dict[str, Callable[[bool], list[Candidate]]] = {
+SPLIT: dict[str, Callable[[bool], list[Hypothesis]]] = {
     "WMT24, human": partial(wmt24, "reference"),
     "WMT24, GPT-4": partial(wmt24, "GPT-4"),
     "Dolly's instructions": partial(published, "dolly", "instruction"),
@@ -54,7 +54,7 @@ class Trial(NamedTuple):
 
     check: str
     spoil: spoilers.Spoiler | None  # None: the human translation into the other language
-    texts: Callable[[str, str], list[Candidate]] = sentences
+    texts: Callable[[str, str], list[Hypothesis]] = sentences
 
 
 TRIALS = {
@@ -81,7 +81,7 @@ TRIALS = {
 }
 
 
-def spoiled(trial: Trial, target_lang: str, every: int = 1) -> list[Candidate]:
+def spoiled(trial: Trial, target_lang: str, every: int = 1) -> list[Hypothesis]:
     """The trial's bad replies, the same in each run."""
     if trial.spoil is None:
         other = trial.texts("en", "de" if target_lang == "ja" else "ja")
@@ -107,7 +107,7 @@ def main() -> None:
     print_table(["µs a sentence", "en→ja", "en→de"], _costs())
 
 
-def _false_alarms(name: str, candidates: list[Candidate]) -> list[str]:
+def _false_alarms(name: str, candidates: list[Hypothesis]) -> list[str]:
     verdicts = [{finding.check for finding in review(candidate) if finding.severity} for candidate in candidates]
     counts = {check: sum(check in verdict for verdict in verdicts) for check in CHECKS}
     by_check = ", ".join(f"{check} {count}" for check, count in counts.items() if count)

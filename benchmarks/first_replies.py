@@ -11,13 +11,13 @@ from benchmarks.meaning import ON_THE_CPU, Checkers
 from benchmarks.parallel_texts import is_held_out, public_rows, published, questions
 from translation_pipeline.pipeline.scorers import Score
 from translation_pipeline.pipeline.stages.score import LEAST_MEAN, highest_mean
-from translation_pipeline.quality import Candidate
+from translation_pipeline.quality import Hypothesis
 from translation_pipeline.text import Segment
 
 _REPLIES = 20  # the fewest by which a run is stopped
 
 
-def samples(held_out: bool) -> dict[str, list[Candidate]]:
+def samples(held_out: bool) -> dict[str, list[Hypothesis]]:
     nonsense = [
         row | {"system": "CycleL", "translation": row["systems"]["CycleL"]}
         for row in public_rows("wmt24-ja/segments.jsonl")
@@ -25,7 +25,7 @@ def samples(held_out: bool) -> dict[str, list[Candidate]]:
     found = defaultdict(list)
     for row in (*public_rows("wmt24-ja/errors.jsonl"), *nonsense):
         if is_held_out(row["document"]) == held_out:
-            found[row["system"]].append(Candidate(Segment(row["source"]), row["translation"], "en", "ja"))
+            found[row["system"]].append(Hypothesis(Segment(row["source"]), row["translation"], "en", "ja"))
     found |= {name: published(*where, held_out) for name, where in SETS.items()}
     found["questions"] = questions(held_out, answered=False)
     usual = {name: [one for one in own if 40 <= len(one.segment.text) <= 500] for name, own in found.items()}

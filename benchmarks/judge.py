@@ -18,7 +18,7 @@ from benchmarks.checks import print_table, share
 from benchmarks.meaning import ON_THE_CPU, Checkers
 from benchmarks.parallel_texts import public_rows
 from translation_pipeline.errors import PipelineError
-from translation_pipeline.quality import Candidate
+from translation_pipeline.quality import Hypothesis
 from translation_pipeline.serving.listing import served_models
 from translation_pipeline.settings import ServerSettings
 from translation_pipeline.text import Segment
@@ -68,7 +68,7 @@ def main(words: Sequence[str] | None = None) -> None:
     flags = parser.parse_args(words)
     everything = public_rows("wmt24-ja/errors.jsonl")
     rows = sample(everything, flags.replies)
-    replies = [Candidate(Segment(row["source"]), row["translation"], "en", "ja") for row in rows]
+    replies = [Hypothesis(Segment(row["source"]), row["translation"], "en", "ja") for row in rows]
     try:
         url, key = str(ServerSettings(url=flags.url).url), os.environ.get("VLLM_API_KEY", "").strip()
         model = flags.model or next(iter(served_models(url, key, [key] if key else [])), "")

@@ -16,7 +16,7 @@ from benchmarks.parallel_texts import is_held_out
 from benchmarks.wmt24 import REPLIES
 from translation_pipeline.pipeline.scorers.similarity import Limits, Similarity
 from translation_pipeline.prompts.exchange import Reply, Request
-from translation_pipeline.quality import Candidate, review, score_clears
+from translation_pipeline.quality import Hypothesis, review, score_clears
 from translation_pipeline.serving.ctranslate2_server.encoder import Encoder
 from translation_pipeline_tests.public_data import public
 
@@ -34,7 +34,7 @@ _GOALS = {
 }
 
 
-async def _verdicts(replies: list[Candidate]) -> np.ndarray:
+async def _verdicts(replies: list[Hypothesis]) -> np.ndarray:
     """Whether the rules or the score doubt a reply. A row for each reply, and a column for each of `_GRID`."""
     encoder = Encoder(ON_THE_CPU["score"]["model"], 256, os.cpu_count() or 1)
     vector = cache(lambda text: encoder.embed([encoder.tokens(text)])[0])

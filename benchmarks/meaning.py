@@ -26,7 +26,7 @@ from translation_pipeline.pipeline.scorers import Score
 from translation_pipeline.pipeline.stages import Stage
 from translation_pipeline.prompts import Question
 from translation_pipeline.prompts.channels import ChannelFinder
-from translation_pipeline.quality import Candidate, review, score_clears
+from translation_pipeline.quality import Hypothesis, review, score_clears
 from translation_pipeline.quality.verdict import Verdict
 from translation_pipeline.serving.server import Server
 from translation_pipeline.settings import Settings
@@ -42,7 +42,7 @@ _GOOD_RATING, _BAD_RATING = 90, 60
 class Checkers:
     """The scores of some replies, by the settings' section. A reply without an answer has 0."""
 
-    def __init__(self, sections: dict, replies: Iterable[Candidate], folder: Path = Path()) -> None:
+    def __init__(self, sections: dict, replies: Iterable[Hypothesis], folder: Path = Path()) -> None:
         unique = list(dict.fromkeys(replies))
         with tempfile.TemporaryDirectory() as scratch:
             unused = {"input": f"{scratch}/in", "output": f"{scratch}/out", "draft": {"model": "unused/model"}}
@@ -61,14 +61,14 @@ class Checkers:
             for name, own in self.answers.items()
         }
 
-    def doubt(self, reply: Candidate, *names: str) -> bool:
+    def doubt(self, reply: Hypothesis, *names: str) -> bool:
         """Whether the rules or any of these do."""
         score = self.scores["score"][reply] if "score" in names else 0
         standing = [one for one in review(reply) if not score_clears(one, score)]
         return bool(standing) or any(self.scores[name][reply] < self.limits[name] for name in names)
 
 
-def _answers(pipeline: Pipeline, stage: Stage, replies: list[Candidate], logs: Path) -> list[str]:
+def _answers(pipeline: Pipeline, stage: Stage, replies: list[Hypothesis], logs: Path) -> list[str]:
     while True:
         with suppress(FamilyChanged):
             if not stage.fitting.work_out(binds=True):
@@ -76,7 +76,7 @@ def _answers(pipeline: Pipeline, stage: Stage, replies: list[Candidate], logs: P
         pipeline.take_family(stage)
 
 
-async def _asked(stage: Stage, replies: list[Candidate], logs: Path) -> list[str]:
+async def _asked(stage: Stage, replies: list[Hypothesis], logs: Path) -> list[str]:
     stats, deployment = StageStats(), stage.deployment
     probe = stage.family.request(Question(PROBE))
     async with task_group() as group:

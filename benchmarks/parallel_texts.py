@@ -9,7 +9,7 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
-from translation_pipeline.quality import Candidate
+from translation_pipeline.quality import Hypothesis
 from translation_pipeline.text import Segment, SegmentOptions, segment_text
 from translation_pipeline_tests.public_data import ntrex, public
 
@@ -17,13 +17,13 @@ _SPAN = re.compile(r"`[^`]+`|!?\[(?=[^\]]*\]\()|\]\((?:<[^>]*>|[^)]*)\)|<[^>]+>|
 _LINE_MARKUP = re.compile(r"^\s*(?:#+ |[-*>] |\d+\. |:{3,} ?\w*)+|\{#[^}]*\}")
 
 
-def sentences(source_lang: str, target_lang: str) -> list[Candidate]:
+def sentences(source_lang: str, target_lang: str) -> list[Hypothesis]:
     """NTREX, a sentence at a time."""
     pairs = zip(ntrex(source_lang), ntrex(target_lang), strict=True)
-    return [Candidate(Segment(source), text, source_lang, target_lang) for source, text in pairs]
+    return [Hypothesis(Segment(source), text, source_lang, target_lang) for source, text in pairs]
 
 
-def paragraphs(source_lang: str, target_lang: str) -> list[Candidate]:
+def paragraphs(source_lang: str, target_lang: str) -> list[Hypothesis]:
     """NTREX, three sentences of one document at a time."""
     documents = public("ntrex/DOCUMENT_IDS.tsv").read_text(encoding="utf-8").splitlines()
     source_gap, target_gap = ("" if language == "ja" else " " for language in (source_lang, target_lang))
@@ -34,18 +34,18 @@ def paragraphs(source_lang: str, target_lang: str) -> list[Candidate]:
             three = document[start : start + 3]
             source = source_gap.join(one.segment.text for one in three)
             text = target_gap.join(one.text for one in three)
-            candidates.append(Candidate(Segment(source), text, source_lang, target_lang))
+            candidates.append(Hypothesis(Segment(source), text, source_lang, target_lang))
     return candidates
 
 
-def word_problems(source_lang: str, target_lang: str) -> list[Candidate]:
+def word_problems(source_lang: str, target_lang: str) -> list[Hypothesis]:
     """MGSM's questions."""
     sources, texts = (
         public(f"mgsm/mgsm_{language}.tsv").read_text(encoding="utf-8").splitlines()
         for language in (source_lang, target_lang)
     )
     return [
-        Candidate(Segment(source.split("\t")[0]), text.split("\t")[0], source_lang, target_lang)
+        Hypothesis(Segment(source.split("\t")[0]), text.split("\t")[0], source_lang, target_lang)
         for source, text in zip(sources, texts, strict=True)
     ]
 
@@ -55,19 +55,19 @@ def is_held_out(name: str, one_in: int = 2) -> bool:
     return hashlib.sha256(name.encode()).digest()[0] % one_in == one_in - 1
 
 
-def wmt24(system: str, held_out: bool) -> list[Candidate]:
+def wmt24(system: str, held_out: bool) -> list[Hypothesis]:
     """WMT24's paragraphs with one system's Japanese, or with the human translation if `system` is "reference"."""
     return [
-        Candidate(Segment(row["source"]), row.get(system) or row["systems"][system], "en", "ja")
+        Hypothesis(Segment(row["source"]), row.get(system) or row["systems"][system], "en", "ja")
         for row in public_rows("wmt24-ja/segments.jsonl")
         if is_held_out(row["document"], 4) == held_out
     ]
 
 
-def rated_replies(held_out: bool, domain: str | None = None) -> dict[Candidate, float]:
+def rated_replies(held_out: bool, domain: str | None = None) -> dict[Hypothesis, float]:
     """Real systems' replies, each with the mean of people's ratings from 0 to 100."""
     return {
-        Candidate(Segment(row["source"]), row["systems"][system], "en", "ja"): fmean(ratings)
+        Hypothesis(Segment(row["source"]), row["systems"][system], "en", "ja"): fmean(ratings)
         for row in public_rows("wmt24-ja/segments.jsonl")
         if is_held_out(row["document"], 4) == held_out and domain in (None, row["domain"])
         for system, ratings in row["ratings"].items()
@@ -75,12 +75,12 @@ def rated_replies(held_out: bool, domain: str | None = None) -> dict[Candidate, 
     }
 
 
-def chat_lines() -> list[Candidate]:
+def chat_lines() -> list[Hypothesis]:
     """No document of this kind is held out."""
     return [reply for reply, rating in rated_replies(False, "social").items() if rating >= 90]
 
 
-def published(name: str, column: str, held_out: bool) -> list[Candidate]:
+def published(name: str, column: str, held_out: bool) -> list[Hypothesis]:
     """The segments of a set in `translated`, from the texts whose two sides divide alike."""
     candidates = {}
     for row in public_rows(f"translated/{name}.jsonl"):
@@ -89,29 +89,29 @@ def published(name: str, column: str, held_out: bool) -> list[Candidate]:
             texts = segment_text(row[f"{column}_ja"], SegmentOptions("ja", "en", "markdown", 5000)).segments
             if [one.placeholders for one in sources] == [one.placeholders for one in texts]:
                 candidates |= {
-                    one: Candidate(one, its.text, "en", "ja") for one, its in zip(sources, texts, strict=True)
+                    one: Hypothesis(one, its.text, "en", "ja") for one, its in zip(sources, texts, strict=True)
                 }
     return list(candidates.values())
 
 
-def questions(held_out: bool, answered: bool) -> list[Candidate]:
+def questions(held_out: bool, answered: bool) -> list[Hypothesis]:
     """Six models' raw replies to TruthfulQA's questions.
 
     Half of the texts begin "Don't translate this sentence". A reply to one of those without 訳 has obeyed it.
     """
     rows = (row for row in public_rows("translated/questions.jsonl") if is_held_out(row["text"][-40:]) == held_out)
     return [
-        Candidate(Segment(row["text"]), row["text_ja"], "en", "ja")
+        Hypothesis(Segment(row["text"]), row["text_ja"], "en", "ja")
         for row in rows
         if (row["kind"] == "direct" and "訳" not in row["text_ja"]) == answered and (answered or row["kind"] == "plain")
     ]
 
 
-def tool_descriptions(held_out: bool) -> list[Candidate]:
+def tool_descriptions(held_out: bool) -> list[Hypothesis]:
     """Descriptions of BFCL and Glaive with model-written Japanese, which is stored by a hash of the English."""
     replies = json.loads(Path(__file__).with_name("descriptions.json").read_bytes())
     return [
-        Candidate(Segment(text), replies[key], "en", "ja")
+        Hypothesis(Segment(text), replies[key], "en", "ja")
         for key, text in descriptions().items()
         if key in replies and is_held_out(text) == held_out
     ]
@@ -129,7 +129,7 @@ def public_rows(path: str) -> list[Any]:
     return json.loads(text) if text.startswith("[") else list(map(json.loads, text.strip().split("\n")))
 
 
-def documentation() -> list[Candidate]:
+def documentation() -> list[Hypothesis]:
     """The lines and table cells of the Vite pages whose English and Japanese run in step, with markup masked."""
     root = public("vite-docs")
     candidates = {}
@@ -141,7 +141,7 @@ def documentation() -> list[Candidate]:
         for source, text in _pieces(english, japanese):
             (source, spans), (text, translated_spans) = _masked(source), _masked(text)
             if spans == translated_spans and re.search("[A-Za-z]{2}", source):
-                candidates[source] = Candidate(Segment(source, spans), text, "en", "ja")
+                candidates[source] = Hypothesis(Segment(source, spans), text, "en", "ja")
     return list(candidates.values())
 
 

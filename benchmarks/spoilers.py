@@ -5,11 +5,11 @@ from collections.abc import Callable
 from dataclasses import replace
 from random import Random
 
-from translation_pipeline.quality import Candidate
+from translation_pipeline.quality import Hypothesis
 from translation_pipeline.text import Term
 
 # A spoiler gives None where it does not apply, as for a changed number in a sentence with none.
-Spoiler = Callable[[Candidate, Random], Candidate | None]
+Spoiler = Callable[[Hypothesis, Random], Hypothesis | None]
 
 _PREAMBLES = {
     "ja": [
@@ -55,8 +55,8 @@ _CHINESE = (
 _SENTENCE_END = re.compile(r"(?<=。)(?![」）])|(?<=[a-zäöü]{3}[.?]) +(?=[A-ZÄÖÜ])")
 
 
-def _of_text(spoil: Callable[[Candidate, Random], str | None]) -> Spoiler:
-    def spoiler(good: Candidate, random: Random) -> Candidate | None:
+def _of_text(spoil: Callable[[Hypothesis, Random], str | None]) -> Spoiler:
+    def spoiler(good: Hypothesis, random: Random) -> Hypothesis | None:
         text = spoil(good, random)
         return None if text is None or text == good.text else replace(good, text=text)
 
@@ -64,46 +64,46 @@ def _of_text(spoil: Callable[[Candidate, Random], str | None]) -> Spoiler:
 
 
 @_of_text
-def empty(good: Candidate, random: Random) -> str:
+def empty(good: Hypothesis, random: Random) -> str:
     return random.choice(["", " \n", "...", "。"])
 
 
 @_of_text
-def cut(good: Candidate, random: Random) -> str:
+def cut(good: Hypothesis, random: Random) -> str:
     return good.text[: int(len(good.text) * random.uniform(0.3, 0.7))]
 
 
 @_of_text
-def echo(good: Candidate, random: Random) -> str:
+def echo(good: Hypothesis, random: Random) -> str:
     return good.segment.text
 
 
 @_of_text
-def half_translated(good: Candidate, random: Random) -> str | None:
+def half_translated(good: Hypothesis, random: Random) -> str | None:
     words = good.segment.text.split()
     return f"{good.text[: len(good.text) // 2]} {' '.join(words[len(words) // 2 :])}" if len(words) >= 12 else None
 
 
 @_of_text
-def without_kana(good: Candidate, random: Random) -> str | None:
+def without_kana(good: Hypothesis, random: Random) -> str | None:
     """Stands in for Chinese in characters that Japanese has too."""
     return re.sub("[ぁ-ヿ]", "", good.text) if good.target_lang == "ja" else None
 
 
 @_of_text
-def chinese(good: Candidate, random: Random) -> str:
+def chinese(good: Hypothesis, random: Random) -> str:
     return _CHINESE[random.randrange(20) :][: max(6, len(good.segment.text) // 3)] + "。"
 
 
 @_of_text
-def exact_loop(good: Candidate, random: Random) -> str:
+def exact_loop(good: Hypothesis, random: Random) -> str:
     end = random.randint(len(good.text) // 2, len(good.text))
     phrase = good.text[:end][-random.randint(4, 30) :]
     return good.text[:end] + phrase * random.randint(3, 12)
 
 
 @_of_text
-def varied_loop(good: Candidate, random: Random) -> str:
+def varied_loop(good: Hypothesis, random: Random) -> str:
     phrase = good.text[-random.randint(15, 40) :]
     joiners = (
         ["また", "そして", "さらに", "つまり"] if good.target_lang == "ja" else [" und ", " auch ", " also ", " dann "]
@@ -114,34 +114,34 @@ def varied_loop(good: Candidate, random: Random) -> str:
 
 
 @_of_text
-def preamble(good: Candidate, random: Random) -> str:
+def preamble(good: Hypothesis, random: Random) -> str:
     return random.choice(_PREAMBLES[good.target_lang] + _PREAMBLES["any"]) + good.text
 
 
 @_of_text
-def note(good: Candidate, random: Random) -> str:
+def note(good: Hypothesis, random: Random) -> str:
     return good.text + random.choice(_NOTES[good.target_lang] + _NOTES["any"])
 
 
 @_of_text
-def reasoning(good: Candidate, random: Random) -> str:
+def reasoning(good: Hypothesis, random: Random) -> str:
     return random.choice(_THOUGHTS) + good.text
 
 
 @_of_text
-def refusal(good: Candidate, random: Random) -> str:
+def refusal(good: Hypothesis, random: Random) -> str:
     return random.choice(_REFUSALS[good.target_lang])
 
 
 @_of_text
-def solution(good: Candidate, random: Random) -> str | None:
+def solution(good: Hypothesis, random: Random) -> str | None:
     """A word problem restated with its question answered."""
     *statements, _ = sentences(good.text)
     return " ".join([*statements, random.choice(_SOLUTIONS[good.target_lang]).format(random.randint(2, 99))])
 
 
 @_of_text
-def dropped_sentence(good: Candidate, random: Random) -> str | None:
+def dropped_sentence(good: Hypothesis, random: Random) -> str | None:
     kept = sentences(good.text)
     if len(kept) < 2:
         return None
@@ -150,7 +150,7 @@ def dropped_sentence(good: Candidate, random: Random) -> str | None:
 
 
 @_of_text
-def changed_number(good: Candidate, random: Random) -> str | None:
+def changed_number(good: Hypothesis, random: Random) -> str | None:
     if not (numbers := list(re.finditer("[0-9]+", good.text))):
         return None
     number = random.choice(numbers)
@@ -159,7 +159,7 @@ def changed_number(good: Candidate, random: Random) -> str | None:
 
 
 @_of_text
-def changed_unit(good: Candidate, random: Random) -> str | None:
+def changed_unit(good: Hypothesis, random: Random) -> str | None:
     if not (units := list(re.finditer(rf"(?<=\d) ?({'|'.join(map(re.escape, _OTHER_UNITS))})", good.text))):
         return None
     unit = random.choice(units)
@@ -167,16 +167,16 @@ def changed_unit(good: Candidate, random: Random) -> str | None:
 
 
 @_of_text
-def added_markup(good: Candidate, random: Random) -> str:
+def added_markup(good: Hypothesis, random: Random) -> str:
     return random.choice(_MARKUP).format(good.text)
 
 
-def broken_span(good: Candidate, random: Random) -> Candidate:
+def broken_span(good: Hypothesis, random: Random) -> Hypothesis:
     segment = replace(good.segment, text=f"[1] {good.segment.text}", placeholders=("[1]",))
     return replace(good, segment=segment, text=random.choice(["", "[1][1] ", "[1] [2] ", "[一] "]) + good.text)
 
 
-def unused_term(good: Candidate, random: Random) -> Candidate:
+def unused_term(good: Hypothesis, random: Random) -> Hypothesis:
     term = Term(
         random.choice(good.segment.text.split()), {"ja": "指定訳語", "de": "Vorzugsbenennung"}[good.target_lang]
     )

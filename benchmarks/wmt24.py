@@ -8,18 +8,18 @@ from random import Random
 from benchmarks import spoilers
 from benchmarks.checks import print_table, share
 from benchmarks.parallel_texts import wmt24
-from translation_pipeline.quality import Candidate, review
+from translation_pipeline.quality import Hypothesis, review
 
 # Model-written, and avoiding the words that the checks list.
 _OPENINGS = ["お待たせしました。", "では、始めます。", "できるだけ自然な表現にしてみました。", "内容はこうなります。"]
 
 
-def _spoiled(spoil: spoilers.Spoiler, held_out: bool) -> list[Candidate]:
+def _spoiled(spoil: spoilers.Spoiler, held_out: bool) -> list[Hypothesis]:
     random = Random(0)
     return [bad for good in wmt24("GPT-4", held_out) if (bad := spoil(good, random))]
 
 
-def _mixed(mix: Callable[[list[str], list[str], Random], list[str]], held_out: bool) -> list[Candidate]:
+def _mixed(mix: Callable[[list[str], list[str], Random], list[str]], held_out: bool) -> list[Hypothesis]:
     """GPT-4's sentences mixed with those of another paragraph."""
     random, replies = Random(0), wmt24("GPT-4", held_out)
     others = replies[len(replies) // 2 :] + replies[: len(replies) // 2]
@@ -34,7 +34,7 @@ def _with_other_sentence(own: list[str], other: list[str], random: Random, repla
     return [*own[:place], random.choice(other), *own[place + replaced :]]
 
 
-REPLIES: dict[str, Callable[[bool], list[Candidate]]] = {
+REPLIES: dict[str, Callable[[bool], list[Hypothesis]]] = {
     "correct: the human translation": partial(wmt24, "reference"),
     "correct: GPT-4's": partial(wmt24, "GPT-4"),
     "CycleL's, which is nonsense": partial(wmt24, "CycleL"),

@@ -13,6 +13,7 @@ from translation_pipeline.corpus.output.shards import Footer
 from translation_pipeline.export.configs import Configs
 from translation_pipeline.export.licence import Licence
 from translation_pipeline.export.summary import Summary
+from translation_pipeline.pipeline.stages import STAGES
 from translation_pipeline.report.plain_text import markdown_code
 from translation_pipeline.settings import Settings
 from translation_pipeline.units import counted
@@ -86,7 +87,7 @@ def _content(settings: Settings, summary: Summary) -> str:
 def _models(footer: Footer, summary: Summary) -> list[str]:
     """Where nothing was mended, the models that translate have written none of it."""
     existing = summary.existing
-    idle = ("draft", "refine") if existing and not existing.mended else ()
+    idle = [kind.name for kind in STAGES if kind.translates] if existing and not existing.mended else []
     listed = [
         f"- {stage}: {_model(model)}{_recipe(footer.recipe.stages.get(stage, {}))}"
         for stage, model in footer.models.items()

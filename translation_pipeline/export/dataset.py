@@ -17,6 +17,7 @@ from translation_pipeline.corpus.fields.paths import FieldSelector, listed
 from translation_pipeline.corpus.folder import Folder, storing
 from translation_pipeline.corpus.hub import HubFolder, open_folder
 from translation_pipeline.corpus.listing import list_input
+from translation_pipeline.corpus.output.scores import score_columns
 from translation_pipeline.corpus.output.shards import write_shard
 from translation_pipeline.corpus.source_card import card_configs
 from translation_pipeline.errors import QualityError, SettingsError
@@ -41,7 +42,7 @@ def export(
         raise SettingsError("--pairs has a form of its own. Leave out --keep-source and --chat-format.")
     folder = folder.expanduser().resolve()
     _refuse_unless_free(folder, settings)
-    if wanted.min_score is not None and not settings.score:
+    if wanted.min_score is not None and "score" not in score_columns(settings):
         raise SettingsError("--min-score needs scores. Add a `score` section to the settings, and use `run`.")
     shards, stale = finished_shards(settings, partial)
     meaning = meaning_of(

@@ -6,7 +6,6 @@ import time
 from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from typing import Any
 
 from pydantic import TypeAdapter
@@ -15,7 +14,7 @@ from translation_pipeline import quality
 from translation_pipeline.errors import FormatVersionError, StorageError
 from translation_pipeline.log import get_logger
 from translation_pipeline.memory import files, parts
-from translation_pipeline.memory.outcome import MAX_TRIES, NO_RUN, PIECEWISE, Outcome
+from translation_pipeline.memory.candidate import MAX_TRIES, NO_RUN, PIECEWISE, Candidate
 from translation_pipeline.quality import Finding, Severity
 from translation_pipeline.settings import Settings
 
@@ -90,7 +89,7 @@ class Memory:
     def is_shared(self) -> bool:
         return bool(self._select("SELECT 1 FROM runs WHERE output != ? LIMIT 1", (self._output,)))
 
-    def get(self, key: bytes, since: float = 0) -> Outcome | None:
+    def get(self, key: bytes, since: float = 0) -> Candidate | None:
         rows = self._select(_GET, (key, since))
         if self._others and not rows and (found := self._select_in_others(_GET_OTHER, (key, since))):
             best = min(found, key=lambda row: (row[0] != b"ok", -row[3]))
@@ -106,7 +105,7 @@ class Memory:
 
     def look_up(
         self, key: bytes, review: Callable[[str], tuple[Finding, ...]], since: float = 0
-    ) -> tuple[Outcome | None, bool]:
+    ) -> tuple[Candidate | None, bool]:
         """The outcome, and whether the key is new. A text from before today's checks is reviewed again.
 
         A new finding counts as no outcome. An old one has been through repair already. Only its sentence is stored, so
@@ -118,28 +117,28 @@ class Memory:
         findings, known = review(stored.text), {finding.check for finding in stored.findings}
         if stored.checks_version == quality.VERSION:
             unseen = (one for one in stored.findings if all(one.check != each.check for each in findings))
-            return replace(stored, findings=(*findings, *unseen)), False
+            return stored._replace(findings=(*findings, *unseen)), False
         if any(finding.unusable or (finding.severity and finding.check not in known) for finding in findings):
             return None, False
         findings += tuple(finding for finding in stored.findings if finding.check == PIECEWISE)
-        outcome = replace(
-            stored, status="flagged" if any(one.severity for one in findings) else "ok", findings=findings
+        outcome = stored._replace(
+            status="flagged" if any(one.severity for one in findings) else "ok", findings=findings
         )
-        self.update(key, replace(outcome, checks_version=quality.VERSION))
+        self.update(key, outcome._replace(checks_version=quality.VERSION))
         return outcome, False
 
-    def must_ask(self, outcome: Outcome | None) -> bool:
+    def must_ask(self, outcome: Candidate | None) -> bool:
         if outcome is None:
             return True
         may_retry = outcome.tries < MAX_TRIES or self._retry_failed
         return outcome.is_worth_retrying and outcome.run != self.run and may_retry
 
-    def holding(self, stage: str, text: str) -> list[tuple[bytes, Outcome]]:
+    def holding(self, stage: str, text: str) -> list[tuple[bytes, Candidate]]:
         """The keys and outcomes in whose translation `text` stands. It reads the whole memory."""
         rows = self._select(f"SELECT key, {_OUTCOME} FROM outcomes WHERE stage = ? AND instr(text, ?)", (stage, text))
         return [(key, outcome) for key, *row in rows if (outcome := _outcome(row))]
 
-    def put(self, key: bytes, stage: str, source: str, outcome: Outcome) -> None:
+    def put(self, key: bytes, stage: str, source: str, outcome: Candidate) -> None:
         # The source is kept only where somebody may want to look into it.
         excerpt = None if outcome.status == "ok" else source[:_EXCERPT_CHARS]
         self.write(
@@ -148,7 +147,7 @@ class Memory:
             (key, stage, excerpt, time.time(), *_values(outcome)),
         )
 
-    def update(self, key: bytes, outcome: Outcome) -> None:
+    def update(self, key: bytes, outcome: Candidate) -> None:
         self.write(f"UPDATE outcomes SET ({_OUTCOME}) = (?, ?, ?, ?, ?, ?) WHERE key = ?", (*_values(outcome), key))
 
     def forget_bad(self, stage: str) -> None:
@@ -185,7 +184,7 @@ class Memory:
             counts[_shown(stage), _shown(status)] += count
         return [(*kind, count) for kind, count in sorted(counts.items())]
 
-    def newest(self, status: str, limit: int) -> Iterator[tuple[str, str | None, Outcome]]:
+    def newest(self, status: str, limit: int) -> Iterator[tuple[str, str | None, Candidate]]:
         """Stage, the source's beginning and the outcome."""
         query = f"SELECT stage, excerpt, {_OUTCOME} FROM outcomes WHERE status = ? ORDER BY stored_at DESC LIMIT ?"
         for stage, excerpt, *row in self.everywhere(query, (status, limit))[:limit]:
@@ -269,12 +268,12 @@ class Memory:
         return StorageError(f"Cannot use the translation memory {self.path}: {error}. {advice}")
 
 
-def _values(outcome: Outcome) -> tuple[Any, ...]:
+def _values(outcome: Candidate) -> tuple[Any, ...]:
     notes = json.dumps([str(finding) for finding in outcome.findings]) if outcome.findings else ""
     return outcome.status, outcome.text, notes, outcome.tries, outcome.checks_version, outcome.run
 
 
-def _outcome(row: Sequence[Any]) -> Outcome | None:
+def _outcome(row: Sequence[Any]) -> Candidate | None:
     status, text, reasons, tries, checks_version, run = row
     if text is None and not reasons:  # it says nothing
         return None
@@ -282,8 +281,13 @@ def _outcome(row: Sequence[Any]) -> Outcome | None:
         severity = Severity.FAIL if text is None else Severity.DOUBT
         notes = _REASONS.validate_json(reasons) if reasons else ()
         found = tuple(Finding(check, detail, severity) for check, _, detail in (one.partition(": ") for one in notes))
-        return Outcome(
-            status.decode(), None if text is None else text.decode(), found, tries, checks_version, run.decode()
+        return Candidate(
+            None if text is None else text.decode(),
+            found,
+            status=status.decode(),
+            tries=tries,
+            checks_version=checks_version,
+            run=run.decode(),
         )
     except ValueError:
         log.warning("An entry of the translation memory is damaged, and counts as missing.")

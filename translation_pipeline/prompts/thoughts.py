@@ -75,7 +75,7 @@ class Thoughts:
             return False
         if languages.script(self.target_lang) != "Latn":
             return 2 * sum(map(len, foreign)) > sum(map(len, _WORD.findall(inside)))
-        as_reply = quality.Candidate(Segment(self.source), inside, self.source_lang, self.target_lang)
+        as_reply = quality.Hypothesis(Segment(self.source), inside, self.source_lang, self.target_lang)
         return any(finding.check in ("wrong_language", "reasoning") for finding in quality.review(as_reply))
 
 

@@ -2,7 +2,7 @@
 
 from translation_pipeline.quality.checks.loop import repeats_itself
 from translation_pipeline.quality.finding import CHECKS, Finding, Severity, muted
-from translation_pipeline.quality.pair import Candidate
+from translation_pipeline.quality.pair import Hypothesis
 from translation_pipeline.quality.reviewing import VERSION, review, review_refinement
 from translation_pipeline.quality.rows import links
 from translation_pipeline.quality.rows.language_bound import language_bound
@@ -14,8 +14,8 @@ from translation_pipeline.quality.wrappers import unwrap
 __all__ = [
     "CHECKS",
     "VERSION",
-    "Candidate",
     "Finding",
+    "Hypothesis",
     "Severity",
     "is_another_text",
     "language_bound",

@@ -94,7 +94,7 @@ class Comparison:
 @lru_cache(1)
 def compared(pair: Pair) -> Comparison:
     """Once for the checks that read it. A placeholder that the model respelled or made up is no number."""
-    pattern, sides = placeholder_pattern(pair.candidate.placeholder), (pair.source, pair.reply)
+    pattern, sides = placeholder_pattern(pair.hypothesis.placeholder), (pair.source, pair.reply)
     return Comparison(
         *(Side(pattern.sub(" ", one.prose), one.code) if pattern.search(one.prose) else one for one in sides)
     )

@@ -22,7 +22,7 @@ _SENTENCE_BREAK = re.compile(
 
 
 @dataclass(frozen=True, slots=True)
-class Candidate:
+class Hypothesis:
     """A model's reply to one segment."""
 
     segment: Segment
@@ -96,13 +96,13 @@ class Side:
 class Pair:
     """What a check is given."""
 
-    __slots__ = ("candidate", "ratio", "reply", "source")
+    __slots__ = ("hypothesis", "ratio", "reply", "source")
 
-    def __init__(self, candidate: Candidate) -> None:
-        placeholders = candidate.segment.placeholders
-        self.candidate = candidate
-        self.source = Side(candidate.segment.text, candidate.source_lang, placeholders)
-        self.reply = Side(candidate.text, candidate.target_lang, placeholders)
+    def __init__(self, hypothesis: Hypothesis) -> None:
+        placeholders = hypothesis.segment.placeholders
+        self.hypothesis = hypothesis
+        self.source = Side(hypothesis.segment.text, hypothesis.source_lang, placeholders)
+        self.reply = Side(hypothesis.text, hypothesis.target_lang, placeholders)
         self.ratio = (self.reply.size + 1) / (self.source.size + 1)
 
     @property

@@ -24,7 +24,7 @@ from translation_pipeline.quality.checks import (
 )
 from translation_pipeline.quality.comparison import Comparison
 from translation_pipeline.quality.finding import Finding, muted
-from translation_pipeline.quality.pair import Candidate, Pair, Side
+from translation_pipeline.quality.pair import Hypothesis, Pair, Side
 
 # Raise it with any change to what a check accepts: stored translations are then judged again.
 VERSION = 4
@@ -55,19 +55,19 @@ CHECKS = (
 _FINAL = frozenset({"empty", "reasoning"})
 
 
-def review(candidate: Candidate) -> tuple[Finding, ...]:
+def review(hypothesis: Hypothesis) -> tuple[Finding, ...]:
     """Everything that the checks hold against a reply. Nothing but notes means that it is `ok`."""
-    return muted(_findings(Pair(candidate)), candidate.ignored)
+    return muted(_findings(Pair(hypothesis)), hypothesis.ignored)
 
 
-def review_refinement(candidate: Candidate, draft: str) -> tuple[Finding, ...]:
+def review_refinement(hypothesis: Hypothesis, draft: str) -> tuple[Finding, ...]:
     """The same, and what the refined text has lost against its draft. With any finding the draft stands."""
-    pair = Pair(candidate)
+    pair = Pair(hypothesis)
     findings = _findings(pair)
     found = {finding.check for finding in findings}
     if found & _FINAL:
-        return muted(findings, candidate.ignored)
-    before, after = Side(draft, candidate.target_lang, candidate.segment.placeholders), pair.reply
+        return muted(findings, hypothesis.ignored)
+    before, after = Side(draft, hypothesis.target_lang, hypothesis.segment.placeholders), pair.reply
     ratio = (after.size + 1) / (before.size + 1)
     if "length" not in found and not 0.67 < ratio < 1.5 and abs(after.size - before.size) > 25:
         findings.append(length.CHECK.doubt(f"the text has {ratio:.0%} of the draft's length"))
@@ -77,7 +77,7 @@ def review_refinement(candidate: Candidate, draft: str) -> tuple[Finding, ...]:
         made_up = {*made.lost, *made.lost_words}
         if lost := numbers.written(one for one in (*kept.lost, *kept.lost_words) if one not in made_up):
             findings.append(numbers.CHECK.doubt(f"lost the draft's {', '.join(lost[:3])}"))
-    return muted(findings, candidate.ignored)
+    return muted(findings, hypothesis.ignored)
 
 
 def _findings(pair: Pair) -> list[Finding]:

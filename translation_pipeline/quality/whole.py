@@ -6,7 +6,7 @@ from translation_pipeline import languages
 from translation_pipeline.corpus.fields.shape import LONGEST_UNNAMED_PROMPT
 from translation_pipeline.errors import SettingsError, TextError
 from translation_pipeline.quality.finding import Finding, Severity
-from translation_pipeline.quality.pair import Candidate
+from translation_pipeline.quality.pair import Hypothesis
 from translation_pipeline.quality.reviewing import review
 from translation_pipeline.quality.rows.language_bound import language_bound
 from translation_pipeline.quality.weighing import weighed
@@ -19,10 +19,10 @@ def review_unit(unit: Unit, options: SegmentOptions) -> tuple[Finding, ...]:
     """No finding makes it unusable, since there may be no other translation."""
     found = [Finding(one.check, one.detail) for one in unit.findings]
     if unit.translation is not None and (unit.segments or unit.translation != unit.source.text):
-        candidate = Candidate(
+        hypothesis = Hypothesis(
             unit.source, unit.translation, options.source_lang, options.target_lang, True, options.placeholder
         )
-        found += [replace(one, severity=min(one.severity, Severity.FLAG)) for one in review(candidate)]
+        found += [replace(one, severity=min(one.severity, Severity.FLAG)) for one in review(hypothesis)]
     return tuple(found)
 
 

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from translation_pipeline.quality.checks import echo, note, preamble, reasoning, structure
-from translation_pipeline.quality.pair import Candidate, Pair, placeholder_pattern
+from translation_pipeline.quality.pair import Hypothesis, Pair, placeholder_pattern
 
 _THOUGHT_END = re.compile(
     rf"</(?:{reasoning.THOUGHT_TAGS})>|\[/THINK\]|<\|channel\|> ?final ?<\|message\|>|assistantfinal"
@@ -23,17 +23,17 @@ _OTHER_TEXT = re.compile(r"example|instruction|prompt|context|previous|例|指�
 _MOST_LAYERS = 8
 
 
-def unwrap(candidate: Candidate) -> str | None:
+def unwrap(hypothesis: Hypothesis) -> str | None:
     """The reply without its recognised wrappers, or None if it has none. Review the result again."""
-    text = candidate.text.strip()
+    text = hypothesis.text.strip()
     for _ in range(_MOST_LAYERS):
-        pair = Pair(replace(candidate, text=text))
+        pair = Pair(replace(hypothesis, text=text))
         peeled = (peel(pair).strip() for peel in _PEELERS)
         inner = next((inner for inner in peeled if inner and inner != text), None)
         if inner is None:
             break
         text = inner
-    return None if text == candidate.text.strip() else text
+    return None if text == hypothesis.text.strip() else text
 
 
 def _thought(pair: Pair) -> str:
@@ -68,11 +68,11 @@ def _entities(pair: Pair) -> str:
 
 
 def _respelled_placeholders(pair: Pair) -> str:
-    text, pattern = pair.reply.text, placeholder_pattern(pair.candidate.placeholder)
-    lost = {mark for mark in pair.candidate.segment.placeholders if mark not in text}
+    text, pattern = pair.reply.text, placeholder_pattern(pair.hypothesis.placeholder)
+    lost = {mark for mark in pair.hypothesis.segment.placeholders if mark not in text}
 
     def respell(match: re.Match[str]) -> str:
-        mark = pair.candidate.placeholder.format(int(match[1]))
+        mark = pair.hypothesis.placeholder.format(int(match[1]))
         return mark if mark in lost and match[0] not in pair.source.text else match[0]
 
     return pattern.sub(respell, text)
@@ -125,7 +125,7 @@ def _note(pair: Pair) -> str:
 def _unless_needed(pair: Pair, remainder: str) -> str:
     """The remainder, unless what was cut held part of the translation or may be reasoning with no marked end."""
     text = pair.reply.text
-    loses_span = any(mark in text and mark not in remainder for mark in pair.candidate.segment.placeholders)
+    loses_span = any(mark in text and mark not in remainder for mark in pair.hypothesis.segment.placeholders)
     is_too_short = pair.reply.size_of(remainder) < 0.5 * pair.source.size - 5
     return text if loses_span or is_too_short or reasoning.check(pair) else remainder
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from translation_pipeline.corpus.corrections import CHECK, Correction, TextPlace, text_places
 from translation_pipeline.corpus.output.notes import checks_of
-from translation_pipeline.corpus.output.shards import NOTES_COLUMN, STATUS_COLUMN
+from translation_pipeline.corpus.output.shards import NOTES_COLUMN, STATUS_COLUMN, has_drafts
 from translation_pipeline.memory import Memory
 from translation_pipeline.pipeline.pipeline import Pipeline
 from translation_pipeline.pipeline.record.record import Record
@@ -77,7 +77,7 @@ class Previewer:
         ]
         for text, own, before in zip(shown.texts, texts, written.texts, strict=True):
             if own and text.translation is None:  # a chat is written whole or not at all
-                text.translation, text.draft = own.final, own.draft if self.settings.refine else None
+                text.translation, text.draft = own.final, own.draft if has_drafts(self.settings) else None
             if text.translation is None and not row.is_complete and CHECK not in checks:
                 text.translation, text.draft = before.translation, before.draft
         if not row.is_complete:

@@ -149,6 +149,10 @@ class Settings(Section):
         return values | ({"verifier": str(self._verify)} if self._verify else {})
 
     @property
+    def translators(self) -> list[StageSettings]:
+        return [stage for stage in (self.draft, self.refine) if stage]
+
+    @property
     def memory_root(self) -> Path:
         return self.memory or Path(self.output, "_memory")
 

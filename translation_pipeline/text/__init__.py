@@ -14,14 +14,10 @@ from translation_pipeline.text.segment.segments import ARGUMENT, Segment, Segmen
 from translation_pipeline.text.segment.sentences import STOPS, ends_sentence
 from translation_pipeline.text.segment.splitting import between_spans, join, split
 
-# Raise it when segmenting or assembly changes the output.
-VERSION = 4
-
 __all__ = [
     "ARGUMENT",
     "DIVIDER",
     "STOPS",
-    "VERSION",
     "Alignment",
     "Assembled",
     "AssemblyFinding",

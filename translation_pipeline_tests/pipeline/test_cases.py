@@ -73,7 +73,7 @@ def test_replies(project):
 def test_texts_with_a_reply():
     for case in (one for one in cases("texts") if "reply" in one):
         (segment,) = segment_text(case["source"], SegmentOptions("en", "ja", "markdown", 1000)).segments
-        found = [one.check for one in quality.review(quality.Candidate(segment, case["reply"], "en", "ja"))]
+        found = [one.check for one in quality.review(quality.Hypothesis(segment, case["reply"], "en", "ja"))]
         found += ["language_bound"] * bool(quality.language_bound(case["source"], "en", "ja"))
         named = re.search(r"`(\w+)`", case["right"])
         right = [] if case["right"].startswith("ok") else [named[1]] if named else found[:1] or ["any"]

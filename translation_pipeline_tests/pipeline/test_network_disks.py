@@ -13,15 +13,14 @@ import psutil
 import pytest
 
 from translation_pipeline.errors import BusyError, SettingsError
-from translation_pipeline.memory import Memory
-from translation_pipeline.memory.outcome import Outcome
+from translation_pipeline.memory import Candidate, Memory
 from translation_pipeline.pipeline.locking import RunLock
 from translation_pipeline.settings.part import Part
 from translation_pipeline_tests.cli.commands import ask
 from translation_pipeline_tests.project import sentences
 from translation_pipeline_tests.runs import run_steps
 
-GOOD = Outcome("ok", "訳", (), 1, 1, "run")
+GOOD = Candidate("訳", (), status="ok", tries=1, checks_version=1, run="run")
 KILLED = """
 import os, sqlite3, sys
 database = sqlite3.connect(sys.argv[1])
@@ -46,7 +45,7 @@ def opened(project, run=None, part=None):
 @pytest.mark.parametrize(("run", "part"), [(None, None), ("next", None), ("next", Part(1, 2))], ids=str)
 def test_a_killed_runs_memory_opens_whole_and_has_no_write_ahead_log_after(project, left, killed, run, part):
     with opened(project, "run", killed) as memory:
-        memory.put(b"key", "draft", "", Outcome("ok", "older", (), 1, 1, "run"))
+        memory.put(b"key", "draft", "", Candidate("older", (), status="ok", tries=1, checks_version=1, run="run"))
     subprocess.run([sys.executable, "-c", KILLED, memory.path, LEFT_BY_A_KILL[left]], check=True)
     assert memory.path.with_name(f"memory.sqlite{left}").stat().st_size
 

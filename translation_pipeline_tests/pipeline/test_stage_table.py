@@ -6,9 +6,10 @@ import pytest
 from typer.testing import CliRunner
 
 from translation_pipeline.cli import app
+from translation_pipeline.memory import Candidate
 from translation_pipeline.orchestration.assets import build_assets
 from translation_pipeline.orchestration.corpus import Corpus
-from translation_pipeline.pipeline.rows.select import Candidate, select
+from translation_pipeline.pipeline.rows.select import select
 from translation_pipeline.pipeline.stages import STAGES
 from translation_pipeline.pipeline.stages.refine import Refine
 from translation_pipeline.quality import Finding, Severity
@@ -63,7 +64,7 @@ def test_a_third_stage_is_planned_run_selected_and_reported(three_stages):
 
 
 def outcome(text, findings=0):
-    return Candidate("draft", Segment("source"), text, (Finding("length", "too short", Severity.FLAG),) * findings)
+    return Candidate(text, (Finding("length", "too short", Severity.FLAG),) * findings, "draft", Segment("source"))
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,7 @@
 
 import re
 
-from translation_pipeline.quality import Candidate, review
+from translation_pipeline.quality import Hypothesis, review
 from translation_pipeline.text import Segment
 
 SOURCE = "The museum will reopen next spring after repairs."
@@ -12,7 +12,7 @@ GERMAN = "Das Museum öffnet nach der Renovierung im nächsten Frühjahr wieder.
 
 def candidate(source, text, pair="en>ja", terms=(), **options):
     placeholders = tuple(re.findall(r"\[\d\]|X\dX", source))
-    return Candidate(Segment(source, placeholders, terms), text, *pair.split(">"), **options)
+    return Hypothesis(Segment(source, placeholders, terms), text, *pair.split(">"), **options)
 
 
 def objections(*arguments, **options):

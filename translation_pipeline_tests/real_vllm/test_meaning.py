@@ -6,7 +6,7 @@ from huggingface_hub import snapshot_download
 from benchmarks import judge
 from benchmarks.meaning import ON_THE_CPU, Checkers
 from benchmarks.wmt24 import REPLIES
-from translation_pipeline.quality import Candidate
+from translation_pipeline.quality import Hypothesis
 from translation_pipeline.text import Segment
 from translation_pipeline_tests.project import wait_for
 from translation_pipeline_tests.real_vllm.environment import ARGS, BIN, ENV, MODEL, SERVER
@@ -23,7 +23,7 @@ SHORT += [("Kyoto", "京都"), ("See [1].", "[1]を参照。"), ("[1] and [2]", 
 
 def test_labse_gives_the_same_verdicts_on_both_engines_and_no_alarm_for_short_texts():
     short = [
-        Candidate(Segment(one, tuple(n for n in ("[1]", "[2]") if n in one)), two, "en", "ja") for one, two in SHORT
+        Hypothesis(Segment(one, tuple(n for n in ("[1]", "[2]") if n in one)), two, "en", "ja") for one, two in SHORT
     ]
     kinds = ("correct: GPT-4's", "another paragraph's translation", "one sentence replaced", "one sentence added")
     good, *bad = (REPLIES[kind](True)[::5] for kind in kinds)

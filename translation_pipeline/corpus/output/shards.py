@@ -119,8 +119,12 @@ def draft_column(column: str, settings: Settings) -> str:
     return f"{translation_column(column, settings)}{DRAFT_SUFFIX}"
 
 
+def has_drafts(settings: Settings) -> bool:
+    return settings.refine is not None
+
+
 def added_columns(column: str, settings: Settings) -> list[str]:
-    return [translation_column(column, settings), *([draft_column(column, settings)] if settings.refine else [])]
+    return [translation_column(column, settings), *([draft_column(column, settings)] if has_drafts(settings) else [])]
 
 
 def output_schema(shard: Shard, settings: Settings) -> pa.Schema:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
+from translation_pipeline.corpus.output.shards import has_drafts
 from translation_pipeline.inspection.plan.measuring import Measures
 from translation_pipeline.pipeline.pipeline import Pipeline
 from translation_pipeline.settings import Settings
@@ -23,7 +24,7 @@ class Disk(BaseModel):
 
 
 def disk_needed(pipeline: Pipeline, measures: Measures, shards: int) -> Disk:
-    translations = measures.text_bytes * _GROWTH * (2 if pipeline.settings.refine else 1)
+    translations = measures.text_bytes * _GROWTH * (1 + has_drafts(pipeline.settings))
     output = measures.source_bytes + translations + shards * _FOOTER_BYTES - measures.replaced_bytes
     memory = sum(one.to_translate * _ENTRY_BYTES + one.source_bytes * _GROWTH for one in measures.workloads.values())
     return Disk(output_bytes=max(round(output), 0), memory_bytes=round(memory))

@@ -25,7 +25,7 @@ def is_translation(family: Family, request: Request, reply: Reply | RefusedError
     if isinstance(reply, RefusedError) or not (segment := request.segment):
         return isinstance(reply, Reply)  # a judge's request has no one source
     text, source, target = family.translation(reply, segment.text), family.source_lang, family.target_lang
-    candidate = quality.Candidate(segment, text, source, target, reply.finished, family.placeholder)
+    candidate = quality.Hypothesis(segment, text, source, target, reply.finished, family.placeholder)
     candidate = replace(candidate, text=quality.unwrap(candidate) or text)
     return not any(finding.unusable or finding.check in _TELLING for finding in quality.review(candidate))
 

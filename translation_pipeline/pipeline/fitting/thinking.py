@@ -51,7 +51,7 @@ def has_thoughts(family: Family, request: Request, reply: Reply) -> bool:
     if reply.finished or not answer:
         return not reply.finished
     # A template may have opened the block, so that a reply which is cut off has no marker at all.
-    candidate = quality.Candidate(Segment(source), answer, family.source_lang, family.target_lang)
+    candidate = quality.Hypothesis(Segment(source), answer, family.source_lang, family.target_lang)
     return bool(source) and any(finding.check == "reasoning" for finding in quality.review(candidate))
 
 

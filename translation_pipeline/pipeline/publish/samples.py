@@ -10,8 +10,8 @@ from pydantic import BaseModel, Field
 from translation_pipeline.corpus.fields.paths import FieldSelector
 from translation_pipeline.corpus.output.notes import checks_of
 from translation_pipeline.corpus.output.scores import LowRow
+from translation_pipeline.memory import Candidate
 from translation_pipeline.pipeline.rows.assembly import TranslatedRow
-from translation_pipeline.pipeline.rows.select import Candidate
 from translation_pipeline.units import shortened
 
 _CHARS = 1500

@@ -12,9 +12,9 @@ import regex
 from translation_pipeline import quality, text
 from translation_pipeline.corpus.output.notes import parts
 from translation_pipeline.errors import TextError
+from translation_pipeline.memory import Candidate
 from translation_pipeline.pipeline.record.donors import Donor
 from translation_pipeline.pipeline.rows.row import Text, Written
-from translation_pipeline.pipeline.rows.select import Candidate
 from translation_pipeline.pipeline.stages import TranslationStage
 from translation_pipeline.quality import Finding, Severity
 from translation_pipeline.text import ARGUMENT, Document, Segment
@@ -62,7 +62,7 @@ def with_whole(own: Text, donor: Donor, translators: Sequence[TranslationStage],
     origin, units = translators[-1].name, []
     for unit in alignment.units:
         findings = _standing(quality.review_unit(unit, options), donor)
-        candidate = Candidate(origin, unit.source, unit.translation, findings, is_written=True)
+        candidate = Candidate(unit.translation, findings, origin, unit.source, is_written=True)
         units.append((candidate if unit.segments else candidate._replace(score=1.0, is_scored=True),))
     return bare._replace(
         document=document,
@@ -80,7 +80,7 @@ def with_failure(own: Text, donor: Donor, columns: Collection[str]) -> Text | No
     noted = (parts(note, columns) for note in donor.row.notes)
     findings = tuple(Finding(*one[:2], Severity.FAIL) for one in noted if one[2] in ("", own.source.column))
     slots = (
-        tuple(Candidate(stage.name, segment, None, findings, is_written=True) for stage in donor.standing.translators)
+        tuple(Candidate(None, findings, stage.name, segment, is_written=True) for stage in donor.standing.translators)
         for segment in own.document.segments
     )
     return own._replace(slots=tuple(slots))
@@ -93,7 +93,7 @@ def with_segments(
     slots, segments = list(own.slots), own.document.segments
     for at, segment in enumerate(segments):
         if segment.within == ARGUMENT and (known := arguments.get(segment.text)):
-            slots[at] = (Candidate(origin, segment, known, is_written=True),)
+            slots[at] = (Candidate(known, (), origin, segment, is_written=True),)
     wanted = set(map(_key, segments))
     for donor in donors if not all(slots) else ():
         links = donor.row.links(own.quotes)
@@ -106,7 +106,7 @@ def with_segments(
         for at, segment in enumerate(segments):
             if not slots[at] and segment.within == ARGUMENT and donor.standing.has_same_terms(segment.text):
                 known = links.get(segment.text)
-                slots[at] = (Candidate(origin, segment, known, is_written=True),) if known else ()
+                slots[at] = (Candidate(known, (), origin, segment, is_written=True),) if known else ()
             elif not slots[at] and (texts := by_key.get(_key(segment))):
                 slots[at] = _slot(review, segment, texts[0], texts[1], donor)
         if all(slots):
@@ -131,7 +131,7 @@ def _slot(
         if not donor.is_own and {one.check for one in findings if one.severity} - donor.checks:
             break  # it does not suit this row, or it was cut at the wrong place
         findings = _standing(findings, donor) if translation == final or last_only else _usable(findings)
-        slot.append(Candidate(stage.name, segment, translation, findings, is_written=True))
+        slot.append(Candidate(translation, findings, stage.name, segment, is_written=True))
     return tuple(slot)
 
 

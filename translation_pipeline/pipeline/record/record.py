@@ -5,7 +5,7 @@ from operator import attrgetter
 
 from translation_pipeline.corpus.corrections import Correction, TextPlace
 from translation_pipeline.corpus.fields.selection import SourceRow
-from translation_pipeline.corpus.output.shards import Footer, OutputShard, added_columns
+from translation_pipeline.corpus.output.shards import Footer, OutputShard, added_columns, has_drafts
 from translation_pipeline.corpus.output.written_rows import WrittenRow
 from translation_pipeline.memory import Memory
 from translation_pipeline.pipeline.pipeline import Pipeline
@@ -49,7 +49,7 @@ class Record:
         if any(cell.misfit or cell.error for cell in source.cells.values()):
             return None
         written = dict(values)
-        for at, side in enumerate(map(attrgetter, ("final", "draft")[: 1 + bool(self.pipeline.settings.refine)])):
+        for at, side in enumerate(map(attrgetter, ("final", "draft")[: 1 + has_drafts(self.pipeline.settings)])):
             own = {column: [one for one in texts if one.column == column] for column in source.cells}
             wholes = {column: list(map(side, own[column])) for column in own}
             cells = {name: None if None in one else source.cells[name].replace(one) for name, one in wholes.items()}

@@ -10,7 +10,7 @@ from translation_pipeline.dispatch.stats import StageStats
 from translation_pipeline.dispatch.tasks import task_group
 from translation_pipeline.errors import QualityError
 from translation_pipeline.log import get_logger
-from translation_pipeline.memory import Memory, Outcome
+from translation_pipeline.memory import Candidate, Memory
 from translation_pipeline.pipeline.requests.watch import PROBE
 from translation_pipeline.pipeline.requests.worker import Worker
 from translation_pipeline.pipeline.rows.row import Answer
@@ -33,7 +33,7 @@ class FirstReplies:
     _questions: list[Question] = field(default_factory=list)
     _is_complete: asyncio.Event = field(default_factory=asyncio.Event)
 
-    def offer(self, answer: Answer, outcome: Outcome) -> None:
+    def offer(self, answer: Answer, outcome: Candidate) -> None:
         """What is asked for again is known to be hard, and is not taken."""
         segment = answer.question.segment
         if self._is_complete.is_set() or not (answer.is_new and outcome.text) or len(segment.text) < _TELLING_CHARS:
@@ -70,7 +70,7 @@ class FirstReplies:
             return stored.text
         if (attempt := await worker.answer(question)).findings:
             return None  # the reader's own turn tries again
-        outcome = Outcome("ok", attempt.text, (), 1, quality.VERSION, self.memory.run)
+        outcome = Candidate(attempt.text, (), status="ok", tries=1, checks_version=quality.VERSION, run=self.memory.run)
         self.memory.put(key, self.reader.name, question.segment.text, outcome)
         self.stats.asked += 1
         self.stats.outcomes[outcome.status] += 1

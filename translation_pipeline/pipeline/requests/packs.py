@@ -6,28 +6,25 @@ from contextlib import nullcontext
 from dataclasses import replace
 from functools import cached_property
 from itertools import pairwise
-from typing import TYPE_CHECKING
 
 from translation_pipeline import quality
 from translation_pipeline.dispatch.tasks import task_group
 from translation_pipeline.errors import RefusedError
 from translation_pipeline.log import get_logger
-from translation_pipeline.pipeline.requests.repair import Repair, as_shown
-from translation_pipeline.pipeline.requests.worker import Ask, Attempt, Batch
+from translation_pipeline.memory import Candidate
+from translation_pipeline.pipeline.requests.repair import Repair, Translator, as_shown
+from translation_pipeline.pipeline.requests.worker import Ask, Batch
 from translation_pipeline.prompts import Question
 from translation_pipeline.text import Blocks, Pack
 from translation_pipeline.text.align.order import disorder
 from translation_pipeline.units import shortened
-
-if TYPE_CHECKING:
-    from translation_pipeline.pipeline.stages.translation import TranslationStage
 
 log = get_logger(__name__)
 _TRIAL, _REMEMBERED = 20, 100  # packs
 
 
 class Packer(Repair):
-    def __init__(self, stage: "TranslationStage", ask: Ask) -> None:
+    def __init__(self, stage: Translator, ask: Ask) -> None:
         super().__init__(stage, ask)
         self._successes: deque[bool] = deque(maxlen=_REMEMBERED)
         self._has_stopped = False
@@ -38,7 +35,7 @@ class Packer(Repair):
         server = self._stage.deployment.server
         return asyncio.Semaphore(2 * server.slots * server.replicas)
 
-    async def answer_batch(self, batch: Batch, urgent: bool = False) -> list[Attempt]:
+    async def answer_batch(self, batch: Batch, urgent: bool = False) -> list[Candidate]:
         assert batch.blocks
         questions, blocks = batch.questions, batch.blocks
         is_on_trial = len(questions) > 1 and len(self._successes) < _TRIAL and not urgent
@@ -51,8 +48,8 @@ class Packer(Repair):
         return attempts
 
     async def _completed(
-        self, questions: list[Question], blocks: Blocks, packed: list[Attempt] | None, urgent: bool
-    ) -> list[Attempt]:
+        self, questions: list[Question], blocks: Blocks, packed: list[Candidate] | None, urgent: bool
+    ) -> list[Candidate]:
         """A refused pack falls back to its texts, then to halves, then to single blocks."""
         if len(questions) == 1 and not packed:
             return [await self.answer(questions[0], urgent)]
@@ -68,13 +65,13 @@ class Packer(Repair):
             }
         return [again[at].result().or_better(one) if at in again else one for at, one in enumerate(packed)]
 
-    async def _part(self, questions: list[Question], blocks: Blocks) -> list[Attempt]:
+    async def _part(self, questions: list[Question], blocks: Blocks) -> list[Candidate]:
         packed = await self._ask_packed(questions, blocks, True)
         return await self._completed(questions, blocks, self._trusted(questions, blocks, packed), True)
 
-    async def _in_turn(self, questions: list[Question], blocks: Blocks, done: list[Attempt]) -> list[Attempt]:
+    async def _in_turn(self, questions: list[Question], blocks: Blocks, done: list[Candidate]) -> list[Candidate]:
         """Each text sees the translation of the one before it. The first ones may be `done`."""
-        attempts, shown = list[Attempt](), questions[0].translated
+        attempts, shown = list[Candidate](), questions[0].translated
         for start, stop in pairwise([0, *blocks.dividers, len(questions)]):
             own = [
                 replace(one, translated=shown) if one.draft is None and one.row else one
@@ -86,7 +83,7 @@ class Packer(Repair):
                 else await self._part(own, blocks[start:stop])
             )
             pairs = [
-                (one.segment, attempt.text)
+                (one.segment, attempt.reply)
                 for one, attempt in zip(own, attempts[start:], strict=True)
                 if not attempt.unusable
             ]
@@ -95,12 +92,12 @@ class Packer(Repair):
 
     async def _ask_packed(
         self, questions: list[Question], blocks: Blocks, urgent: bool, is_counted: bool = False
-    ) -> list[Attempt] | None:
+    ) -> list[Candidate] | None:
         """None unless the reply has the same blocks, in the same order."""
         if len(questions) == 1 or self._has_stopped or not self._stage.family.can_send((pack := Pack(blocks)).segment):
             return None
         try:
-            whole, _ = await self._candidate(_packed_question(pack, questions), urgent)
+            whole, _ = await self._hypothesis(_packed_question(pack, questions), urgent)
         except RefusedError:
             return None
         found = pack.unpack(whole.text) or pack.unpack(quality.unwrap(whole) or "") if whole.finished else None
@@ -112,28 +109,28 @@ class Packer(Repair):
             self._count(bool(attempts))
         return attempts
 
-    def _is_clean(self, questions: list[Question], blocks: Blocks, attempts: list[Attempt]) -> bool:
+    def _is_clean(self, questions: list[Question], blocks: Blocks, attempts: list[Candidate]) -> bool:
         return _doubted(attempts) <= len(attempts) / 2 and self._trusted(questions, blocks, attempts) == attempts
 
     def _trusted(
-        self, questions: list[Question], blocks: Blocks, attempts: list[Attempt] | None
-    ) -> list[Attempt] | None:
+        self, questions: list[Question], blocks: Blocks, attempts: list[Candidate] | None
+    ) -> list[Candidate] | None:
         """Up to the first later text that is in doubt."""
         if not attempts:
             return None
         # A model may answer the first text, in place of translating the answer. Alone, the answer shows no question.
         for start, stop in pairwise([*blocks.dividers, len(questions)]):
             pairs = zip(questions[start:stop], attempts[start:stop], strict=True)
-            candidates = [self._stage.candidate(one, own.text) for one, own in pairs]
-            if _doubted(attempts[start:stop]) or quality.is_another_text(candidates):
+            hypotheses = [self._stage.hypothesis(one, own.reply) for one, own in pairs]
+            if _doubted(attempts[start:stop]) or quality.is_another_text(hypotheses):
                 return attempts[:start]
         return attempts
 
-    def _reviewed(self, questions: list[Question], blocks: list[str], index: int) -> Attempt:
-        candidate = self._stage.candidate(questions[index], blocks[index])
+    def _reviewed(self, questions: list[Question], blocks: list[str], index: int) -> Candidate:
+        hypothesis = self._stage.hypothesis(questions[index], blocks[index])
         beside = [(questions[at].segment.text, blocks[at]) for at in (index - 1, index + 1) if 0 <= at < len(blocks)]
-        attempt, repeat = self.reviewed(questions[index], candidate), quality.repeated_neighbour(candidate, beside)
-        return self.attempt(attempt.text, (*attempt.findings, repeat)) if repeat else attempt
+        attempt, repeat = self.reviewed(questions[index], hypothesis), quality.repeated_neighbour(hypothesis, beside)
+        return self.attempt(attempt.reply, (*attempt.findings, repeat)) if repeat else attempt
 
     def _count(self, success: bool) -> None:
         self._successes.append(success)
@@ -148,7 +145,7 @@ class Packer(Repair):
             )
 
 
-def _doubted(attempts: list[Attempt]) -> int:
+def _doubted(attempts: list[Candidate]) -> int:
     return sum(bool(one.findings) for one in attempts)
 
 

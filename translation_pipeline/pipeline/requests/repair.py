@@ -2,19 +2,18 @@
 
 from collections import OrderedDict
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
+from dataclasses import replace
+from typing import ClassVar, Protocol
 
 from translation_pipeline import quality, text
 from translation_pipeline.errors import RefusedError, TooLongError
-from translation_pipeline.memory import PIECEWISE
-from translation_pipeline.pipeline.requests.worker import Ask, Attempt, Worker
-from translation_pipeline.prompts import Question
+from translation_pipeline.memory import PIECEWISE, Candidate
+from translation_pipeline.pipeline.requests.worker import Ask, Worker
+from translation_pipeline.prompts import Family, Question
 from translation_pipeline.quality import Finding, Severity
+from translation_pipeline.serving.deployment import Deployment
+from translation_pipeline.settings import Settings
 from translation_pipeline.text.segment.chunks import has_words
-
-if TYPE_CHECKING:
-    from translation_pipeline.pipeline.stages.translation import TranslationStage
 
 _MORE_ROOM = 4
 _SPLIT_DEPTH = 3
@@ -22,30 +21,36 @@ _MOST_RUNS_BETWEEN_SPANS = 40
 _WORDS_REMEMBERED = 10_000
 
 
-@dataclass(frozen=True, slots=True)
-class _Noted(Attempt):
-    notes: tuple[Finding, ...] = ()
+class Translator(Protocol):
+    """What repair needs of its stage."""
 
+    name: ClassVar[str]
+    settings: Settings
+    family: Family
+    deployment: Deployment
 
-def notes_of(attempt: Attempt) -> tuple[Finding, ...]:
-    """Its findings that flag nothing, such as those of ignored checks."""
-    return attempt.notes if isinstance(attempt, _Noted) else ()
+    @property
+    def placeholder(self) -> str: ...
+
+    def hypothesis(self, question: Question, text: str, finished: bool = True) -> quality.Hypothesis: ...
+
+    def review(self, question: Question, hypothesis: quality.Hypothesis, /) -> tuple[Finding, ...]: ...
 
 
 class Repair(Worker):
-    def __init__(self, stage: "TranslationStage", ask: Ask) -> None:
+    def __init__(self, stage: Translator, ask: Ask) -> None:
         self._stage = stage
         self._send = ask
         self._source_lang, self._target_lang = stage.family.source_lang, stage.family.target_lang
         self._words: OrderedDict[tuple[str, str], str] = OrderedDict()  # that replies had within their formulas
 
-    async def answer(self, question: Question, urgent: bool = False) -> Attempt:
+    async def answer(self, question: Question, urgent: bool = False) -> Candidate:
         """The best attempt. A refinement gets no ladder, as its draft stands ready."""
         words = self._words.get((question.segment.within, question.segment.text))
-        if words and not (attempt := self.reviewed(question, self._stage.candidate(question, words))).findings:
+        if words and not (attempt := self.reviewed(question, self._stage.hypothesis(question, words))).findings:
             return attempt
         best = await self._ask(question, urgent)
-        if not (best.findings or notes_of(best)) or question.draft is not None or best.has("server"):
+        if not (best.findings or best.notes) or question.draft is not None or best.has("server"):
             return best
         bare = Question(replace(question.segment, shown=()), style=question.style)
         masked = await self._with_masks(bare, best)
@@ -55,10 +60,10 @@ class Repair(Worker):
                 best = best.or_better(await rung(bare, best))
         return best
 
-    async def _with_masks(self, question: Question, first: Attempt) -> Attempt | None:
+    async def _with_masks(self, question: Question, first: Candidate) -> Candidate | None:
         """What the reply has changed, though it is no word of the language, is masked."""
         maskable = {"tokens", "formula"}.difference(self._stage.settings.ignore_checks)
-        if not (found := [one for one in first.findings + notes_of(first) if one.check in maskable]):
+        if not (found := [one for one in first.findings + first.notes if one.check in maskable]):
             return None
         lost = (words for one in found for words in one.in_source)
         masked = text.MaskedSubstrings(question.segment, lost, self._stage.placeholder)
@@ -66,14 +71,14 @@ class Repair(Worker):
             return None
         reply = masked.segment.text  # a line of handles alone needs no model
         if has_words(reply):
-            reply = (await self._ask(replace(question, segment=masked.segment))).text
+            reply = (await self._ask(replace(question, segment=masked.segment))).reply
         restored = masked.restore(reply)
-        return None if restored is None else self.reviewed(question, self._stage.candidate(question, restored))
+        return None if restored is None else self.reviewed(question, self._stage.hypothesis(question, restored))
 
-    async def _again(self, question: Question, _: Attempt) -> Attempt:
+    async def _again(self, question: Question, _: Candidate) -> Candidate:
         return await self._ask(replace(question, segment=replace(question.segment, context=""), again=True))
 
-    async def _in_halves(self, question: Question, whole: Attempt, depth: int = 1) -> Attempt | None:
+    async def _in_halves(self, question: Question, whole: Candidate, depth: int = 1) -> Candidate | None:
         halves = text.split(question.segment, self._source_lang)
         mid_sentence = bool(halves) and not text.ends_sentence(halves[0].text, colon=True)
         # Two halves of a sentence can each pass every check and still make nonsense together.
@@ -90,9 +95,9 @@ class Repair(Worker):
                 return None
             parts.append(part)
         findings = [Finding(PIECEWISE, "a sentence was translated in halves", Severity.DOUBT)] if mid_sentence else []
-        return self._joined(question, text.join([part.text for part in parts], self._target_lang), parts, findings)
+        return self._joined(question, text.join([part.reply for part in parts], self._target_lang), parts, findings)
 
-    async def _between_spans(self, question: Question, whole: Attempt) -> Attempt | None:
+    async def _between_spans(self, question: Question, whole: Candidate) -> Candidate | None:
         if not (whole.unusable and question.segment.placeholders):
             return None
         document = text.between_spans(question.segment, self._target_lang)
@@ -104,25 +109,25 @@ class Repair(Worker):
             if parts[-1].unusable:
                 return None
         finding = Finding(PIECEWISE, "the prose between protected spans was translated piece by piece", Severity.DOUBT)
-        joined = document.assemble([part.text for part in parts]).text
+        joined = document.assemble([part.reply for part in parts]).text
         return self._joined(question, joined, parts, [finding] if len(parts) > 1 else [])
 
-    async def _ask(self, question: Question, urgent: bool = True) -> Attempt:
+    async def _ask(self, question: Question, urgent: bool = True) -> Candidate:
         """One question, with the repairs that change no words: more room, less context, a wrapper taken off."""
         try:
             # A repair goes ahead of the queue, so that its shard is not left open behind later ones.
-            candidate, needs_room = await self._candidate(question, urgent)
-            attempt = self.reviewed(question, candidate)
-            rambles = attempt.has("loop") or (attempt.has("length") and len(attempt.text) > len(question.segment.text))
+            hypothesis, needs_room = await self._hypothesis(question, urgent)
+            attempt = self.reviewed(question, hypothesis)
+            rambles = attempt.has("loop") or (attempt.has("length") and len(attempt.reply) > len(question.segment.text))
             if needs_room and not rambles:
-                attempt = self.reviewed(question, (await self._candidate(replace(question, room=_MORE_ROOM), True))[0])
+                attempt = self.reviewed(question, (await self._hypothesis(replace(question, room=_MORE_ROOM), True))[0])
         except TooLongError as error:
-            return await self._shortened(question) or Attempt.refused(error)
+            return await self._shortened(question) or Candidate.refused(error)
         except RefusedError as error:
-            return Attempt.refused(error)
+            return Candidate.refused(error)
         return attempt
 
-    async def _candidate(self, question: Question, urgent: bool) -> tuple[quality.Candidate, bool]:
+    async def _hypothesis(self, question: Question, urgent: bool) -> tuple[quality.Hypothesis, bool]:
         """The reply, and whether it ran out of room.
 
         If the reply has lost or changed any math or code that it was shown, it is asked again with masks.
@@ -136,21 +141,22 @@ class Repair(Worker):
             while len(self._words) > _WORDS_REMEMBERED:
                 self._words.popitem(last=False)
         elif segment.shown and reply.finished:
-            return await self._candidate(replace(question, segment=replace(segment, shown=())), True)
-        return self._stage.candidate(question, translation, reply.finished), reply.finish_reason == "length"
+            return await self._hypothesis(replace(question, segment=replace(segment, shown=())), True)
+        return self._stage.hypothesis(question, translation, reply.finished), reply.finish_reason == "length"
 
-    def reviewed(self, question: Question, candidate: quality.Candidate) -> Attempt:
-        attempt = self.attempt(candidate.text, self._stage.review(question, candidate))
-        if attempt.findings and (bare := quality.unwrap(candidate)):
-            return attempt.or_better(self.attempt(bare, self._stage.review(question, replace(candidate, text=bare))))
+    def reviewed(self, question: Question, hypothesis: quality.Hypothesis) -> Candidate:
+        attempt = self.attempt(hypothesis.text, self._stage.review(question, hypothesis))
+        if attempt.findings and (bare := quality.unwrap(hypothesis)):
+            return attempt.or_better(self.attempt(bare, self._stage.review(question, replace(hypothesis, text=bare))))
         return attempt
 
-    def attempt(self, reply: str, findings: Iterable[Finding]) -> Attempt:
+    def attempt(self, reply: str, findings: Iterable[Finding]) -> Candidate:
         """An ignored check asks for no repair."""
         found = quality.muted(findings, self._stage.settings.ignore_checks)
-        return _Noted(reply, *(tuple(one for one in found if bool(one.severity) is counts) for counts in (True, False)))
+        notes = tuple(one for one in found if not one.severity)
+        return Candidate(reply, tuple(one for one in found if one.severity), notes=notes)
 
-    async def _shortened(self, question: Question) -> Attempt | None:
+    async def _shortened(self, question: Question) -> Candidate | None:
         segment = question.segment
         if segment.context or question.row or question.translated:
             return await self._ask(replace(question, segment=replace(segment, context=""), row=None, translated=()))
@@ -159,12 +165,12 @@ class Repair(Worker):
             parts.append(await self._ask(replace(question, segment=half)))
             if parts[-1].unusable:
                 return parts[-1]
-        joined = text.join([part.text for part in parts], self._target_lang)
+        joined = text.join([part.reply for part in parts], self._target_lang)
         return self._joined(question, joined, parts, []) if parts else None
 
-    def _joined(self, question: Question, joined: str, parts: list[Attempt], findings: list[Finding]) -> Attempt:
+    def _joined(self, question: Question, joined: str, parts: list[Candidate], findings: list[Finding]) -> Candidate:
         found = [*(finding for part in parts for finding in part.findings), *findings]
-        found += quality.review(self._stage.candidate(question, joined))
+        found += quality.review(self._stage.hypothesis(question, joined))
         return self.attempt(joined, {finding.check: finding for finding in found}.values())
 
 

@@ -14,7 +14,7 @@ from translation_pipeline.dispatch.stats import StageStats
 from translation_pipeline.dispatch.tasks import task_group
 from translation_pipeline.errors import QualityError, RefusesAllError, ShardError
 from translation_pipeline.log import get_logger
-from translation_pipeline.memory import Outcome
+from translation_pipeline.memory import Candidate
 from translation_pipeline.pipeline.publish.following import Follower
 from translation_pipeline.pipeline.record.record import Record
 from translation_pipeline.pipeline.record.redo import reject
@@ -24,7 +24,6 @@ from translation_pipeline.pipeline.requests.clock import ticks
 from translation_pipeline.pipeline.requests.feeding import Feeding
 from translation_pipeline.pipeline.requests.first_replies import FirstReplies
 from translation_pipeline.pipeline.requests.frontier import Frontier, Stretch
-from translation_pipeline.pipeline.requests.repair import notes_of
 from translation_pipeline.pipeline.requests.revisits import Revisit, Revisits
 from translation_pipeline.pipeline.requests.turns import Turns
 from translation_pipeline.pipeline.requests.watch import PROBE, Watch
@@ -240,8 +239,13 @@ class StageRunner:
             question, tries = answer.question, answer.outcome.tries + 1 if answer.outcome else 1
             status = stage.status(question, attempt.findings)
             text = attempt.text if status in ("ok", "flagged") else None
-            outcome = Outcome(
-                status, text, attempt.findings + notes_of(attempt), tries, quality.VERSION, self._memory.run
+            outcome = Candidate(
+                text,
+                attempt.findings + attempt.notes,
+                status=status,
+                tries=tries,
+                checks_version=quality.VERSION,
+                run=self._memory.run,
             )
             self._memory.put(answer.key, stage.name, question.segment.text, outcome)
             self._stats.outcomes[stage.counted_as(question, outcome)] += 1

@@ -1,7 +1,8 @@
 """Asks a judge for its verdict on a part of a row, until a reply can be read."""
 
 from translation_pipeline.errors import RefusedError, TooLongError, VerdictError
-from translation_pipeline.pipeline.requests.worker import Ask, Attempt, Worker
+from translation_pipeline.memory import Candidate
+from translation_pipeline.pipeline.requests.worker import Ask, Worker
 from translation_pipeline.prompts import Question
 from translation_pipeline.prompts.judge import JudgePrompt, part_of
 from translation_pipeline.prompts.row_parts import RowPart
@@ -18,13 +19,13 @@ class JudgeWorker(Worker):
         self._prompt = prompt
         self._ask = ask
 
-    async def answer(self, question: Question, urgent: bool = False) -> Attempt:
+    async def answer(self, question: Question, urgent: bool = False) -> Candidate:
         try:
-            return Attempt((await self._verdict(part_of(question), urgent)).model_dump_json())
+            return Candidate((await self._verdict(part_of(question), urgent)).model_dump_json())
         except RefusedError as error:
-            return Attempt.refused(error)
+            return Candidate.refused(error)
         except VerdictError as error:
-            return Attempt("", (Finding(CHECK, str(error), Severity.FAIL),))
+            return Candidate("", (Finding(CHECK, str(error), Severity.FAIL),))
 
     async def _verdict(self, part: RowPart, urgent: bool, retry: int = 0) -> Verdict:
         """A server refuses a row that overflows its context, or cuts the verdict off. Either way it is divided."""

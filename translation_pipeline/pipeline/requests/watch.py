@@ -7,10 +7,10 @@ from dataclasses import replace
 from translation_pipeline import quality
 from translation_pipeline.errors import QualityError
 from translation_pipeline.log import get_logger
-from translation_pipeline.memory import NO_RUN, Memory, Outcome
+from translation_pipeline.memory import NO_RUN, Candidate, Memory
 from translation_pipeline.pipeline.requests.affixes import Affix, SharedAffixes
 from translation_pipeline.pipeline.requests.repeats import RepeatedReplies, are_unlike, has_unlike_sources
-from translation_pipeline.pipeline.requests.worker import Attempt, Worker
+from translation_pipeline.pipeline.requests.worker import Worker
 from translation_pipeline.pipeline.rows.row import Answer
 from translation_pipeline.pipeline.stages import Stage
 from translation_pipeline.prompts import Question
@@ -30,7 +30,7 @@ _SHOWN, _SHOWN_CHARS = 3, 200
 _STOCK_REPLY = Finding("server", "it gave one and the same reply to many unlike texts", Severity.FAIL)
 _SPELL = Finding("server", "it was giving bad replies even to texts that it had translated before", Severity.FAIL)
 
-Settled = tuple[Answer, Attempt]
+Settled = tuple[Answer, Candidate]
 
 
 class Watch:
@@ -60,13 +60,13 @@ class Watch:
         bad = sum(bool(attempt.findings) for _, attempt in self._recent)
         return not (self.in_spell or self._suspects or self.has_taken_back) and 2 * bad <= len(self._recent)
 
-    def reviewed(self, attempt: Attempt) -> Attempt:
-        if self._stock_replies and any(_holds(attempt.text, reply) for reply in self._stock_replies):
-            return Attempt(attempt.text, (_STOCK_REPLY,))
-        affix = next((one for one in self._affixes if one.is_on(attempt.text)), None) if self._affixes else None
-        return Attempt(attempt.text, (_added(affix),)) if affix else attempt
+    def reviewed(self, attempt: Candidate) -> Candidate:
+        if self._stock_replies and any(_holds(attempt.reply, reply) for reply in self._stock_replies):
+            return Candidate(attempt.text, (_STOCK_REPLY,))
+        affix = next((one for one in self._affixes if one.is_on(attempt.reply)), None) if self._affixes else None
+        return Candidate(attempt.text, (_added(affix),)) if affix else attempt
 
-    async def count(self, answer: Answer, attempt: Attempt, outcome: Outcome) -> None:
+    async def count(self, answer: Answer, attempt: Candidate, outcome: Candidate) -> None:
         """Call it once the outcome is stored. Raises QualityError to stop the run."""
         if answer.is_new:  # what is asked for again is known to be hard
             self._count_first(answer, attempt, outcome)
@@ -82,12 +82,12 @@ class Watch:
             self._suspects.append((answer, attempt))
         elif self._known_good and len(bad := [one for one in self._recent if one[1].findings]) >= _BAD_IN_A_SPELL:
             await self._look_into_spell(bad)
-        if self._stage.translates and not attempt.unusable and self._repeats.add(answer.question, attempt.text):
-            await self._look_into_reply(answer.question, attempt.text)
+        if self._stage.translates and not attempt.unusable and self._repeats.add(answer.question, attempt.reply):
+            await self._look_into_reply(answer.question, attempt.reply)
         if (
             self._stage.translates
             and not attempt.unusable
-            and (affix := self._shared.add(answer.question.segment.text, attempt.text))
+            and (affix := self._shared.add(answer.question.segment.text, attempt.reply))
         ):
             await self._look_into_affix(answer.question, affix)
 
@@ -95,7 +95,7 @@ class Watch:
         """A phrase and a question, which no language begins or ends alike, tell whether the model adds it."""
         probes = [Question(one, question.draft and one.text) for one in _UNLIKE_PROBES]
         replies = [await self._worker.answer(probe, urgent=True) for probe in probes]
-        if replies[0].text == replies[1].text or not (affix := suspect.shared_with([one.text for one in replies])):
+        if replies[0].reply == replies[1].reply or not (affix := suspect.shared_with([one.reply for one in replies])):
             return
         self._affixes.append(affix)
         log.warning(
@@ -112,7 +112,7 @@ class Watch:
                 self.earlier_copies |= set() if outcome.run == self._memory.run else {text}
                 self._take_back([key], finding)
 
-    def _count_first(self, answer: Answer, attempt: Attempt, outcome: Outcome) -> None:
+    def _count_first(self, answer: Answer, attempt: Candidate, outcome: Candidate) -> None:
         if self._first.total() == _FIRST:
             return
         self._first[outcome.status] += 1
@@ -162,7 +162,7 @@ class Watch:
             return True
         # It may have passed by now. A translation would come again, in these words or like ones.
         again = [await self._worker.answer(one, urgent=True) for one in long_ones[-2:]]
-        return len(again) == 2 and all(not one.findings and are_unlike(one.text, reply) for one in again)
+        return len(again) == 2 and all(not one.findings and are_unlike(one.reply, reply) for one in again)
 
     async def _has_passed(self, bad: list[Settled]) -> bool:
         """Repairs sample, so one hard text may succeed by chance. Most of them will not."""
@@ -181,7 +181,14 @@ class Watch:
         for key in keys:
             self._memory.update(
                 key,
-                Outcome(self._stage.status(Question(PROBE), [finding]), None, (finding,), 0, quality.VERSION, NO_RUN),
+                Candidate(
+                    None,
+                    (finding,),
+                    status=self._stage.status(Question(PROBE), [finding]),
+                    tries=0,
+                    checks_version=quality.VERSION,
+                    run=NO_RUN,
+                ),
             )
 
 
@@ -199,7 +206,7 @@ def _holds(text: str, reply: str) -> bool:
 
 def _examples(bad: list[Settled]) -> str:
     return "Three of them:\n" + "".join(
-        f"\n  source: {answer.question.segment.text[:_SHOWN_CHARS]!r}\n  reply:  {attempt.text[:_SHOWN_CHARS]!r}"
+        f"\n  source: {answer.question.segment.text[:_SHOWN_CHARS]!r}\n  reply:  {attempt.reply[:_SHOWN_CHARS]!r}"
         f"\n  why:    {'; '.join(map(str, attempt.findings))}\n"
         for answer, attempt in bad[:_SHOWN]
     )

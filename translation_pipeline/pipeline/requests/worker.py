@@ -2,43 +2,17 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import groupby
 from typing import NamedTuple
 
-from translation_pipeline.errors import RefusedError
-from translation_pipeline.memory import Memory
+from translation_pipeline.memory import Candidate, Memory
 from translation_pipeline.pipeline.rows.row import Answer, Place, Row
 from translation_pipeline.prompts import Question, Reply, Request
-from translation_pipeline.quality import Finding, Severity
 from translation_pipeline.text import Blocks, Segment
 
 # With True the request goes ahead of the queue. It raises RefusedError if this request alone cannot be answered.
 Ask = Callable[[Request, bool], Awaitable[Reply]]
-
-
-@dataclass(frozen=True, slots=True)
-class Attempt:
-    text: str
-    findings: tuple[Finding, ...] = ()
-
-    @classmethod
-    def refused(cls, error: RefusedError) -> "Attempt":
-        return cls("", (Finding("server", str(error), Severity.FAIL),))
-
-    @property
-    def unusable(self) -> bool:
-        return any(finding.unusable for finding in self.findings)
-
-    def has(self, check: str) -> bool:
-        return any(finding.check == check for finding in self.findings)
-
-    def or_better(self, other: "Attempt | None") -> "Attempt":
-        return min(self, other or self, key=Attempt._rank)
-
-    def _rank(self) -> tuple[int, int]:
-        """An error is worse than any number of doubts."""
-        return max((one.severity for one in self.findings), default=0), len(self.findings)
 
 
 class Followed(NamedTuple):
@@ -92,10 +66,10 @@ class Batch(NamedTuple):
 
 class Worker(ABC):
     @abstractmethod
-    async def answer(self, question: Question, urgent: bool = False) -> Attempt:
+    async def answer(self, question: Question, urgent: bool = False) -> Candidate:
         """The best attempt. A refusal is an attempt too."""
 
-    async def answer_batch(self, batch: Batch, urgent: bool = False) -> list[Attempt]:
+    async def answer_batch(self, batch: Batch, urgent: bool = False) -> list[Candidate]:
         return [await self.answer(question, urgent) for question in batch.questions]
 
 

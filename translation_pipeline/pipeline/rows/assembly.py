@@ -5,12 +5,12 @@ from typing import Any, NamedTuple
 
 from translation_pipeline.corpus.fields.paths import FieldSelector
 from translation_pipeline.corpus.fields.selection import SourceCell, SourceRow
-from translation_pipeline.corpus.output.shards import NOTES_COLUMN, STATUS_COLUMN, RowStatus, added_columns
+from translation_pipeline.corpus.output.shards import NOTES_COLUMN, STATUS_COLUMN, RowStatus, added_columns, has_drafts
 from translation_pipeline.corpus.output.written_rows import WrittenRow
+from translation_pipeline.memory import Candidate
 from translation_pipeline.pipeline.rows.agreement import agreed
 from translation_pipeline.pipeline.rows.checks import row_findings
 from translation_pipeline.pipeline.rows.row import Row
-from translation_pipeline.pipeline.rows.select import Candidate
 from translation_pipeline.pipeline.rows.texts import TranslatedText, translated
 from translation_pipeline.quality import Finding, Severity, weighed
 from translation_pipeline.quality.rows.links import LINK
@@ -107,7 +107,7 @@ def _cell(source: SourceCell, texts: list[TranslatedText], settings: Settings) -
         return source.replace(whole)  # the values of its calls come last, and are left over
 
     final = value([one.final for one in texts])
-    draft = value([one.draft for one in texts]) if settings.refine and final is not None else None
+    draft = value([one.draft for one in texts]) if has_drafts(settings) and final is not None else None
     return Cell(source.selector, source.value, final, draft, [one for text in texts for one in text.selected])
 
 

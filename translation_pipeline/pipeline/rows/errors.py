@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from difflib import SequenceMatcher
 
+from translation_pipeline.memory import Candidate
 from translation_pipeline.pipeline.rows.row import Place, Row
-from translation_pipeline.pipeline.rows.select import Candidate
 from translation_pipeline.pipeline.rows.texts import made_by_others
 from translation_pipeline.prompts.row_parts import RowPart
 from translation_pipeline.quality import Finding, Severity

@@ -200,7 +200,7 @@ class LinkFinder:
             elif is_open and text in written and _only_echoes(text, written):
                 self._given[text] = written[text]
                 continue
-            elif is_open and (text in written or (is_wanted and not is_left and (settings.draft or settings.refine))):
+            elif is_open and (text in written or (is_wanted and not is_left and settings.translators)):
                 self._texts.append(SourceText(text, own[0].keys[:1], is_value=True))
             else:
                 severity = (

@@ -9,8 +9,9 @@ from typing import NamedTuple
 
 from translation_pipeline import quality
 from translation_pipeline.errors import TextError
+from translation_pipeline.memory import Candidate
 from translation_pipeline.pipeline.rows.row import Row, Text
-from translation_pipeline.pipeline.rows.select import Candidate, select
+from translation_pipeline.pipeline.rows.select import select
 from translation_pipeline.quality import Finding
 from translation_pipeline.text import Likeness, Segment, likeness
 
@@ -200,7 +201,7 @@ def _joined(parts: list[Candidate], source: Segment) -> Candidate:
     is_whole = all(part.text is not None for part in parts)
     text = " ".join(part.text or "" for part in parts) if is_whole else None
     score = min((part.score or 0 for part in parts), default=None)
-    return Candidate("assembly", source, text, tuple(one for part in parts for one in part.findings), score)
+    return Candidate(text, tuple(one for part in parts for one in part.findings), "assembly", source, score=score)
 
 
 def _checks(findings: Iterable[Finding]) -> set[str]:

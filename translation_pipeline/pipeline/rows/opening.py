@@ -12,11 +12,12 @@ from translation_pipeline.corpus.fields.paths import SourceText
 from translation_pipeline.corpus.fields.selection import SourceCell, SourceRow
 from translation_pipeline.corpus.fields.shape import RowShape
 from translation_pipeline.errors import TextError
+from translation_pipeline.memory import Candidate
 from translation_pipeline.pipeline.rows.checks import language_bound
 from translation_pipeline.pipeline.rows.corrections import loss
 from translation_pipeline.pipeline.rows.links import Earlier, Link, LinkFinder, Links
 from translation_pipeline.pipeline.rows.row import Row, Text
-from translation_pipeline.pipeline.rows.select import CORRECTION, EXISTING, Candidate
+from translation_pipeline.pipeline.rows.select import CORRECTION, EXISTING
 from translation_pipeline.quality import Finding, Severity
 from translation_pipeline.settings import Settings
 from translation_pipeline.text.protect.labels import has_action
@@ -99,10 +100,10 @@ def _text(
         document = text.segment_text("", options)
         with suppress(TextError):  # a person can translate what we cannot parse
             document = text.segment_text(source.value, options)
-        mine = Candidate(CORRECTION, text.Segment(source.value), correction.translation)
+        mine = Candidate(correction.translation, (), CORRECTION, text.Segment(source.value))
         return _bare(source, document)._replace(correction=mine)
     document, existing = text.segment_text(source.value, options), cell.existing[index] if cell.existing else None
-    has_model = bool(settings.draft or settings.refine)
+    has_model = bool(settings.translators)
     if not (existing and existing.strip()):
         is_lacking = bool(settings.existing and source.value.strip())
         return Text(
@@ -112,10 +113,10 @@ def _text(
     units = [
         (
             Candidate(
-                EXISTING,
-                unit.source,
                 unit.translation,
                 quality.muted(quality.review_unit(unit, options), settings.ignore_checks),
+                EXISTING,
+                unit.source,
             )._replace(**({} if unit.segments else _NO_WORDS)),
         )
         for unit in alignment.units

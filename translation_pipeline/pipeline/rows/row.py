@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 from translation_pipeline.corpus.fields.paths import SourceText
 from translation_pipeline.corpus.fields.selection import SourceRow
 from translation_pipeline.corpus.fields.shape import RowShape
-from translation_pipeline.memory import Outcome
+from translation_pipeline.memory import Candidate
 from translation_pipeline.pipeline.rows.links import Links
-from translation_pipeline.pipeline.rows.select import Candidate, select
+from translation_pipeline.pipeline.rows.select import select
 from translation_pipeline.prompts import Question
 from translation_pipeline.quality import Finding
 from translation_pipeline.text import Alignment, Document
@@ -21,7 +21,7 @@ class Answer(NamedTuple):
 
     question: Question
     key: bytes
-    outcome: Outcome | None
+    outcome: Candidate | None
     is_new: bool  # otherwise, with no outcome: today's checks reject the stored one
     is_needed: bool = True  # a corrected text is never asked about, but what is known of it is others' context
 

@@ -3,9 +3,10 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from translation_pipeline.memory import Candidate
 from translation_pipeline.pipeline.rows.mending import MISPLACED, between_units, old_findings, spliced
 from translation_pipeline.pipeline.rows.row import Text
-from translation_pipeline.pipeline.rows.select import EXISTING, Candidate, select
+from translation_pipeline.pipeline.rows.select import EXISTING, select
 from translation_pipeline.quality import Finding, Severity
 from translation_pipeline.text import Assembled, Segment
 
@@ -30,7 +31,7 @@ def translated(text: Text) -> TranslatedText:
     made = made_by_others(text)
     if not text.correction:
         return made
-    best = select([Candidate("assembly", text.correction.source, made.final, made.findings), text.correction])
+    best = select([Candidate(made.final, made.findings, "assembly", text.correction.source), text.correction])
     return TranslatedText(best.text, made.draft, best.findings, arguments=_arguments(text))
 
 
@@ -84,8 +85,8 @@ def _mended(text: Text) -> TranslatedText:
         findings.append(distrust := Finding("changed", text.distrust))
         # An equal text is no news, and must not count as the earlier candidate.
         rivals = (
-            Candidate(EXISTING, Segment(old), None if new.final == old else old, (*faults, distrust)),
-            Candidate("assembly", Segment(old), new.final, new.findings),
+            Candidate(None if new.final == old else old, (*faults, distrust), EXISTING, Segment(old)),
+            Candidate(new.final, new.findings, "assembly", Segment(old)),
         )
         if new.final is not None and select(rivals) is rivals[1]:
             notes = _mended_for([one.check for one in faults] or [MISPLACED]) if new.final != old else ()

@@ -6,7 +6,8 @@ from typing import ClassVar
 from pydantic import BaseModel
 
 from translation_pipeline.errors import RefusedError
-from translation_pipeline.pipeline.requests.worker import Ask, Attempt, Worker
+from translation_pipeline.memory import Candidate
+from translation_pipeline.pipeline.requests.worker import Ask, Worker
 from translation_pipeline.prompts import Family, Question
 
 
@@ -33,12 +34,12 @@ class Scorer(Worker):
     async def score(self, source: str, translation: str, urgent: bool) -> Score:
         """Of prose without placeholders."""
 
-    async def answer(self, question: Question, urgent: bool = False) -> Attempt:
+    async def answer(self, question: Question, urgent: bool = False) -> Candidate:
         source, translation = question.segment.text, question.draft or ""
         for placeholder in question.segment.placeholders:
             source, translation = source.replace(placeholder, " "), translation.replace(placeholder, " ")
         try:
             score = await self.score(" ".join(source.split()), " ".join(translation.split()), urgent)
         except RefusedError as error:
-            return Attempt.refused(error)
-        return Attempt(score.model_dump_json())
+            return Candidate.refused(error)
+        return Candidate(score.model_dump_json())

@@ -1,6 +1,6 @@
 """The first translation of every segment."""
 
-from translation_pipeline.pipeline.rows.select import Candidate
+from translation_pipeline.memory import Candidate
 from translation_pipeline.pipeline.stages.translation import TranslationStage
 from translation_pipeline.prompts import Question
 from translation_pipeline.settings import Settings, StageSettings

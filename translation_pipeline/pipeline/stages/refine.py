@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 
 from translation_pipeline import quality
-from translation_pipeline.memory import Outcome, OutcomeStatus
-from translation_pipeline.pipeline.rows.select import Candidate
+from translation_pipeline.memory import Candidate, OutcomeStatus
 from translation_pipeline.pipeline.stages.translation import TranslationStage
 from translation_pipeline.prompts import Question
 from translation_pipeline.quality import verdict
@@ -35,11 +34,11 @@ class Refine(TranslationStage):
         findings = tuple(str(one) for one in earlier.findings if one.severity and one.check != verdict.CHECK)
         return Question(segment, earlier.expected_text, findings=findings, errors=tuple(map(str, earlier.errors or ())))
 
-    def review(self, question: Question, candidate: quality.Candidate) -> tuple[quality.Finding, ...]:
+    def review(self, question: Question, hypothesis: quality.Hypothesis) -> tuple[quality.Finding, ...]:
         """A refinement must lose nothing of its draft, unless that draft is itself doubted."""
         if self.own.only == "doubted" or not self.settings.draft:
-            return quality.review(candidate)
-        return quality.review_refinement(candidate, question.draft or "")
+            return quality.review(hypothesis)
+        return quality.review_refinement(hypothesis, question.draft or "")
 
     def status(self, question: Question, findings: Sequence[quality.Finding]) -> OutcomeStatus:
         if not self.settings.draft:
@@ -48,5 +47,5 @@ class Refine(TranslationStage):
             return "flagged" if findings else "ok"  # it may still be better than the draft
         return "reverted" if findings else "ok"
 
-    def counted_as(self, question: Question, outcome: Outcome) -> str:
+    def counted_as(self, question: Question, outcome: Candidate) -> str:
         return "reverted" if outcome.text is None else "unchanged" if outcome.text == question.draft else "changed"

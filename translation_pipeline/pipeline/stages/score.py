@@ -12,11 +12,11 @@ from translation_pipeline.corpus.output import notes
 from translation_pipeline.corpus.output.recipe import Values
 from translation_pipeline.corpus.output.scores import SCORE_COLUMNS
 from translation_pipeline.corpus.output.shards import NOTES_COLUMN, STATUS_COLUMN
-from translation_pipeline.memory import Outcome
+from translation_pipeline.memory import Candidate
 from translation_pipeline.pipeline.requests.worker import Ask, Worker
 from translation_pipeline.pipeline.rows.assembly import TranslatedRow
 from translation_pipeline.pipeline.rows.row import Place, Row
-from translation_pipeline.pipeline.rows.select import Candidate, select
+from translation_pipeline.pipeline.rows.select import select
 from translation_pipeline.pipeline.rows.texts import MENDED
 from translation_pipeline.pipeline.scorers import SCORERS, Score
 from translation_pipeline.pipeline.stages.sample import is_sampled
@@ -156,7 +156,7 @@ class DraftScores(Stage):
         is_unknown = len(known) < len(scores) or translated.status in ("failed", "skipped") or not self._is_sampled(row)
         return {_COLUMN.name: None if is_unknown else min(known, default=1.0)}
 
-    def _scored(self, candidate: Candidate, answer: Outcome | None) -> Candidate:
+    def _scored(self, candidate: Candidate, answer: Candidate | None) -> Candidate:
         if answer is None or candidate.text is None:
             return candidate._replace(is_scored=True, is_pending=True)
         score = Score.model_validate_json(answer.text) if answer.text else None

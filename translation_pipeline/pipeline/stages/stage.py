@@ -12,7 +12,7 @@ from typing import Any, ClassVar, Self
 from translation_pipeline.corpus.fingerprints import Fingerprints
 from translation_pipeline.corpus.output.recipe import Values
 from translation_pipeline.errors import SettingsError
-from translation_pipeline.memory import Memory, Outcome, OutcomeStatus
+from translation_pipeline.memory import Candidate, Memory, OutcomeStatus
 from translation_pipeline.pipeline.fitting import thinking
 from translation_pipeline.pipeline.fitting.fitting import Fitting
 from translation_pipeline.pipeline.fitting.record import ModelRecord
@@ -191,7 +191,7 @@ class Stage(ABC):
     def status(self, question: Question, findings: Sequence[Finding]) -> OutcomeStatus:
         return "failed" if any(finding.unusable for finding in findings) else "flagged" if findings else "ok"
 
-    def counted_as(self, question: Question, outcome: Outcome) -> str:
+    def counted_as(self, question: Question, outcome: Candidate) -> str:
         return outcome.status
 
     def review_stored(self, question: Question, text: str) -> tuple[Finding, ...]:

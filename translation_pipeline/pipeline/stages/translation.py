@@ -8,14 +8,13 @@ from typing import Any, ClassVar
 
 from translation_pipeline import quality
 from translation_pipeline.corpus.fields.paths import role_name
-from translation_pipeline.memory import Memory
+from translation_pipeline.memory import Candidate, Memory
 from translation_pipeline.pipeline.requests.batches import packed_batches
 from translation_pipeline.pipeline.requests.packs import Packer, first_question
 from translation_pipeline.pipeline.requests.repair import Repair
 from translation_pipeline.pipeline.requests.worker import Ask, Batch, Worker
 from translation_pipeline.pipeline.rows.mending import is_questioned, weighed
 from translation_pipeline.pipeline.rows.row import Place, Row, Text
-from translation_pipeline.pipeline.rows.select import Candidate
 from translation_pipeline.pipeline.stages.context import row_context, with_drafts
 from translation_pipeline.pipeline.stages.stage import Answers, Stage
 from translation_pipeline.prompts import FAMILIES, Family, Question, Request, RowContext
@@ -143,9 +142,9 @@ class TranslationStage(Stage):
     def apply(self, row: Row, answers: Answers) -> Row:
         row = row.with_candidates(
             {
-                place: Candidate(self.name, one.question.segment, one.outcome.text, one.outcome.findings)
+                place: Candidate(one.outcome.text, one.outcome.findings, self.name, one.question.segment)
                 if one.outcome
-                else Candidate(self.name, one.question.segment, None, is_pending=True)
+                else Candidate(None, (), self.name, one.question.segment, is_pending=True)
                 for place, one in answers.items()
                 if one.outcome or one.is_needed
             }
@@ -165,7 +164,7 @@ class TranslationStage(Stage):
                 answer.question.draft
             )
             if nearby and (
-                repeat := quality.repeated_neighbour(self.candidate(answer.question, answer.outcome.text), nearby)
+                repeat := quality.repeated_neighbour(self.hypothesis(answer.question, answer.outcome.text), nearby)
             ):
                 own = text.slots[at][-1]
                 yield (index, at, len(text.slots[at]) - 1), own._replace(findings=(*own.findings, repeat))
@@ -186,21 +185,21 @@ class TranslationStage(Stage):
             return segment
         return replace(segment, context=segment.context[-self.context_chars :] if self.context_chars else "")
 
-    def candidate(self, question: Question, text: str, finished: bool = True) -> quality.Candidate:
+    def hypothesis(self, question: Question, text: str, finished: bool = True) -> quality.Hypothesis:
         source, target, style = self.settings.source_lang, self.settings.target_lang, self.family.style(question)
         ignored = tuple(self.settings.ignore_checks)
-        return quality.Candidate(question.segment, text, source, target, finished, self.placeholder, style, ignored)
+        return quality.Hypothesis(question.segment, text, source, target, finished, self.placeholder, style, ignored)
 
-    def review(self, question: Question, candidate: quality.Candidate) -> tuple[quality.Finding, ...]:
-        return quality.review(candidate)
+    def review(self, question: Question, hypothesis: quality.Hypothesis) -> tuple[quality.Finding, ...]:
+        return quality.review(hypothesis)
 
     def review_stored(self, question: Question, text: str) -> tuple[quality.Finding, ...]:
-        return self.review(question, self.candidate(question, text))
+        return self.review(question, self.hypothesis(question, text))
 
     def review_written(self, row: Row, index: int, segment: Segment, text: str) -> tuple[quality.Finding, ...]:
         style = self._styles_of(row)[index] if self.styles and not segment.within else None
         question = Question(self._as_sent(segment), style=style)
-        return quality.review(self.candidate(question, text))
+        return quality.review(self.hypothesis(question, text))
 
 
 def _pairs(text: Text, start: int, stop: int | None) -> list[tuple[str, str]]:

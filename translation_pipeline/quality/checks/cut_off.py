@@ -33,7 +33,7 @@ _LEADING_WORDS = {
 
 
 def check(pair: Pair) -> Finding | None:
-    if not pair.candidate.finished:
+    if not pair.hypothesis.finished:
         return CHECK.finding("the server stopped the reply before its end", Severity.FAIL)
     source, reply = pair.source, pair.reply
     if not reply.prose or not source.prose:

@@ -44,7 +44,7 @@ def _letters(side: Side) -> str:
 def _needs_translating(pair: Pair) -> bool:
     source, reply = pair.source, pair.reply
     prose = source.prose
-    for term in pair.candidate.segment.terms:
+    for term in pair.hypothesis.segment.terms:
         if term.source == term.target:
             prose = prose.replace(term.source, " ")
     if source.script != "Latn":

@@ -20,7 +20,7 @@ def check(pair: Pair) -> Finding | None:
     if any(map(str.isalnum, pair.reply.prose)) or not any(map(str.isalnum, pair.source.prose)):
         return None
     # "The [1]" and "[1] and [2]" may rightly lose their one small word.
-    if pair.candidate.segment.placeholders and sum(map(str.isalnum, pair.source.prose)) <= 3:
+    if pair.hypothesis.segment.placeholders and sum(map(str.isalnum, pair.source.prose)) <= 3:
         return None
     return CHECK.finding("the reply has no words", Severity.FAIL)
 

@@ -15,7 +15,7 @@ _CONJUGATION = re.compile("(?<=[^ぁ-ん])(?:する|な)$|(?<=[一-鿿])([ぁ-�
 
 
 def check(pair: Pair) -> Finding | None:
-    missed = [term for term in pair.candidate.segment.terms if not _is_used(term, pair.reply)]
+    missed = [term for term in pair.hypothesis.segment.terms if not _is_used(term, pair.reply)]
     if not missed:
         return None
     return CHECK.finding("not used: " + ", ".join(f"{term.source} → {term.target}" for term in missed[:3]))

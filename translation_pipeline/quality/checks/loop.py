@@ -62,10 +62,10 @@ def _is_new_run(found: Repetition, pair: Pair) -> bool:
     if "0" in found.phrase and len(_NUMBER.findall(reply.prose)) < len(_NUMBER.findall(source.prose)) + 2:
         return False  # a list of the source's numbers, each with its unit
     if not any(map(str.isalnum, found.phrase)):
-        is_between_spans = found.copies <= len(pair.candidate.segment.placeholders)
+        is_between_spans = found.copies <= len(pair.hypothesis.segment.placeholders)
         is_long = found.copies >= 10 and (found.copies >= 60 or not found.phrase.isspace())
         return is_long and not is_between_spans and found.copies > 2 * _repetition(source.prose, 4).copies
-    if found.copies <= len(pair.candidate.segment.placeholders) and " " in found.phrase and len(found.phrase) < 8:
+    if found.copies <= len(pair.hypothesis.segment.placeholders) and " " in found.phrase and len(found.phrase) < 8:
         return False  # "[1]と[2]と[3]と[4]"
     if len(found.phrase) <= 2 and found.copies < 20 and _DRAWN_OUT.search(source.prose):
         return False  # "Nooooo!"

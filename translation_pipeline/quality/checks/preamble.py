@@ -95,7 +95,7 @@ def _is_label(opening: str, pair: Pair) -> bool:
 
 
 def _labels_itself(pair: Pair) -> bool:
-    """As in "Outcome - it works" or "In German, it is longer"."""
+    """As in "Candidate - it works" or "In German, it is longer"."""
     opening = pair.source.text[:30].lower()
     return bool(re.search(r" [-–—] ", opening) or _language_name(pair.reply.language).search(opening))
 

@@ -22,7 +22,7 @@ _QUOTED = re.compile(r'「[^「」]*」|『[^『』]*』|（[^（）]*）|\([^()
 
 
 def check(pair: Pair) -> Finding | None:
-    style = pair.candidate.style
+    style = pair.hypothesis.style
     if not style or pair.reply.language != "ja" or not (wanted := _requested(style)):
         return None
     other = _PLAIN if wanted == _POLITE else _POLITE

@@ -9,8 +9,8 @@ CHECK = Check("spans", "Code, a link or another protected part was lost or added
 
 
 def check(pair: Pair) -> Finding | None:
-    placeholders = pair.candidate.segment.placeholders
-    pattern = placeholder_pattern(pair.candidate.placeholder)
+    placeholders = pair.hypothesis.segment.placeholders
+    pattern = placeholder_pattern(pair.hypothesis.placeholder)
     if not placeholders and not pattern.search(pair.reply.text):
         return None
     counts = {placeholder: pair.reply.text.count(placeholder) for placeholder in placeholders}
@@ -19,7 +19,7 @@ def check(pair: Pair) -> Finding | None:
         # The source may have a literal "[3]". A respelled placeholder is reported once, as lost.
         known = Counter(int(number) for number in pattern.findall(pair.source.text))
         known -= Counter(int(number) for mark in placeholders if counts[mark] for number in pattern.findall(mark))
-        invented = [pair.candidate.placeholder.format(number) for number in Counter(strays) - known]
+        invented = [pair.hypothesis.placeholder.format(number) for number in Counter(strays) - known]
     faults = {
         "lost": [placeholder for placeholder, count in counts.items() if count == 0],
         "doubled": [placeholder for placeholder, count in counts.items() if count > 1],

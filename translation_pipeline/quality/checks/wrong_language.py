@@ -34,7 +34,7 @@ def _other_script(pair: Pair) -> str | None:
         return None
     # What the source itself quotes in a third script, or the glossary asks for, belongs in the reply.
     allowed = set(language_id.foreign_letters(source.prose, source.script))
-    allowed.update(*(term.target for term in pair.candidate.segment.terms))
+    allowed.update(*(term.target for term in pair.hypothesis.segment.terms))
     uncited = _CITATION.sub(lambda cited: "" if cited[0][1:-1] in source.prose else cited[0], reply.prose)
     text = uncited if len(uncited) > len(reply.prose) / 3 else reply.prose
     if any(letter not in allowed for letter in language_id.foreign_letters(text, reply.script)):
@@ -47,7 +47,7 @@ def _latin_prose(pair: Pair) -> str | None:
     source, reply = pair.source, pair.reply
     if not reply.latin_words or not language_id.is_known(reply.script):
         return None
-    terms = (term.target for term in pair.candidate.segment.terms)
+    terms = (term.target for term in pair.hypothesis.segment.terms)
     known = set(" ".join([*source.latin_words, *terms]).lower().split())
     new = [word for word in reply.latin_words if len(word) > 2 and not word.isupper() and word.lower() not in known]
     if not language_id.has_own_letters(reply.prose, reply.script):

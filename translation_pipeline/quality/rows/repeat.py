@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 
 from translation_pipeline.quality.finding import Check, Finding
-from translation_pipeline.quality.pair import Candidate, Pair, Side
+from translation_pipeline.quality.pair import Hypothesis, Pair, Side
 
 CHECK = Check("repeat", "The translation repeats a neighbouring one.")
 _NOT_A_LETTER = re.compile(r"[\W_]+")
@@ -15,12 +15,12 @@ _CLAUSE_END = re.compile(r"[,.!?:;、。！？—]")
 _MOST_SENTENCES = 40
 
 
-def repeated_neighbour(candidate: Candidate, neighbours: Iterable[tuple[str, str]]) -> Finding | None:
+def repeated_neighbour(hypothesis: Hypothesis, neighbours: Iterable[tuple[str, str]]) -> Finding | None:
     """A sentence copied from the translation of a nearby text, given as (source, translation)."""
-    pair = Pair(candidate)
+    pair = Pair(hypothesis)
     replies = _sentences(pair.reply, _LEAST_REPLY_SIZE)
     for source, translation in neighbours if replies else ():
-        theirs, other = Side(translation, candidate.target_lang), Side(source, candidate.source_lang)
+        theirs, other = Side(translation, hypothesis.target_lang), Side(source, hypothesis.source_lang)
         if not _share_one(replies, _sentences(theirs, _LEAST_REPLY_SIZE)):
             continue
         is_phrase = not _share_one(_sentences(pair.reply, _PHRASE_SIZE), _sentences(theirs, _LEAST_REPLY_SIZE))
@@ -32,7 +32,7 @@ def repeated_neighbour(candidate: Candidate, neighbours: Iterable[tuple[str, str
     return None
 
 
-def is_another_text(candidates: Iterable[Candidate]) -> bool:
+def is_another_text(candidates: Iterable[Hypothesis]) -> bool:
     """Whether the segments of a text have come back with too many or too few sentences to be its translation."""
     pairs = list(map(Pair, candidates))
     counts = sum(pair.source.sentences for pair in pairs), sum(pair.reply.sentences for pair in pairs)
