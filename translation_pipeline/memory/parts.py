@@ -15,8 +15,14 @@ _TABLES = {
     "kept_footers": "(name BLOB PRIMARY KEY, footer TEXT, written_at REAL)",
     "kept_rows": "(name BLOB PRIMARY KEY, row TEXT)",
     "kept_lines": "(key BLOB PRIMARY KEY, row BLOB) WITHOUT ROWID",
+    "written": "(written_at REAL, keys BLOB)",  # of the outcomes that a written shard holds
+    "pinned": "(key BLOB, shard BLOB, PRIMARY KEY (key, shard)) WITHOUT ROWID",  # an unwritten shard reuses them
 }
-OTHER_TABLES = "".join(f"CREATE TABLE IF NOT EXISTS {name} {columns};" for name, columns in _TABLES.items())
+_INDEXES = {"written": "written_at", "pinned": "shard"}
+OTHER_TABLES = "".join(
+    [f"CREATE TABLE IF NOT EXISTS {name} {columns};" for name, columns in _TABLES.items()]
+    + [f"CREATE INDEX IF NOT EXISTS {name}_order ON {name} ({column});" for name, column in _INDEXES.items()]
+)
 
 
 def part_memories(settings: Settings) -> list[Path]:

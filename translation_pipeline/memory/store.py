@@ -87,10 +87,10 @@ class Memory:
 
     @property
     def is_shared(self) -> bool:
-        return bool(self._select("SELECT 1 FROM runs WHERE output != ? LIMIT 1", (self._output,)))
+        return bool(self.select("SELECT 1 FROM runs WHERE output != ? LIMIT 1", (self._output,)))
 
     def get(self, key: bytes, since: float = 0) -> Candidate | None:
-        rows = self._select(_GET, (key, since))
+        rows = self.select(_GET, (key, since))
         if self._others and not rows and (found := self._select_in_others(_GET_OTHER, (key, since))):
             best = min(found, key=lambda row: (row[0] != b"ok", -row[3]))
             if self._writable:  # the best is copied, so that the later steps of this run find the same
@@ -135,7 +135,7 @@ class Memory:
 
     def holding(self, stage: str, text: str) -> list[tuple[bytes, Candidate]]:
         """The keys and outcomes in whose translation `text` stands. It reads the whole memory."""
-        rows = self._select(f"SELECT key, {_OUTCOME} FROM outcomes WHERE stage = ? AND instr(text, ?)", (stage, text))
+        rows = self.select(f"SELECT key, {_OUTCOME} FROM outcomes WHERE stage = ? AND instr(text, ?)", (stage, text))
         return [(key, outcome) for key, *row in rows if (outcome := _outcome(row))]
 
     def put(self, key: bytes, stage: str, source: str, outcome: Candidate) -> None:
@@ -200,7 +200,7 @@ class Memory:
         """
         own = [*map(_shown, self._own_runs), *runs]
         if self.path.is_relative_to(self._output):  # then a run that named no output was of this one
-            own += [_shown(run) for (run,) in self._select("SELECT run FROM outcomes EXCEPT SELECT run FROM runs")]
+            own += [_shown(run) for (run,) in self.select("SELECT run FROM outcomes EXCEPT SELECT run FROM runs")]
         self._execute("CREATE TEMP TABLE needed (key BLOB PRIMARY KEY) WITHOUT ROWID")
         for key in needed or ():
             self._execute("INSERT OR IGNORE INTO needed VALUES (?)", (key,))
@@ -219,9 +219,19 @@ class Memory:
         ).rowcount
         self._execute("DELETE FROM borrowed WHERE key NOT IN (SELECT key FROM outcomes)")
         self._execute("DROP TABLE needed")
+        self.vacuum()
+        return deleted
+
+    def vacuum(self) -> None:
         self.commit()
         self._execute("VACUUM")
-        return deleted
+
+    @property
+    def used_bytes(self) -> int:
+        pages, free, size = (
+            self.select(f"PRAGMA {one}")[0][0] for one in ("page_count", "freelist_count", "page_size")
+        )
+        return int((pages - free) * size)
 
     def close(self) -> None:
         with suppress(StorageError):  # whoever needed the commit has asked for it, and heard of the failure
@@ -235,7 +245,7 @@ class Memory:
 
     def everywhere(self, query: str, values: Sequence[Any] = ()) -> list[Any]:
         """From this memory, and then from those of the other parts."""
-        return [*self._select(query, values), *self._select_in_others(query, values)]
+        return [*self.select(query, values), *self._select_in_others(query, values)]
 
     def _execute(self, statement: str, values: Sequence[Any] = ()) -> sqlite3.Cursor:
         try:
@@ -243,7 +253,7 @@ class Memory:
         except sqlite3.Error as error:
             raise self._failure(error) from None
 
-    def _select(self, query: str, values: Sequence[Any] = ()) -> list[Any]:
+    def select(self, query: str, values: Sequence[Any] = ()) -> list[Any]:
         try:
             if not self._database.in_transaction:  # or each query would take a lock, which is slow on a network
                 self._database.execute("BEGIN")

@@ -12,7 +12,7 @@ from translation_pipeline.corpus.output.shards import output_schema
 from translation_pipeline.memory import Memory
 from translation_pipeline.pipeline.locking import RunLock
 from translation_pipeline.pipeline.pipeline import Pipeline
-from translation_pipeline.pipeline.record.keeping import keep_rows
+from translation_pipeline.pipeline.record.keeping import forget_rows, keep_rows
 from translation_pipeline.pipeline.record.record import Record
 from translation_pipeline.pipeline.rows.reading import RowReader, read_rows
 from translation_pipeline.pipeline.rows.row import Row
@@ -30,10 +30,8 @@ def prune_memory(settings: Settings, unused: bool, statuses: Sequence[str], stor
             scan = scan_shards(pipeline)
             record = Record(pipeline, memory, scan.redo)
             keep_rows(record, scan)
-            # Until every shard is written, the store may hold the only copy of a row that has moved.
-            if not (scan.stale or scan.problems or memory.is_shared or statuses or stored_before):
-                record.store.clear()
-                memory.forget("kept")
+            if not (scan.stale or scan.problems or statuses or stored_before):
+                forget_rows(record)
             rows = chain(_all_rows(pipeline), _open_rows(record, scan))
             needed = (answer.key for row in rows for answer in pipeline.answered(row, memory).answers)
         elif not statuses or "ok" in statuses:  # it will no longer answer for the shards that it has seen

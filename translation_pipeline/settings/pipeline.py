@@ -71,6 +71,8 @@ class Settings(Section):
     """The folder of translated shards."""
     memory: LocalPath | None = None
     """The translation memory's folder, on a disk that has file locks. Default: `<output>/_memory`."""
+    max_memory_gb: PositiveFloat = 10
+    """That folder's size. Above it, the oldest entries that a written shard holds are dropped."""
     source_lang: Language
     """The input's language, such as `en`."""
     target_lang: Language

@@ -253,20 +253,3 @@ def test_prose_that_begins_after_the_sample_is_named_by_the_run(project, caplog)
     project.run()
 
     assert "columns: [text, hint]" in caplog.text
-
-
-@pytest.mark.parametrize("key", ["reasoning_content", "name"])
-def test_a_shard_of_the_first_release_is_redone_only_for_its_reasoning(project, key):
-    project.set(columns="chat")
-    write(project, {"chat": [{"role": "assistant", "content": ONE, "thinking": None, key: TWO}]})
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("translation_pipeline.corpus.fields.paths.REASONING_KEYS", ())
-        project.run()
-    table = pq.read_table(project.output / "a.parquet")
-    footer = json.loads(table.schema.metadata[b"translation_pipeline"])
-    del footer["untranslated"]
-    table = table.replace_schema_metadata({"translation_pipeline": json.dumps(footer)})
-    pq.write_table(table, project.output / "a.parquet")
-
-    assert project.run().shards.written == (key != "name")
-    assert project.server.asked() == [ONE, TWO][: 1 + (key != "name")]

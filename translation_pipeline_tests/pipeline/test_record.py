@@ -280,3 +280,16 @@ def test_correcting_the_only_bad_text_gives_what_a_fresh_folder_gives(project, s
 
     assert not rerun(project)[0]
     assert project.column("translation_status") == ["ok"] and project.rows() == fresh(project)
+
+
+@pytest.mark.parametrize("other", [{"weight": 1, "name": "Aiko"}, {"weight": 0.5}, {"weight": "high"}])
+def test_rows_stand_although_another_shard_has_widened_their_types(project, monkeypatch, other):
+    one, two = ({"role": "user", "content": text} for text in sentences(2))
+    write(project, a=[{"chat": [one | {"weight": 1}]}], b=[{"chat": [other | two]}])
+    project.set(columns=["chat"])
+    project.run()
+    before = project.rows()
+
+    monkeypatch.setattr(quality, "VERSION", quality.VERSION + 1)
+
+    assert not any(rerun(project)) and project.rows() == before

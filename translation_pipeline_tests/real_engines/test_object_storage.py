@@ -130,10 +130,10 @@ def test_the_sensor_sees_shards_land(project, s3, bucket):
     with dg.instance_for_test() as instance:
         context = dg.build_sensor_context(instance=instance)
         for name in "ab":
-            assert not isinstance(sensor(context), dg.RunRequest)
+            assert isinstance(sensor(context), dg.SkipReason)
             upload(s3, f"{bucket}/corpus/{name}.parquet", sentences(1))
-            wait_for(lambda: isinstance(sensor(context), dg.RunRequest))
-            assert not isinstance(sensor(context), dg.RunRequest)
+            wait_for(lambda: isinstance(sensor(context), list))
+            assert isinstance(sensor(context), dg.SkipReason)
 
 
 def test_a_write_that_fails_leaves_nothing(bucket):

@@ -11,6 +11,7 @@ import yaml
 from typer.testing import CliRunner
 
 from translation_pipeline.cli import app
+from translation_pipeline_tests.scripted.pseudo_japanese import translate
 
 RELEASE = Path(__file__).parent / "b36fb5d"
 (REPORT,) = (RELEASE / "translated/_runs").glob("*.json")
@@ -120,3 +121,15 @@ def test_the_plan_keeps_its_json_keys(folder):
     shutil.rmtree(folder / "translated")
 
     assert keys(json.loads((RELEASE / "printed/plan.json").read_text())) - keys(command("plan", status=1)) == set()
+
+
+def test_only_the_reasoning_that_it_passed_over_is_requested(project):
+    shutil.copytree(RELEASE.with_name("b36fb5d-reasoning"), project.folder, dirs_exist_ok=True)
+    project.set(columns=["chat"])
+    before = project.column("chat_ja")
+
+    project.run()
+
+    (reasoning,) = project.server.asked()
+    assert reasoning == before[1][0]["reasoning_content"]
+    assert project.column("chat_ja") == [before[0], [before[1][0] | {"reasoning_content": translate(reasoning)}]]

@@ -27,6 +27,8 @@ def disk_needed(pipeline: Pipeline, measures: Measures, shards: int) -> Disk:
     translations = measures.text_bytes * _GROWTH * (1 + has_drafts(pipeline.settings))
     output = measures.source_bytes + translations + shards * _FOOTER_BYTES - measures.replaced_bytes
     memory = sum(one.to_translate * _ENTRY_BYTES + one.source_bytes * _GROWTH for one in measures.workloads.values())
+    # An unwritten shard's entries are kept whatever the limit.
+    memory = min(memory, max(pipeline.settings.max_memory_gb * 1e9, memory / max(shards, 1)))
     return Disk(output_bytes=max(round(output), 0), memory_bytes=round(memory))
 
 

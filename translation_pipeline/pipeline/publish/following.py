@@ -36,6 +36,7 @@ class Follower:
         ticker, done, total = Ticker(), 0, self._publisher.rows_left
         for index, name in enumerate(self._shards):
             await frontier.past((index, 0))
+            self._publisher.begin()
             with closing(self._publisher.steps(name, partial(self._take, index))) as steps:
                 began, row = time.monotonic(), await _in_thread(partial(next, steps, None))
                 while row is not None:
@@ -55,7 +56,8 @@ class Follower:
                         await _give_way(0 if is_over() else worked)
                         began = time.monotonic()
                     done, row = done + 1, next(steps, None)
-            self._publisher.note_written(name)
+            for _ in self._publisher.end(name):
+                await asyncio.sleep(0)
             for place in [place for place in self._rows if place[0] == index]:
                 self._take(*place)
 

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Generator, Iterator
 from functools import cached_property
+from itertools import chain
 
 import pyarrow as pa
 
@@ -14,7 +15,7 @@ from translation_pipeline.log import get_logger
 from translation_pipeline.pipeline.progress import Ticker
 from translation_pipeline.pipeline.publish.samples import Samples
 from translation_pipeline.pipeline.publish.writing import NotTranslatedYet, ShardWriting
-from translation_pipeline.pipeline.record.keeping import seen_mark
+from translation_pipeline.pipeline.record.keeping import forget_rows, seen_mark
 from translation_pipeline.pipeline.record.record import Record
 from translation_pipeline.pipeline.rows.reading import Opened
 from translation_pipeline.pipeline.scan.shards import ShardScan
@@ -42,7 +43,7 @@ class Publisher:
         return _align(self._scan, self._output, list(self._scan.stale), self._settings)
 
     def steps(self, name: str, opened: Opened) -> Generator[int, None, None]:
-        """Writes one shard, as `ShardWriting.steps` does. Call `note_written` afterwards."""
+        """Writes one shard, as `ShardWriting.steps` does. Call `begin` before, and go through `end` afterwards."""
         scan, shared = self._scan, self._shared_schema
         if not (stale := scan.stale.get(name)):
             return
@@ -60,16 +61,26 @@ class Publisher:
         scan.written += [name] * (name not in scan.written)
         scan.rows_copied += writing.rows_copied
 
-    def note_written(self, name: str) -> None:
+    def begin(self) -> None:
+        self._record.eviction.begin_shard()
+
+    def end(self, name: str) -> Iterator[None]:
         if name in self._new:
             self._record.memory.note(seen_mark(self._scan.shards[name].output_name))
+        if name in self._scan.done:
+            yield from self._record.eviction.end_shard(name)
 
     def write_the_rest(self) -> None:
         ticker, total, done = Ticker(), self.rows_left, 0
         for name in list(self._scan.stale):
-            for _ in self.steps(name, lambda _: None):
+            self.begin()
+            for _ in chain(self.steps(name, lambda _: None), self.end(name)):
                 ticker.count("writing", min(done := done + 1, total), total, "rows")
-            self.note_written(name)
+        eviction, is_finished = self._record.eviction, not (self._scan.left or self._scan.problems)
+        eviction.end_run(is_finished)
+        if is_finished and eviction.is_full and not self._settings.part:  # other parts may still need its rows
+            forget_rows(self._record)
+        eviction.shrink()
         self._record.memory.commit()
         _finish(self._scan, self._output, self._settings)
 

@@ -31,7 +31,7 @@ from translation_pipeline.pipeline.publish.samples import Samples, low_row
 from translation_pipeline.pipeline.record.record import Record
 from translation_pipeline.pipeline.rows.assembly import TranslatedRow
 from translation_pipeline.pipeline.rows.reading import Opened, RowReader
-from translation_pipeline.pipeline.rows.row import Row
+from translation_pipeline.pipeline.rows.row import Answer, Row
 from translation_pipeline.pipeline.rows.verifier import RAISED
 from translation_pipeline.pipeline.scan.staleness import StaleShard
 from translation_pipeline.pipeline.scan.untranslated import found_fields
@@ -54,7 +54,7 @@ class ShardWriting:
             raise
         self._pipeline = pipeline
         self._settings = settings = pipeline.settings
-        self._memory = record.memory
+        self._memory, self._eviction = record.memory, record.eviction
         self._samples = samples
         self._reader = RowReader(self._shard, record, stale)
         self.rows_copied = self._exceptions = 0
@@ -108,17 +108,17 @@ class ShardWriting:
 
     def _rows(self, batch: Batch, opened: Opened) -> Generator[int, None, list[WrittenRow]]:
         rows, source_at, settings = [], self._reader.selection.rows(batch), self._settings
-        read = self._reader.rows_of(batch, opened)
+        read, keys = self._reader.rows_of(batch, opened), list[bytes]()
         for index in range(batch.rows.num_rows):
             yield self._footer.rows.total
             if isinstance(row := next(read), Row):
                 if not (row := self._pipeline.answered(row, self._memory)).is_complete:
                     raise NotTranslatedYet
-                self._footer.rows_to_retry += any(
-                    one.is_needed and one.outcome and one.outcome.may_be_retried for one in row.answers
-                )
+                self._footer.rows_to_retry += any(map(_may_be_retried, row.answers))
                 self._count(translated := self._pipeline.translated(row))
                 rows.append(translated.as_written(settings))
+                if translated.status != "failed":  # otherwise the memory has what the shard lacks
+                    keys += [one.key for one in row.answers if one.is_needed and not _may_be_retried(one)]
                 continue
             rows.append(row)
             self.rows_copied += 1
@@ -126,6 +126,7 @@ class ShardWriting:
                 self._count(TranslatedRow.of_output(source_at(index), row, settings))
             else:
                 self._footer.rows.add("ok")
+        self._eviction.assembled(keys)
         return rows
 
     def _count(self, row: TranslatedRow) -> None:
@@ -159,3 +160,7 @@ class ShardWriting:
             if source.type == translation.type and source.type in (pa.string(), pa.large_string()):
                 has_words = pc.match_substring_regex(source.filter(pc.equal(source, translation)), r"\pL+ \pL+ \pL+")
                 self._footer.rows_unchanged += Counter({column: has_words.true_count})
+
+
+def _may_be_retried(answer: Answer) -> bool:
+    return bool(answer.is_needed and answer.outcome and answer.outcome.may_be_retried)

@@ -1,6 +1,6 @@
 """Before any shard is replaced, copies into the store the written rows that could not be found otherwise.
 
-Those are the rows that have left their shard, and all rows of a shard that this memory has not seen being translated.
+Those are the rows that have left their shard or differ in type from it, and all rows of a shard that this memory has not seen being translated.
 """
 
 from collections.abc import Iterable, Sequence
@@ -30,7 +30,10 @@ def keep_rows(record: Record, scan: ShardScan) -> None:
     """Reads a shard that is done, or whose source is gone, only once for a memory."""
     memory, output = record.memory, Folder(scan.output)
     has_new_text = any(one.reason in _HAS_NEW_TEXT for one in scan.stale.values())
-    changing = [name for name, one in scan.stale.items() if one.footer and one.reason not in _LOSES_NOTHING]
+    recast = {name for name, one in scan.stale.items() if one.footer and _is_recast(scan.shards[name], record)}
+    changing = [
+        name for name, one in scan.stale.items() if name in recast or (one.footer and one.reason not in _LOSES_NOTHING)
+    ]
     names = dict.fromkeys(
         [*changing, *([*scan.stale, *scan.done, *scan.problems, *scan.changed_elsewhere] if has_new_text else ())]
     )
@@ -44,12 +47,20 @@ def keep_rows(record: Record, scan: ShardScan) -> None:
         shard, name = OutputShard(output, file), sources.get(file.name)
         with suppress(ShardError):  # what it holds is then requested again
             mark = f"kept {file.name} {'' if name else shard.footer.source_fingerprint}"
-            if not (memory.has(mark) or (name and memory.has(seen_mark(file.name)))):
+            # The rows that stay in their shard are only wanted for their repeats, so they yield to the size limit.
+            if not (memory.has(mark) or (name and (memory.has(seen_mark(file.name)) or record.eviction.is_full))):
                 keep(record, shard)
                 memory.note(mark)
-            elif name in scan.stale and scan.stale[name].reason in _HAS_NEW_TEXT:
+            elif name in scan.stale and (name in recast or scan.stale[name].reason in _HAS_NEW_TEXT):
                 keep(record, shard, _left_over(shard, scan.shards[name], record))
     memory.commit()
+
+
+def forget_rows(record: Record) -> None:
+    """Only once every shard is written. Until then the store may hold the only copy of a row that has moved."""
+    if not record.memory.is_shared:
+        record.store.clear()
+        record.memory.forget("kept")
 
 
 def keep(record: Record, shard: OutputShard, numbers: Sequence[int] | None = None) -> None:
@@ -71,6 +82,17 @@ def keep(record: Record, shard: OutputShard, numbers: Sequence[int] | None = Non
         for source, written in zip(selection.rows_of(batch), written_rows(batch.rows, footer), strict=True):
             if written[STATUS_COLUMN] != "skipped":
                 record.store.add(name, source, standing.recorded(source, written))
+
+
+def _is_recast(source: Shard, record: Record) -> bool:
+    """Other shards have widened the types of its output, whose rows then no longer equal their source."""
+    settings = record.pipeline.settings
+    with suppress(ShardError):
+        if file := (output := Folder(settings.output)).find(source.output_name):
+            own, written = source.layout.schema, OutputShard(output, file).layout.schema
+            columns = {*Selection(source, settings, strict=False).columns} & {*written.names}
+            return any(own.field(name).type != written.field(name).type for name in columns)
+    return False
 
 
 def _left_over(shard: OutputShard, source: Shard, record: Record) -> list[int]:

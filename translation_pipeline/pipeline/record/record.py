@@ -8,6 +8,7 @@ from translation_pipeline.corpus.fields.selection import SourceRow
 from translation_pipeline.corpus.output.shards import Footer, OutputShard, added_columns, has_drafts
 from translation_pipeline.corpus.output.written_rows import WrittenRow
 from translation_pipeline.memory import Memory
+from translation_pipeline.memory.eviction import Eviction
 from translation_pipeline.pipeline.pipeline import Pipeline
 from translation_pipeline.pipeline.record.candidates import Review, with_failure, with_segments, with_whole
 from translation_pipeline.pipeline.record.changes import GlossaryChange
@@ -27,7 +28,7 @@ class Record:
         """Without `copies`, every row is opened, even one that stands as it is."""
         self._copies = copies
         self.pipeline, self.memory, self.redo = pipeline, memory, redo or Redo()
-        self.store = RowStore(memory, self._standing)
+        self.store, self.eviction = RowStore(memory, self._standing), Eviction(memory, pipeline.settings)
         self._glossaries: dict[str, GlossaryChange] = {}
         self._last: tuple[OutputShard, Standing] | None = None
 

@@ -189,6 +189,9 @@ class StageRunner:
         needed = [one for one in answers.values() if one.is_needed]
         self._stats.segments += len(needed) - visit.segments
         missing = missing_places(visit.row, answers, self._memory, self._is_under_way)
+        if len(missing) < len(needed):
+            reused = {one.key for one in needed} - {answers[place].key for place in missing}
+            self._context.record.eviction.pin(self._context.shards[visit.stretch[0]], reused)
         keys = [one.key for one in needed if self._memory.must_ask(one.outcome) and one.key not in visit.keys]
         if is_open := bool(keys) and self._stage.may_ask_more(visit.row, answers):
             self._revisits.add(visit._replace(keys=[*visit.keys, *keys], segments=len(needed)))
