@@ -42,6 +42,8 @@ def _show(found: "CorpusStatus") -> None:
         print_some(found.orphans)
     if found.active_run:
         out.print(f"Under way: {found.active_run}.", style="yellow")
+    for one in found.running:
+        out.print(f"{f'Part {one.part}: ' * bool(one.part)}{one} Report: {one.report}", style="yellow")
     if last := found.last_run:
         began = f"{last.started_at.astimezone():%Y-%m-%d %H:%M}"
         trial = f" (a trial of {counted(last.row_limit, 'row')})" if last.row_limit else ""

@@ -47,6 +47,7 @@ def dataset_card(settings: Settings, footer: Footer, licence: Licence, summary: 
         f"---\n{yaml.safe_dump(front, sort_keys=False)}---",
         f"# {target}, machine-translated from {source}",
         f"{_source(summary)} {_content(settings, summary)} {_checked_by(summary)}",
+        *_part(summary),
         *([] if summary.pairs else _untranslated(settings, summary)),
         _table("split", dict(summary.splits)),
         *(
@@ -67,6 +68,12 @@ def dataset_card(settings: Settings, footer: Footer, licence: Licence, summary: 
         "The models' own terms may also apply to their output.",
     ]
     return "\n\n".join(parts) + "\n"
+
+
+def _part(summary: Summary) -> list[str]:
+    left = len(summary.shards_left_out)
+    said = f"Left out, as not translated or out of date: {counted(left, 'shard')}."
+    return [f"**This is only a part of the corpus.** {said}"] if left else []
 
 
 def _source(summary: Summary) -> str:
@@ -184,8 +191,6 @@ def _dropped(summary: Summary) -> list[str]:
         said += [f"Also dropped, for a score below {summary.min_score:g}: {counted(summary.below_min_score, 'row')}."]
     if summary.flagged_kept:
         said += [f"Flagged, but kept on request: {counted(summary.flagged_kept, 'row')}."]
-    if summary.shards_left_out:
-        said += [f"Left out, as not translated or out of date: {counted(len(summary.shards_left_out), 'shard')}."]
     if left := summary.files_left_out:
         said += [
             "These input files were left out:",

@@ -1,7 +1,7 @@
 """Where a corpus stands, read from the output's footers and the newest report."""
 
 from collections import Counter
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Literal
 
 from pydantic import BaseModel
@@ -12,9 +12,12 @@ from translation_pipeline.pipeline.locking import active_run
 from translation_pipeline.pipeline.pipeline import Pipeline
 from translation_pipeline.pipeline.scan.shards import ShardScan, scan_shards
 from translation_pipeline.pipeline.scan.staleness import Staleness
-from translation_pipeline.report.model import RunStatus, report_file
+from translation_pipeline.report.live import LONGEST_SECONDS
+from translation_pipeline.report.model import RunProgress, RunStatus, report_file
 from translation_pipeline.report.store import earlier_reports
 from translation_pipeline.settings import Settings
+
+_SILENT_SECONDS = 5 * LONGEST_SECONDS
 
 
 class ShardStatus(BaseModel):
@@ -34,9 +37,16 @@ class LastRun(BaseModel):
     report: str
 
 
+class Running(RunProgress):
+    run_id: str
+    part: str | None
+    report: str
+
+
 class CorpusStatus(BaseModel):
     output: str
     active_run: str | None
+    running: list[Running]  # the run, or each part, as it last reported
     last_run: LastRun | None
     rows: Counts
     reasons: dict[str, int]
@@ -46,11 +56,13 @@ class CorpusStatus(BaseModel):
 
 def read_status(settings: Settings) -> CorpusStatus:
     found = scan_shards(Pipeline(settings, needs_weights=False))
-    footers = found.usable.values()
+    footers, active = found.usable.values(), active_run(settings)
+    running, last_run = _runs(settings.output, bool(active) or "://" in settings.output)
     return CorpusStatus(
         output=settings.output,
-        active_run=active_run(settings),
-        last_run=_last_run(settings.output),
+        active_run=active,
+        running=running,
+        last_run=last_run,
         rows=sum((footer.rows for footer in footers), Counts()),
         reasons=dict(sum((footer.reasons for footer in footers), Counter[str]()).most_common()),
         shards=sorted(_shards(found), key=lambda shard: shard.name),
@@ -75,9 +87,19 @@ def _shards(found: ShardScan) -> list[ShardStatus]:
     ]
 
 
-def _last_run(output: str) -> LastRun | None:
-    report = next(earlier_reports(Folder(output)), None)
-    if report is None:
-        return None
-    page = report_file(output, report.run_id, "html")
-    return LastRun(report=page, **report.model_dump(include=set(LastRun.model_fields)))
+def _runs(output: str, may_be_active: bool) -> tuple[list[Running], LastRun | None]:
+    """Those under way, and the last that has ended. One whose report is no longer renewed was killed."""
+    running, last = list[Running](), None
+    for report in earlier_reports(Folder(output)):
+        page = report_file(output, report.run_id, "html")
+        age = (datetime.now(UTC) - report.started_at).total_seconds() - report.seconds
+        if report.progress and may_be_active and age < _SILENT_SECONDS:
+            running.append(Running(run_id=report.run_id, part=report.part, report=page, **dict(report.progress)))
+            continue
+        last = last or (report.of_killed_run() if report.progress else report)
+        if age > _SILENT_SECONDS or not may_be_active:
+            break
+    if not last:
+        return running, None
+    page = report_file(output, last.run_id, "html")
+    return running, LastRun(report=page, **last.model_dump(include=set(LastRun.model_fields)))

@@ -12,6 +12,7 @@ Each step may be another process: it opens the state that the last one saved.
 
 import math
 import time
+from contextlib import ExitStack
 from datetime import UTC, datetime
 from functools import cached_property
 
@@ -53,6 +54,7 @@ class Run:
         self.row_limit, self.sample_seed = row_limit, seed
         self.state = RunState(run_id=lock.run_id, samples=Samples(wanted=row_limit or 5))
         self.publish_seconds = 0.0
+        self.watchers = ExitStack()  # they end before its last report is written
         self._lock = lock
 
     def open(self, newest_file: float = math.inf) -> None:
@@ -161,6 +163,7 @@ class Run:
             self.scan.redo.end(self.settings)
 
     def close(self) -> None:
+        self.watchers.close()
         vars(self).pop("record", None)
         if memory := vars(self).pop("memory", None):
             memory.close()

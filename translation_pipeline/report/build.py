@@ -12,6 +12,7 @@ from translation_pipeline.report.advice import advice
 from translation_pipeline.report.bad_rows import reading_settings, rows_command
 from translation_pipeline.report.meaning import meaning_of
 from translation_pipeline.report.model import ExistingReport, Report, RunStatus, ShardsReport, StageReport, report_file
+from translation_pipeline.report.progress import progress_of
 from translation_pipeline.report.scores import scores_reports
 from translation_pipeline.units import counted, some
 
@@ -86,6 +87,7 @@ def build_report(run: Run, status: RunStatus, error: str | None = None) -> Repor
         row_limit=run.row_limit,
         sample_seed=run.sample_seed,
         part=str(run.settings.part) if run.settings.part else None,
+        progress=progress_of(run) if status == "running" else None,
         warnings=scan.warnings,
         rows=scan.rows,
         rows_written=sum(scan.done[name].rows.total for name in scan.written),

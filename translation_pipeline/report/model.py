@@ -13,7 +13,7 @@ from translation_pipeline.report.bad_rows import BadRows
 from translation_pipeline.report.meaning import Meaning
 from translation_pipeline.report.scores import ScoresReport
 from translation_pipeline.serving.stats import GpuStats
-from translation_pipeline.units import counted
+from translation_pipeline.units import counted, duration
 
 FORMAT_VERSION = 1
 RUNS_FOLDER = "_runs"
@@ -100,6 +100,19 @@ class ExistingReport(BaseModel):
         return f"{said} ({reasons})." if reasons else f"{said}."
 
 
+class RunProgress(BaseModel):
+    rows_done: int  # in finished shards, whichever run wrote them
+    rows_total: int
+    share_done: float  # of this run's work, by its time
+    seconds_left: float | None  # None until there are enough replies to tell
+
+    def __str__(self) -> str:
+        said = f"{self.rows_done:,} of {counted(self.rows_total, 'row')} are in finished shards."
+        if self.seconds_left is None:
+            return said
+        return f"{said} The run is {self.share_done:.0%} done, with about {duration(self.seconds_left)} left."
+
+
 class Report(BaseModel):
     format_version: int = FORMAT_VERSION
     run_id: str
@@ -116,6 +129,7 @@ class Report(BaseModel):
     row_limit: int | None = None  # of a trial, which writes no shard
     sample_seed: int | None = None  # of a trial whose rows are a random sample
     part: str | None = None  # such as `0-of-4`; the figures are then that part's alone
+    progress: RunProgress | None = None  # while it is running
     warnings: list[str] = []
     rows: Counts  # of every shard that is done, by this run or an earlier one; in a trial, of the rows tried
     rows_written: int
@@ -138,6 +152,10 @@ class Report(BaseModel):
     @property
     def outcome(self) -> str:
         return f"{self.status}, with {counted(len(self.warnings), 'warning')}" if self.warnings else self.status
+
+    def of_killed_run(self) -> "Report":
+        error = "The run was killed. These are its last figures."
+        return self.model_copy(update={"status": "cancelled", "error": error, "progress": None})
 
     def file(self, extension: str = "json") -> str:
         return report_file(self.output, self.run_id, extension)

@@ -13,6 +13,7 @@ from translation_pipeline.pipeline.pipeline import Pipeline
 from translation_pipeline.pipeline.run import Run
 from translation_pipeline.report.bad_rows import bad_rows
 from translation_pipeline.report.build import build_report, shares
+from translation_pipeline.report.live import LiveReport
 from translation_pipeline.report.meaning import meaning_of
 from translation_pipeline.report.model import Report, RunStatus
 from translation_pipeline.report.prometheus import Endpoint, write_textfile
@@ -40,6 +41,7 @@ def recorded(run: Run, newest_file: float = math.inf) -> Iterator[Run]:
             with hang_up_terminates():
                 run.open(newest_file)
                 endpoint.open()
+                run.watchers.enter_context(closing(LiveReport(run))).open()
                 yield run
                 run.state.save(run.settings)
         except Exception as error:
@@ -68,6 +70,7 @@ def try_to_report(run: Run, status: RunStatus, error: str | None = None) -> None
 
 
 def report(run: Run, status: RunStatus, error: str | None = None) -> Report:
+    run.watchers.close()
     built = build_report(run, status, error)
     if not run.row_limit:  # a trial says nothing of the corpus, and must not clear an alert
         built.bad_rows = bad_rows(run)

@@ -26,6 +26,7 @@ def test_the_first_shards_can_be_used_although_the_server_never_finishes(shards,
     assert shards.column() == list(map(translate, sentences(20)))
     assert ask(shards, "status")["rows"]["ok"] == 20
     assert ask(shards, "export", shards.folder / "dataset", "--partial")["splits"] == {"train": 20}
+    assert "only a part of the corpus" in (shards.folder / "dataset/README.md").read_text()
 
 
 def test_with_one_stage_a_row_is_parsed_once(shards, monkeypatch):
