@@ -12,9 +12,9 @@ import ctranslate2
 from tokenizers import Tokenizer
 
 from benchmarks.speed.rig import Result
+from translation_pipeline.memory import Candidate
 from translation_pipeline.pipeline.pipeline import Pipeline
 from translation_pipeline.pipeline.requests.repair import Repair
-from translation_pipeline.pipeline.requests.worker import Attempt
 from translation_pipeline.profiles import starter_files
 from translation_pipeline.prompts import Question
 from translation_pipeline.serving.ctranslate2_server.t5_conversion import converted_t5
@@ -87,6 +87,6 @@ def _run_batch(project: Project) -> float:
     return sum(usage["completion_tokens"] for usage in usages) / (moments[-1] - moments[0])
 
 
-async def _ask_once(repair: Repair, question: Question, urgent: bool = False) -> Attempt:
+async def _ask_once(repair: Repair, question: Question, urgent: bool = False) -> Candidate:
     """This model cannot translate. Repairing every reply would make chains of requests, which a batch cannot have."""
     return repair.reviewed(question, (await repair._candidate(question, False))[0])

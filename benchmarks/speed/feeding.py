@@ -82,7 +82,7 @@ def instant(project: Project) -> list[Result]:
     # Repairs are requests too, but count against us.
     rate, peer_rate = 10_000 / ours.seconds, peer.requests / peer.seconds
     detail = f"{rate:,.0f} sentences/s in {ours.requests:,} requests; datatrove {peer_rate:,.0f}"
-    return [Result("10,000 sentences, instant replies: rate over datatrove's", rate / peer_rate, 1.5, detail)]
+    return [Result("10,000 sentences, instant replies: rate over datatrove's", rate / peer_rate, 3.5, detail)]
 
 
 def replicas(project: Project) -> list[Result]:

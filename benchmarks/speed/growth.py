@@ -29,7 +29,7 @@ def wide(project: Project) -> list[Result]:
             peak[rows], seconds[rows] = run_ours(project), time.monotonic() - began
     what = "30,000 rows of 10 kB over 3,000"
     return [
-        Result(f"{what}: peak memory", peak[30_000] / peak[3000], 1.25, _both(peak, "MB"), at_most=True),
+        Result(f"{what}: peak memory", peak[30_000] / peak[3000], 1.1, _both(peak, "MB"), at_most=True),
         Result(f"{what}: time", seconds[30_000] / seconds[3000], 11, _both(seconds, "s"), at_most=True),
     ]
 

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from itertools import islice
 
+from benchmarks.speed.corpora import CORPORA
 from benchmarks.speed.rig import Result, different_sentences, processor_seconds, release, run_ours, slot_server
 from translation_pipeline_tests.project import Project
 from translation_pipeline_tests.scripted.pseudo_japanese import translate
@@ -13,17 +14,22 @@ _EARLIER, _ROWS = "dccf7b0", 2000
 
 
 def client(project: Project) -> list[Result]:
-    """The earlier release gets the settings that its `init` wrote."""
-    project.shard("sentences.parquet", list(different_sentences(10_000)))
+    """The earlier release gets the settings that its `init` wrote. The time includes writing, but not start-up."""
     project.set(draft={"pack": "row", "inline": "visible"})
-    runs, rates = {"earlier": release(project, _EARLIER), "today": lambda: run_ours(project)}, {}
-    with slot_server(project, 256) as figures:
-        for turn, name in enumerate([*runs] * 2):
-            project.set(output=f"{name}-{turn}")
-            runs[name]()
-            rates[name] = max(rates.get(name, 0), 10_000 / figures().seconds)
-    detail = f"{rates['today']:,.0f} sentences/s against {rates['earlier']:,.0f}; the better of two runs"
-    return [Result(f"instant replies: rate over {_EARLIER}'s", rates["today"] / rates["earlier"], 1, detail)]
+    runs, results = {"earlier": release(project, _EARLIER), "today": lambda: run_ours(project)}, []
+    for kind, make in CORPORA.items():
+        project.shard("a.parquet", rows := make())
+        rates = dict.fromkeys(runs, 0.0)
+        with slot_server(project, 256):
+            for turn, name in enumerate([*runs] * 2):
+                project.set(output=f"{kind}-{name}-{turn}")
+                runs[name]()
+                (report,) = project.folder.glob(f"{kind}-{name}-{turn}/_runs/*.json")
+                rates[name] = max(rates[name], len(rows) / json.loads(report.read_text())["seconds"])
+        detail = f"{rates['today']:,.1f} rows/s against {rates['earlier']:,.1f}; the better of two runs"
+        what = f"{kind}, instant replies: rate over {_EARLIER}'s"
+        results.append(Result(what, rates["today"] / rates["earlier"], 1.5, detail))
+    return results
 
 
 def stages(project: Project) -> list[Result]:

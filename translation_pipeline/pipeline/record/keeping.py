@@ -1,6 +1,7 @@
 """Before any shard is replaced, copies into the store the written rows that could not be found otherwise.
 
-Those are the rows that have left their shard or differ in type from it, and all rows of a shard that this memory has not seen being translated.
+Those are the rows that have left their shard or differ in type from it, and all rows of a shard that this memory has
+not seen being translated.
 """
 
 from collections.abc import Iterable, Sequence
