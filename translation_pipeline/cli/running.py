@@ -1,5 +1,6 @@
 """`run`."""
 
+import atexit
 import gc
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -78,6 +79,7 @@ def _rare_collections() -> Iterator[None]:
     """By default Python walks the waiting requests again and again. Only here is the process ours to tune."""
     usual = gc.get_threshold()
     gc.set_threshold(100_000)
+    atexit.register(gc.freeze)  # or it walks all that was imported once more, at the exit
     try:
         yield
     finally:

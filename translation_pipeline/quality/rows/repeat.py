@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 
 from translation_pipeline.quality.finding import Check, Finding
 from translation_pipeline.quality.pair import Hypothesis, Pair, Side
@@ -12,11 +13,14 @@ _NOT_A_LETTER = re.compile(r"[\W_]+")
 _LEAST_SOURCE_SIZE, _LEAST_REPLY_SIZE = 20, 14
 _PHRASE_SIZE = 40  # of what such a short sentence or clause may become
 _CLAUSE_END = re.compile(r"[,.!?:;、。！？—]")
+_STOP, _TRIGRAM = re.compile("[.!?。！？।؟։።။។]"), re.compile("...")
 _MOST_SENTENCES = 40
 
 
 def repeated_neighbour(hypothesis: Hypothesis, neighbours: Iterable[tuple[str, str]]) -> Finding | None:
     """A sentence copied from the translation of a nearby text, given as (source, translation)."""
+    if not (neighbours := [one for one in neighbours if _may_share(hypothesis.text, one[1])]):
+        return None
     pair = Pair(hypothesis)
     replies = _sentences(pair.reply, _LEAST_REPLY_SIZE)
     for source, translation in neighbours if replies else ():
@@ -37,6 +41,22 @@ def is_another_text(candidates: Iterable[Hypothesis]) -> bool:
     pairs = list(map(Pair, candidates))
     counts = sum(pair.source.sentences for pair in pairs), sum(pair.reply.sentences for pair in pairs)
     return max(counts) - min(counts) > max(1, min(counts) // 3)
+
+
+def _may_share(reply: str, other: str) -> bool:
+    """Far quicker than comparing sentences: a copied one leaves half of some sentence's trigrams in the other text."""
+    letters = _letters(other)
+    return any(2 * sum(map(letters.__contains__, pieces)) >= len(pieces) for pieces in _trigrams(reply))
+
+
+@lru_cache(8)
+def _trigrams(text: str) -> list[list[str]]:
+    return [pieces for part in _STOP.split(text) if (pieces := _TRIGRAM.findall(_letters(part)))]
+
+
+@lru_cache(32)
+def _letters(text: str) -> str:
+    return _NOT_A_LETTER.sub("", text).casefold()
 
 
 def _share_one(sentences: list[set[str]], others: list[set[str]]) -> bool:
