@@ -7,7 +7,8 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from translation_pipeline.text.document import SegmentedText
-from translation_pipeline.text.protect.spans import Kind, Role, Span
+from translation_pipeline.text.markdown.literal import opens_formula
+from translation_pipeline.text.protect.spans import Kind, Role, Span, fill_gaps
 from translation_pipeline.text.protect.stand_ins import Sign
 from translation_pipeline.text.segment.chunks import has_words
 from translation_pipeline.text.segment.passage import BlockType
@@ -27,11 +28,9 @@ _WORD_OR_NUMBER = re.compile(r"\d|[^\W\d_]{2}")
 _ITEM = re.compile(r"[ \t>]*+(?:[-+](?![-\d.])|[•・●]|\*(?!\*)|\d{1,3}[.)）．、](?!\d))")
 _OWN_MARKER = re.compile(r"[•・●]|\d{1,3}[.)）．](?!\d)")  # that Markdown leaves in the prose
 _NUMBERED = re.compile(r"^(?P<indent> *)(?P<number>\d{1,3})[.)）．](?P<rest>.)", re.M)
-_BETWEEN = re.compile(
-    r"(?P<fence>(?P<marks>`{3,}+|~{3,}+)[\s\S]*?(?:\n[ \t>]*(?P=marks)|\Z))|(?!\d+[.)](?:\s|$))[\w$\\\[<\x01-\x07\x0e]"
-    r"(?:(?!\n[ \t>]*(?:\n|```|~~~|(?:[-+*]|\d+[.)]|#+)[ \t]*\Z))[\s\S])*"
+_BLOCK = re.compile(
+    r"(?!\d+[.)](?:\s|$))[\w$`\\\[<\x01-\x07\x0e](?:(?!\n[ \t>]*(?:\n|\Z|(?:[-+*]|\d+[.)]|#+)[ \t]*\Z))[\s\S])*"
 )
-_FORMULA_START = ("$", "\\[", "\\(", "\\begin")
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,12 +72,9 @@ class Layout:
         self.text = document.source
         self.lines: list[Line] = []
         self.kept: list[Kept] = []
-        position = 0
         for skeleton in document.skeletons:
-            self.kept += self._between(position, skeleton.passage.start)
             self._read(skeleton)
-            position = skeleton.passage.end
-        self.kept += self._between(position, len(document.hidden.text))
+        self.kept = sorted([*self.kept, *self._blocks()], key=lambda one: one.where.start)
         # Of each segment in a passage: where it is, and the skeleton's range and masks.
         self.slots = [
             (self.place(one.skeleton, chunk), one.skeleton, chunk, masks)
@@ -139,15 +135,15 @@ class Layout:
         if span.kind is Kind.LINK and text == "]":
             text = span.substitute or text
         by_sign: dict[str, KeptKind] = {Sign.DISPLAY: "formula", Sign.BLOCK: "code block"}
-        by_sign |= {Sign.ATOM: "formula"} if text.startswith(_FORMULA_START) else {}
+        by_sign |= {Sign.ATOM: "formula"} if opens_formula(text) else {}
         return Kept(where, by_sign.get(sign) or _KINDS.get(span.kind, "marker"), text)
 
-    def _between(self, start: int, stop: int) -> Iterator[Kept]:
+    def _blocks(self) -> Iterator[Kept]:
         """All outside the passages but the markers of blocks."""
-        for found in _BETWEEN.finditer(self.document.hidden.text, start, stop):
-            where = self._stripped(range(*found.span()))
+        hidden, parsed = self.document.hidden.text, self.document.parsed
+        known = [Span(one.start, one.end, kind=Kind.KEPT) for one in parsed.passages]
+        known = sorted(known + [one for one in parsed.literal if one.kind is Kind.FENCE], key=lambda one: one.start)
+        spans = fill_gaps(known, len(hidden), lambda *gap: (Span(*one.span()) for one in _BLOCK.finditer(hidden, *gap)))
+        for where in (self._stripped(one.where) for one in spans if one.kind is not Kind.KEPT):
             text = self.text[where.start : where.stop]
-            is_block = found["fence"] or "\n" in text
-            yield Kept(
-                where, "formula" if text.startswith(_FORMULA_START) else "code block" if is_block else "marker", text
-            )
+            yield Kept(where, "formula" if opens_formula(text) else "code block" if "\n" in text else "marker", text)

@@ -1,6 +1,7 @@
 """Pairs the lines of a source with those of its translation, which may join, divide, lack or add some."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import reduce
@@ -57,10 +58,11 @@ def surplus(source: Layout, translation: Layout, is_loose: bool) -> int:
 def _groups(layout: Layout, is_loose: bool) -> list[range]:
     """A sentence that goes on after a formula is one group, since its words may change sides."""
     groups: list[range] = []
+    formulas = [one.where.start for one in layout.kept if one.kind == "formula" and is_loose]
     for index, line in enumerate(layout.lines):
         before = layout.lines[index - 1]
-        between = layout.text[before.where.stop : line.where.start] if index and is_loose else ""
-        goes_on = ("$" in between or "\\" in between) and not line.marker and not ends_sentence(before.prose)
+        follows_formula = bisect_left(formulas, before.where.stop) < bisect_left(formulas, line.where.start)
+        goes_on = follows_formula and not line.marker and not ends_sentence(before.prose)
         groups.append(range(groups.pop().start if goes_on else index, index + 1))
     return groups
 

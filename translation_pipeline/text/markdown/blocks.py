@@ -13,7 +13,9 @@ from translation_pipeline.errors import TextError
 from translation_pipeline.text.markdown.closers import Closers
 from translation_pipeline.text.markdown.dialects import INTERRUPTS, dialects_plugin
 from translation_pipeline.text.markdown.front_matter import read_front_matter
+from translation_pipeline.text.markdown.literal import opens_formula
 from translation_pipeline.text.protect.prose import is_prose
+from translation_pipeline.text.protect.spans import Kind, Span
 from translation_pipeline.text.protect.stand_ins import Sign
 from translation_pipeline.text.segment.passage import MAX_NESTING, NEWLINE, BlockType, ParsedText, Passage, read_plain
 
@@ -41,7 +43,7 @@ def read_markdown(text: str) -> ParsedText:
     locator = _Locator(text, front.end)
     passages = [*front.passages, *locator.passages(tokens)]
     outline = [*front.outline, *filter(None, map(_outline_entry, tokens))]
-    literal = (range(front.end), *locator.literal(tokens))
+    literal = (Span(0, front.end), *locator.literal(tokens))
     return ParsedText(passages, outline, frozenset(env["references"]), literal)
 
 
@@ -97,20 +99,19 @@ class _Locator:
                 is_top = parent.level == 0 and parent.type == "paragraph_open"
                 yield self._lines(token.content, line, BlockType.PARAGRAPH if is_top else BlockType.NESTED_PARAGRAPH)
 
-    def literal(self, tokens: list[Token]) -> Iterator[range]:
+    def literal(self, tokens: list[Token]) -> Iterator[Span]:
         for token in tokens:
             if token.map and token.type in ("fence", "verbatim", "definition"):
                 first, stop = token.map
-                where = range(self._starts[first], self._ends[stop - 1])
+                start, end = self._starts[first], self._ends[stop - 1]
                 if token.type == "fence":
                     is_closed = stop - first == len(token.content.splitlines()) + 2
                     # reStructuredText underlines its titles with tildes.
-                    has_title = first > 0 and any(map(str.isalpha, self._text[self._starts[first - 1] : where.start]))
-                    if not is_closed or (has_title and token.markup.startswith("~~~~") and not token.info):
-                        continue
-                elif self._text[where.start : where.stop].lstrip(" \t>").startswith(("$$", "\\")):
-                    continue
-                yield where
+                    has_title = first > 0 and any(map(str.isalpha, self._text[self._starts[first - 1] : start]))
+                    if is_closed and not (has_title and token.markup.startswith("~~~~") and not token.info):
+                        yield Span(self._text.index(token.markup, start), end, kind=Kind.FENCE)
+                elif not opens_formula(self._text[start:end].lstrip(" \t>")):
+                    yield Span(start, end)
 
     def _lines(self, content: str, first: int, block_type: BlockType) -> Passage:
         view: list[str] = []

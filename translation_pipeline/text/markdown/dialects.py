@@ -9,8 +9,8 @@ from markdown_it.common.utils import normalizeReference
 from markdown_it.rules_block import StateBlock, html_block, reference
 
 from translation_pipeline.text.markdown.closers import Closers
-from translation_pipeline.text.markdown.inline_patterns import PROSE_ENVIRONMENT, is_formula
-from translation_pipeline.text.markdown.tags import CODE_ELEMENTS, PHRASE_IN_BRACKETS, TAG
+from translation_pipeline.text.markdown.literal import FENCE, literal_at
+from translation_pipeline.text.markdown.tags import CODE_ELEMENTS, COMPONENT, PHRASE_IN_BRACKETS, TAG
 
 _CONTAINER = re.compile(
     r"(?::{3,}+|/{3,}+)[ \t]*+(?:\{[^{}]*+\}|[\w.-]*+)(?:\[(?P<label>.*)\].*|[ \t|]*+(?P<title>.*))"
@@ -28,14 +28,6 @@ _MODULE_CODE = re.compile(
                   |default[ ](?:[{(]|\w+;?$)|[{*])""",
     re.VERBOSE,
 )
-ENCLOSURE = re.compile(
-    rf"""\\begin(?!{PROSE_ENVIRONMENT})(?P<environment>\{{[A-Za-z]+\*?\}})"""
-    r"""| \$\$ | \\\[ | \{/\* | \{%-?\s*(?P<liquid>highlight|comment|raw|mermaid)\b
-      | \{\{(?P<sign>[<%])\s*(?P<hugo>highlight|mermaid|code|code-toggle|katex|math)\s""",
-    re.VERBOSE,
-)
-_COMPONENT = re.compile(rf"(?=<[A-Z][a-z]){TAG.pattern}")
-_FENCE = re.compile(r"```|~~~")
 _RAW_HTML = re.compile(r"<(?:[!?]|(?:script|pre|style|textarea)\b)", re.IGNORECASE)
 _CODE_ELEMENT = re.compile(rf"<({'|'.join(CODE_ELEMENTS)})[\s>]", re.IGNORECASE)
 SPEECH = re.compile(r"\[([^\[\]]++)\]:[ ]*+(?=\W{0,2}[^\W\d_])(?:[^/#<.\s]|\.(?!\w))++(?!\S)")
@@ -57,7 +49,7 @@ def _component(state: StateBlock, line: int, end: int, silent: bool) -> bool:
     start, _ = _bounds(state, line)
     component_end = state.env.get("component_end", 0)
     if not state.is_code_block(line):
-        opener = _COMPONENT.match(state.src, start)
+        opener = COMPONENT.match(state.src, start)
         if (
             opener
             and not opener["empty"]
@@ -109,29 +101,11 @@ def _verbatim(state: StateBlock, line: int, end: int, silent: bool) -> bool:
 def _last_enclosed_line(state: StateBlock, line: int) -> int | None:
     start, line_end = _bounds(state, line)
     if state.src[start : start + 1] == "<":
-        tag = _COMPONENT.match(state.src, start)
+        tag = COMPONENT.match(state.src, start)
         return _line_ending_at(state, tag.end()) if tag and tag.end() > line_end else None
-    opener = ENCLOSURE.match(state.src, start, line_end)
-    closer = opener and state.env["closers"].after(opener.end(), closer_of(opener))
-    if not opener or not closer:
-        return None
-    body = state.src[opener.end() : min(closer[0], opener.end() + 2000)]
-    if opener[0] == r"\[" and not is_formula(body):
-        return None
-    # A stray `$$` must not swallow the paragraphs up to the next one.
-    if opener[0] in ("$$", r"\[") and "\n\n" in body and state.src[opener.end() : line_end].strip():
-        return None
-    return _line_ending_at(state, closer[1])
-
-
-def closer_of(opener: re.Match[str]) -> str:
-    if opener["environment"]:
-        return r"\end" + opener["environment"].lower()
-    if opener["liquid"]:
-        return "{%end" + opener["liquid"] + "%}"
-    if opener["hugo"]:
-        return "{{" + opener["sign"] + "/" + opener["hugo"] + opener["sign"].replace("<", ">") + "}}"
-    return {"$$": "$$", r"\[": r"\]", "{/*": "*/}"}[opener[0].lstrip()]
+    is_block = state.src.startswith(("$$", r"\[", r"\begin", "{"), start)
+    span = literal_at(state.src, start, state.env["closers"]) if is_block else None
+    return _line_ending_at(state, span.end) if span else None
 
 
 def _line_ending_at(state: StateBlock, position: int) -> int | None:
@@ -175,7 +149,7 @@ def _html(state: StateBlock, line: int, end: int, silent: bool) -> bool:
     stop, code_end = line, 0
     while stop < end:
         start, line_end = _bounds(state, stop)
-        is_over = state.isEmpty(stop) or state.sCount[stop] < state.blkIndent or _FENCE.match(state.src, start)
+        is_over = state.isEmpty(stop) or state.sCount[stop] < state.blkIndent or FENCE.match(state.src, start)
         if is_over and stop > line and start >= code_end:
             break
         for element in _CODE_ELEMENT.finditer(state.src, start, line_end + 1):

@@ -4,11 +4,10 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from translation_pipeline.text.markdown.tags import ATTRIBUTES, BRACES, TAG
+from translation_pipeline.text.markdown.tags import ATTRIBUTES, BRACES, COMPONENT
 
 _MATH_TEXT = re.compile(r"\\(?:text|textrm|textnormal|mbox)\{( *+)([^\W\d_][\w ,.:'’()-]*+)\}")
 _LONG_WORD = re.compile(r"[A-Za-z]{4}|[^\W\x00-\x7f]{2}")
-_COMPONENT = re.compile(rf"(?=<[A-Z][a-z]){TAG.pattern}")
 _PROSE_ATTRIBUTES = frozenset({"title", "subtitle", "label", "caption", "description", "summary", "header", "heading"})
 _BRANCH = rf"\s*+[=\w-]++\s*+(?P<branch>{BRACES})"
 _MESSAGE = re.compile(
@@ -36,7 +35,7 @@ def formula_words(text: str) -> Iterator[Embedded]:
 
 
 def component_titles(text: str) -> Iterator[Embedded]:
-    for tag in _COMPONENT.finditer(text) if '="' in text or "='" in text else ():
+    for tag in COMPONENT.finditer(text) if '="' in text or "='" in text else ():
         if " href=" in tag[0] and text[tag.end() : tag.end() + 1].isalnum():
             continue  # a link, whose title is kept as in Markdown
         for attribute in ATTRIBUTES.finditer(text, tag.end("name"), tag.end()):

@@ -14,15 +14,8 @@ from markdown_it.rules_inline import StateInline, emphasis, link_pairs, striketh
 
 from translation_pipeline.text.markdown.closers import Closers
 from translation_pipeline.text.markdown.front_matter import escape_spans
-from translation_pipeline.text.markdown.inline_patterns import (
-    HINT,
-    LABEL,
-    LINK_TARGET,
-    SHELL_VARIABLE,
-    TOKEN,
-    dollar_math_end,
-    is_formula,
-)
+from translation_pipeline.text.markdown.inline_patterns import HINT, LABEL, LINK_TARGET, SHELL_VARIABLE, TOKEN
+from translation_pipeline.text.markdown.literal import literal_at
 from translation_pipeline.text.markdown.tags import BRACES, TagReader
 from translation_pipeline.text.protect.spans import Kind, Role, Span, fill_gaps, pair
 from translation_pipeline.text.segment.passage import BlockType, Passage
@@ -35,7 +28,6 @@ _FIXED = {
     "mark": (Role.MARK, Kind.OTHER),
     "boundary": (Role.BREAK, Kind.OTHER),
 }
-_CLOSERS = {"$$": "$$", r"\(": r"\)", r"\[": r"\]", "<!--": "-->", "<?": "?>", "<![CDATA[": "]]>", "{/*": "*/}"}
 _LONGEST_LABEL = 999
 _BRACES = re.compile(BRACES)
 _PARSER = MarkdownIt()
@@ -89,16 +81,11 @@ class _Scanner:
     def _read(self, token: re.Match[str]) -> list[Span]:
         start, end = token.span()
         match token.lastgroup:
-            case "code":
-                found = self._closers.after(end, token[0])
-                return [Span(start, found[1], kind=Kind.CODE)] if found else []
-            case "comment":
-                found = self._closers.after(start + 2, _CLOSERS[token[0]])
-                return [Span(start, found[1], Role.MARK, Kind.TAG)] if found else []
-            case "formula":
-                return self._formula(token)
-            case "dollar":
-                return self._dollar(start)
+            case "literal" | "dollar":
+                if span := literal_at(self._text, start, self._closers):
+                    return [span]
+                plain = token if token[0].startswith("\\") else SHELL_VARIABLE.match(self._text, start)
+                return [Span(*plain.span())] if plain else []
             case "tag":
                 return self._tags.read(start)
             case "emphasis":
@@ -131,20 +118,6 @@ class _Scanner:
         """`[[Page]]` is kept whole. Of `[[Page|label]]`, the label is prose."""
         span = Span(*token.span(), kind=Kind.LINK)
         return self._await(span, self._text.index("]]", span.end)) if token[0].endswith("|") else [span]
-
-    def _formula(self, token: re.Match[str]) -> list[Span]:
-        start, end = token.span()
-        closer = self._closers.after(end, _CLOSERS.get(token[0]) or token[0].lower().replace("begin", "end", 1))
-        is_bracket = token[0] in (r"\(", r"\[")
-        if closer and (not is_bracket or is_formula(self._text[end : min(closer[0], end + 500)])):
-            return [Span(start, closer[1], kind=Kind.MATH)]
-        return [Span(start, end)] if token[0] != "$$" else []
-
-    def _dollar(self, start: int) -> list[Span]:
-        if end := dollar_math_end(self._text, start):
-            return [Span(start, end, kind=Kind.MATH)]
-        variable = SHELL_VARIABLE.match(self._text, start)
-        return [Span(*variable.span())] if variable else []
 
     def _link(self, bracket: _Bracket, start: int) -> list[Span]:
         if bracket.span.start < self._last_link and not bracket.is_image:

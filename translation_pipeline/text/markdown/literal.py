@@ -1,35 +1,76 @@
-"""Blanks out what Markdown marks as code or math, for the searches that run before the parser."""
+"""The reader of what a text marks as no prose: fences, inline code, math, comments and template code."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from translation_pipeline.text.markdown.closers import Closers
-from translation_pipeline.text.markdown.dialects import ENCLOSURE, closer_of
+from translation_pipeline.text.markdown.math import PROSE_ENVIRONMENT, dollar_math_end, is_math
 from translation_pipeline.text.markdown.tags import CODE_ELEMENTS, TAG
 from translation_pipeline.text.protect.code import LITERAL
+from translation_pipeline.text.protect.spans import Kind, Role, Span, fill_gaps, spliced
 
-_FENCE = re.compile(r"(?P<marks>```++|~~~++)(?P<info>[^`\r\n]*+)(?![^\r\n])")
+FENCE = re.compile(r"(?P<marks>```++|~~~++)(?P<info>[^`\r\n]*+)(?![^\r\n])")
 _BEFORE_FENCE = re.compile(r"(?:\A|[\r\n])[ \t>]*+(?P<marker>(?:[-+*]|\d+[.)])[ \t]++)?\Z|(?P<label>[:>\]] *)\Z")
-_CODE_SPAN = re.compile(r"(?<!`)(`{1,9}+)(?!`)(?:[^`\r\n]++|(?!\1(?!`))`++){1,50}+\1(?!`)")
-_CLOSERS = {"<!--": "-->", "<![CDATA[": "]]>"}
-_BLOCK = re.compile(
-    rf"""(?<![^\r\n])[ \t]*+
-        (?P<opener><!-- | <!\[CDATA\[ | <(?P<element>{"|".join(CODE_ELEMENTS)})\b
-          | {ENCLOSURE.pattern} | (?P<tag>{TAG.pattern}))""",
+_DISPLAY = rf"\$\$ | \\\[ | \\begin(?!{PROSE_ENVIRONMENT})\{{[A-Za-z]+\*?\}}"
+_COMMENT = r"<!-- | <\? | <!\[CDATA\[ | \{/\*"
+INLINE_OPENER = rf"`+ | {_DISPLAY} | \\\( | {_COMMENT}"  # a single $ may also open a variable
+_OPENER = re.compile(
+    rf"""(?P<code>`+) | (?P<math>{_DISPLAY} | \\\( | \$) | (?P<comment>{_COMMENT})
+      | <(?P<element>{"|".join(CODE_ELEMENTS)})\b | \{{%-?\s*(?P<liquid>highlight|comment|raw|mermaid)\b
+      | \{{\{{(?P<sign>[<%])\s*(?P<hugo>highlight|mermaid|code|code-toggle|katex|math)\s""",
     re.VERBOSE,
 )
+_CLOSERS = {r"\(": r"\)", r"\[": r"\]", "<!--": "-->", "<?": "?>", "<![CDATA[": "]]>", "{/*": "*/}"}
+_START = re.compile(rf"(?=[`$\\<{{])(?:(?P<inline>`+ | {_DISPLAY}) | <(?!\?) | \{{)", re.VERBOSE)
+_LINE_SO_FAR = re.compile(r"(?<![^\r\n])[ \t>]*+\Z")
+_BLANK_LINE = re.compile(r"\n[ \t\r]*+\n")
+_REST_OF_LINE = re.compile(r"[ \t\r]*+\n")
+_JUDGED = 500  # characters of a formula
 
 
-def without_fences(text: str, start: int) -> str:
-    """Also blanks the front matter, which ends at `start`. A fence that never closes stays."""
-    text = "\n" * start + text[start:]
-    return _blank(text, [range(opener.start(), closer.end()) for opener, closer in fences(text)])
+def literal_at(text: str, start: int, closers: Closers) -> Span | None:
+    """What opens there, if it closes too."""
+    if not (opener := _OPENER.match(text, start)):
+        return None
+    if opener[0] == "$":
+        return Span(start, end, kind=Kind.MATH) if (end := dollar_math_end(text, start)) else None
+    if not (closer := closers.after(start + 2 if opener["comment"] else opener.end(), _closer(opener))):
+        return None
+    if not opener["math"]:
+        return Span(start, closer[1], kind=Kind.CODE) if opener["code"] else Span(start, closer[1], Role.MARK, Kind.TAG)
+    body = text[opener.end() : min(closer[0], opener.end() + _JUDGED)]
+    if opener[0] in (r"\(", r"\[") and not is_math(body):
+        return None
+    # A stray `$$` must not swallow the paragraphs up to the next one.
+    may_be_stray = len(opener[0]) == 2 and not (opens_line(text, start) and _REST_OF_LINE.match(body))
+    is_stray = may_be_stray and _BLANK_LINE.search(text, start, closer[0])
+    return None if is_stray else Span(start, closer[1], kind=Kind.MATH)
 
 
-def fences(text: str) -> Iterator[tuple[re.Match[str], re.Match[str]]]:
-    """The opening and the closing line of each."""
+def literals(text: str, start: int) -> list[Span]:
+    """For the searches that run before the parser. The front matter, which ends at `start`, counts as a fence."""
+    closers = Closers(text)
+
+    def between(position: int, stop: int) -> Iterator[Span]:
+        while found := _START.search(text, position, stop):
+            at, position = found.span()
+            if not (found["inline"] or opens_line(text, at)):
+                continue
+            span = literal_at(text, at, closers)
+            if not span and (tag := TAG.match(text, at)) and "\n" in tag[0]:
+                span = Span(at, tag.end(), Role.MARK, Kind.TAG)
+            if span and span.end <= stop and not (span.kind is Kind.CODE and text.find("\n", at, span.end) >= 0):
+                yield span
+                position = span.end
+
+    fenced = [Span(opener.start(), closer.end(), kind=Kind.FENCE) for opener, closer in fences(text, start)]
+    return fill_gaps([Span(0, start, kind=Kind.FENCE), *fenced], len(text), between)
+
+
+def fences(text: str, start: int = 0) -> Iterator[tuple[re.Match[str], re.Match[str]]]:
+    """The opening and the closing line of each. One that never closes is left out."""
     opener = None
-    for fence in _FENCE.finditer(text) if "```" in text or "~~~" in text else ():
+    for fence in FENCE.finditer(text, start) if "```" in text or "~~~" in text else ():
         before = _BEFORE_FENCE.search(text, max(0, fence.start() - 60), fence.start())
         if before and not opener:
             opener = fence
@@ -38,34 +79,27 @@ def fences(text: str) -> Iterator[tuple[re.Match[str], re.Match[str]]]:
             opener = None
 
 
+def blanked(text: str, spans: Iterable[Span]) -> str:
+    return spliced(text, ((one.where, LITERAL * len(one.where)) for one in spans))
+
+
+def opens_line(text: str, position: int) -> bool:
+    return bool(_LINE_SO_FAR.search(text, max(0, position - 40), position))
+
+
+def opens_formula(text: str) -> bool:
+    return bool((opener := _OPENER.match(text)) and opener["math"])
+
+
 def _closes(fence: re.Match[str], opener: re.Match[str]) -> bool:
     return fence["marks"].startswith(opener["marks"]) and not fence["info"].strip()
 
 
-def without_code_spans(text: str) -> str:
-    return _CODE_SPAN.sub(lambda found: LITERAL * len(found[0]), text) if "`" in text else text
-
-
-def without_blocks(text: str) -> str:
-    """Display math, comments, tags of several lines, and the code in HTML elements and template tags."""
-    if not any(sign in text for sign in ("<", "$$", "\\", "{")):
-        return text
-    closers, ranges = Closers(text), [range(0)]
-    for found in _BLOCK.finditer(text):
-        if found["tag"]:
-            if found.start() >= ranges[-1].stop and "\n" in found["tag"]:
-                ranges.append(range(*found.span("tag")))
-            continue
-        name = f"</{found['element']}>" if found["element"] else _CLOSERS.get(found["opener"])
-        if found.start() >= ranges[-1].stop and (closer := closers.after(found.end(), name or closer_of(found))):
-            ranges.append(range(found.start("opener"), closer[1]))
-    return _blank(text, ranges)
-
-
-def _blank(text: str, ranges: list[range]) -> str:
-    parts: list[str] = []
-    position = 0
-    for each in ranges:
-        parts += text[position : each.start], LITERAL * len(each)
-        position = each.stop
-    return "".join(parts) + text[position:]
+def _closer(opener: re.Match[str]) -> str:
+    if opener["element"]:
+        return f"</{opener['element']}>"
+    if opener["liquid"]:
+        return "{%end" + opener["liquid"] + "%}"
+    if opener["hugo"]:
+        return "{{" + opener["sign"] + "/" + opener["hugo"] + opener["sign"].replace("<", ">") + "}}"
+    return _CLOSERS.get(opener[0]) or opener[0].lower().replace("begin", "end", 1)

@@ -12,6 +12,7 @@ BRACES = r"\{(?:[^{}]++|\{(?:[^{}]++|\{(?:[^{}]++|\{[^{}]*+\})*+\})*+\})*+\}"
 _VALUE = rf"""(?:"[^"]*+"|'[^']*+'|{BRACES}|[^\s"'=<>`]++)"""
 _ATTRIBUTE = rf"\s++(?:([A-Za-z_:@\#][\w.:@\#-]*+)(?:\s*+=\s*+({_VALUE}))?|{BRACES})"
 TAG = re.compile(rf"<(?P<closing>/)?(?P<name>[A-Za-z][A-Za-z0-9.-]*+)(?:{_ATTRIBUTE}){{0,100}}+\s*+(?P<empty>/)?>")
+COMPONENT = re.compile(rf"(?=<[A-Z][a-z]){TAG.pattern}")
 ATTRIBUTES = re.compile(_ATTRIBUTE)
 # `<Enter your name here>` and `a<b and c>d` have the syntax of a tag.
 PHRASE_IN_BRACKETS = re.compile(

@@ -15,8 +15,8 @@ _ON_PURPOSE = ("<!", "<?", "{/*", "{%", "{{")  # comments and template code
 
 def unsent_parts(text: str, parsed: ParsedText, skeletons: list[Skeleton], kept: list[Span]) -> Iterator[str]:
     """`kept` are the ranges that the user's patterns match."""
-    covered = [(each.start, each.end) for each in parsed.passages] + [(each.start, each.end) for each in kept]
-    covered += ((each.start, each.stop) for each in parsed.literal)
+    covered = [(each.start, each.end) for each in parsed.passages]
+    covered += ((each.start, each.end) for each in (*kept, *parsed.literal))
     position = 0
     for start, end in (*sorted(covered), (len(text), len(text))):
         if start - position >= _SHORTEST_PROSE:

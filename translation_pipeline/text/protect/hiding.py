@@ -15,11 +15,11 @@ from translation_pipeline.text.markdown.embedded import (
 )
 from translation_pipeline.text.markdown.front_matter import read_front_matter
 from translation_pipeline.text.markdown.latex import formulas_like_blocks, formulas_within_sentences
-from translation_pipeline.text.markdown.literal import fences, without_blocks, without_code_spans, without_fences
+from translation_pipeline.text.markdown.literal import blanked, fences, literals, opens_line
 from translation_pipeline.text.protect.code import figures, programs, sample_pages, tool_calls
 from translation_pipeline.text.protect.labels import option_letters, reasoning_blocks, reasoning_tags, turn_markers
 from translation_pipeline.text.protect.mentions import is_in_box
-from translation_pipeline.text.protect.spans import Kind, Span, clip, fill_gaps
+from translation_pipeline.text.protect.spans import Kind, Span, clip, fill_gaps, spliced
 from translation_pipeline.text.protect.stand_ins import Sign, StandIns
 from translation_pipeline.text.protect.tool_data import tool_data
 from translation_pipeline.text.segment.segments import SegmentOptions
@@ -43,7 +43,7 @@ class HiddenText:
         self._is_markdown = options.format == "markdown"
         self._start = read_front_matter(source).end if self._is_markdown else 0
         self._stand_ins = stand_ins = StandIns(source, _matches(source, options.patterns + options.literals))
-        self._viewed, self._unfenced, self._unquoted = "", "", ""
+        self._viewed, self._unquoted, self._found = "", "", list[Span]()
         self.restore, self.in_source = stand_ins.restore, stand_ins.in_source
         self.phrases: list[Phrase] = []
 
@@ -59,15 +59,14 @@ class HiddenText:
         if "{" in source:
             self._hide_phrases(icu_branches)
             stand_ins.hide(icu_messages(self._view()), Sign.ATOM)
-        self._view()
-        unfenced = list(programs(without_blocks(self._unfenced) if self._is_markdown else self.text))
+        unfenced = list(programs(self._without_blocks(self.text)))
         if options.translates_comments:
             self._hide_apart([Embedded(where, {}, is_delimited=False, opening="") for where in unfenced], Sign.BLOCK)
             self._hide_apart(list(_fenced_programs(self.text)) if self._is_markdown else [], Sign.MARK)
         else:
             stand_ins.hide(unfenced, Sign.BLOCK)
         if "(" in source and "=" in source:
-            stand_ins.hide(tool_calls(without_blocks(self._view())), Sign.ATOM)
+            stand_ins.hide(tool_calls(self._without_blocks(self._view())), Sign.ATOM)
         if "$" in source and options.literals:  # two `$Answer` in a script without spaces would make a formula
             slots = _merged(_matches(view := self._view(), options.literals))
             stand_ins.hide([one for one in slots if view[one.start] == "$"], Sign.ATOM)
@@ -77,8 +76,8 @@ class HiddenText:
         if self._is_markdown and ("\\" in source or "$$" in source or "<" in source):
             self._hide_phrases(formula_words)
             self._hide_phrases(component_titles)
-            stand_ins.hide(formulas_within_sentences(self._view()), Sign.DISPLAY)
-            stand_ins.hide(formulas_like_blocks(self._view()), Sign.ATOM)
+            stand_ins.hide(formulas_within_sentences(self._view(), self._formulas()), Sign.DISPLAY)
+            stand_ins.hide(formulas_like_blocks(self._view(), self._formulas()), Sign.ATOM)
         self._hide_links(links)
         kept = [Span(each.start, each.stop, kind=Kind.KEPT) for each in _merged(stand_ins.tracked)]
         letters = option_letters(self._view())
@@ -88,13 +87,22 @@ class HiddenText:
     def text(self) -> str:
         return self._stand_ins.text
 
+    def _literals(self) -> list[Span]:
+        if self._viewed is not self.text:
+            self._viewed, self._found = self.text, literals(self.text, self._start) if self._is_markdown else []
+            self._unquoted = _without_code(self.text, self._found)
+        return self._found
+
     def _view(self) -> str:
         """The text without its fences and code spans, where a marker or a tag is only an example."""
-        if self._viewed is not self.text:
-            self._viewed = self.text
-            self._unfenced = without_fences(self.text, self._start) if self._is_markdown else self.text
-            self._unquoted = without_code_spans(self._unfenced) if self._is_markdown else self.text
-        return self._unquoted
+        return self._unquoted if self._literals() else self.text
+
+    def _formulas(self) -> list[Span]:
+        return [one for one in self._literals() if one.kind is Kind.MATH]
+
+    def _without_blocks(self, text: str) -> str:
+        others = (one for one in self._literals() if one.kind is not Kind.CODE)
+        return blanked(text, (one for one in others if one.kind is Kind.FENCE or opens_line(text, one.start)))
 
     def _hide_phrases(self, find: Callable[[str], Iterable[Embedded]]) -> None:
         if found := list(find(self._view())):
@@ -121,9 +129,12 @@ def without_reasoning(text: str) -> str:
     """What is left to translate with `keep.reasoning`."""
     if "<" not in text and "[" not in text:
         return text
-    blocks = reasoning_blocks(text, without_code_spans(without_fences(text, 0)), 0)
-    edges = [0, *(edge for block in blocks for edge in (block.start, block.stop)), len(text)]
-    return "".join(text[start:stop] for start, stop in zip(edges[::2], edges[1::2], strict=True))
+    blocks = reasoning_blocks(text, _without_code(text, literals(text, 0)), 0)
+    return spliced(text, ((block, "") for block in blocks))
+
+
+def _without_code(text: str, spans: list[Span]) -> str:
+    return blanked(text, (one for one in spans if one.kind in (Kind.FENCE, Kind.CODE)))
 
 
 def _fenced_programs(text: str) -> Iterator[Embedded]:

@@ -14,6 +14,7 @@ CONTROL_TOKEN = r"""(?:
         |(?:extra_id_|unused|reserved_)\d{1,5}|image_soft_token)>
   | \[/?(?:INST|SYSTEM_PROMPT|TOOL_CALLS|TOOL_RESULTS|AVAILABLE_TOOLS|THINK|CLS|SEP|MASK|PAD|UNK|gMASK)\]
 )"""
+CONTROL = re.compile(CONTROL_TOKEN, re.VERBOSE)
 # The result that follows belongs to the marker: a model would put words between the two.
 CALCULATION = r"<<(?=[^<>\r\n]{0,200}=)[^<>\r\n]{1,200}>>(?:-?\.?\d+(?:[.,]\d+)*)?"
 

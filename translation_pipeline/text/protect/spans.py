@@ -21,6 +21,7 @@ class Kind(Enum):
     """The value is the name in a finding's detail."""
 
     CODE = "code"
+    FENCE = "code blocks"
     MATH = "math"
     LINK = "links"
     EMPHASIS = "emphasis"
@@ -48,6 +49,10 @@ class Span:
     # A term's translation, a spelling's character, or what closes a reference link once its label has changed.
     substitute: str = ""
 
+    @property
+    def where(self) -> range:
+        return range(self.start, self.end)
+
 
 def pair(opener: Span, closer: Span) -> None:
     opener.role, opener.partner = Role.OPEN, closer
@@ -74,3 +79,12 @@ def clip(spans: list[Span], start: int, end: int, offset: int = 0) -> Iterator[S
         if span.start >= end + offset or start >= end:
             return
         yield Span(max(span.start - offset, start), min(span.end - offset, end), span.role, span.kind)
+
+
+def spliced(text: str, replacements: Iterable[tuple[range, str]]) -> str:
+    """The text with other words in some ranges, which are in order and apart."""
+    parts, position = list[str](), 0
+    for where, words in replacements:
+        parts += text[position : where.start], words
+        position = where.stop
+    return "".join(parts) + text[position:]

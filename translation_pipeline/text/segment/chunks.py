@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Mapping
 from itertools import pairwise
 
-from translation_pipeline.text.protect.protected import CONTROL_TOKEN, look_alike
+from translation_pipeline.text.protect.protected import CONTROL, look_alike
 from translation_pipeline.text.protect.spans import Kind
 from translation_pipeline.text.segment.segments import SegmentOptions
 from translation_pipeline.text.segment.sentences import fit, sentence_starts
@@ -24,7 +24,6 @@ _TAIL = re.compile(rf"[{_BLANK}{MARK}]*+")
 _AFTER_THE_END = re.compile(rf"[{_BLANK}{MARK}{ATOM}]++(?=[\"”)]?[.:!?。：！？])")
 _CITATION = re.compile(rf"(?<=[.!?]){ATOM}")
 _AS_PROSE = str.maketrans({OPEN: "X", ATOM: "X", CLOSE: " ", MARK: " ", NOTHING: "X"})
-_CONTROL_TOKEN = re.compile(CONTROL_TOKEN, re.VERBOSE)
 _WITHOUT_SPANS = str.maketrans({OPEN: "", CLOSE: "", NOTHING: "", MARK: "…", ATOM: "…"})
 _PARTIAL_WORD = re.compile(r"^\S{0,30}\s+")
 
@@ -93,7 +92,7 @@ class Context:
         self._prose = (self._prose + separator + _prose(skeleton, chunk, shown)).lstrip()[-self._length - 1 :]
         self._skeleton = skeleton
         # Taking a span out may have brought the halves of one of these together.
-        return _CONTROL_TOKEN.sub("…", look_alike(self._placeholder).sub("…", before))
+        return CONTROL.sub("…", look_alike(self._placeholder).sub("…", before))
 
 
 def _prose(skeleton: Skeleton, chunk: range, shown: Mapping[range, str]) -> str:

@@ -4,6 +4,8 @@ import re
 from dataclasses import dataclass
 from enum import Enum, auto
 
+from translation_pipeline.text.protect.spans import Span
+
 # Pattern fragments. The first holds the scripts that put no space between words.
 UNSPACED = r"\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3000-\u30ff\u3400-\u9fff\uff00-\uffef"
 NEWLINE = r"(?:\r\n|\r(?!\n)|\n)"
@@ -55,7 +57,7 @@ class ParsedText:
     passages: list[Passage]
     outline: list[str]
     references: frozenset[str] = frozenset()  # the labels of link definitions
-    literal: tuple[range, ...] = ()  # the blocks that the author marked as not prose
+    literal: tuple[Span, ...] = ()  # the blocks that the author marked as not prose
 
 
 def read_plain(text: str, block_type: BlockType) -> ParsedText:
