@@ -1,49 +1,81 @@
 """Pairs the quantities of two texts, and says which are left over."""
 
 import re
+from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable
-from functools import lru_cache
-from itertools import islice
+from functools import cached_property, lru_cache, partial
+from itertools import accumulate, islice
 
 from translation_pipeline.quality.lexicon import number_words as words
-from translation_pipeline.quality.pair import Pair, Side, placeholder_pattern
-from translation_pipeline.quality.quantities import Quantity, word_values
+from translation_pipeline.quality.pair import Pair, Side
+from translation_pipeline.quality.quantities import DIGIT, Quantity, word_values
 
 # A text that has an answer, which a rounded value or another unit would change.
 _PROBLEM = re.compile(
-    r"=|\?\W*$|\b(?:how|what|which)\b[^.?]{0,300}\?|(?:^|[.,:] )"
+    r"=|\?\W*$|\b(?:how|what|which)\b[^.?]{0,300}\?.{0,100}$|\bhow (?:many|much)\b[^.?]{0,300}\?|(?:^|[.,:] )"
     r"(?:find|calculate|compute|solve|determine|convert|express|evaluate|simplify|reduce)\b|求め"
 )
 _COUNTER = re.compile(f" ?(?:{words.COUNTER}|[^一-鿿]|$)")
+_IN_NAME = re.compile(r"(?<=[a-z])\d[a-z]")
 _SCALE_STEPS = [10.0**power for power in range(-12, 13) if abs(power) >= 3]
+_SHORT = 150  # characters
+_DRIFT = 0.1  # of a sentence's place in its paragraph
 _MOST_TRIED = 50  # partners for one quantity
 
 
 class Comparison:
     def __init__(self, before: Side, after: Side) -> None:
         self._before, self._after = before, after
-        self.lost, self.added = list(before.quantities), list(after.quantities)
+        self.lost = list(before.quantities)
+        # A number in words counts only where it may stand for one of the source's.
+        self.added = list(after.quantities) if self.lost or DIGIT.search(after.prose) else []
         self.pairs: list[tuple[Quantity, Quantity]] = []
-        self._pair_off(lambda one: [(one.values or one.written, one.units, one.bound, one.is_fraction and one.groups)])
-        self.is_problem = bool(before.quantities and _PROBLEM.search(before.folded))
-        self._pair_off(lambda one: one.measures, _keeps_fraction)
-        self._pair_off(lambda one: (*one.values, _shape(one)), _is_same)
-        self._pair_off(_inclusive, lambda old, new: old.bound != new.bound)
-        if not self.is_problem:
-            self._pair_off(lambda one: {unit.dimension for unit in one.units}, _is_converted)
-        paired = len(self.pairs)
-        self._pair_off(lambda one: one.values if one.units else (), _is_other_unit)
-        self.pairs, self.other_units = self.pairs[:paired], self.pairs[paired:]
+        self.other_units: list[tuple[Quantity, Quantity]] = []  # the same value in another unit
         self.lost_words: list[Quantity] = []  # a small count in words may rightly become "both", or nothing
+        if self.lost and self.added:
+            self._pair()
+        if not self.lost:  # spares the slow search for what these stand for
+            self.added = [one for one in self.added if not (one.is_spelled or _is_among(one, 1, 2))]
         if self.lost or self.added:
             self._excuse()
 
+    @cached_property
+    def is_problem(self) -> bool:
+        return bool(self._before.quantities and _PROBLEM.search(self._before.folded))
+
+    @property
+    def has_change(self) -> bool:
+        """Whether a number stands in the place of another. In a paragraph, one may go and one come by chance."""
+        if self._before.size <= _SHORT or self.is_problem:
+            return bool((self.lost or self.lost_words) and self.added)
+        return any(self._replaces(old, new) for old in self.lost[:_MOST_TRIED] for new in self.added[:_MOST_TRIED])
+
+    def _replaces(self, old: Quantity, new: Quantity) -> bool:
+        ours, theirs = _sentence_of(old, self._before), _sentence_of(new, self._after)
+        if max(ours[0], theirs[0]) > min(ours[1], theirs[1]) + _DRIFT:
+            return False
+        if old.written.strip("0,.") == new.written.strip("0,.") or not old.units.isdisjoint(new.units):
+            return True
+        # A small number may spell a word, and one in another unit may be converted at a rate that we do not know.
+        is_small = _is_among(new, 1, *(value for value in range(13) if 10 * value < min(old.values, default=0)))
+        return not (is_small or any(unit.dimension == "money" for unit in new.units if old.units))
+
+    def _pair(self) -> None:
+        self.pairs += self._pair_off(_identity)
+        self.pairs += self._pair_off(lambda one: one.measures, _keeps_fraction)
+        self.pairs += self._pair_off(lambda one: (*one.values, _shape(one)), _is_same)
+        self.pairs += self._pair_off(_inclusive, lambda old, new: old.bound != new.bound)
+        if self.lost and not self.is_problem:
+            self.pairs += self._pair_off(lambda one: {unit.dimension for unit in one.units}, _is_converted)
+        self.other_units = self._pair_off(lambda one: one.values if one.units else (), _is_other_unit)
+
     def _pair_off(
         self, keys: Callable[[Quantity], Iterable[Hashable]], fits: Callable[[Quantity, Quantity], bool] | None = None
-    ) -> None:
+    ) -> list[tuple[Quantity, Quantity]]:
         if not (self.lost and self.added):
-            return
+            return []
+        pairs: dict[Quantity, Quantity] = {}
         waiting: defaultdict[Hashable, dict[Quantity, None]] = defaultdict(dict)
         for new in self.added:
             for key in keys(new):
@@ -51,14 +83,13 @@ class Comparison:
         for old in sorted(self.lost, key=lambda one: one.is_spelled):
             partners = (new for key in keys(old) for new in islice(waiting[key], _MOST_TRIED))
             if partner := next((new for new in partners if not fits or fits(old, new)), None):
-                self.pairs.append((old, partner))
+                pairs[old] = partner
                 for key in keys(partner):
                     waiting[key].pop(partner, None)
-        olds, news = ({pair[side] for pair in self.pairs} for side in (0, 1))
-        self.lost, self.added = (
-            [one for one in self.lost if one not in olds],
-            [one for one in self.added if one not in news],
-        )
+        taken = set(pairs.values())
+        self.lost = [one for one in self.lost if one not in pairs]
+        self.added = [one for one in self.added if one not in taken]
+        return list(pairs.items())
 
     def _excuse(self) -> None:
         before, after = self._before, self._after
@@ -89,15 +120,24 @@ class Comparison:
             self.added = [one for one in self.added if not (_is_among(one, *implied) or _spells_word(one, after))]
         if not self.added and before.is_dense:
             self.lost = [one for one in self.lost if not (_is_among(one, 1, 2) or _spells_word(one, before))]
+        if not self.added:  # H2O and B2B may be put into words
+            self.lost = [one for one in self.lost if not _IN_NAME.match(before.folded, one.where.start)]
 
 
 @lru_cache(1)
 def compared(pair: Pair) -> Comparison:
     """Once for the checks that read it. A placeholder that the model respelled or made up is no number."""
-    pattern, sides = placeholder_pattern(pair.hypothesis.placeholder), (pair.source, pair.reply)
+    pattern, sides = pair.hypothesis.any_placeholder, (pair.source, pair.reply)
     return Comparison(
         *(Side(pattern.sub(" ", one.prose), one.code) if pattern.search(one.prose) else one for one in sides)
     )
+
+
+def _sentence_of(one: Quantity, side: Side) -> tuple[float, float]:
+    """Where it begins and ends, from 0 to 1."""
+    ends = [0, *accumulate(map(len, side.sentences))]
+    index = min(bisect_right(ends, one.where.start), len(ends) - 1)
+    return ends[index - 1] / ends[-1], ends[index] / ends[-1]
 
 
 def _is_among(one: Quantity, *values: float) -> bool:
@@ -108,6 +148,10 @@ def _spells_word(one: Quantity, side: Side) -> bool:
     """As in 3次式 for "cubic". What follows it is no unit and no counter."""
     is_small = _is_among(one, *range(2, 10)) and not one.units and not _COUNTER.match(side.folded, one.where.stop)
     return is_small or side.folded.startswith(("進", "面体", "角形"), one.where.stop)
+
+
+def _identity(one: Quantity) -> list[Hashable]:
+    return [(one.values or one.written, one.units, one.bound, one.is_fraction and one.groups)]
 
 
 def _shape(one: Quantity) -> str:
@@ -157,9 +201,6 @@ def _unexplained(own: list[Quantity], others: list[Quantity], other: Side) -> li
     """Those that the other text has in no form. A date or a time may be in one piece here and in several there."""
     values = {value for one in other.quantities if not one.is_fraction for value in one.values}
     own = [one for one in own if one.written != "00" and not (values & one.values and not one.is_fraction)]
-    if not own:
-        return []
-    values |= _implied(other)
     pieces = {group for one in others for group in one.groups}
     fractions = {one.groups for one in other.quantities if one.is_fraction}
 
@@ -175,14 +216,17 @@ def _unexplained(own: list[Quantity], others: list[Quantity], other: Side) -> li
         in_words = one.values & values and (not one.is_fraction or max(one.values) in (0.5, 0.25))
         return bool(in_words) or (values | pieces if len(rest) > 1 else values).issuperset(groups)
 
-    return [one for one in own if not is_there(one)]
+    for read in (set, partial(_implied, other), partial(word_values, other.folded, other.language)):  # the slowest last
+        values.update(read() if own else ())
+        own = [one for one in own if not is_there(one)]
+    return own
 
 
 def _implied(side: Side) -> set[float]:
-    """The values that its words may stand for. It errs towards too many."""
+    """The values that its words other than numerals may stand for. It errs towards too many."""
     months = words.calendar_names(side.language, "months").items()
     small = set(side.latin_words) - {"may", "march", "mar"}
-    values = word_values(side.folded, side.language) | {words.ROMAN.get(word, 1) for word in small} - {1}
+    values: set[float] = {words.ROMAN[word] for word in small if word in words.ROMAN}
     values |= {number for name, number in months if name in side.prose or name.lower() in small}
     return values.union(*(implied for pattern, implied in words.IMPLIED if pattern.search(side.folded)))
 
@@ -190,7 +234,7 @@ def _implied(side: Side) -> set[float]:
 def _repeated(own: list[Quantity], other: Side) -> list[Quantity]:
     values = {one.values for one in other.quantities if not one.is_spelled}
     found = [one for one in own if one.values in values and not one.is_spelled and not _is_among(one, 1)]
-    implied = _implied(other) if found else set()
+    implied = _implied(other) | word_values(other.folded, other.language) if found else set()
     return [one for one in found if implied.isdisjoint(one.values)]
 
 

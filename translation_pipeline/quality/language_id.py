@@ -78,10 +78,10 @@ def _reads_as_chinese(text: str, source: Side) -> bool:
     if _KANA.search(text):
         clauses = (clause for clause in _HAN_CLAUSE.findall(text) if len(clause) >= 14 and clause not in quoted)
         return any(len(_CHINESE_GRAMMAR.findall(clause)) >= 2 for clause in clauses)
-    # Headings and names may be all kanji; sentences are not.
+    # Headings, lists and names may be all kanji; sentences are not.
     han = sum(char not in quoted for char in _HAN.findall(_DATE_OR_TIME.sub("", text)))
     most, most_with_grammar = (5, 2) if text.endswith(("。", "？", "！")) else (11, 7)
-    return han > (most_with_grammar if _CHINESE_GRAMMAR.search(text) else most)
+    return "・" not in text and han > (most_with_grammar if _CHINESE_GRAMMAR.search(text) else most)
 
 
 def _fits(text: str, encoding: str) -> bool:

@@ -2,13 +2,14 @@
 
 import re
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cached_property
 from itertools import pairwise
 
 from translation_pipeline import languages
 from translation_pipeline.quality.lexicon.cues import COLON
 from translation_pipeline.quality.quantities import NARROW, Quantity, folded, quantities
 from translation_pipeline.text import Kind, Segment, Span, unmarked_spans
+from translation_pipeline.text.protect.protected import look_alike
 
 _MEASURED = frozenset({"en", "ja", "de"})
 _ASCII_LETTERS = bytes(byte if chr(byte).isalpha() else ord(" ") for byte in range(256))
@@ -34,6 +35,10 @@ class Hypothesis:
     style: str | None = None  # the stage's `style` setting
     ignored: tuple[str, ...] = ()  # checks whose findings are only notes
 
+    @property
+    def any_placeholder(self) -> re.Pattern[str]:
+        return look_alike(self.placeholder, True)
+
 
 class Side:
     """One side of a translation. What is not prose in it is read once, when a check first asks."""
@@ -55,9 +60,8 @@ class Side:
         """The code, equations and names in `masked`."""
         return unmarked_spans(self.masked.translate(NARROW) if self.is_dense else self.masked)
 
-    @cached_property
-    def parts(self) -> list[tuple[str, Kind]]:
-        return [(self.masked[one.start : one.end], one.kind) for one in self.spans]
+    def parts(self, *kinds: Kind) -> list[str]:
+        return [self.masked[one.start : one.end] for one in self.spans if one.kind in kinds]
 
     @cached_property
     def folded(self) -> str:
@@ -80,11 +84,8 @@ class Side:
         """Whether the script marks the end of a sentence."""
         return self.script not in ("Thai", "Laoo", "Tibt")
 
-    @property
-    def sentences(self) -> int:
-        return len(_SENTENCE_BREAK.findall(self.prose)) + 1
-
-    def split_sentences(self) -> list[str]:
+    @cached_property
+    def sentences(self) -> list[str]:
         ends = [0, *(end.end() for end in _SENTENCE_BREAK.finditer(self.prose)), len(self.prose)]
         return [self.prose[start:end] for start, end in pairwise(ends)]
 
@@ -111,6 +112,11 @@ class Pair:
         return self.source.language in _MEASURED and self.reply.language in _MEASURED
 
     @property
+    def added_sentences(self) -> int:
+        has_stops = self.source.has_stops and self.reply.has_stops
+        return len(self.reply.sentences) - len(self.source.sentences) if has_stops else 0
+
+    @property
     def adds_line(self) -> bool:
         # A wrapped source comes back as one line, so an added paragraph counts too.
         source, reply = self.source, self.reply
@@ -119,24 +125,6 @@ class Pair:
     @property
     def adds_colon(self) -> bool:
         return len(COLON.findall(self.reply.text)) > len(COLON.findall(self.source.text))
-
-
-@cache
-def placeholder_pattern(style: str) -> re.Pattern[str]:
-    """Matches any placeholder of a style, also in full width, in another case or with spaces inside."""
-    opening, _, closing = style.partition("{}") if "{}" in style else style.partition("{0}")
-    return re.compile(rf"{_loosely(opening)} ?(\d{{1,6}}) ?{_loosely(closing)}")
-
-
-def _loosely(mark: str) -> str:
-    look_alikes = {"[": "【〔", "]": "】〕"}
-    spelled = mark.replace("{{", "{").replace("}}", "}")
-    classes = []
-    for char in spelled:
-        cases = char.lower() + char.upper()
-        wide = "".join(chr(ord(case) + 0xFEE0) for case in cases if "!" <= case <= "~")
-        classes.append(f"[{re.escape(cases + wide + look_alikes.get(char, ''))}]")
-    return " ?".join(classes)
 
 
 def latin_words(text: str) -> list[str]:

@@ -3,7 +3,7 @@
 import re
 from contextlib import suppress
 from functools import cache
-from itertools import pairwise
+from itertools import zip_longest
 from string import punctuation
 from typing import NamedTuple
 from unicodedata import normalize
@@ -23,11 +23,13 @@ _DIGITS = r"\d(?:\d{0,2}(?:[ '’]\d{3}(?!\d))+(?:[.,]\d+)?|\d*(?:[.,٫٬]\d+)*)
 NUMERAL = (
     rf"(?:(?<![\da-z.)\]])\.)?{_DIGITS}(?: ?[{_UNITS}]+(?:{_DIGITS}(?![\d年月日])| {_DIGITS}(?= ?[{_UNITS}]))?){{0,8}}"
 )
-_HAN = f"[{''.join(_HAN_DIGITS)}十百千万萬億亿兆]{{1,24}}"
+_HAN_NUMERALS = "".join(_HAN_DIGITS) + "十百千万萬億亿兆"
+_HAN = f"[{_HAN_NUMERALS}]{{1,24}}"
 _PIECE = re.compile(f"{_DIGITS}|[{''.join(_HAN_DIGITS)}]+|[{_UNITS}]")
-_SEPARATOR = re.compile(r"\D")
+DIGIT, _SEPARATOR = re.compile(r"\d"), re.compile(r"\D")
 _LONGEST = 40  # a longer run of digits is an identifier, and is compared as it is written
 NARROW = {code + 0xFEE0: code for code in range(0x21, 0x7F)} | str.maketrans("⁄\u00a0\u202f", "/  ")
+_VULGAR_FRACTION = re.compile("[¼-¾⅐-⅞]")
 _ODD = re.compile("[！-～⁄\u00a0\u202f¼-¾⅐-⅞]")
 
 _GAPS = str.maketrans(dict.fromkeys(punctuation + "“”‘’„–—…", " "))
@@ -43,6 +45,7 @@ _SUFFIX = re.compile(
 _RANGE = re.compile(r" ?(?:[-–~〜、]|to|and|or|bis|und|oder|から) ?[$£€]?")
 _CLOCK = re.compile(r"(?:[:.]\d\d)? ?(?:[ap]\.?m\b|o.clock|uhr|h\b|時(?!間)|[时点시])|:\d\d")
 _SHORT_YEAR = re.compile(r"(?<=[-–/'’])\d\d(?!\d)|\d0(?:'?s|er|年代)")
+_TENS = re.compile(r"(\d)\d[、~〜]$")  # the 5 of 14、5年 is 15
 _NO_COUNT = re.compile(r"-(?:first|second|third|[a-z]+th)\b|(?<=十)分(?![間後前])")  # twenty-fifth; 十分 is "enough"
 _ERAS = {"明治": 1867, "大正": 1911, "昭和": 1925, "平成": 1988, "令和": 2018}
 _BETWEEN_PARTS = re.compile(",? ?(?:and |と)?|-")
@@ -74,25 +77,19 @@ class Quantity(NamedTuple):
 
 def folded(text: str) -> str:
     """As the reader sees it: in lower case, with narrow digits and signs."""
-    if text.isascii():
+    if text.isascii() or not _ODD.search(text):
         return text.lower()
-    return _ODD.sub(
-        lambda found: (" " * ("¼" <= found[0] <= "⅞" and found[0].isnumeric()) + normalize("NFKC", found[0])).replace(
-            "⁄", "/"
-        ),
-        text,
-    ).lower()
+    spaced = _VULGAR_FRACTION.sub(r" \g<0>", text)  # 1½ is not 11/2
+    return _ODD.sub(lambda found: normalize("NFKC", found[0]).replace("⁄", "/"), spaced).lower()
 
 
 def quantities(text: str, language: str) -> list[Quantity]:
     """Takes a folded text. Of the numbers in words, it reads those that can hardly be anything else."""
     found: list[Quantity] = []
     has_words = language not in words.COUNT or not _number_words(language).isdisjoint(text.translate(_GAPS).split())
-    matches = list(_pattern(language, has_words).finditer(text))
-    for match, following in pairwise([*matches, None]):
-        if not match or (found and match.start() < found[-1].where.stop):
-            continue
-        if one := _read(match, following, language):
+    matches = list(_pattern(language, has_words).finditer(text)) if has_words or DIGIT.search(text) else []
+    for match, following in zip_longest(matches, matches[1:]):
+        if not (found and match.start() < found[-1].where.stop) and (one := _read(match, following, language)):
             found.append(_with_part(found.pop(), one, text) if found and _is_part(found[-1], one, text) else one)
     return [one._replace(bound=bound) if (bound := _bound(text, one.where)) else one for one in found]
 
@@ -119,12 +116,10 @@ def _number_words(language: str) -> frozenset[str]:
 def _pattern(language: str, has_words: bool) -> re.Pattern[str]:
     count = "(?:" + words.COUNT.get(language, "").replace(" ", "|") + r")\b"
     spelled = rf"\b{count}(?:(?:[ -]|(?<=dred|sand) and ){count})*" if language in words.COUNT else _HAN
-    first = (
-        r"[\d.]" if not has_words else r"[\d.]|\b[adefhmnostvz]|\bb" if language in words.COUNT else rf"[\d.半]|{_HAN}"
-    )
+    first = r"|\b[abdefhmnostvz]" if language in words.COUNT else f"|[半{_HAN_NUMERALS}]"
     small, parts = rf"(?:\d{{1,3}}|{spelled})", "|".join(words.PARTS)
     return re.compile(
-        rf"(?={first})(?:(?:(?P<whole>{small})(?: ?と|[ -]and[ -]| +))?(?<![\d/.])(?<!\d,)"
+        rf"(?=[\d.]{first * has_words})(?:(?:(?P<whole>{small})(?: ?と|[ -]and[ -]| +))?(?<![\d/.])(?<!\d,)"
         rf"(?:(?P<over>\d{{1,3}}) ?/ ?(?P<under>\d{{1,3}})(?![\d/]|[.,]\d)|(?P<below>{small}) ?分の ?(?P<above>{small})"
         rf"|(?P<count>{spelled}|\ban?)[ -](?P<part>{parts})(?:s\b|(?<=half)\b|(?= of\b)))"
         rf"|(?P<some>{spelled}) (?:in|out of) (?P<all>{spelled})|(?P<half>\bhalf(?= (?:of|an?) )|半分)"
@@ -157,25 +152,16 @@ def _read(match: re.Match[str], following: re.Match[str] | None, language: str) 
     prefix, suffix = _PREFIX.search(text, max(start - 3, 0), start), _SUFFIX.match(text, end)
     marked = prefix or suffix
     units = units_of(marked[1] if marked else "of all" if is_fraction and not scale else "")
-    if (
-        match["words"]
-        and language not in words.COUNT
-        and (text[start - 1 : start] in ("数", "何") or not (suffix or _COUNTER.match(text, end)))
-    ):
+    is_han = match["words"] and language not in words.COUNT
+    if is_han and (text[start - 1 : start] in ("数", "何") or not (suffix or _COUNTER.match(text, end))):
         return None  # many words hold such a character
     value += 0.5 * bool(suffix and suffix[2])
     clock_end = end
     if following and following["digits"] and _RANGE.fullmatch(text, match.end(), following.start()):
         # In "5 to 10 million" the scale belongs to both.
         shared = _SCALE.match(text, clock_end := following.end())
-        units = units or (
-            units_of(unit[1])
-            if (unit := _SUFFIX.match(text, clock_end))
-            and ".m" not in unit[1]
-            and unit[1] not in ("am", "pm")
-            and not prefix
-            else units
-        )
+        if not units and (unit := _SUFFIX.match(text, clock_end)) and not _CLOCK.match(text, clock_end):
+            units = units_of(unit[1])
         factors += (_LARGE_UNITS.get(following[0][-1], 1), *(_FACTORS[(shared.lastindex or 1) - 1] if shared else ()))
     values = {round(value * factor, 6) for factor in factors}
     if match["digits"] and 1 in factors:
@@ -185,6 +171,8 @@ def _read(match: re.Match[str], following: re.Match[str] | None, language: str) 
         units = frozenset() if value % 12 < 1 else units_of("p.m.") if value > 13 - 1e-9 else units
     if match["digits"] and _SHORT_YEAR.match(text, start):
         values |= {1900 + value, 2000 + value}
+    if match["digits"] and value < 10 and (tens := _TENS.search(text, max(start - 3, 0), start)):
+        values.add(10 * int(tens[1]) + value)
     if (era := text[max(start - 2, 0) : start]) in _ERAS:
         values = {_ERAS[era] + value}
     where = range(start, suffix.end() if suffix and ":" not in suffix[0] else end)

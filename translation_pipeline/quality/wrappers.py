@@ -7,13 +7,13 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from translation_pipeline.quality.checks import echo, note, preamble, reasoning, structure
-from translation_pipeline.quality.pair import Hypothesis, Pair, placeholder_pattern
+from translation_pipeline.quality.pair import Hypothesis, Pair
+from translation_pipeline.text.markdown.literal import WHOLE_FENCE
 
 _THOUGHT_END = re.compile(
     rf"</(?:{reasoning.THOUGHT_TAGS})>|\[/THINK\]|<\|channel\|> ?final ?<\|message\|>|assistantfinal"
 )
 _END_TOKEN = re.compile(rf"(?:{reasoning.END_TOKEN})\Z")
-_FENCED = re.compile(r"(```|~~~)[\w-]*\n((?:(?!\1).)*)\1", re.DOTALL)
 _TAGGED = re.compile(r"<([^\W\d][\w-]*)(?: [^<>]*)?>((?:(?!</\1>).)*)</\1>", re.DOTALL)
 _MARKED = re.compile(r'(\*\*|"""|`)((?:(?!\1).)+)\1', re.DOTALL)
 _JSON_FIELD = re.compile(r'(?:\{\s*"\w+":|\[)\s*"(?:[^"\\]|\\.)*"\s*[]}]')
@@ -68,7 +68,7 @@ def _entities(pair: Pair) -> str:
 
 
 def _respelled_placeholders(pair: Pair) -> str:
-    text, pattern = pair.reply.text, placeholder_pattern(pair.hypothesis.placeholder)
+    text, pattern = pair.reply.text, pair.hypothesis.any_placeholder
     lost = {mark for mark in pair.hypothesis.segment.placeholders if mark not in text}
 
     def respell(match: re.Match[str]) -> str:
@@ -92,9 +92,9 @@ def _repeated_source(pair: Pair) -> str:
 
 def _enclosure(pair: Pair) -> str:
     source, text = pair.source.text, pair.reply.text
-    for pattern in (_FENCED, _TAGGED, _MARKED):
+    for pattern in (WHOLE_FENCE, _TAGGED, _MARKED):
         match = pattern.fullmatch(text)
-        if match and (f"<{match[1]}" if pattern is _TAGGED else match[1]) not in source:
+        if match and (f"<{match[1]}" if pattern is _TAGGED else match[1]) not in source + match[2]:
             is_thought = re.fullmatch(reasoning.THOUGHT_TAGS, match[1])
             return text if is_thought else match[2]
     return text[1:-1] if structure.adds_quotes(pair) else text

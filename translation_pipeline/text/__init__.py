@@ -11,13 +11,12 @@ from translation_pipeline.text.protect.substrings import MaskedSubstrings, whole
 from translation_pipeline.text.protect.unmarked import unmarked_spans
 from translation_pipeline.text.restore.assembly import Assembled, AssemblyFinding
 from translation_pipeline.text.segment.segments import ARGUMENT, Segment, SegmentOptions
-from translation_pipeline.text.segment.sentences import STOPS, ends_sentence
+from translation_pipeline.text.segment.sentences import ends_sentence
 from translation_pipeline.text.segment.splitting import between_spans, join, split
 
 __all__ = [
     "ARGUMENT",
     "DIVIDER",
-    "STOPS",
     "Alignment",
     "Assembled",
     "AssemblyFinding",

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 
 from translation_pipeline.text.protect.comments import bare, prose_in
+from translation_pipeline.text.protect.spans import spliced
 from translation_pipeline.text.restore.assembly import Assembled, AssemblyFinding, Segmented, Segmenter
 
 CODE_IN_COMMENTS = (r"`[^`]+`", r"[\w.]+\((?!s\))[^()]*\)", r"\\\S")
@@ -30,15 +31,12 @@ class CommentedCode:
             yield document, words if found and "\n" not in words else None
 
     def assemble(self, translations: Sequence[str]) -> Assembled:
-        replies, parts, position = iter(translations), list[str](), len(self._opening)
+        replies, parts = iter(translations), []
         for where, words, document in self._parts:
             if (text := document.assemble(list(islice(replies, len(document.segments)))).text) != words:
-                parts += self._code[position : where.start], _ENDING.sub(lambda end: end[0].translate(_HARMLESS), text)
-                position = where.stop
-        code = "".join(parts) + self._code[position:]
-        if bare(self._opening + code) == bare(self._code):
-            return Assembled(code)
-        changed = AssemblyFinding(
-            "broken_structure", "a translated comment would change its program, so it is left out"
-        )
-        return Assembled(self._code[len(self._opening) :], (changed,))
+                parts.append((where, _ENDING.sub(lambda end: end[0].translate(_HARMLESS), text)))
+        code = spliced(self._code, parts)
+        if bare(code) == bare(self._code):
+            return Assembled(code.removeprefix(self._opening))
+        changed = "a translated comment would change its program, so it is left out"
+        return Assembled(self._code.removeprefix(self._opening), (AssemblyFinding("broken_structure", changed),))

@@ -18,11 +18,11 @@ from translation_pipeline.text.markdown.structure import block_difference
 from translation_pipeline.text.markdown.unsent import unsent_parts
 from translation_pipeline.text.protect.code import may_be_code
 from translation_pipeline.text.protect.hiding import HiddenText, Phrase
-from translation_pipeline.text.protect.masking import Mask, mask
+from translation_pipeline.text.protect.masking import mask
 from translation_pipeline.text.protect.prose import first_prose
 from translation_pipeline.text.protect.protected import look_alike
 from translation_pipeline.text.protect.showing import as_shown
-from translation_pipeline.text.protect.spans import Kind
+from translation_pipeline.text.protect.spans import Kind, spliced
 from translation_pipeline.text.restore.assembly import Assembled, AssemblyFinding, Segmented, Template
 from translation_pipeline.text.segment.chunks import Context, chunks, has_words
 from translation_pipeline.text.segment.passage import MAX_CHARACTERS, BlockType, read_plain
@@ -127,8 +127,8 @@ class SegmentedText(Document):
             self.segments += tuple(replace(each, within=within) if within else each for each in document.segments)
 
     def _segment_phrase(self, phrase: Phrase) -> Segmented:
-        is_program = phrase.embedded.opening is not None
-        patterns = self.options.patterns + (CODE_IN_COMMENTS if is_program else phrase.embedded.patterns)
+        opening = phrase.embedded.opening
+        patterns = self.options.patterns + (phrase.embedded.patterns if opening is None else CODE_IN_COMMENTS)
         within = tuple(one for one in self.options.links if self._is_link(phrase) and len(one[0]) < len(phrase.source))
         options = replace(self.options, format="text", patterns=patterns, translates_comments=False, links=within)
 
@@ -138,11 +138,7 @@ class SegmentedText(Document):
             self.quotes |= document.quotes
             return document
 
-        return (
-            CommentedCode(phrase.source, phrase.embedded.opening or "", segment)
-            if is_program
-            else segment(phrase.source)
-        )
+        return segment(phrase.source) if opening is None else CommentedCode(phrase.source, opening, segment)
 
     def _is_link(self, phrase: Phrase) -> bool:
         return not phrase.embedded.is_delimited and any(phrase.source == value for value, _ in self.options.links)
@@ -153,10 +149,8 @@ class SegmentedText(Document):
         shown = (source for each in self._in_passages for _, source in each.shown)
         return next((source for source in shown if re.search(rf"\{{ *{re.escape(phrase.source)} *\}}", source)), "")
 
-    def _shown(self, skeleton: Skeleton, mask: Mask) -> str:
-        if not self.options.shows_inline:
-            return ""
-        return self._restored("".join(piece.text for piece in skeleton.pieces(mask.places.start, mask.places.stop)))
+    def _shown(self, skeleton: Skeleton, places: range) -> str:
+        return self._restored(self._text[skeleton.offset(places.start) : skeleton.offset(places.stop)])
 
     def _restored(self, hidden: str) -> str:
         return as_shown(self.hidden.restore(hidden, {})) if self.options.shows_inline else ""
@@ -173,7 +167,7 @@ class SegmentedText(Document):
                 names = tuple(each.placeholder for each in masks)
                 prose = skeleton.text[chunk.start : chunk.stop].replace(NOTHING, "")
                 terms = () if options.mask_terms else _terms(prose, options)
-                shown = {each.places: source for each in masks if (source := self._shown(skeleton, each))}
+                shown = {each.places: source for each in masks if (source := self._shown(skeleton, each.places))}
                 by_name = tuple((each.placeholder, shown[each.places]) for each in masks if each.places in shown)
                 yield Segment(masked, names, terms, context.advance(skeleton, chunk, shown), by_name)
                 slots.append((chunk, masks))
@@ -221,18 +215,15 @@ class SegmentedText(Document):
         """The text with its passages translated, and what differs in the structure of each."""
         is_document = self._is_markdown and self.options.is_document
         anchors = linked_headings(self._text, self.parsed, self.source) if is_document else {}
-        parts: list[str] = []
-        differences = []
-        position = 0
+        parts, differences = [], []
         for template in self.templates:
             passage = template.skeleton.passage
             filled, difference = template.fill(replies, self.parsed.references, self.options.target_lang)
             if passage.start in anchors and slug(filled) != slug(passage.source):
                 filled += f" {{#{anchors[passage.start]}}}"
-            parts += self._text[position : passage.start], filled
+            parts.append((range(passage.start, passage.end), filled))
             differences.append(difference)
-            position = passage.end
-        return "".join(parts) + self._text[position:], differences
+        return spliced(self._text, parts), differences
 
     @cached_property
     def _untranslated(self) -> tuple[AssemblyFinding, ...]:

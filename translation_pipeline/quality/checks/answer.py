@@ -37,7 +37,6 @@ _SOLUTION = re.compile(
 )
 _MAY_SOLVE = re.compile(r"answer|solution|result|respon|repl|correct|\ba:|\bans\b|antwort|lösung|ergebnis|[答解]|返事")
 
-_SENTENCE = re.compile(r"\w.*?(?:[。！？!?؟]|\.(?!\w)|$)")
 _QUESTION_MARK = re.compile("[?？؟\u037e՞፧]")
 _REPORTED_QUESTION = re.compile(r"\b(?:wonder\w*|thinking|asked|said)\b[^.?!]*[?]$")  # may become indirect speech
 _INTERROGATIVE = re.compile(
@@ -118,18 +117,17 @@ def _answers(pair: Pair) -> bool:
         return False
     if not _asks(reply.prose, reply):
         return True
-    if reply.sentences <= source.sentences:
+    if pair.added_sentences <= 0:
         return False
     # An answer may follow the question's translation, or come before a question in return.
-    sentences = _SENTENCE.findall(reply.prose) or [""]
-    first, last = sentences[0], sentences[-1]
-    is_plain_question = source.sentences == 1 and source.size < 40 and not re.search("[,.;:–—-]", source.prose)
+    first, last = reply.sentences[0], reply.sentences[-1]
+    is_plain_question = len(source.sentences) == 1 and source.size < 40 and not re.search("[,.;:–—-]", source.prose)
     is_quoted = ending != source.prose
     return not is_quoted and (not _asks(last, reply) or (is_plain_question and not _asks(first, reply)))
 
 
 def _expects_no_answer(source: Side) -> bool:
-    *earlier, question = (sentence.lower() for sentence in source.split_sentences())
+    *earlier, question = (sentence.lower() for sentence in source.sentences)
     # "Capital of Peru?" alone is a question. After other sentences, that form is a remark in a doubtful tone.
     return bool(_RHETORICAL.search(question) or (earlier and not _INTERROGATIVE.search(question)))
 

@@ -46,9 +46,9 @@ def check(pair: Pair) -> Finding | None:
         leads_on = source.prose[-1] in ":：;" or source.text[-1] != source.prose[-1]
         is_lenient = source.size < 10 or leads_on or reply.text[-1] in _CLOSERS or reply.text[-1] != reply.prose[-1]
         is_cut = pair.ratio < (0.62 if is_lenient else _least_without_stop(pair)) or (not is_lenient and _hangs(pair))
-    elif _is_unfinished(source) or source.text.rpartition(" ")[2] in FUNCTION_WORDS or source.sentences > 1:
+    elif _is_unfinished(source) or source.text.rpartition(" ")[2] in FUNCTION_WORDS or len(source.sentences) > 1:
         # The source may stop in mid-sentence itself, as a question's stem does.
-        is_cut = source.size >= 30 and pair.ratio < (0.65 if reply.sentences < source.sentences else 0.5)
+        is_cut = source.size >= 30 and pair.ratio < (0.65 if pair.added_sentences < 0 else 0.5)
     else:
         # A heading has no stop to lose, so its length and its last word must tell.
         may_hang = pair.ratio < (0.7 if reply.text.endswith(_HEADLINE_PARTICLES) else 0.9)

@@ -27,21 +27,20 @@ _BOUND = re.compile(r"[A-Za-z] ?[<>≤≥]=? ?-?[\d.,]+")
 
 def check(pair: Pair) -> Finding | None:
     source, reply = pair.source, pair.reply
-    if "=" not in source.prose and not any(kind is Kind.MATH for _, kind in source.parts):
+    if "=" not in source.prose and not source.parts(Kind.MATH):
         return None
     lost, added = _unmatched(source, reply), _unmatched(reply, source)
-    before, after = (Counter(_OPERATOR.findall(_plain(side.prose))) for side in (source, reply))
-    gone = [sign for sign in before - after if _plain(reply.prose).count(sign) < _plain(source.prose).count(sign)]
-    new = [sign for sign in after - before if _plain(reply.prose).count(sign) > _plain(source.prose).count(sign)]
+    ours, theirs = _plain(source.prose), _plain(reply.prose)
+    before, after = Counter(_OPERATOR.findall(ours)), Counter(_OPERATOR.findall(theirs))
+    gone = [sign for sign in before - after if theirs.count(sign) < ours.count(sign)]
+    new = [sign for sign in after - before if theirs.count(sign) > ours.count(sign)]
     if lost and added:
         return CHECK.finding(f'"{lost[0][:50]}" became "{added[0][:50]}"', lost=lost, added=added)
     if gone and new:
         return CHECK.finding(f"{gone[0]} became {new[0]}", lost=lost)
     # `numbers` compares a bound that is put into words.
-    is_bounded, tokens = any(one.bound for one in reply.quantities), _tokens(reply.prose, reply)
-    if lost := [
-        one for one in lost if _essence(one, source) not in tokens and not (is_bounded and _BOUND.fullmatch(one))
-    ]:
+    worded = [one for one in lost if _BOUND.fullmatch(one) and any(own.bound for own in reply.quantities)]
+    if lost := [one for one in lost if one not in worded and _essence(one, source) not in _tokens(reply.prose, reply)]:
         return CHECK.finding(f'lost "{lost[0][:50]}"', Severity.DOUBT, lost)
     if after["="] < before["="]:
         return CHECK.doubt(f"the source has {before['=']} equals signs and the reply {after['=']}")
@@ -50,13 +49,10 @@ def check(pair: Pair) -> Finding | None:
 
 def _unmatched(side: Side, other: Side) -> list[str]:
     """Its equations that the other text has less often. Counters and units may stand within them there."""
-    equations = [one for one in side.spans if one.kind is Kind.MATH]
-    if not (odd := Counter(side.parts) - Counter(other.parts)):
+    if not (odd := Counter(side.parts(Kind.MATH)) - Counter(other.parts(Kind.MATH))):
         return []
-    ours, theirs = _tokens(side.prose, side), _tokens(other.prose, other)
-    found = []
-    for span in (one for one in equations if (side.masked[one.start : one.end], Kind.MATH) in odd):
-        text = side.masked[span.start : span.end]
+    ours, theirs, found = _tokens(side.prose, side), _tokens(other.prose, other), []
+    for span, text in ((one, text) for one in side.spans if (text := side.masked[one.start : one.end]) in odd):
         # In "5 cats * 4 = 20 legs" it is only a piece, and the words around it may rightly move.
         is_piece = not re.search("[A-Za-z]", _plain(text)) and (
             _OPERATOR_BEFORE.search(side.masked, max(span.start - 30, 0), span.start)

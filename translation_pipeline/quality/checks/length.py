@@ -16,6 +16,9 @@ _PACES = {pace: (log(pace / 0.95) / 0.1) ** 2 / 2 for pace in (0.75, 0.85, 0.95,
 
 
 def check(pair: Pair) -> Finding | None:
+    ours, theirs = (side.prose.replace("；", ";").rstrip(";").count(";") + 1 for side in (pair.source, pair.reply))
+    if 2 < theirs < ours:  # with fewer, the translation may have other marks for some of them
+        return CHECK.doubt(f"{ours} items between semicolons became {theirs}")
     growth = pair.reply.size - pair.source.size
     if -10 <= growth <= 30:
         return None
@@ -25,13 +28,13 @@ def check(pair: Pair) -> Finding | None:
     if growth < 0:
         if growth < -14 and distance > 0.3 + 2.9 * chance + _terseness(pair):
             return CHECK.doubt(f"the reply has {pair.ratio:.0%} of the usual length")
-        if distance > 0.04 + chance and _added_sentences(pair) <= 0 and _lacks_sentence(pair):
+        if distance > 0.04 + chance and pair.added_sentences <= 0 and _lacks_sentence(pair):
             return CHECK.doubt(f"a sentence seems to be missing, at {pair.ratio:.0%} of the usual length")
     elif distance > 0.35 + 3.2 * chance:
         # No translation is three times as long, so the rest is the model's own.
         severity = Severity.FLAG if pair.ratio > 3 and growth > 100 else Severity.DOUBT
         return CHECK.finding(f"the reply has {pair.ratio:.1f} times the usual length", severity)
-    elif distance > 0.25 + 2.4 * chance and _added_sentences(pair) > 0:
+    elif distance > 0.25 + 2.4 * chance and pair.added_sentences > 0:
         return CHECK.doubt(f"a sentence seems to be added, at {pair.ratio:.1f} times the usual length")
     return None
 
@@ -39,20 +42,17 @@ def check(pair: Pair) -> Finding | None:
 def _terseness(pair: Pair) -> float:
     """How much shorter a label or a short statement may be in a dense script, which needs few of its small words."""
     source = pair.source
-    if not pair.reply.is_dense or source.is_dense or source.size > 90 or source.sentences > 1 or "?" in source.prose:
+    is_short_statement = source.size <= 90 and len(source.sentences) == 1 and "?" not in source.prose
+    if source.is_dense or not (pair.reply.is_dense and is_short_statement):
         return 0.0
     return 0.25 if ends_sentence(source.prose) or source.size > 60 else 0.6
 
 
-def _added_sentences(pair: Pair) -> int:
-    return pair.reply.sentences - pair.source.sentences if pair.source.has_stops and pair.reply.has_stops else 0
-
-
 def _lacks_sentence(pair: Pair) -> bool:
     """Whether an omission explains the sentences' lengths better than merging does (Gale-Church alignment)."""
-    source, reply = ([side.size_of(one) for one in side.split_sentences()] for side in (pair.source, pair.reply))
-    if len(source) == 1 or not (pair.source.has_stops and pair.reply.has_stops):
+    if len(pair.source.sentences) == 1 or not (pair.source.has_stops and pair.reply.has_stops):
         return False
+    source, reply = ([side.size_of(one) for one in side.sentences] for side in (pair.source, pair.reply))
     if len(source) > _MOST_ALIGNED:  # the alignment takes quadratic time
         return len(reply) < len(source) and pair.ratio < 0.85
 

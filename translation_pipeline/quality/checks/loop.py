@@ -5,14 +5,15 @@ from typing import NamedTuple
 
 from translation_pipeline.quality.finding import Check, Finding, Severity
 from translation_pipeline.quality.pair import Pair
+from translation_pipeline.text import Kind
 
 CHECK = Check("loop", "The translation repeats itself.")
 _NUMBER = re.compile(r"\d+")
-_STUTTER = re.compile(r"(?!は{2})([^\W\d]{2,12}(?<!は)[のはをが]、?)\1|([ァ-ヺー]{4,12})[のはをがと]\2")
+# Of the reversed text, where a try that begins at no particle fails at once.
+_STUTTER = re.compile(r"(、?[のはをが](?!は)[^\W\d]{2,12})\1|([ァ-ヺー]{4,12})[のはをがと]\2")
 _ONE_WORD_THRICE = re.compile(r"([^\W\d]{1,20})(?:\W+\1){2,5}\W*")
 _DENSE = re.compile("[\u3040-\u9fff\uac00-\ud7af]")
 _DRAWN_OUT = re.compile(r"([^\W\d]{1,2})\1\1|\b(h[aeio])\2|\bl(?:ol|mao)", re.I)  # or laughter
-_NARROW_RUN = re.compile(r"(?=[ -~²³×÷]{0,20}[-+*/=])[ -~²³×÷]{8,}")
 _REACH = 1500  # how far ahead a repeat is looked for
 
 
@@ -25,15 +26,13 @@ class Repetition(NamedTuple):
 
 
 def check(pair: Pair) -> Finding | None:
-    if (thrice := _ONE_WORD_THRICE.fullmatch(pair.reply.prose)) and len(pair.source.prose.split()) == 1:
+    if " " not in pair.source.prose and (thrice := _ONE_WORD_THRICE.fullmatch(pair.reply.prose)):
         is_echoed = repeats_itself(pair.source.prose) or _DRAWN_OUT.search(pair.source.prose)
         return None if is_echoed else CHECK.finding(f"{thrice[1]!r} comes again and again")
     found = _repetition(pair.reply.prose, width := 5 if pair.reply.is_dense else 10)
-    if found.share and pair.reply.is_dense and pair.ratio < 2:  # an equation may repeat itself as much as it likes
-        source = pair.source.prose.replace(" ", "")
-        found = _repetition(
-            _NARROW_RUN.sub(lambda run: run[0] * (run[0].replace(" ", "") not in source), pair.reply.prose), width
-        )
+    if found.share and pair.ratio < 2 and (equations := pair.reply.parts(Kind.MATH)):
+        # An equation may repeat itself as much as it likes.
+        found = _repetition(re.sub("|".join(map(re.escape, equations)), "", pair.reply.prose), width)
     if found.copies < 3 and found.share < 0.25:
         return _stutter(pair)
     excess = found.share - _repetition(pair.source.prose).share
@@ -51,7 +50,7 @@ def check(pair: Pair) -> Finding | None:
 
 def _stutter(pair: Pair) -> Finding | None:
     """A Japanese word twice, with only a particle between, where the source says no word twice."""
-    if pair.reply.script != "Jpan" or pair.source.script != "Latn" or not _STUTTER.search(pair.reply.prose):
+    if pair.reply.script != "Jpan" or pair.source.script != "Latn" or not _STUTTER.search(pair.reply.prose[::-1]):
         return None
     words = [word.lower()[:5] for word in pair.source.latin_words if len(word) > 3]
     return CHECK.doubt("a phrase comes twice in a row") if len(set(words)) == len(words) else None
@@ -59,7 +58,8 @@ def _stutter(pair: Pair) -> Finding | None:
 
 def _is_new_run(found: Repetition, pair: Pair) -> bool:
     source, reply = pair.source, pair.reply
-    if "0" in found.phrase and len(_NUMBER.findall(reply.prose)) < len(_NUMBER.findall(source.prose)) + 2:
+    numbers = max(len(_NUMBER.findall(source.prose)), len(source.quantities))
+    if "0" in found.phrase and len(_NUMBER.findall(reply.prose)) < numbers + 2:
         return False  # a list of the source's numbers, each with its unit
     if not any(map(str.isalnum, found.phrase)):
         is_between_spans = found.copies <= len(pair.hypothesis.segment.placeholders)

@@ -90,7 +90,7 @@ def _judge(remark: str, is_set_off: bool, pair: Pair) -> bool | None:
     if not (has_heading or is_offer or is_about_task):
         return None
     source = pair.source.text.lower()
-    adds_sentence = pair.reply.sentences > pair.source.sentences
+    adds_sentence = pair.added_sentences > 0
     if pair.source.language not in cues.KNOWN:
         return False if is_set_off and adds_sentence else None
     in_brackets = remark[0] in "(（[" and remark.rstrip("。.*").endswith((")", "）", "]")) and "(" not in source

@@ -10,8 +10,9 @@ from translation_pipeline.quality.pair import Pair, Side
 from translation_pipeline.quality.quantities import Quantity
 
 CHECK = Check("numbers", "A number differs from the source's.")
-_NEGATIVE = re.compile(r"[-−](?<![^\s(=].)(?<!\d\s.)\d[\d.]*")
+_NEGATIVE = re.compile(r"(?<=[-−])(?<![^\s(=].)(?<!\d\s.)\d")  # after a sign, and not after a dash
 _MINUS = re.compile(r"[-−–‐‑▲△]|minus|negativ|unter|below|マイナス|氷点下|零下|[负負減]")
+_MONTH = re.compile(r"\d+ ?[月월/.]")
 _STOP = re.compile(r"[。!?;]|\. ")
 _OPPOSITES = ({"<", "≥"}, {">", "≤"})
 
@@ -19,21 +20,18 @@ _OPPOSITES = ({"<", "≥"}, {">", "≤"})
 def check(pair: Pair) -> Finding | None:
     numbers = compared(pair)
     lost, added = written(numbers.lost or (numbers.lost_words if numbers.added else ())), written(numbers.added)
-    if added and not lost:
-        lost = _lost_names(pair.source, pair.reply, "months")
+    is_change = numbers.has_change
+    if not lost and any(_MONTH.match(pair.reply.folded, one.where.start) for one in numbers.added):
+        is_change = bool(lost := _lost_names(pair.source, pair.reply, "months"))
     if not (lost or added) and (days := _lost_names(pair.source, pair.reply, "days")):
-        added = _lost_names(pair.reply, pair.source, "days")
+        is_change = bool(added := _lost_names(pair.reply, pair.source, "days"))
         lost = days if added else []
-    if pair.is_measured and (negative := _NEGATIVE.search(pair.source.prose)) and not _MINUS.search(pair.reply.folded):
-        return CHECK.finding(f"lost the sign of {negative[0][:20]}", lost=[negative[0]])
+    negative = written(one for one in pair.source.quantities if _NEGATIVE.match(pair.source.folded, one.where.start))
+    if negative and pair.is_measured and not _MINUS.search(pair.reply.folded):
+        return CHECK.finding(f"lost the sign of -{negative[0]}", lost=negative[:1])
     if not (lost or added):
         return next(filter(None, (_other_bound(pair, *both) for both in numbers.pairs)), None)
     details = [f"{verb} {', '.join(found[:3])}" for verb, found in (("lost", lost), ("added", added)) if found]
-    # In a paragraph of prose, a count in words may go and a 1 may come for reasons that are unrelated.
-    is_chance = (
-        pair.source.size > 150 and not numbers.is_problem and (added == ["1"] or lost == written(numbers.lost_words))
-    )
-    is_change = lost and added and not is_chance
     return CHECK.finding("; ".join(details), Severity.FLAG if is_change else Severity.DOUBT, lost, added)
 
 

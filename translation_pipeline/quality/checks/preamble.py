@@ -61,7 +61,7 @@ def _announces(opening: str, pair: Pair) -> bool:
     is_source_known = pair.source.language in cues.KNOWN
     is_presenting = bool(cues.PRESENTING.search(opening))
     if names_task and _never_speaks_of_translating(pair) and not _keeps_label(pair):
-        is_sentence_added = pair.reply.sentences > pair.source.sentences and _is_surplus(opening, pair)
+        is_sentence_added = pair.added_sentences > 0 and _is_surplus(opening, pair)
         return is_set_off or is_heading or is_presenting or is_sentence_added
     # The source may say this itself, so the reply must have more than the source in form and in length.
     if not (is_heading and pair.adds_colon and _is_surplus(opening, pair)):
@@ -105,14 +105,14 @@ def _doubtful_assent(pair: Pair) -> bool:
     assent = _ASSENT.match(pair.reply.text)
     if not assent or assent.end() == len(pair.reply.text) or assent[0].rstrip().endswith((",", "、", "，")):
         return False
-    is_added = pair.reply.sentences > pair.source.sentences or pair.adds_line
+    is_added = pair.added_sentences > 0 or pair.adds_line
     return not _may_assent(pair) and (is_added or not _opens_briefly(pair))
 
 
 def _is_impersonal(pair: Pair) -> bool:
     """Whether the source is a plain statement, which no free translation would open with an assent."""
     source = pair.source
-    is_added = pair.reply.sentences > source.sentences
+    is_added = pair.added_sentences > 0
     return source.language == "en" and is_added and not _opens_briefly(pair) and not _PERSONAL.search(source.text[:30])
 
 

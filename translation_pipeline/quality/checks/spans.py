@@ -3,14 +3,14 @@
 from collections import Counter
 
 from translation_pipeline.quality.finding import Check, Finding, Severity
-from translation_pipeline.quality.pair import Pair, placeholder_pattern
+from translation_pipeline.quality.pair import Pair
 
 CHECK = Check("spans", "Code, a link or another protected part was lost or added.")
 
 
 def check(pair: Pair) -> Finding | None:
     placeholders = pair.hypothesis.segment.placeholders
-    pattern = placeholder_pattern(pair.hypothesis.placeholder)
+    pattern = pair.hypothesis.any_placeholder
     if not placeholders and not pattern.search(pair.reply.text):
         return None
     counts = {placeholder: pair.reply.text.count(placeholder) for placeholder in placeholders}

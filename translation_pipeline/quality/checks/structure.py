@@ -17,7 +17,6 @@ _MARKED_SCRIPTS = frozenset({"Arab", "Hebr", "Thaa", "Syrc", "Thai", "Laoo", "Kh
 _MARKUP_SIGN = re.compile(r"[\n`*_~<\]|@/#{\\&%]")
 _MARKER = re.compile(r"[-+>•・]|\d+[.)．]")
 _MARKUP = {
-    "a code fence": r"```|~~~",
     "a paragraph": r"\n[ \t]*\n\s*",
     "a heading": r"^ {0,3}(?:#{1,6} |(?:-{3,}|={3,}) *$)",
     "a list marker": r"^[ \t]*(?:[-*+] |[•・])",

@@ -22,8 +22,8 @@ def check(pair: Pair) -> Finding | None:
     if lost := _lost(pair.source, pair.reply):
         keeps_tags = _plain(pair.reply.prose).count("#") >= pair.source.prose.count("#")
         if not (faults := [one for one in lost if not (keeps_tags and _is_hashtag(one, pair.source))]):
-            return CHECK.finding(f"translated {_some(list(lost))}", Severity.NOTE, lost)
-        is_code = any(lost[one] is Kind.CODE or _NO_HASHTAG.fullmatch(one) for one in faults)
+            return CHECK.finding(f"translated {_some(lost)}", Severity.NOTE, lost)
+        is_code = any(one in pair.source.parts(Kind.CODE) or _NO_HASHTAG.fullmatch(one) for one in faults)
         return CHECK.finding(f"lost {_some(faults)}", Severity.FLAG if is_code else Severity.DOUBT, lost)
     if not _SIGN.search(pair.reply.prose):
         return None
@@ -32,17 +32,13 @@ def check(pair: Pair) -> Finding | None:
     return CHECK.finding(f"added {_some(added)}", Severity.DOUBT, added=added) if added else None
 
 
-def _lost(source: Side, reply: Side) -> dict[str, Kind]:
-    if not (tokens := [(text, kind) for text, kind in source.parts if kind is not Kind.MATH]):
-        return {}
-    kept, same = _plain(reply.prose), {text for text, _ in reply.parts}
+def _lost(source: Side, reply: Side) -> list[str]:
+    if not (tokens := source.parts(Kind.CODE, Kind.NAME)):
+        return []
+    kept, plain = _plain(reply.prose), {one: _plain(one) for one in tokens}
     # A name may be said once less. Each blank is a question of its own.
-    lacks_blank = kept.count("__") < sum(_plain(text) == "__" for text, _ in tokens)
-    return {
-        text: kind
-        for text, kind in dict(tokens).items()
-        if (lacks_blank if _plain(text) == "__" else text not in same and not re.search(_pattern(_plain(text)), kept))
-    }
+    lacks_blank = kept.count("__") < sum(plain[one] == "__" for one in tokens)
+    return [one for one, own in plain.items() if (lacks_blank if own == "__" else not re.search(_pattern(own), kept))]
 
 
 def _is_hashtag(token: str, source: Side) -> bool:

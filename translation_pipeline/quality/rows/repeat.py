@@ -39,7 +39,7 @@ def repeated_neighbour(hypothesis: Hypothesis, neighbours: Iterable[tuple[str, s
 def is_another_text(candidates: Iterable[Hypothesis]) -> bool:
     """Whether the segments of a text have come back with too many or too few sentences to be its translation."""
     pairs = list(map(Pair, candidates))
-    counts = sum(pair.source.sentences for pair in pairs), sum(pair.reply.sentences for pair in pairs)
+    counts = sum(len(pair.source.sentences) for pair in pairs), sum(len(pair.reply.sentences) for pair in pairs)
     return max(counts) - min(counts) > max(1, min(counts) // 3)
 
 
@@ -70,7 +70,7 @@ def _has_phrase(side: Side) -> bool:
 
 def _sentences(side: Side, least_size: float) -> list[set[str]]:
     """The character trigrams of each sentence."""
-    long = [sentence for sentence in side.split_sentences() if side.size_of(sentence) >= least_size]
+    long = [sentence for sentence in side.sentences if side.size_of(sentence) >= least_size]
     ends = long if len(long) <= _MOST_SENTENCES else long[: _MOST_SENTENCES // 2] + long[-_MOST_SENTENCES // 2 :]
     letters = (_NOT_A_LETTER.sub("", sentence).casefold() for sentence in ends)
     return [{text[start : start + 3] for start in range(len(text) - 2)} for text in letters]

@@ -6,10 +6,10 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import product
-from typing import cast
+from itertools import islice
+from typing import Literal, cast
 
-from translation_pipeline.text.align.conservation import differences, essence, is_slip
+from translation_pipeline.text.align.conservation import differences, equal_pairs, exchanges, is_slip
 from translation_pipeline.text.align.layout import Kept, Layout, Line, with_list_markers
 from translation_pipeline.text.align.order import disorder
 from translation_pipeline.text.align.pairing import pair_lines, surplus
@@ -21,7 +21,7 @@ from translation_pipeline.text.segment.segments import Segment
 from translation_pipeline.text.segment.skeleton import ATOM
 from translation_pipeline.units import shortened
 
-_NUMBER = re.compile(r"\$*\s*(-?\d[\d,.]*?)[.,]?\s*\$*|\\\(\s*(-?\d[\d,.]*)\s*\\\)")
+_NUMBER = re.compile(r"[^-\w]*(-?\d[\d,.]*?)[^\w%!]*")  # alone between its delimiters
 # CommonMark sees no emphasis in `**注意：**まず`, since no space follows the punctuation.
 _UNPARSED_EMPHASIS = re.compile(r"(\*{1,3}+)([^*\n]++)\1")
 _ADDED_ANCHOR = re.compile(r" \{#[^{}\s]+\}$")
@@ -136,14 +136,7 @@ class _ParsedAlignment(Alignment):
 
     @cached_property
     def _atom_pairs(self) -> list[list[tuple[Kept, Kept]]]:
-        found = []
-        for ours, theirs in self._pairs:
-            waiting = defaultdict(list)
-            for one in reversed([one for line in theirs for one in line.atoms]):
-                waiting[essence(one)].append(one)
-            atoms = (one for line in ours for one in line.atoms)
-            found.append([(one, equal.pop()) for one in atoms if (equal := waiting[essence(one)])])
-        return found
+        return [equal_pairs(_atoms(ours), _atoms(theirs)) for ours, theirs in self._pairs]
 
     def _unit(self, index: int, ours: list[Line], theirs: list[Line]) -> Unit:
         pairs = self._atom_pairs[index]
@@ -156,7 +149,7 @@ class _ParsedAlignment(Alignment):
         terms = tuple(dict.fromkeys(found.term for found in self._options.find_terms(source)))
         findings = self._faults[0].get(index, []) if theirs else [_about("missing", "lost the", ours[0])]
         if theirs and not findings:
-            findings = [*_other_block(ours[0], theirs[0], self._has_items), *_exchanged(ours, theirs, pairs)]
+            findings = [*_other_block(ours[0], theirs[0], self._has_items), *_exchanged(ours, theirs)]
         if self._may_add_emphasis and any(line.has_emphasis for line in theirs):
             findings = [*findings, AssemblyFinding("changed", "added emphasis, of which the source has none")]
         segments = (*(one for line in ours for one in line.segments), *self._phrase_segments(_span(ours)))
@@ -246,51 +239,42 @@ def _span(lines: list[Line]) -> range:
     return range(lines[0].where.start, lines[-1].where.stop) if lines else range(0)
 
 
+def _atoms(lines: list[Line]) -> list[Kept]:
+    return [one for line in lines for one in line.atoms]
+
+
 def _with_atoms(lines: list[Line]) -> str:
-    return " ".join([*(one.text for line in lines for one in line.atoms), *(line.prose for line in lines)])
+    return " ".join([*(one.text for one in _atoms(lines)), *(line.prose for line in lines)])
 
 
 def _prose(lines: list[Line], names: dict[Kept, str], plain: str = "") -> str:
     """An atom without a partner leaves only a number, or what the other side has as `plain` text."""
-    atoms = (one for line in lines for one in line.atoms)
+    atoms = iter(_atoms(lines))
 
     def shown(_: re.Match[str]) -> str:
-        number = _NUMBER.fullmatch((one := next(atoms)).text)
+        number = (one := next(atoms)).kind == "formula" and _NUMBER.fullmatch(one.text)
         if one not in names and (content := one.text.strip("`$ ")) and content in plain:
             return content
-        return names.get(one) or (number[1] or number[2] if number else one.text if one.kind == "marker" else " ")
+        return names.get(one) or (number[1] if number else one.text if one.kind == "marker" else " ")
 
     return re.sub(ATOM, shown, " ".join(line.prose for line in lines)).strip()
 
 
 def _other_block(ours: Line, theirs: Line, has_items: bool) -> Iterator[AssemblyFinding]:
     """A translation may write all its lists without markers, or give them some."""
-    if ours.marker != theirs.marker and (
-        {ours.marker, theirs.marker} != {"", "list item"} or (ours.marker and has_items)
-    ):
+    is_restyled = {ours.marker, theirs.marker} == {"", "list item"} and not (ours.marker and has_items)
+    if ours.marker != theirs.marker and not is_restyled:
         yield AssemblyFinding("changed", f"a {ours.marker or 'line'} became a {theirs.marker or 'line'}")
 
 
-def _exchanged(ours: list[Line], theirs: list[Line], pairs: list[tuple[Kept, Kept]]) -> Iterator[AssemblyFinding]:
-    """A translation may name a thing once more or once less. One in the place of another is a change."""
-    paired = {one for pair in pairs for one in pair}
-    lost, added = (
-        [one for line in side for one in line.atoms if one not in paired and one.kind in ("code", "formula")][:50]
-        for side in (ours, theirs)
-    )
-    for one, other in product(lost, added):
-        first, second = essence(one)[1], essence(other)[1]
-        is_near = len(first) == len(second) and sum(map(str.__ne__, first, second)) == 1 and not first.isdigit()
-        if one.kind == other.kind and (
-            is_near or (len(lost) == len(added) == 1 and first not in second and second not in first)
-        ):
-            yield AssemblyFinding("changed", f'the {one.kind} "{_shown(one.text)}" became "{_shown(other.text)}"')
-            return
+def _exchanged(ours: list[Line], theirs: list[Line]) -> Iterator[AssemblyFinding]:
+    for old, new in islice(exchanges(_atoms(ours), _atoms(theirs)), 1):
+        yield AssemblyFinding("changed", f'the {old.kind} "{_shown(old.text)}" became "{_shown(new.text)}"')
 
 
-def _about(check: str, verb: str, line: Line) -> AssemblyFinding:
+def _about(check: Literal["changed", "missing"], verb: str, line: Line) -> AssemblyFinding:
     detail = f'{verb} {line.marker or "line"} "{_shown(line.prose.replace(ATOM, " "))}"'
-    return AssemblyFinding("missing" if check == "missing" else "changed", detail)
+    return AssemblyFinding(check, detail)
 
 
 def _shown(text: str) -> str:

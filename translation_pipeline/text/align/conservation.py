@@ -2,9 +2,10 @@
 
 import re
 import unicodedata
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import product
 
 from translation_pipeline.errors import TextError
 from translation_pipeline.text.align.layout import Kept, KeptKind, Layout
@@ -27,18 +28,37 @@ _TOKEN = re.compile(r"\w+|[^\s`~]")
 _TOKENS_FOR_A_SLIP = 30
 
 
+def equal_pairs(kept: list[Kept], others: list[Kept]) -> list[tuple[Kept, Kept]]:
+    waiting = defaultdict(list)
+    for one in reversed(others):
+        waiting[essence(one)].append(one)
+    return [(one, equal.pop()) for one in kept if (equal := waiting[essence(one)])]
+
+
+def exchanges(kept: list[Kept], others: list[Kept]) -> Iterator[tuple[Kept, Kept]]:
+    """A translation may name a thing once more or once less. One in the place of another is a change."""
+    lost, added = ([one for one in side if one.kind in ("code", "formula")][:50] for side in _left_over(kept, others))
+    for old, new in product(lost, added):
+        first, second = essence(old)[1], essence(new)[1]
+        is_near = len(first) == len(second) and sum(map(str.__ne__, first, second)) == 1 and not first.isdigit()
+        is_part = old.kind == "formula" and (first in second or second in first)
+        if old.kind == new.kind and (is_near or (len(lost) == len(added) == 1 and not is_part)):
+            yield old, new
+
+
 def differences(kept: list[Kept], others: list[Kept], other: Layout) -> Iterator[Kept]:
     """Those of `kept` that `others` lack, unless they stand in the other text as plain characters."""
-    ours, theirs = Counter(map(essence, kept)), Counter(map(essence, others))
-    # A name may be said once more or once less, but not in the place of another.
-    is_exchange = all(
-        [kind for kind, _ in left.elements()].count("code") == 1 for left in (ours - theirs, theirs - ours)
-    )
-    for one in kept:
-        if theirs[key := essence(one)]:
-            theirs[key] -= 1
-        elif key[1] and ((is_exchange and one.kind == "code") or not _stands_in(one.kind, key[1], other)):
+    lost, added = _left_over(kept, others)
+    is_exchange = all([one.kind for one in side].count("code") == 1 for side in (lost, added))
+    for one, (kind, wanted) in zip(lost, map(essence, lost), strict=True):
+        if wanted and ((is_exchange and kind == "code") or not _stands_in(kind, wanted, other)):
             yield one
+
+
+def _left_over(kept: list[Kept], others: list[Kept]) -> tuple[list[Kept], list[Kept]]:
+    pairs = dict(equal_pairs(kept, others))
+    taken = set(pairs.values())
+    return [one for one in kept if one not in pairs], [one for one in others if one not in taken]
 
 
 def lost_parts(source: str, translation: str) -> list[str]:
@@ -97,5 +117,6 @@ def _stands_in(kind: KeptKind, wanted: str, other: Layout) -> bool:
     if kind == "formula" and wanted in "".join(essence(one)[1] for one in other.kept if one.kind == kind):
         return True
     if kind in ("code", "link") or (kind == "formula" and wanted.isalpha()):
-        return re.search(rf"(?<![A-Za-z\d_/]){re.escape(wanted)}(?![A-Za-z\d_/-])", other.text) is not None
+        case = re.IGNORECASE if kind == "link" and "/" not in wanted else re.NOFLAG  # of a host or an email address
+        return bool(re.search(rf"(?<![A-Za-z\d_/]){re.escape(wanted)}(?![A-Za-z\d_/-])", other.text, case))
     return kind != "tag" and wanted in _essence(kind, other.text)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from translation_pipeline import languages
 from translation_pipeline.text.segment.sentences import ends_sentence, sentence_starts
 
-_ANCHOR = re.compile(r"\d+|[A-Za-z][A-Za-z\d_]+")
+ANCHOR = re.compile(r"\d+|[A-Za-z][A-Za-z\d_]+")
 # Costs, as negative log odds. The marks are those of any language that has them.
 _MARKS = {
     re.compile(r"[?؟]|か[。」]"): 2.0,
@@ -60,4 +60,4 @@ def _block(text: str, language: str) -> _Block:
     plain = unicodedata.normalize("NFKC", text)
     marks = *(bool(mark.search(plain)) for mark in _MARKS), ends_sentence(text)
     size, sentences = languages.size(text, language) + 5, len(sentence_starts(text, language))
-    return _Block(size, sentences, frozenset(_ANCHOR.findall(plain)), marks)
+    return _Block(size, sentences, frozenset(ANCHOR.findall(plain)), marks)

@@ -181,7 +181,7 @@ class Pack:
         if len(self._segments) == 1:
             return [reply.strip()]
         pattern = look_alike(self._style)
-        reply = pattern.sub(lambda found: self._style.format(int(re.sub(r"\D", "", found[0]))), reply)
+        reply = pattern.sub(lambda found: self._style.format(int(found[1])), reply)
         lines = [line.strip() for line in reply.splitlines() if line.strip()]
         if len(lines) != len(self._lines):
             return None
@@ -191,7 +191,7 @@ class Pack:
                 return None
             parts += found
         for part, names, segment in zip(parts, self._names, self._segments, strict=True):
-            if not names.keys() >= set(pattern.findall(part)) or _has_new_markers(part, segment.text):
+            if any(one[0] not in names for one in pattern.finditer(part)) or _has_new_markers(part, segment.text):
                 return None
         translations = [renamed(part, names) for part, names in zip(parts, self._names, strict=True)]
         return translations if _lengths_agree([each.text for each in self._segments], translations) else None

@@ -1,6 +1,5 @@
 """Pairs the lines of a source with those of its translation, which may join, divide, lack or add some."""
 
-import re
 from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -9,11 +8,10 @@ from math import log
 
 from translation_pipeline import languages
 from translation_pipeline.text.align.layout import Layout, Line
-from translation_pipeline.text.segment.sentences import STOPS, ends_sentence
+from translation_pipeline.text.align.order import ANCHOR
+from translation_pipeline.text.segment.sentences import ends_sentence, sentence_starts
 
 Pair = tuple[range, range]  # of lines; one of them may be empty
-_ANCHOR = re.compile(r"\d+|[A-Za-z][A-Za-z\d_]+")
-_SENTENCE = re.compile(rf"[{STOPS}](?:(?<=[^.!?])|\s)\W*\w")
 # Costs, as negative log odds.
 _UNPAIRED, _JOIN, _OTHER_MARKER, _LOST_ANCHOR, _OTHER_SENTENCES = 7.0, 2.5, 3.0, 1.0, 0.7
 _LEFT_OVER, _A_SENTENCE = -0.75, 1.5  # against a join, which translators seldom make; one sentence more or less
@@ -68,14 +66,14 @@ def _groups(layout: Layout, is_loose: bool) -> list[range]:
 
 
 def _anchors(line: Line) -> frozenset[str]:
-    return frozenset(_ANCHOR.findall(" ".join([line.prose, *(one.text for one in line.atoms)])))
+    return frozenset(ANCHOR.findall(" ".join([line.prose, *(one.text for one in line.atoms)])))
 
 
 def _run(layout: Layout, group: range, anchors: list[frozenset[str]], shared: frozenset[str]) -> _Run:
     def of_line(index: int) -> _Run:
         line = layout.lines[index]
-        size = languages.size(line.prose, layout.document.options.source_lang)
-        sentences = len(_SENTENCE.findall(line.prose)) + 1
+        size = languages.size(line.prose, language := layout.document.options.source_lang)
+        sentences = len(sentence_starts(line.prose, language)) + 1
         stands_alone = not line.atoms and _is_break(layout, index) and _is_break(layout, index + 1)
         return _Run(range(index, index + 1), size, sentences, anchors[index] & shared, line.marker, stands_alone)
 

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from translation_pipeline import languages
 from translation_pipeline.text.document import SegmentedText
-from translation_pipeline.text.protect.spans import Kind
+from translation_pipeline.text.protect.spans import Kind, spliced
 from translation_pipeline.text.segment.sentences import sentence_starts
 from translation_pipeline.text.segment.skeleton import Skeleton
 
@@ -43,13 +43,9 @@ def placed(text: str, patterns: Mapping[str, str]) -> tuple[str, dict[int, str]]
         if not (match := re.search(pattern, free)) or not match[0]:
             return None
         free = free[: match.start()] + "\0" * len(match[0]) + free[match.end() :]
-        found.append((*match.span(), placeholder))
+        found.append((range(*match.span()), placeholder))
         phrases |= {int(name[1:]): words for name, words in match.groupdict().items()}
-    parts, position = list[str](), 0
-    for start, end, placeholder in sorted(found):
-        parts += text[position:start], placeholder
-        position = end
-    return ("".join(parts) + text[position:]).strip(), phrases
+    return spliced(text, sorted(found, key=lambda each: each[0].start)).strip(), phrases
 
 
 def divided(text: str, sources: list[str], source_lang: str, target_lang: str) -> list[str] | None:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import takewhile
 
 import yaml
 
@@ -48,14 +49,6 @@ class FrontMatter:
     outline: list[str] = field(default_factory=list)
 
 
-@dataclass(slots=True)
-class _Collection:
-    is_mapping: bool
-    key: str  # the key of the value that comes next; a list passes on its own
-    is_flow: bool = False
-    expects_key: bool = True
-
-
 def read_front_matter(text: str) -> FrontMatter:
     start = int(text.startswith("\ufeff"))
     opening = _OPENING.match(text, start)
@@ -70,7 +63,7 @@ def read_front_matter(text: str) -> FrontMatter:
         events = list(_events(text[opening.end() : closing.start()]))
     except (yaml.YAMLError, ValueError):
         return _read_invalid_yaml(text, opening.end(), closing)
-    passages = [_yaml_passage(text, opening.end(), *found) for found in _prose_scalars(events)]
+    passages = list(_passages(text, opening.end(), iter(events)))
     return FrontMatter(closing.end(), passages, [f"front matter {type(event).__name__}" for event in events])
 
 
@@ -101,34 +94,26 @@ def _events(block: str) -> Iterator[yaml.Event]:
         yield event
 
 
-def _prose_scalars(events: list[yaml.Event]) -> Iterator[tuple[yaml.ScalarEvent, BlockType]]:
-    stack = [_Collection(is_mapping=False, key="")]
-    for event in events:
-        if isinstance(event, yaml.CollectionEndEvent):
-            stack.pop()
-        elif isinstance(event, yaml.NodeEvent):
-            parent = stack[-1]
-            is_key = parent.is_mapping and parent.expects_key
-            parent.expects_key = not is_key
-            if is_key:
-                parent.key = event.value if isinstance(event, yaml.ScalarEvent) else ""
-            if isinstance(event, yaml.CollectionStartEvent):
-                stack.append(_Collection(isinstance(event, yaml.MappingStartEvent), parent.key, bool(event.flow_style)))
-            elif isinstance(event, yaml.ScalarEvent) and not is_key and _is_prose(parent.key, event):
-                plain = BlockType.FLOW_VALUE if parent.is_flow else BlockType.PLAIN_VALUE
-                yield event, _QUOTED.get(event.style, BlockType.BLOCK_VALUE) if event.style else plain
+def _passages(
+    text: str, offset: int, events: Iterator[yaml.Event], parent: yaml.Event | None = None, key: str = ""
+) -> Iterator[Passage]:
+    """Of the events up to the end of `parent`. A list passes on its own key."""
+    for index, event in enumerate(takewhile(lambda one: not isinstance(one, yaml.CollectionEndEvent), events)):
+        is_key = isinstance(parent, yaml.MappingStartEvent) and index % 2 == 0
+        key = getattr(event, "value", "") if is_key else key
+        if isinstance(event, yaml.CollectionStartEvent):
+            yield from _passages(text, offset, events, event, key)
+        elif isinstance(event, yaml.ScalarEvent) and not is_key and _is_prose(key, event):
+            assert event.start_mark and event.end_mark
+            start, end = offset + event.start_mark.index, offset + event.end_mark.index
+            start = opener.end() if (opener := _SCALAR_START.match(text, start, end)) else start
+            plain = BlockType.FLOW_VALUE if getattr(parent, "flow_style", False) else BlockType.PLAIN_VALUE
+            block_type = _QUOTED.get(event.style, BlockType.BLOCK_VALUE) if event.style else plain
+            yield _passage(text, start, end - (event.style in _QUOTED), block_type)
 
 
 def _is_prose(key: str, scalar: yaml.ScalarEvent) -> bool:
     return bool(_PROSE_KEY.search(key) and not scalar.tag and (scalar.style or _resolves_to_string(scalar.value)))
-
-
-def _yaml_passage(text: str, offset: int, scalar: yaml.ScalarEvent, block_type: BlockType) -> Passage:
-    assert scalar.start_mark and scalar.end_mark
-    start, end = offset + scalar.start_mark.index, offset + scalar.end_mark.index
-    opener = _SCALAR_START.match(text, start, end)
-    start = opener.end() if opener else start
-    return _passage(text, start, end - (scalar.style in ("'", '"')), block_type)
 
 
 def _read_invalid_yaml(text: str, start: int, closing: re.Match[str]) -> FrontMatter:

@@ -11,6 +11,7 @@ from translation_pipeline.text.protect.spans import Kind, Role, Span, fill_gaps,
 
 FENCE = re.compile(r"(?P<marks>```++|~~~++)(?P<info>[^`\r\n]*+)(?![^\r\n])")
 _BEFORE_FENCE = re.compile(r"(?:\A|[\r\n])[ \t>]*+(?P<marker>(?:[-+*]|\d+[.)])[ \t]++)?\Z|(?P<label>[:>\]] *)\Z")
+WHOLE_FENCE = re.compile(r"(```|~~~)(?:[\w-]*\n|json)?(.*)\1", re.DOTALL)  # as a model wraps its reply
 _DISPLAY = rf"\$\$ | \\\[ | \\begin(?!{PROSE_ENVIRONMENT})\{{[A-Za-z]+\*?\}}"
 _COMMENT = r"<!-- | <\? | <!\[CDATA\[ | \{/\*"
 INLINE_OPENER = rf"`+ | {_DISPLAY} | \\\( | {_COMMENT}"  # a single $ may also open a variable

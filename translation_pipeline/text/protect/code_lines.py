@@ -3,7 +3,9 @@
 import ast
 import keyword
 import re
+import warnings
 from enum import Enum, auto
+from itertools import groupby
 
 from translation_pipeline.text.segment.sentences import ends_sentence
 
@@ -84,7 +86,6 @@ _LISP = re.compile(
 _INFIX = re.compile(r"[\w)] ?[+*/=^] [\w(]|[\w)] - [\w(]|,[ ]|^\((?:see|or|and|also|like|from|in|as|aka|cf)\b")
 _ASSIGNMENT = re.compile(r"""[a-z_$@"][\w.$\[\]", ]*?(?:[-+*/%|&:]?=|<-)(?!=)""")
 _MATH_FUNCTION = re.compile(r"(?<![\w.])(?:sqrt|(?:arc)?(?:sin|cos|tan)|log\d*|ln|exp|gcd|lcm)\(")
-_ODD_NUMBER = re.compile(r"\b\d[\d.]*+[A-Za-z]")  # the parser prints a warning for `1if`
 _BLOCK_HEAD = re.compile(r"(?:async |el(?=if ))?(?=(?:def|class|for|while|if|with) )")
 
 
@@ -112,6 +113,15 @@ def is_assignment(line: str) -> bool:
     return bool(_ASSIGNMENT.match(line)) and line.islower() and _python(line) is not None
 
 
+def python_statements(source: str) -> list[ast.stmt] | None:
+    """None if it is no Python."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return ast.parse(source).body
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return None
+
+
 def _is_lisp(bare: str) -> bool:
     """A remark in brackets has no brackets within it, and a formula has its operators between its terms."""
     return bool(_LISP.match(bare)) and not (_ENGLISH.search(bare) or _INFIX.search(bare))
@@ -130,14 +140,13 @@ def _is_sql(bare: str) -> bool:
 def _has_phrase(bare: str) -> bool:
     """Three words in a row that are not keywords. Code has two at most: a type and a name."""
     for run in _WORD_RUN.findall(bare):
-        length = 0
-        for word in run.split():
-            length = (
-                0 if word in _KEYWORDS or word in ("Dim", "As") or (word.isupper() and len(word) > 1) else length + 1
-            )
-            if length == 3:
-                return True
+        if any(not is_keyword and len(list(words)) > 2 for is_keyword, words in groupby(run.split(), _is_keyword)):
+            return True
     return bool(_ENGLISH.search(bare)) or (" of " in bare and "for" not in bare)
+
+
+def _is_keyword(word: str) -> bool:
+    return word in _KEYWORDS or word in ("Dim", "As") or (word.isupper() and len(word) > 1)
 
 
 def _statement(bare: str) -> Line | None:
@@ -162,15 +171,13 @@ def _statement(bare: str) -> Line | None:
 
 
 def _python(bare: str) -> Line | None:
-    if not bare.isascii() or _ODD_NUMBER.search(bare) or "\\" in bare:
+    if not bare.isascii() or "\\" in bare:
         return None
     head = _BLOCK_HEAD.match(bare)
     source = bare[head.end() :] + " pass" * (bare[-1] == ":") if head else bare
-    try:
-        statement = ast.parse(source).body[0]
-    except (SyntaxError, ValueError, IndexError, RecursionError, MemoryError):
+    if not (statements := python_statements(source)):
         return Line.CODE if _ASSIGNMENT.match(bare) and bare[-1] in "[(" else None
-    match statement:
+    match statement := statements[0]:
         case ast.FunctionDef() | ast.ClassDef() | ast.Import() | ast.ImportFrom() | ast.AugAssign():
             return Line.CODE
         case ast.For() | ast.While() | ast.If() | ast.With():

@@ -1,13 +1,15 @@
 """Finds the comments and docstrings of a program, with Pygments."""
 
-import ast
 import re
-import warnings
 from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
 
-_FENCE = re.compile(r"\A[ \t>]*(?:`{3,}|~{3,})[ {.]*([\w+#-]*).*\n")
+from translation_pipeline.text.markdown.literal import FENCE
+from translation_pipeline.text.protect.code_lines import python_statements
+from translation_pipeline.text.protect.spans import spliced
+
+_LANGUAGE = re.compile(r"[\w+#-]+")
 _BRACED = re.compile(r"[;{][ \t]*(?://.*)?$", re.M)
 _PYTHON = re.compile(r"^\s*(?:def \w+\(|class \w+[(:]|from [\w.]+ import )", re.M)
 _QUOTED = re.compile("`[^`\n]+`")
@@ -33,10 +35,10 @@ def comments(code: str) -> Iterator[range]:
     """With their marks. `code` may stand in its fence, which then names the language."""
     from pygments.token import Comment, String
 
-    fence = _FENCE.match(code)
-    start = fence.end() if fence else 0
+    fence = FENCE.match(code)
+    start, language = (fence.end(), _LANGUAGE.search(fence["info"])) if fence else (0, None)
     usual = "c" if _BRACED.search(code) and not _PYTHON.search(code) else "python"
-    lexer = (fence and _lexer(fence[1].lower())) or _lexer(usual)
+    lexer = (language and _lexer(language[0].lower())) or _lexer(usual)
     for at, kind, text in lexer.get_tokens_unprocessed(f"{code[start:]}\n"):
         is_code = kind in Comment.Preproc or kind in Comment.PreprocFile or kind in Comment.Hashbang
         if (kind in Comment and not is_code) or kind in String.Doc:
@@ -68,12 +70,8 @@ def prose_in(code: str) -> list[tuple[range, str]]:
                 continue
             own_column = start - code.rfind("\n", 0, start)
             between = code[found[-1][0].stop : start] if found else ""
-            if (
-                is_open
-                and not line["label"]
-                and _NEXT_LINE.fullmatch(between)
-                and (words[0].islower() or own_column <= column)
-            ):
+            goes_on = is_open and not line["label"] and _NEXT_LINE.fullmatch(between)
+            if goes_on and (words[0].islower() or own_column <= column):
                 where, before = found.pop()
                 start, words = where.start, f"{before} {words}"
             else:
@@ -88,20 +86,13 @@ def _is_prose(words: str, goes_on: bool) -> bool:
         return True
     if not _TWO_WORDS.search(words) or _NOT_PROSE.search(words):
         return False
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            ast.parse(f"{words} pass" if words.endswith(":") else words)
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
-        return True
-    return bool(re.fullmatch(r"[A-Z][a-z]+(?: [A-Za-z]+)+", words))  # such as "List is empty"
+    is_code = python_statements(f"{words} pass" if words.endswith(":") else words) is not None
+    return not is_code or bool(re.fullmatch(r"[A-Z][a-z]+(?: [A-Za-z]+)+", words))  # such as "List is empty"
 
 
 def bare(code: str) -> str:
     """Without comments and spaces, but with its doctests and the code that its comments quote."""
-    parts, quoted = list[str](), set[str]()
-    position = 0
-    for where in comments(code):
-        parts += code[position : where.start], *_DOCTEST.findall(code, where.start, where.stop)
-        quoted.update(_QUOTED.findall(code, where.start, where.stop))
-        position = where.stop
-    return "".join("".join([*parts, code[position:], *sorted(quoted)]).split())
+    found = {where: code[where.start : where.stop] for where in comments(code)}
+    rest = spliced(code, ((where, "".join(_DOCTEST.findall(comment))) for where, comment in found.items()))
+    quoted = {one for comment in found.values() for one in _QUOTED.findall(comment)}
+    return "".join("".join([rest, *sorted(quoted)]).split())

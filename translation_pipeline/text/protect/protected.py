@@ -41,6 +41,7 @@ _PROTECTED = re.compile(
        | (?P<address>{ADDRESS}) | {CALCULATION} | (?P<separator>[{_LINE_SEPARATORS}]+)""",
     re.VERBOSE,
 )
+_WIDE_BRACKETS = {"[": "【〔", "]": "】〕"}
 _ROLES: dict[str | None, Role] = {"mark": Role.MARK, "separator": Role.BREAK, "block": Role.BREAK}
 
 
@@ -52,12 +53,16 @@ def protected_spans(text: str, start: int, end: int) -> Iterator[Span]:
 
 
 @cache
-def look_alike(placeholder: str) -> re.Pattern[str]:
-    """Matches the placeholders of one style, also as a model may respell them: `[ 1 ]`, `［１］`, `x1x`."""
+def look_alike(placeholder: str, is_reply: bool = False) -> re.Pattern[str]:
+    """Matches the placeholders of one style, also as a model may respell them: `[ 1 ]`, `【１】`, `x1x`.
+
+    Its group is the number. In a source, `x 1 x` is a product.
+    """
     before, _, after = placeholder.format("\0").partition("\0")
-    space = "" if before[-1:].isalnum() else " ?"
-    return re.compile(rf"{either_width(before)}{space}\d{{1,9}}{space}{either_width(after)}", re.IGNORECASE)
+    space = "" if before[-1:].isalnum() and not is_reply else " ?"
+    return re.compile(rf"{either_width(before)}{space}(\d{{1,9}}){space}{either_width(after)}", re.IGNORECASE)
 
 
 def either_width(text: str) -> str:
-    return "".join(f"[{re.escape(each)}{chr(ord(each) + 0xFEE0)}]" if "!" <= each <= "~" else each for each in text)
+    wide = (_WIDE_BRACKETS.get(each, "") + chr(ord(each) + 0xFEE0) * ("!" <= each <= "~") for each in text)
+    return "".join(f"[{re.escape(each)}{others}]" for each, others in zip(text, wide, strict=True))

@@ -5,6 +5,8 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Mapping
 from enum import StrEnum
 
+from translation_pipeline.text.protect.spans import spliced
+
 
 class Sign(StrEnum):
     """The first character of a stand-in, which gives its role in the sentence."""
@@ -39,20 +41,17 @@ class StandIns:
         if not (hidden := list(ranges)):
             return []
         layer: dict[str, str] = {}
-        parts: list[str] = []
-        shifts = [0]
-        position, padding = 0, _PADDING.get(sign, "")
+        parts, shifts, padding = [], [0], _PADDING.get(sign, "")
         for each in hidden:
             stand_in = f"{sign}{self._count + len(layer):b}\x04".translate(_BITS)
             layer[stand_in] = self.text[each.start : each.stop]
             ends_sentence = sign is Sign.DISPLAY and not layer[stand_in][-1].isspace()
-            parts += self.text[position : each.start], padding + stand_in + ("" if ends_sentence else padding)
+            parts.append(padding + stand_in + ("" if ends_sentence else padding))
             shifts.append(shifts[-1] + len(parts[-1]) - len(each))
-            position = each.stop
         self._layers.append(layer)
         self._moves.append((hidden, shifts))
         self._count += len(layer)
-        self.text = "".join(parts) + self.text[position:]
+        self.text = spliced(self.text, zip(hidden, parts, strict=True))
         self.tracked = [_moved(each, hidden, shifts) for each in self.tracked]
         return list(layer)
 

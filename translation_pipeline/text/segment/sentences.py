@@ -9,8 +9,7 @@ import sentencex
 
 from translation_pipeline import languages
 
-STOPS = ".!?。！？．…।؟։።။។"
-_END = re.compile(rf"""[{STOPS}:：](?<!\b(?:Mr|Ms|Dr).)(?<!\bMrs.)(?<!e\.g.|i\.e.)["'”’»」』）)\]*_]*$""")
+_END = re.compile(r"""[.!?。！？．…।؟։።။។:：](?<!\b(?:Mr|Ms|Dr).)(?<!\bMrs.)(?<!e\.g.|i\.e.)["'”’»」』）)\]*_]*$""")
 # From the best place to the worst. The first finds the sentences within brackets, which sentencex keeps whole.
 FALLBACKS = (
     regex.compile(r"""[.!?]["'”’)]{0,3}\s++(?=\P{Ll})|[。！？]++[」』）]*+"""),

@@ -7,6 +7,7 @@ from itertools import accumulate
 from translation_pipeline import languages
 from translation_pipeline.text.glossary import Glossary
 from translation_pipeline.text.protect.masking import split_at
+from translation_pipeline.text.protect.spans import spliced
 from translation_pipeline.text.restore.assembly import Assembled, Segmented
 from translation_pipeline.text.segment.chunks import has_words
 from translation_pipeline.text.segment.passage import UNSPACED
@@ -60,14 +61,12 @@ class _Runs:
         self.segments = tuple(_part(segment, segment.text[start:end]) for start, end in self._places)
 
     def assemble(self, translations: Sequence[str]) -> Assembled:
-        parts: list[str] = []
-        position = 0
-        for (start, end), translation in zip(self._places, translations, strict=True):
-            if translation != self._text[start:end]:
-                translation = self._gap_at(start, start) + translation + self._gap_at(end, end - 1)
-            parts += self._text[position:start], translation
-            position = end
-        return Assembled("".join(parts) + self._text[position:])
+        changed = (
+            (range(start, end), self._gap_at(start, start) + translation + self._gap_at(end, end - 1))
+            for (start, end), translation in zip(self._places, translations, strict=True)
+            if translation != self._text[start:end]
+        )
+        return Assembled(spliced(self._text, changed))
 
     def _gap_at(self, edge: int, inside: int) -> str:
         """Japanese has no space beside a placeholder, where its English translation needs one."""
