@@ -5,7 +5,7 @@ from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable
 from functools import cached_property, lru_cache, partial
-from itertools import accumulate, islice
+from itertools import accumulate, islice, product
 
 from translation_pipeline.quality.lexicon import number_words as words
 from translation_pipeline.quality.pair import Pair, Side
@@ -17,10 +17,12 @@ _PROBLEM = re.compile(
     r"(?:find|calculate|compute|solve|determine|convert|express|evaluate|simplify|reduce)\b|求め"
 )
 _COUNTER = re.compile(f" ?(?:{words.COUNTER}|[^一-鿿]|$)")
-_IN_NAME = re.compile(r"(?<=[a-z])\d[a-z]")
+_NAME = re.compile(r"\b([A-Z][A-Za-z]*+)-?(\d++)")
+_WRITTEN_FRACTION = re.compile(r"\d ?(?:/|分の)")
 _SCALE_STEPS = [10.0**power for power in range(-12, 13) if abs(power) >= 3]
+_MEASURES = frozenset({"length", "mass", "volume", "area", "temperature"})
 _SHORT = 150  # characters
-_DRIFT = 0.1  # of a sentence's place in its paragraph
+_DRIFT = 0.2  # of a sentence's place in its paragraph
 _MOST_TRIED = 50  # partners for one quantity
 
 
@@ -46,20 +48,17 @@ class Comparison:
 
     @property
     def has_change(self) -> bool:
-        """Whether a number stands in the place of another. In a paragraph, one may go and one come by chance."""
-        if self._before.size <= _SHORT or self.is_problem:
-            return bool((self.lost or self.lost_words) and self.added)
-        return any(self._replaces(old, new) for old in self.lost[:_MOST_TRIED] for new in self.added[:_MOST_TRIED])
+        """Whether a number has taken the place of another. Otherwise, each may have gone or come for its own reason."""
+        is_tight = self._before.size <= _SHORT or self.is_problem
+        olds = self.lost or (self.lost_words if is_tight else [])
+        pairs = product(olds[:_MOST_TRIED], self.added[:_MOST_TRIED])
+        return any(self.is_problem or _replaces(*pair, is_tight) for pair in pairs if is_tight or self._are_near(*pair))
 
-    def _replaces(self, old: Quantity, new: Quantity) -> bool:
-        ours, theirs = _sentence_of(old, self._before), _sentence_of(new, self._after)
-        if max(ours[0], theirs[0]) > min(ours[1], theirs[1]) + _DRIFT:
-            return False
-        if old.written.strip("0,.") == new.written.strip("0,.") or not old.units.isdisjoint(new.units):
-            return True
-        # A small number may spell a word, and one in another unit may be converted at a rate that we do not know.
-        is_small = _is_among(new, 1, *(value for value in range(13) if 10 * value < min(old.values, default=0)))
-        return not (is_small or any(unit.dimension == "money" for unit in new.units if old.units))
+    def _are_near(self, old: Quantity, new: Quantity) -> bool:
+        """Pairing may have left over another place of the same value."""
+        start, end = _sentence_of(new, self._after)
+        places = (_sentence_of(one, self._before) for one in self._before.quantities if one.values == old.values)
+        return _is_slip(old, new) or any(max(start, first) <= min(end, last) + _DRIFT for first, last in places)
 
     def _pair(self) -> None:
         self.pairs += self._pair_off(_identity)
@@ -111,6 +110,8 @@ class Comparison:
         ]
         if (counted[0] or fewer) and (counted[1] or more) and len(counted[2]) == len(counted[3]):
             lost, added = counted[0] or fewer, counted[1] or more
+        elif slips := [pair for pair in (*product(fewer, added[:1]), *product(lost[:1], more)) if _is_slip(*pair)]:
+            lost, added = [slips[0][0]], [slips[0][1]]
         self.lost_words = [one for one in lost if one.is_spelled and not _is_among(one, 1)]
         self.lost = [one for one in lost if not one.is_spelled or 12 < min(one.values) < 100]
         self.added = [one for one in added if not one.is_spelled or (self.lost_words and not _is_among(one, 1))]
@@ -120,8 +121,9 @@ class Comparison:
             self.added = [one for one in self.added if not (_is_among(one, *implied) or _spells_word(one, after))]
         if not self.added and before.is_dense:
             self.lost = [one for one in self.lost if not (_is_among(one, 1, 2) or _spells_word(one, before))]
-        if not self.added:  # H2O and B2B may be put into words
-            self.lost = [one for one in self.lost if not _IN_NAME.match(before.folded, one.where.start)]
+        if self.lost and not (self.added or self.is_problem):  # H2O and COVID-19 may be put into words
+            gone = {digits for letters, digits in _NAME.findall(before.prose) if letters not in after.prose}
+            self.lost = [one for one in self.lost if one.written not in gone]
 
 
 @lru_cache(1)
@@ -131,6 +133,22 @@ def compared(pair: Pair) -> Comparison:
     return Comparison(
         *(Side(pattern.sub(" ", one.prose), one.code) if pattern.search(one.prose) else one for one in sides)
     )
+
+
+def _replaces(old: Quantity, new: Quantity, is_tight: bool) -> bool:
+    """Not if it may be a conversion at a rate that we do not know, or a small number that spells a word."""
+    if old.written.strip("0,.") == new.written.strip("0,.") or not old.units.isdisjoint(new.units):
+        return True
+    ours, theirs = ({unit.dimension for unit in one.units} for one in (old, new))
+    may_be_converted = "money" in ours & theirs or (theirs & _MEASURES and not ours & theirs)
+    smaller, larger = sorted(min(one.values, default=0) for one in (old, new))
+    may_spell_word = (old.is_spelled or not is_tight) and 0 < smaller <= 12 and larger > 10 * smaller
+    return not (may_be_converted or may_spell_word or (_is_among(new, 1) and not is_tight))
+
+
+def _is_slip(old: Quantity, new: Quantity) -> bool:
+    """Long numbers that differ by no more than 1917 and 1971 do."""
+    return len(old.written) == len(new.written) > 3 and sum(map(str.__ne__, old.written, new.written)) <= 2
 
 
 def _sentence_of(one: Quantity, side: Side) -> tuple[float, float]:
@@ -161,8 +179,8 @@ def _shape(one: Quantity) -> str:
 
 def _keeps_fraction(old: Quantity, new: Quantity) -> bool:
     """A fraction in digits may be a task: to reduce it, or to make it a percentage."""
-    is_bare = old.is_fraction and not old.is_spelled and any(unit.dimension == "share" for unit in old.units)
-    return not is_bare or old.groups == new.groups
+    is_share = old.is_fraction and any(unit.dimension == "share" for unit in old.units)
+    return not (is_share and _WRITTEN_FRACTION.search(old.written)) or old.groups == new.groups
 
 
 def _is_other_unit(old: Quantity, new: Quantity) -> bool:

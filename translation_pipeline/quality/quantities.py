@@ -44,7 +44,7 @@ _SUFFIX = re.compile(
 )
 _RANGE = re.compile(r" ?(?:[-–~〜、]|to|and|or|bis|und|oder|から) ?[$£€]?")
 _CLOCK = re.compile(r"(?:[:.]\d\d)? ?(?:[ap]\.?m\b|o.clock|uhr|h\b|時(?!間)|[时点시])|:\d\d")
-_SHORT_YEAR = re.compile(r"(?<=[-–/'’])\d\d(?!\d)|\d0(?:'?s|er|年代)")
+_SHORT_YEAR = re.compile(r"(?<=[-–/'’a-z])\d\d(?!\d)|\d0(?:'?s|er|年代)")
 _TENS = re.compile(r"(\d)\d[、~〜]$")  # the 5 of 14、5年 is 15
 _NO_COUNT = re.compile(r"-(?:first|second|third|[a-z]+th)\b|(?<=十)分(?![間後前])")  # twenty-fifth; 十分 is "enough"
 _ERAS = {"明治": 1867, "大正": 1911, "昭和": 1925, "平成": 1988, "令和": 2018}
@@ -122,7 +122,8 @@ def _pattern(language: str, has_words: bool) -> re.Pattern[str]:
         rf"(?=[\d.]{first * has_words})(?:(?:(?P<whole>{small})(?: ?と|[ -]and[ -]| +))?(?<![\d/.])(?<!\d,)"
         rf"(?:(?P<over>\d{{1,3}}) ?/ ?(?P<under>\d{{1,3}})(?![\d/]|[.,]\d)|(?P<below>{small}) ?分の ?(?P<above>{small})"
         rf"|(?P<count>{spelled}|\ban?)[ -](?P<part>{parts})(?:s\b|(?<=half)\b|(?= of\b)))"
-        rf"|(?P<some>{spelled}) (?:in|out of) (?P<all>{spelled})|(?P<half>\bhalf(?= (?:of|an?) )|半分)"
+        rf"|(?P<some>{spelled}|\d) (?:in|out of) (?P<all>{spelled}|(?:10|\d)\b(?![.,]\d))"
+        r"|(?P<half>\bhalf(?= (?:of|an?) )|半分)"
         rf"|(?!(?<=\^)[23](?!\d))(?P<digits>{NUMERAL})|(?P<words>{spelled})"
         r"|\b(?P<one>an?)(?= (?:hour|day|week|month|year) and a half))"
     )
@@ -173,6 +174,8 @@ def _read(match: re.Match[str], following: re.Match[str] | None, language: str) 
         values |= {1900 + value, 2000 + value}
     if match["digits"] and value < 10 and (tens := _TENS.search(text, max(start - 3, 0), start)):
         values.add(10 * int(tens[1]) + value)
+    if text.startswith(("世紀", "th century"), end):
+        values.add(100 * (value - 1))
     if (era := text[max(start - 2, 0) : start]) in _ERAS:
         values = {_ERAS[era] + value}
     where = range(start, suffix.end() if suffix and ":" not in suffix[0] else end)

@@ -15,7 +15,7 @@ END_TOKEN = (
 )
 _CONTROL_TOKEN = re.compile(
     rf"{END_TOKEN}|</?(?:{THOUGHT_TAGS})>|\[/?(?:INST|THINK)\]|<</?SYS>>"
-    r"|<(?:s|bos|unk|start_of_turn|extra_id_\d+|unused\d+)>|assistantfinal"
+    r"|<(?:s|bos|unk|start_of_turn|extra_id_\d+|unused\d+)>|assistantfinal|/no_think"
 )
 # The first group speaks of the task itself. The second could be a translation, but only into English.
 _PLANNING = re.compile(
