@@ -5,7 +5,7 @@ from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable
 from functools import cached_property, lru_cache, partial
-from itertools import accumulate, islice, product
+from itertools import islice, product
 
 from translation_pipeline.quality.lexicon import number_words as words
 from translation_pipeline.quality.pair import Pair, Side
@@ -23,7 +23,7 @@ _SCALE_STEPS = [10.0**power for power in range(-12, 13) if abs(power) >= 3]
 _MEASURES = frozenset({"length", "mass", "volume", "area", "temperature"})
 _SHORT = 150  # characters
 _DRIFT = 0.2  # of a sentence's place in its paragraph
-_MOST_TRIED = 50  # partners for one quantity
+_MOST_TRIED, _MOST_SUSPECTS = 50, 10  # partners for one quantity; lost or added ones to compare
 
 
 class Comparison:
@@ -35,7 +35,7 @@ class Comparison:
         self.pairs: list[tuple[Quantity, Quantity]] = []
         self.other_units: list[tuple[Quantity, Quantity]] = []  # the same value in another unit
         self.lost_words: list[Quantity] = []  # a small count in words may rightly become "both", or nothing
-        if self.lost and self.added:
+        if self.lost:
             self._pair()
         if not self.lost:  # spares the slow search for what these stand for
             self.added = [one for one in self.added if not (one.is_spelled or _is_among(one, 1, 2))]
@@ -49,16 +49,18 @@ class Comparison:
     @property
     def has_change(self) -> bool:
         """Whether a number has taken the place of another. Otherwise, each may have gone or come for its own reason."""
+        if _slip(self.lost, self.added):
+            return True
         is_tight = self._before.size <= _SHORT or self.is_problem
         olds = self.lost or (self.lost_words if is_tight else [])
-        pairs = product(olds[:_MOST_TRIED], self.added[:_MOST_TRIED])
+        pairs = product(olds[:_MOST_SUSPECTS], self.added[:_MOST_SUSPECTS])
         return any(self.is_problem or _replaces(*pair, is_tight) for pair in pairs if is_tight or self._are_near(*pair))
 
     def _are_near(self, old: Quantity, new: Quantity) -> bool:
         """Pairing may have left over another place of the same value."""
         start, end = _sentence_of(new, self._after)
         places = (_sentence_of(one, self._before) for one in self._before.quantities if one.values == old.values)
-        return _is_slip(old, new) or any(max(start, first) <= min(end, last) + _DRIFT for first, last in places)
+        return any(max(start, first) <= min(end, last) + _DRIFT for first, last in places)
 
     def _pair(self) -> None:
         self.pairs += self._pair_off(_identity)
@@ -110,8 +112,8 @@ class Comparison:
         ]
         if (counted[0] or fewer) and (counted[1] or more) and len(counted[2]) == len(counted[3]):
             lost, added = counted[0] or fewer, counted[1] or more
-        elif slips := [pair for pair in (*product(fewer, added[:1]), *product(lost[:1], more)) if _is_slip(*pair)]:
-            lost, added = [slips[0][0]], [slips[0][1]]
+        elif slip := _slip(fewer, added) or _slip(lost, more):
+            lost, added = slip
         self.lost_words = [one for one in lost if one.is_spelled and not _is_among(one, 1)]
         self.lost = [one for one in lost if not one.is_spelled or 12 < min(one.values) < 100]
         self.added = [one for one in added if not one.is_spelled or (self.lost_words and not _is_among(one, 1))]
@@ -146,14 +148,17 @@ def _replaces(old: Quantity, new: Quantity, is_tight: bool) -> bool:
     return not (may_be_converted or may_spell_word or (_is_among(new, 1) and not is_tight))
 
 
-def _is_slip(old: Quantity, new: Quantity) -> bool:
-    """Long numbers that differ by no more than 1917 and 1971 do."""
-    return len(old.written) == len(new.written) > 3 and sum(map(str.__ne__, old.written, new.written)) <= 2
+def _slip(olds: list[Quantity], news: list[Quantity]) -> tuple[list[Quantity], list[Quantity]] | None:
+    """Two long numbers that differ by no more than 1917 and 1971 do."""
+    for old, new in product(olds[:_MOST_SUSPECTS], news[:_MOST_SUSPECTS]):
+        if len(old.written) == len(new.written) > 3 and sum(map(str.__ne__, old.written, new.written)) <= 2:
+            return [old], [new]
+    return None
 
 
 def _sentence_of(one: Quantity, side: Side) -> tuple[float, float]:
     """Where it begins and ends, from 0 to 1."""
-    ends = [0, *accumulate(map(len, side.sentences))]
+    ends = side.sentence_edges
     index = min(bisect_right(ends, one.where.start), len(ends) - 1)
     return ends[index - 1] / ends[-1], ends[index] / ends[-1]
 

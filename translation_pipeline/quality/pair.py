@@ -85,9 +85,12 @@ class Side:
         return self.script not in ("Thai", "Laoo", "Tibt")
 
     @cached_property
+    def sentence_edges(self) -> list[int]:
+        return [0, *(end.end() for end in _SENTENCE_BREAK.finditer(self.prose)), len(self.prose)]
+
+    @property
     def sentences(self) -> list[str]:
-        ends = [0, *(end.end() for end in _SENTENCE_BREAK.finditer(self.prose)), len(self.prose)]
-        return [self.prose[start:end] for start, end in pairwise(ends)]
+        return [self.prose[start:end] for start, end in pairwise(self.sentence_edges)]
 
     @property
     def lines(self) -> int:

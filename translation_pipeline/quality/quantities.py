@@ -50,7 +50,8 @@ _NO_COUNT = re.compile(r"-(?:first|second|third|[a-z]+th)\b|(?<=十)分(?![間�
 _ERAS = {"明治": 1867, "大正": 1911, "昭和": 1925, "平成": 1988, "令和": 2018}
 _BETWEEN_PARTS = re.compile(",? ?(?:and |と)?|-")
 _COUNTER = re.compile(f" ?{words.COUNTER}")
-_BEFORE = re.compile("(?:" + "|".join(f"({one})" for one, _ in words.BOUNDS.values()) + r")(?: the age of)? ?[-$¥€£]?$")
+_BOUND = "|".join(f"({one})" for one, _ in words.BOUNDS.values())
+_BEFORE = re.compile(rf"(?!(?<=[a-z])[a-z])(?:{_BOUND})(?: the age of)? ?[-$¥€£]?$")
 _AFTER = re.compile(
     r"(?: [a-z]+(?: old)?| ?[一-鿿ァ-ヺー つ]{0,4}?)??(?:"
     + "|".join(f"({one})" for _, one in words.BOUNDS.values())
@@ -116,7 +117,7 @@ def _number_words(language: str) -> frozenset[str]:
 def _pattern(language: str, has_words: bool) -> re.Pattern[str]:
     count = "(?:" + words.COUNT.get(language, "").replace(" ", "|") + r")\b"
     spelled = rf"\b{count}(?:(?:[ -]|(?<=dred|sand) and ){count})*" if language in words.COUNT else _HAN
-    first = r"|\b[abdefhmnostvz]" if language in words.COUNT else f"|[半{_HAN_NUMERALS}]"
+    first = rf"|\b(?:an?\b|half|{count})" if language in words.COUNT else f"|[半{_HAN_NUMERALS}]"
     small, parts = rf"(?:\d{{1,3}}|{spelled})", "|".join(words.PARTS)
     return re.compile(
         rf"(?=[\d.]{first * has_words})(?:(?:(?P<whole>{small})(?: ?と|[ -]and[ -]| +))?(?<![\d/.])(?<!\d,)"

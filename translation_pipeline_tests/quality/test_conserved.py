@@ -48,6 +48,13 @@ ERRORS = [
         "`a`、次に`ab`を使います。\n\n`ab`が最初です。",
     ),
     ("```js\nf() // calls `g`\n```", "```js\nf() // `g`を呼ぶ\n```", "```js\nf() // `h`を呼ぶ\n```"),
+    ("Nearly 1 in 5 adults smoke.", "成人の2割近くが喫煙しています。", "成人の4割近くが喫煙しています。"),
+    ("It was built in the 1800s.", "それは19世紀に建てられました。", "それは18世紀に建てられました。"),
+    ("The roof is 14 or 15 years old.", "屋根は築14、5年です。", "屋根は築14、8年です。"),
+    ("Profits rose in FY23.", "2023年度は利益が増えました。", "2022年度は利益が増えました。"),
+    ("It fell to -5 overnight.", "夜間にマイナス5まで下がりました。", "夜間に5まで下がりました。"),
+    ("Try the site cal.com first.", "まずCal.comを試してください。", "まずcol.comを試してください。"),
+    ("The teacher praised her.", "先生は彼女をほめました。", "先生は彼女をほめました。 /no_think"),
     ("Write #include at the top.", "先頭に#includeと書きます。", "先頭に#インクルードと書きます。"),
 ]
 DOUBTS = [
@@ -59,6 +66,13 @@ DOUBTS = [
     ("Dig it 6 inches deep.", "深さ6インチ（約15cm）まで掘ります。", "深さ6インチ（約45cm）まで掘ります。"),
     ("My roses are out #gardening", "バラが咲きました #ガーデニング", "うちのバラが咲きました"),
     ("Thank you, @ann!", "ありがとう、@Annさん！", "ありがとう、アンさん！"),
+    (
+        "The sky is yellow; The sky is orange; The sky is red; The sky is blue; The sky is green",
+        "空は黄色い；空はオレンジ色だ；空は赤い；空は青い；空は緑色だ",
+        "空は黄色い; 空はオレンジ色だ; 空は赤い; 空は緑色だ",
+    ),
+    ("Add 2 cups of flour.", "小麦粉を2カップ加えます。", "小麦粉を480ml加えます。"),
+    ("I paid $20 for the lamp.", "ランプに20ドル払いました。", "ランプに約3000円払いました。"),
 ]
 
 
@@ -74,6 +88,13 @@ def test_the_right_translation_passes_and_the_wrong_one_has_its_kind(source, rig
     ("source", "translation"),
     [
         ("Hahahahahahahahahaha, that is so funny!", "あはははははははははははははは、それ面白すぎる！"),
+        ("Cases of COVID-19 fell again.", "新型コロナの感染者は再び減りました。"),
+        ("philosophy, religion, history, social science and art", "哲学・宗教・歴史・社会科学・芸術"),
+        ("From his letter: https://example.com/a", "彼の手紙から:https://example.com/a"),
+        (
+            "After two weeks of tests she had 89, 71, 92, 100 and 86.",
+            "2週間の試験の後、彼女は89、71、92、100、86点でした。",
+        ),
         ("He works 8 hours a day.", "彼は1日8時間働きます。"),
         ("One day he left for a year.", "ある日、彼は1年の旅に出ました。"),
         ("It took two-and-a-half years.", "それには2年半かかりました。"),
@@ -93,3 +114,33 @@ def test_the_right_translation_passes_and_the_wrong_one_has_its_kind(source, rig
 )
 def test_what_only_looks_like_a_fault_is_no_finding(source, translation):
     assert check(source, translation) == []
+
+
+STORY = (
+    "The mill opened in 1917 and had 340 workers. What did they make there? It stood by the river for many years, and "
+    "the town grew around it. Few of the people who live there now remember how the first winter of 1917 went. "
+    "More than 20 of them came to the show at the old hall, which is 10 miles away from the station."
+)
+TOLD = (
+    "工場は1917年に開業し、340人の労働者がいました。そこで何を作っていたのでしょうか？工場は長年川のそばに立ち、"
+    "町はその周りに広がりました。いま住んでいる人で、1917年の最初の冬を覚えている人はわずかです。"
+    "そのうち20人以上が、駅から16キロ離れた古い公会堂での展示に来ました。"
+)
+
+
+@pytest.mark.parametrize(
+    ("changes", "kinds"),
+    [
+        ({}, []),
+        ({"340人": "430人"}, ["error"]),
+        ({"340人": "34人"}, ["error"]),
+        ({"1917年の": "1971年の"}, ["error"]),
+        ({"1917年の": "1971年の", "長年": "12か月も長年"}, ["error"]),
+        ({"340人の": "多くの", "古い": "築75年の"}, ["doubt"]),
+    ],
+)
+def test_in_a_paragraph_a_number_is_an_error_only_in_the_place_of_another(changes, kinds):
+    translation = TOLD
+    for old, new in changes.items():
+        translation = translation.replace(old, new)
+    assert [one.kind for one in check(STORY, translation)] == kinds

@@ -88,6 +88,7 @@ def test_a_heading_that_a_link_points_to_keeps_its_anchor():
     [
         "Chapter One\n~~~~~~~~~~~\nThe harbour was painted today.\n\nChapter Two\n~~~~~~~~~~~\nThe garden was too.",
         "\\begin{tabular}{c}\nThe harbour was painted today\n\\end{tabular}",
+        "It has\n\\begin{tabular}{c}\nThe harbour was painted today\n\\end{tabular}\nin it.",
         r"See \hl{The harbour was painted today} here.",
         "| a |\n|---|\n| b | The harbour was painted today |",
         "$$\nThe harbour was painted today\n$$",

@@ -106,6 +106,10 @@ def test_labels_are_kept_and_end_a_segment(template, format):
     assert reply(source, "暖かい？", "寒い。", format=format) == Assembled(template.format("暖かい？", "寒い。"))
 
 
+def test_a_byte_order_mark_hides_no_marker():
+    assert texts("\ufeffHuman: go\n\nAssistant: ```\nHuman: a b\n```") == ["go"]
+
+
 def test_a_turn_may_begin_with_any_block():
     source = "Human: go\n\nAssistant: ```\nHuman: a b\n```\n\nHuman: thanks\n\nAssistant: 1. one\n2. two"
     assert texts(source) == ["go", "thanks", "one", "two"]

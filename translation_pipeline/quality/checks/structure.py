@@ -68,11 +68,7 @@ def adds_quotes(pair: Pair) -> bool:
 def _added_markup(source: str, reply: str) -> str | None:
     adds_mark = any(reply.count(mark) > source.count(mark) for mark in "*_~")  # `2 * 3 * 4` may lose its spaces
     for name, pattern in _PATTERNS.items():
-        if (
-            (adds_mark or name != "emphasis")
-            and (found := pattern.findall(reply))
-            and len(found) > len(pattern.findall(source))
-        ):
+        if (adds_mark or name != "emphasis") and len(pattern.findall(reply)) > len(pattern.findall(source)):
             return name
     # "3. Oktober" opens a German sentence with a number that the source has too.
     if any(not re.search(rf"(?<!\d){number}(?!\d)", source) for number in _NUMBERED.findall(reply)):

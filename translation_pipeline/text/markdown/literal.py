@@ -22,6 +22,7 @@ _OPENER = re.compile(
     re.VERBOSE,
 )
 _CLOSERS = {r"\(": r"\)", r"\[": r"\]", "<!--": "-->", "<?": "?>", "<![CDATA[": "]]>", "{/*": "*/}"}
+_SIGN = re.compile(r"[`~$\\<{]")
 _START = re.compile(rf"(?=[`$\\<{{])(?:(?P<inline>`+ | {_DISPLAY}) | <(?!\?) | \{{)", re.VERBOSE)
 _LINE_SO_FAR = re.compile(r"(?<![^\r\n])[ \t>]*+\Z")
 _BLANK_LINE = re.compile(r"\n[ \t\r]*+\n")
@@ -48,8 +49,10 @@ def literal_at(text: str, start: int, closers: Closers) -> Span | None:
     return None if is_stray else Span(start, closer[1], kind=Kind.MATH)
 
 
-def literals(text: str, start: int) -> list[Span]:
-    """For the searches that run before the parser. The front matter, which ends at `start`, counts as a fence."""
+def literals(text: str) -> list[Span]:
+    """For the searches that run before the parser."""
+    if not _SIGN.search(text):
+        return []
     closers = Closers(text)
 
     def between(position: int, stop: int) -> Iterator[Span]:
@@ -64,14 +67,14 @@ def literals(text: str, start: int) -> list[Span]:
                 yield span
                 position = span.end
 
-    fenced = [Span(opener.start(), closer.end(), kind=Kind.FENCE) for opener, closer in fences(text, start)]
-    return fill_gaps([Span(0, start, kind=Kind.FENCE), *fenced], len(text), between)
+    fenced = [Span(opener.start(), closer.end(), kind=Kind.FENCE) for opener, closer in fences(text)]
+    return fill_gaps(fenced, len(text), between)
 
 
-def fences(text: str, start: int = 0) -> Iterator[tuple[re.Match[str], re.Match[str]]]:
+def fences(text: str) -> Iterator[tuple[re.Match[str], re.Match[str]]]:
     """The opening and the closing line of each. One that never closes is left out."""
     opener = None
-    for fence in FENCE.finditer(text, start) if "```" in text or "~~~" in text else ():
+    for fence in FENCE.finditer(text) if "```" in text or "~~~" in text else ():
         before = _BEFORE_FENCE.search(text, max(0, fence.start() - 60), fence.start())
         if before and not opener:
             opener = fence

@@ -43,7 +43,7 @@ class HiddenText:
         self._is_markdown = options.format == "markdown"
         self._start = read_front_matter(source).end if self._is_markdown else 0
         self._stand_ins = stand_ins = StandIns(source, _matches(source, options.patterns + options.literals))
-        self._viewed, self._unquoted, self._found = "", "", list[Span]()
+        self._viewed, self._body, self._unquoted, self._literals = "", "", "", list[Span]()
         self.restore, self.in_source = stand_ins.restore, stand_ins.in_source
         self.phrases: list[Phrase] = []
 
@@ -59,14 +59,14 @@ class HiddenText:
         if "{" in source:
             self._hide_phrases(icu_branches)
             stand_ins.hide(icu_messages(self._view()), Sign.ATOM)
-        unfenced = list(programs(self._without_blocks(self.text)))
+        unfenced = list(programs(self._without_blocks(keeps_code_spans=True)))
         if options.translates_comments:
             self._hide_apart([Embedded(where, {}, is_delimited=False, opening="") for where in unfenced], Sign.BLOCK)
             self._hide_apart(list(_fenced_programs(self.text)) if self._is_markdown else [], Sign.MARK)
         else:
             stand_ins.hide(unfenced, Sign.BLOCK)
         if "(" in source and "=" in source:
-            stand_ins.hide(tool_calls(self._without_blocks(self._view())), Sign.ATOM)
+            stand_ins.hide(tool_calls(self._without_blocks()), Sign.ATOM)
         if "$" in source and options.literals:  # two `$Answer` in a script without spaces would make a formula
             slots = _merged(_matches(view := self._view(), options.literals))
             stand_ins.hide([one for one in slots if view[one.start] == "$"], Sign.ATOM)
@@ -76,8 +76,8 @@ class HiddenText:
         if self._is_markdown and ("\\" in source or "$$" in source or "<" in source):
             self._hide_phrases(formula_words)
             self._hide_phrases(component_titles)
-            stand_ins.hide(formulas_within_sentences(self._view(), self._formulas()), Sign.DISPLAY)
-            stand_ins.hide(formulas_like_blocks(self._view(), self._formulas()), Sign.ATOM)
+            self._hide_formulas(formulas_within_sentences, Sign.DISPLAY)
+            self._hide_formulas(formulas_like_blocks, Sign.ATOM)
         self._hide_links(links)
         kept = [Span(each.start, each.stop, kind=Kind.KEPT) for each in _merged(stand_ins.tracked)]
         letters = option_letters(self._view())
@@ -87,22 +87,22 @@ class HiddenText:
     def text(self) -> str:
         return self._stand_ins.text
 
-    def _literals(self) -> list[Span]:
-        if self._viewed is not self.text:
-            self._viewed, self._found = self.text, literals(self.text, self._start) if self._is_markdown else []
-            self._unquoted = _without_code(self.text, self._found)
-        return self._found
-
     def _view(self) -> str:
-        """The text without its fences and code spans, where a marker or a tag is only an example."""
-        return self._unquoted if self._literals() else self.text
+        """The text without its front matter, fences and code spans, where a marker or a tag is only an example."""
+        if self._viewed is not self.text:
+            self._viewed, self._body = self.text, "\n" * self._start + self.text[self._start :]
+            self._literals = literals(self._body) if self._is_markdown else []
+            self._unquoted = _without_code(self._body, self._literals)
+        return self._unquoted
 
-    def _formulas(self) -> list[Span]:
-        return [one for one in self._literals() if one.kind is Kind.MATH]
+    def _hide_formulas(self, find: Callable[[str, list[Span]], Iterable[range]], sign: Sign) -> None:
+        self._stand_ins.hide(find(self._view(), [one for one in self._literals if one.kind is Kind.MATH]), sign)
 
-    def _without_blocks(self, text: str) -> str:
-        others = (one for one in self._literals() if one.kind is not Kind.CODE)
-        return blanked(text, (one for one in others if one.kind is Kind.FENCE or opens_line(text, one.start)))
+    def _without_blocks(self, keeps_code_spans: bool = False) -> str:
+        view = self._view()
+        others = (one for one in self._literals if one.kind is not Kind.CODE)
+        blocks = (one for one in others if one.kind is Kind.FENCE or opens_line(view, one.start))
+        return blanked(self._body if keeps_code_spans else view, blocks)
 
     def _hide_phrases(self, find: Callable[[str], Iterable[Embedded]]) -> None:
         if found := list(find(self._view())):
@@ -129,7 +129,7 @@ def without_reasoning(text: str) -> str:
     """What is left to translate with `keep.reasoning`."""
     if "<" not in text and "[" not in text:
         return text
-    blocks = reasoning_blocks(text, _without_code(text, literals(text, 0)), 0)
+    blocks = reasoning_blocks(text, _without_code(text, literals(text)), 0)
     return spliced(text, ((block, "") for block in blocks))
 
 
