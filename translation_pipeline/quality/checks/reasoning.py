@@ -42,9 +42,8 @@ def check(pair: Pair) -> Finding | None:
         return CHECK.finding("the name of a channel", Severity.FAIL)
     lowered = reply.text.lower()
     is_planning = pair.ratio > 1.2 and _PLANNING.search(lowered)
-    is_planning = is_planning and not MAY_BECOME_TRANSLATING.search(source.text.lower())
     is_musing = reply.language != "en" and _MUSING.match(lowered) and lowered[:12] not in source.text.lower()
     is_labelled = _THOUGHT_LABEL.match(lowered) and reply.lines > source.lines and ":" not in source.text[:40]
-    if is_planning or is_musing or is_labelled:
+    if (is_planning and not MAY_BECOME_TRANSLATING.search(source.text.lower())) or is_musing or is_labelled:
         return CHECK.finding("the model reasons about its task", Severity.FAIL)
     return None
