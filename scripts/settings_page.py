@@ -6,9 +6,9 @@ from translation_pipeline.settings.reference import described
 
 print("""# Settings
 
-One YAML file: `$TRANSLATION_CONFIG`, else `translation.yaml`. Paths are relative to it. A key that is blank or `null`
-takes its default, and an unknown key is an error that suggests the nearest. `score`, `refine` and `judge` are optional.
-`refine` takes the keys of `draft`. `judge` takes its own, and those of `draft` that concern the model and the server.
+Commands read `--config`, else `$TRANSLATION_CONFIG`, else `translation.yaml`. Paths are relative to that file.
+A blank or `null` key takes its default. `score`, `refine` and `judge` are optional. `refine` takes the keys of `draft`,
+and `judge` takes those for the model and the server.
 
 ```yaml
 input: corpus
@@ -20,7 +20,7 @@ draft:
   server: {max_num_seqs: 64}
 ```
 
-`scripts/settings_page.py` writes this page from the settings' models.""")
+`scripts/settings_page.py` writes this page.""")
 tables = defaultdict(list)
 for path, meaning in described():
     section, _, key = path.rpartition(".")

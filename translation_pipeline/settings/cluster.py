@@ -13,27 +13,27 @@ class SlurmSettings(Section):
     account: str | None = None
     """The account to charge."""
     nodes: PositiveInt = 1
-    """Nodes in each job. Only the `dynamo` engine can use more than one."""
+    """Nodes in each job. Only `dynamo` can use several."""
     gpus: NonNegativeInt = 1
     """GPUs on each node."""
     gpu_type: str | None = None
     """The GPUs' type in `--gres`, such as `h100`."""
     time_limit: str | None = Field(None, pattern=r"^(\d+-)?\d+(:\d+){0,2}$")
-    """Each job's time limit as `sbatch --time` takes it, in quotes. A job that reaches it is submitted again."""
+    """Each job's `sbatch --time`, in quotes."""
     setup: Annotated[list[str], OneOrMore] = Field(default_factory=list)
-    """Shell lines that run before the server, such as `module load apptainer`."""
+    """Shell lines that run before the server."""
     sbatch_args: Words = Field(default_factory=list)
     """Further flags for `sbatch`, such as `--mem=64G`."""
     container: Annotated[Literal["apptainer", "singularity"], AnyCase] = "apptainer"
     """The program that runs `image` on the node."""
     folder: LocalPath | None = None
-    """A folder that the nodes share with this machine, for each job's files. Default: below `~/.local/state`."""
+    """A shared folder for the jobs' files. Default: below `~/.local/state`."""
     python: str | None = None
-    """A Python on the nodes that has this package. Default: the one that runs the pipeline."""
+    """The nodes' Python, which needs this package. Default: the pipeline's."""
     queue_timeout: PositiveFloat = 86400
     """Seconds that a job may wait in the queue."""
     heartbeat_timeout: float = Field(120, ge=3)
-    """Seconds without a sign of life from the run, after which a job ends itself."""
+    """Seconds without contact from the run before a job exits."""
 
     @field_validator("time_limit", mode="before")
     @classmethod
@@ -46,15 +46,15 @@ class SlurmSettings(Section):
 
 class DynamoSettings(Section):
     backend: Annotated[Literal["vllm", "mocker"], AnyCase] = "vllm"
-    """The workers. `mocker` needs no GPU and answers with random tokens, to try a cluster out."""
+    """The workers. `mocker` tests a cluster with no GPU."""
     gpus_per_worker: PositiveInt = 1
-    """Each node's GPUs are divided among workers of this many."""
+    """GPUs for each worker."""
     discovery: Annotated[Literal["auto", "file", "etcd"], AnyCase] = "auto"
     """`etcd` uses etcd and NATS. `auto` does so across nodes, or when either's address is given."""
     etcd_url: str | None = Field(None, pattern=r"^[^@]+$")
-    """An etcd that already runs; its password goes in `env`. Default: one is started with the server."""
+    """A running etcd, with its password in `env`. Default: one is started."""
     nats_url: str | None = Field(None, pattern=r"^[^@]+$")
-    """A NATS that already runs; its password goes in `env`. Default: one is started with the server."""
+    """A running NATS, with its password in `env`. Default: one is started."""
     frontend_args: Words = Field(default_factory=list)
     """Further flags for the frontend. `args` go to the workers."""
 

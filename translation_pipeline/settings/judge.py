@@ -22,17 +22,17 @@ _CONTEXT_TOKENS = 8192  # the task, a part of the default size, and reasoning
 
 class JudgeSettings(StageSettings):
     min_score: float = Field(70, ge=0, le=100)
-    """A row whose score is below this is flagged. Scores go from 0 to 100; one major error gives a short row 40."""
+    """A row with a lower score, from 0 to 100, is flagged."""
     only: Annotated[Literal["all", "doubted"], AnyCase] = "all"
     """`doubted` judges only the rows that doubts alone have flagged. A good verdict clears those doubts."""
     share: float = Field(1.0, gt=0, le=1)
-    """The share of the rows to judge. Below 1 they are a random sample."""
+    """The random share of rows to judge."""
     seed: int = 0
     """Chooses that sample."""
     part_chars: int = Field(6000, ge=100)
-    """The most characters of source and translation in one request. A longer row is judged in parts."""
+    """The most characters in one request. A longer row is judged in parts."""
     structured_output: bool | None = None
-    """Whether the server holds the reply to the verdict's JSON schema. Default: where the engine and model allow it."""
+    """Makes the server enforce the verdict's JSON schema. Default: on where supported."""
 
     @model_validator(mode="after")
     def _only_what_a_judge_uses(self) -> Self:

@@ -46,23 +46,23 @@ _SHAPING = {
 
 class SensorSettings(Section):
     settle_seconds: NonNegativeFloat = 10
-    """How long the input must stay unchanged before the sensor starts a run."""
+    """How long the input must stay unchanged before a run starts."""
     max_retries: NonNegativeInt = 2
-    """How often a failed run of the sensor's is tried again."""
+    """How often a failed run is retried."""
 
 
 class MonitoringSettings(Section):
     port: int | None = Field(None, ge=1, le=65535)
-    """Where a run serves Prometheus metrics while it lasts. Default: nowhere."""
+    """Where a run serves Prometheus metrics, if set."""
     host: str = Field("127.0.0.1", min_length=1)
-    """The address that they are served on."""
+    """The address to listen on."""
     textfile: LocalPath | None = None
-    """The `.prom` file in which a run leaves its final figures. Default: `<output>/_metrics.prom`."""
+    """The file for a run's final metrics. Default: `<output>/_metrics.prom`."""
 
 
 class Settings(Section):
     input: Location = Field(min_length=1)
-    """The folder of source shards, searched recursively, or one file."""
+    """One file, or a folder that is searched recursively."""
     include: Annotated[list[str], OneOrMore] = Field(["**/*"], min_length=1)
     """Globs that choose files within the input."""
     exclude: Annotated[list[str], OneOrMore] = Field(default_factory=list)
@@ -70,45 +70,45 @@ class Settings(Section):
     output: Location = Field(min_length=1)
     """The folder of translated shards."""
     memory: LocalPath | None = None
-    """The translation memory's folder, on a disk that has file locks. Default: `<output>/_memory`."""
+    """The translation memory's folder. Default: `<output>/_memory`."""
     max_memory_gb: PositiveFloat = 10
-    """That folder's size. Above it, the oldest entries that a written shard holds are dropped."""
+    """The memory's size limit. Unwritten work is never dropped."""
     source_lang: Language
     """The input's language, such as `en`."""
     target_lang: Language
     """The language to write, such as `ja`."""
     columns: Annotated[list[str], OneOrMore] = Field(["text"], min_length=1)
-    """The columns to translate: strings, lists of them, chats or tools; or dotted paths such as `choices.text`."""
+    """The columns or dotted paths to translate: strings, lists, chats or tools."""
     format: Annotated[Literal["markdown", "text"], AnyCase] = "markdown"
     """`text` parses no markup."""
     language_bound: Annotated[Literal["flag", "skip", "ignore"], AnyCase] = "flag"
-    """What happens to a row whose task does not survive translation, such as a rhyme: `flag`, `skip` or `ignore`."""
+    """Whether to `flag`, `skip` or `ignore` a task about English wording, such as rhyme."""
     ignore_checks: Annotated[list[str], OneOrMore] = Field(default_factory=list)
-    """Checks whose findings are only notes: they flag no row, and cost no repair."""
+    """Checks that flag no row and cause no repair."""
     tool_arguments: Annotated[Literal["keep", "translate"], AnyCase] | None = None
-    """Whether free text in tool calls and results is translated. Default: `translate`, for rows not yet written."""
+    """`keep` leaves tool calls and results unchanged. Default: `translate`, for unwritten rows."""
     code_comments: Annotated[Literal["keep", "translate"], AnyCase] = "keep"
     """`translate` also translates the comments and docstrings in code."""
     glossary: LocalPath | None = None
     """A CSV or TSV file of terms and their translations."""
     corrections: LocalPath = Field(Path("corrections.jsonl"), validate_default=True)
-    """Your own translations and dropped rows, as `review` writes them. Default: `corrections.jsonl`, if it exists."""
+    """The file of your review decisions. Default: `corrections.jsonl`."""
     verifier: str | None = None
-    """Your own check of each finished row, such as `checks.py:verify`. Any message that it returns flags the row."""
+    """Your own check of each row, such as `checks.py:verify`."""
     max_failed_share: float = Field(0.01, ge=0, le=1)
-    """The share of the corpus's rows that may be `failed`. Above it the run fails, after writing its output."""
+    """The share of `failed` rows above which the run fails."""
     max_flagged_share: float = Field(0.25, ge=0, le=1)
-    """The same for `flagged`. With both at 1, bad replies never stop or fail a run."""
+    """The same for `flagged`. With both at 1, bad replies never fail a run."""
     retry_failed: bool = False
-    """Ask again even for segments that have failed in three runs."""
+    """Also request segments that have failed in three runs."""
     redo: Annotated[Literal["flagged", "all"], AnyCase] | None = None
-    """Request the flagged and failed rows again, or all rows. Only for the launchpad and Python; see `run --redo`."""
+    """As `run --redo`, only for the launchpad and Python."""
     max_gpu_minutes: PositiveFloat | None = None
-    """How long one run may keep servers up, over all stages. The rest is left to the next run."""
+    """How long one run may keep servers up. The next run continues."""
     lock_timeout: NonNegativeFloat = 86400
     """Seconds to wait for another run on the same output or memory."""
     parts: int | None = Field(None, ge=1, le=MOST_PARTS)
-    """The number of Dagster partitions, each of which translates its share of the shards. Default: no partitions."""
+    """The number of Dagster partitions that share the shards."""
     csv: CsvSettings = Field(default_factory=CsvSettings)
     json: JsonSettings = Field(default_factory=JsonSettings)  # type: ignore[assignment]
     existing: ExistingSettings | None = None

@@ -14,15 +14,15 @@ _SERVER_DEFAULTS = {"max_model_len": 256, "max_num_seqs": 64}
 
 class ScoreSettings(Section):
     model: str = Field("sentence-transformers/LaBSE", min_length=1)
-    """A multilingual embedding model: a hub name, or a folder of weights."""
+    """A multilingual embedding model's hub name or folder."""
     revision: str | None = None
-    """Any label. Change it to say that the model behind a hub name or `url` has changed."""
+    """Any label. Change it when the model has changed."""
     scorer: Annotated[str, AnyCase] = "similarity"
-    """How the model is used. `similarity` compares the vectors of whole texts and of sentences."""
+    """`similarity` compares the vectors of texts and sentences."""
     min_score: float = Field(0.5, ge=0, le=1)
-    """A row with a lower score is flagged `meaning`. The default suits LaBSE. A change needs no server."""
+    """A row with a lower score is flagged `meaning`. A change needs no server."""
     share: float | None = Field(None, gt=0, le=1)
-    """The share of the rows to score, as a random sample. Default: all, but on the CPU about 50,000 characters."""
+    """The random share of rows to score. Default: all, but on the CPU about 50,000 characters."""
     seed: int = 0
     """Chooses that sample."""
     server: ServerSettings = Field(default_factory=dict, validate_default=True)

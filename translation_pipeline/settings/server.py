@@ -25,72 +25,71 @@ class ServerSettings(Section):
     engine: Annotated[str, AnyCase] = "vllm"
     """`vllm`, `dynamo`, `triton`, `pytriton`, `tensorrt-llm`, or `ctranslate2` (the default with `prompt: t5`)."""
     launcher: Annotated[str, AnyCase] = "process"
-    """Where the engine runs: `process`, `podman`, `docker`, `apptainer`, `singularity` or `slurm`."""
+    """`process`, `podman`, `docker`, `apptainer`, `singularity` or `slurm`."""
     command: Words = Field(default_factory=list)
-    """The program, to which the model and the flags are appended. Default: the engine's own, such as `vllm serve`."""
+    """The program, before the model and flags. Default: the engine's, such as `vllm serve`."""
     args: Words = Field(default_factory=list)
-    """Further flags for the engine, as they are."""
+    """Further flags for the engine."""
     engine_options: dict[str, JsonValue] = Field(default_factory=dict)
-    """Further keys for the engine's own file: Triton's `model.json`, or TensorRT-LLM's YAML."""
+    """Further keys for Triton's `model.json` or TensorRT-LLM's YAML."""
     env: dict[str, Word] = Field(default_factory=dict, repr=False)
     """Environment variables for the server. Tokens belong here."""
     url: str | None = None
-    """A server that already runs. It is neither started nor stopped; a Triton has the model loaded and unloaded."""
+    """A server that already runs. It is never stopped, but Triton loads and unloads the model."""
     api_key_env: str = "VLLM_API_KEY"
-    """With `url`: the environment variable that holds the server's key."""
+    """The environment variable with the key for `url`."""
     served_model_name: str | None = None
     """The model's name in requests. Default: `translator`, or with `url` the stage's `model`."""
     port: int | None = Field(None, ge=1, le=65535)
     """The first replica's port. Default: a free one."""
     trusted_network: bool = False
-    """Lets an engine that takes no key listen beyond loopback, where anybody who reaches it can use it."""
+    """Lets an engine with no key listen beyond loopback, where anybody can use it."""
 
     image: str | None = None
     """The container's image."""
     mounts: Annotated[list[str], OneOrMore] = Field(default_factory=list)
-    """Further `host:container[:options]` mounts. The model, adapter and chat template are mounted for you."""
+    """Further `host:container[:options]` mounts."""
     pull: Annotated[Literal["never", "missing", "always"], AnyCase] = "never"
     """When the image may be downloaded."""
     container_args: Words = Field(default_factory=list)
     """Further flags for the container's `run` command."""
 
     max_num_seqs: PositiveInt = 8
-    """Sequences that one replica works on at once. Default: what its memory holds, up to 128; with `url`,
-    llama.cpp's slots, or 16 for vLLM and SGLang; otherwise 8."""
+    """Sequences that one replica works on at once. Default: what fits, up to 128; with `url`, llama.cpp's slots,
+    or 16 for vLLM and SGLang; otherwise 8."""
     concurrency: PositiveInt | None = None
     """Requests in flight for each replica. Default: `max_num_seqs`, times the workers with `dynamo`."""
     max_model_len: int = Field(2048, ge=64)
-    """Tokens of context, for prompt and reply together. Default: what the family needs, mostly 4,096, within the
-    model's limit; 2,048 where its files cannot be read."""
+    """Tokens for prompt and reply together. Default: mostly 4,096; 2,048 if the model's files cannot be read."""
     prefix_caching: bool = False
-    """Whether the engine reuses the work on a prompt's beginning. Default: yes, where the model's files can be read."""
+    """Reuses the work on a prompt's beginning. Default: on, if the model's files can be read."""
     end_loops: bool = True
-    """Whether vLLM is asked to end a reply that has begun to loop."""
+    """Asks vLLM to end a looping reply."""
 
     replicas: PositiveInt = 1
-    """The most servers that run side by side."""
+    """The most servers at once."""
     gpus: Annotated[list[NonNegativeInt], OneOrMore] = Field(default_factory=list)
-    """GPUs as `nvidia-smi` numbers them, divided evenly among the replicas. `[]`: none. Default: one each,
-    the first that `CUDA_VISIBLE_DEVICES` allows."""
+    """GPUs as `nvidia-smi` numbers them, divided among the replicas. `[]`: none. Default: the first allowed
+    ones; one each, unless the model needs more."""
     gpu_memory_utilization: float | None = Field(None, gt=0, le=1)
-    """The share of each GPU's memory to take. Default: what the model and its cache need; 0.9 where that is unknown."""
+    """The share of each GPU's memory to take. Default: what is needed, or 0.9 if unknown."""
     gpu_memory_gib: PositiveFloat | None = None
     """The same in GiB."""
     gpu_total_gib: PositiveFloat | None = None
-    """One GPU's size, which turns `gpu_memory_gib` into a share where NVML cannot tell."""
+    """One GPU's size, where NVML cannot tell."""
 
     lease_timeout: NonNegativeFloat = 86400
-    """Seconds to wait for another run to give a GPU back."""
+    """Seconds to wait for another run's GPU."""
     gpu_memory_timeout: NonNegativeFloat = 600
-    """Seconds to wait for the memory asked for to be free."""
+    """Seconds to wait for free GPU memory."""
     startup_timeout: PositiveFloat = 900
-    """Seconds that the server may take to become ready."""
+    """Seconds to wait for the server to start."""
     stall_timeout: PositiveFloat = 300
-    """Seconds with requests in flight and no progress, after which the server is restarted."""
+    """Seconds without progress before the server is restarted."""
     request_timeout: PositiveFloat = 3600
-    """Seconds after which one request is sent again, even if others make progress."""
+    """Seconds before one request is sent again."""
     max_restarts: NonNegativeInt = 5
-    """Restarts of one replica, counted afresh after 1,000 replies in a row."""
+    """Restarts of one replica, reset after 1,000 successive replies."""
 
     slurm: SlurmSettings = Field(default_factory=SlurmSettings)
     dynamo: DynamoSettings = Field(default_factory=DynamoSettings)

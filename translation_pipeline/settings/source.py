@@ -55,13 +55,13 @@ class Function:
 
 class CsvSettings(Section):
     column_names: Annotated[list[str], OneOrMore] | None = Field(None, min_length=1)
-    """The columns of CSV and TSV files that have no header."""
+    """The columns of files that have no header."""
     delimiter: str | None = None
-    """One character, or `tab`. Default: the comma, semicolon or tab that the header uses."""
+    """One character, or `tab`. Default: the header's comma, semicolon or tab."""
     encoding: str = "utf-8"
     """Such as `cp932`, which Excel writes on Japanese Windows."""
     quoted: bool = True
-    """`false` takes quotation marks as text, for files that have one row on each line."""
+    """`false` reads quotation marks as text."""
 
     @field_validator("delimiter")
     @classmethod
@@ -83,16 +83,16 @@ class CsvSettings(Section):
 
 class JsonSettings(Section):
     field: str | None = Field(None, min_length=1)
-    """The key, or dotted path, of the array of rows in `.json` files that wrap it in an object."""
+    """The dotted path to the rows, if an object wraps them."""
 
 
 class ExistingSettings(Section):
     columns: dict[str, str] = Field(default_factory=dict)
-    """For each source column, the column that holds its translation. With `input`, the default is its own name."""
+    """Maps source columns to translated ones. Default with `input`: the same names."""
     input: Location | None = Field(None, min_length=1)
-    """The folder or file of the translations. Default: they are in the same rows."""
+    """The folder or file of the translations. Default: the source's rows."""
     key: str | None = Field(None, min_length=1)
-    """The column, or dotted path, that joins the rows of `input` to the source's. Default: their order."""
+    """The column or dotted path that joins the rows. Default: their order."""
 
     @model_validator(mode="after")
     def _one_place(self) -> Self:
@@ -108,9 +108,9 @@ class ExistingSettings(Section):
 
 class KeepSettings(Section):
     roles: Annotated[list[str], OneOrMore] = Field(default_factory=list)
-    """The roles whose messages are not translated, such as `system`."""
+    """Roles whose messages are not translated."""
     fields: Annotated[list[str], OneOrMore] = Field(default_factory=list)
-    """Names or dotted paths of fields that are exported as they are, such as `reasoning_content`. `*` is any key."""
+    """Names or dotted paths of fields that are not translated."""
     patterns: Annotated[list[Pattern], OneOrMore] = Field(default_factory=list)
     """Regular expressions whose matches never reach the model."""
     reasoning: bool = False
@@ -119,26 +119,26 @@ class KeepSettings(Section):
 
 class SampleSettings(Section):
     share: Number = Field(gt=0, le=1)
-    """The share of the rows to translate. The rest is `skipped`. A larger share holds a smaller one."""
+    """The share of rows to translate. A larger share includes a smaller one."""
     seed: int = 0
-    """Another one gives another sample."""
+    """Chooses the sample."""
 
 
 class SkipRule(Section):
     column: str
     """A column, or a dotted path."""
     matches: Pattern | None = None
-    """A regular expression that is searched for in the value."""
+    """A regular expression to search for."""
     equals: list[Word] | None = None
     """A value, or several."""
     below: Number | None = None
-    """The value is a smaller number than this."""
+    """Skips smaller numbers."""
     above: Number | None = None
-    """The value is a larger number than this."""
+    """Skips larger numbers."""
     longer_than: Length | None = None
-    """The text has more characters than this. The texts of a chat or a list count together."""
+    """Skips texts with more characters. A chat or list counts as one text."""
     shorter_than: Length | None = None
-    """The text has fewer characters than this."""
+    """Skips texts with fewer characters."""
 
     @field_validator("equals", mode="before")
     @classmethod

@@ -52,9 +52,9 @@ class Sampling(Section):
     stop: Annotated[list[str], OneOrMore] | None = None
     """Further strings that end a reply."""
     max_tokens: PositiveInt | None = None
-    """Room for the first reply. Default: from the segment's length. A reply that is cut off gets more."""
+    """The first reply's limit; a truncated reply gets more. Default: from the segment's length."""
     extra: dict[str, JsonValue] = Field(default_factory=dict)
-    """Further request fields, as they are."""
+    """Further request fields."""
 
     @property
     def stops(self) -> list[str]:
@@ -77,40 +77,40 @@ class StageSettings(Section):
     model: str = Field(min_length=1)
     """A hub name, or a folder of weights."""
     revision: str | None = None
-    """Any label. Change it to take the model that is now behind a hub name or `url`, and translate again."""
+    """Any label. Change it to translate again with the model now behind a hub name or `url`."""
     lora: LocalPath | None = None
     """A folder with a LoRA adapter."""
     prompt: Annotated[str, AnyCase] = "chat"
-    """The model family. Default: what the model's name or chat template shows; short probes decide if that fails."""
+    """The model family. Default: detected from the model's name, chat template or replies."""
     template: str | None = None
     """The last user message, with `{text}`, `{draft}`, `{source_lang}` and `{target_lang}` filled in."""
     style: str | dict[str, str] | None = None
-    """The register to write in, such as です・ます; or one for each role or column, with `default` for the rest."""
+    """The register, such as です・ます; or one for each role, column and `default`."""
     instructions: str | None = None
     """Further instructions for the model."""
     examples: list[Example] = Field(default_factory=list)
-    """Pairs to imitate. For `few-shot` they replace the built-in English–Japanese ones."""
+    """Pairs to imitate. They replace the built-in ones of `few-shot`."""
     sampling: Sampling = Field(default_factory=Sampling)
     reasoning_effort: Annotated[Literal["low", "medium", "high"], AnyCase] = "low"
     """For `llm-jp-thinking`. `middle` means `medium`."""
     segment_chars: int | None = Field(None, ge=20)
     """The most characters in a segment; draft only. Default: the family's."""
     context_chars: int | None = Field(None, ge=0, le=2000)
-    """How much of the preceding source text the model sees. Default: the family's."""
+    """How much preceding source text the model sees. Default: the family's."""
     pack: Annotated[bool | Literal["row"], AnyCase] | None = None
     """One request has a row's successive texts (`row`), one text's blocks (`true`) or one segment. Default: `row`."""
     inline: Annotated[Literal["masked", "visible"], AnyCase] | None = None
-    """`visible` sends short math and code as written, `masked` as placeholders. Default: `visible`, but for `t5`."""
+    """`visible` sends short math and code as written, `masked` as placeholders. Default: `visible`, except for `t5`."""
     row_context: bool = False
-    """Show the model the text's role and what precedes it in its row. Default: with `pack: row`, if the family can."""
+    """Shows the model the text's role and the row's earlier texts. Default: on with `pack: row`."""
     only: Annotated[Literal["all", "doubted"], AnyCase] = "all"
-    """Refine only. `doubted` sends only the segments that failed, or that a check or the score doubts."""
+    """Refine only. `doubted` sends only segments that failed or have a finding."""
     route: Annotated[Literal["auto", "chat", "completions"], AnyCase] = "auto"
-    """`completions` renders the model's chat template here. `auto` does so for a server that is too old."""
+    """`completions` renders the chat template here. `auto` does so for old servers."""
     chat_template: LocalPath | None = None
-    """A Jinja file to use in place of the model's own chat template."""
+    """A Jinja file that replaces the model's chat template."""
     columns: Annotated[list[str], OneOrMore] | None = Field(None, min_length=1)
-    """The columns to refine; refine only. Default: all that are translated."""
+    """The columns to refine; refine only. Default: all."""
     server: ServerSettings = Field(default_factory=dict, validate_default=True)
 
     _weights: Path | None = PrivateAttr(None)
