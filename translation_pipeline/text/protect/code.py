@@ -1,4 +1,7 @@
-"""Finds code that has no fence: programs, SQL, shell commands, figures and tool calls."""
+"""Finds code that has no fence: programs, SQL, shell commands, figures and tool calls.
+
+It goes line by line, since a classifier of file types cannot find code inside prose.
+"""
 
 import ast
 import re
