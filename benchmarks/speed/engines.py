@@ -89,4 +89,4 @@ def _run_batch(project: Project) -> float:
 
 async def _ask_once(repair: Repair, question: Question, urgent: bool = False) -> Candidate:
     """This model cannot translate. Repairing every reply would make chains of requests, which a batch cannot have."""
-    return repair.reviewed(question, (await repair._candidate(question, False))[0])
+    return await repair.reviewed(question, (await repair._hypothesis(question, False))[0])

@@ -2,7 +2,7 @@
 
 import re
 from contextlib import suppress
-from functools import cache
+from functools import cache, lru_cache
 from itertools import zip_longest
 from string import punctuation
 from typing import NamedTuple
@@ -101,9 +101,17 @@ def word_values(text: str, language: str) -> set[float]:
         runs = re.findall(_HAN, text)
         return {_value(run, ".") for run in runs} | {_HAN_DIGITS.get(char, 10) for run in runs for char in run}
     alone = re.findall(r"[^\W\d_]+", text)
-    # text2num does not look inside a compound such as "dreijährig" or "tenfold".
-    prefixes = {word[:length] for word in alone for length in range(3, 9)}
-    digits = alpha2digit(", ".join([" ".join(alone), *prefixes, *alone]), language, threshold=0)
+    return _spelled(" ".join(alone), language).union(*(_within(word, language) for word in alone))
+
+
+@lru_cache(20_000)
+def _within(word: str, language: str) -> tuple[float, ...]:
+    """text2num does not look inside a compound such as "dreijährig" or "tenfold"."""
+    return tuple(_spelled(", ".join({word, *(word[:length] for length in range(3, 9))}), language))
+
+
+def _spelled(text: str, language: str) -> set[float]:
+    digits = alpha2digit(text, language, threshold=0)
     years = {float(found[1] + found[2]) for found in re.finditer(r"\b(1\d|20) (\d\d)\b", digits)}  # nineteen ninety
     return years | {value for one in quantities(digits, language) for value in one.values}
 

@@ -14,7 +14,8 @@ def described(model: type[BaseModel] = Settings, prefix: str = "") -> Iterator[t
     """What another stage shares with `draft` is described only there."""
     below = sections(model)
     for key, field in model.model_fields.items():
-        if prefix in ("refine.", "judge.") and key in StageSettings.model_fields:
+        shared = StageSettings.model_fields.get(key) if prefix in ("refine.", "judge.") else None
+        if shared and shared.description == field.description:
             continue
         if field.description:
             has_default = isinstance(field.default, str | int | float | list) and "Default" not in field.description

@@ -12,11 +12,11 @@ from translation_pipeline.dispatch.tasks import task_group
 from translation_pipeline.errors import RefusedError
 from translation_pipeline.log import get_logger
 from translation_pipeline.memory import Candidate
+from translation_pipeline.pipeline.requests.checking import checked_pack
 from translation_pipeline.pipeline.requests.repair import Repair, Translator, as_shown
 from translation_pipeline.pipeline.requests.worker import Ask, Batch
 from translation_pipeline.prompts import Question
 from translation_pipeline.text import Blocks, Pack
-from translation_pipeline.text.align.order import disorder
 from translation_pipeline.units import shortened
 
 log = get_logger(__name__)
@@ -101,10 +101,9 @@ class Packer(Repair):
         except RefusedError:
             return None
         found = pack.unpack(whole.text) or pack.unpack(quality.unwrap(whole) or "") if whole.finished else None
-        sources, settings = [one.segment.text for one in questions], self._stage.settings
-        if found and disorder(sources, found, settings.source_lang, settings.target_lang):
-            found = None
-        attempts = [self._reviewed(questions, found, index) for index in range(len(found))] if found else None
+        replies = list(map(self._stage.hypothesis, questions, found or ()))
+        drafts = list(map(self._stage.draft_to_keep, questions))
+        attempts = await self._core.call(checked_pack, replies, drafts) if found else None
         if is_counted and (not attempts or self._is_clean(questions, blocks, attempts)):
             self._count(bool(attempts))
         return attempts
@@ -125,12 +124,6 @@ class Packer(Repair):
             if _doubted(attempts[start:stop]) or quality.is_another_text(hypotheses):
                 return attempts[:start]
         return attempts
-
-    def _reviewed(self, questions: list[Question], blocks: list[str], index: int) -> Candidate:
-        hypothesis = self._stage.hypothesis(questions[index], blocks[index])
-        beside = [(questions[at].segment.text, blocks[at]) for at in (index - 1, index + 1) if 0 <= at < len(blocks)]
-        attempt, repeat = self.reviewed(questions[index], hypothesis), quality.repeated_neighbour(hypothesis, beside)
-        return self.attempt(attempt.reply, (*attempt.findings, repeat)) if repeat else attempt
 
     def _count(self, success: bool) -> None:
         self._successes.append(success)

@@ -1,13 +1,14 @@
 """Asks for one segment, checks the reply and climbs a short ladder of repairs."""
 
 from collections import OrderedDict
-from collections.abc import Iterable
 from dataclasses import replace
 from typing import ClassVar, Protocol
 
 from translation_pipeline import quality, text
 from translation_pipeline.errors import RefusedError, TooLongError
 from translation_pipeline.memory import PIECEWISE, Candidate
+from translation_pipeline.pipeline.requests import checking
+from translation_pipeline.pipeline.requests.second_core import SecondCore
 from translation_pipeline.pipeline.requests.worker import Ask, Worker
 from translation_pipeline.prompts import Family, Question
 from translation_pipeline.quality import Finding, Severity
@@ -34,21 +35,21 @@ class Translator(Protocol):
 
     def hypothesis(self, question: Question, text: str, finished: bool = True) -> quality.Hypothesis: ...
 
-    def review(self, question: Question, hypothesis: quality.Hypothesis, /) -> tuple[Finding, ...]: ...
+    def draft_to_keep(self, question: Question) -> str | None: ...
 
 
 class Repair(Worker):
     def __init__(self, stage: Translator, ask: Ask) -> None:
         self._stage = stage
-        self._send = ask
+        self._send, self._core = ask, SecondCore()
         self._source_lang, self._target_lang = stage.family.source_lang, stage.family.target_lang
         self._words: OrderedDict[tuple[str, str], str] = OrderedDict()  # that replies had within their formulas
 
     async def answer(self, question: Question, urgent: bool = False) -> Candidate:
         """The best attempt. A refinement gets no ladder, as its draft stands ready."""
         words = self._words.get((question.segment.within, question.segment.text))
-        if words and not (attempt := self.reviewed(question, self._stage.hypothesis(question, words))).findings:
-            return attempt
+        if words and not (known := await self.reviewed(question, self._stage.hypothesis(question, words))).findings:
+            return known
         best = await self._ask(question, urgent)
         if not (best.findings or best.notes) or question.draft is not None or best.has("server"):
             return best
@@ -73,7 +74,7 @@ class Repair(Worker):
         if has_words(reply):
             reply = (await self._ask(replace(question, segment=masked.segment))).reply
         restored = masked.restore(reply)
-        return None if restored is None else self.reviewed(question, self._stage.hypothesis(question, restored))
+        return None if restored is None else await self.reviewed(question, self._stage.hypothesis(question, restored))
 
     async def _again(self, question: Question, _: Candidate) -> Candidate:
         return await self._ask(replace(question, segment=replace(question.segment, context=""), again=True))
@@ -117,10 +118,11 @@ class Repair(Worker):
         try:
             # A repair goes ahead of the queue, so that its shard is not left open behind later ones.
             hypothesis, needs_room = await self._hypothesis(question, urgent)
-            attempt = self.reviewed(question, hypothesis)
+            attempt = await self.reviewed(question, hypothesis)
             rambles = attempt.has("loop") or (attempt.has("length") and len(attempt.reply) > len(question.segment.text))
             if needs_room and not rambles:
-                attempt = self.reviewed(question, (await self._hypothesis(replace(question, room=_MORE_ROOM), True))[0])
+                longer, _ = await self._hypothesis(replace(question, room=_MORE_ROOM), True)
+                attempt = await self.reviewed(question, longer)
         except TooLongError as error:
             return await self._shortened(question) or Candidate.refused(error)
         except RefusedError as error:
@@ -144,17 +146,11 @@ class Repair(Worker):
             return await self._hypothesis(replace(question, segment=replace(segment, shown=())), True)
         return self._stage.hypothesis(question, translation, reply.finished), reply.finish_reason == "length"
 
-    def reviewed(self, question: Question, hypothesis: quality.Hypothesis) -> Candidate:
-        attempt = self.attempt(hypothesis.text, self._stage.review(question, hypothesis))
-        if attempt.findings and (bare := quality.unwrap(hypothesis)):
-            return attempt.or_better(self.attempt(bare, self._stage.review(question, replace(hypothesis, text=bare))))
-        return attempt
+    async def reviewed(self, question: Question, hypothesis: quality.Hypothesis) -> Candidate:
+        return await self._core.call(checking.checked, hypothesis, self._stage.draft_to_keep(question))
 
-    def attempt(self, reply: str, findings: Iterable[Finding]) -> Candidate:
-        """An ignored check asks for no repair."""
-        found = quality.muted(findings, self._stage.settings.ignore_checks)
-        notes = tuple(one for one in found if not one.severity)
-        return Candidate(reply, tuple(one for one in found if one.severity), notes=notes)
+    def close(self) -> None:
+        self._core.close()
 
     async def _shortened(self, question: Question) -> Candidate | None:
         segment = question.segment
@@ -171,7 +167,7 @@ class Repair(Worker):
     def _joined(self, question: Question, joined: str, parts: list[Candidate], findings: list[Finding]) -> Candidate:
         found = [*(finding for part in parts for finding in part.findings), *findings]
         found += quality.review(self._stage.hypothesis(question, joined))
-        return self.attempt(joined, {finding.check: finding for finding in found}.values())
+        return checking.attempt(joined, {one.check: one for one in found}.values(), self._stage.settings.ignore_checks)
 
 
 def as_shown(question: Question) -> Question:

@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections.abc import Callable
-from contextlib import closing
+from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -88,7 +88,8 @@ class StageRunner:
         stage, pipeline, stats = self._stage, self._pipeline, self._stats
         counted_before = stats.rows_read, stats.segments
         try:
-            with closing(Backlog(pipeline.settings.memory_folder)) as backlog, closing(self._revisits):
+            with closing(self._revisits), ExitStack() as own:
+                backlog = own.enter_context(closing(Backlog(pipeline.settings.memory_folder)))
                 async with task_group() as self._group:
                     probe = stage.family.request(Question(PROBE))
                     self._dispatcher = Dispatcher(
@@ -96,6 +97,7 @@ class StageRunner:
                     )
                     self._feeding = Feeding(backlog, self._dispatcher, stats, self._send)
                     self._worker = stage.worker(ChannelFinder(self._dispatcher.ask, probe).ask)
+                    own.callback(self._worker.close)
                     self._watch = Watch(
                         stage, pipeline.settings, self._memory, self._worker, self._context.scan.redo.rejected
                     )

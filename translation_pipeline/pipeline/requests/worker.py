@@ -72,6 +72,9 @@ class Worker(ABC):
     async def answer_batch(self, batch: Batch, urgent: bool = False) -> list[Candidate]:
         return [await self.answer(question, urgent) for question in batch.questions]
 
+    def close(self) -> None:  # noqa: B027
+        """Within its event loop."""
+
 
 def missing_places(
     row: Row, answers: Mapping[Place, Answer], memory: Memory, is_under_way: Callable[[bytes], bool]

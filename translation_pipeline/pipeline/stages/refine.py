@@ -34,11 +34,9 @@ class Refine(TranslationStage):
         findings = tuple(str(one) for one in earlier.findings if one.severity and one.check != verdict.CHECK)
         return Question(segment, earlier.expected_text, findings=findings, errors=tuple(map(str, earlier.errors or ())))
 
-    def review(self, question: Question, hypothesis: quality.Hypothesis) -> tuple[quality.Finding, ...]:
-        """A refinement must lose nothing of its draft, unless that draft is itself doubted."""
-        if self.own.only == "doubted" or not self.settings.draft:
-            return quality.review(hypothesis)
-        return quality.review_refinement(hypothesis, question.draft or "")
+    def draft_to_keep(self, question: Question) -> str | None:
+        """Not one that is itself doubted."""
+        return None if self.own.only == "doubted" or not self.settings.draft else question.draft or ""
 
     def status(self, question: Question, findings: Sequence[quality.Finding]) -> OutcomeStatus:
         if not self.settings.draft:

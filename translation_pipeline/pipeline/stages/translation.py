@@ -10,6 +10,7 @@ from translation_pipeline import quality
 from translation_pipeline.corpus.fields.paths import role_name
 from translation_pipeline.memory import Candidate, Memory
 from translation_pipeline.pipeline.requests.batches import packed_batches
+from translation_pipeline.pipeline.requests.checking import findings_of
 from translation_pipeline.pipeline.requests.packs import Packer, first_question
 from translation_pipeline.pipeline.requests.repair import Repair
 from translation_pipeline.pipeline.requests.worker import Ask, Batch, Worker
@@ -190,11 +191,12 @@ class TranslationStage(Stage):
         ignored = tuple(self.settings.ignore_checks)
         return quality.Hypothesis(question.segment, text, source, target, finished, self.placeholder, style, ignored)
 
-    def review(self, question: Question, hypothesis: quality.Hypothesis) -> tuple[quality.Finding, ...]:
-        return quality.review(hypothesis)
+    def draft_to_keep(self, question: Question) -> str | None:
+        """The text of which a reply must lose nothing."""
+        return None
 
     def review_stored(self, question: Question, text: str) -> tuple[quality.Finding, ...]:
-        return self.review(question, self.hypothesis(question, text))
+        return findings_of(self.hypothesis(question, text), self.draft_to_keep(question))
 
     def review_written(self, row: Row, index: int, segment: Segment, text: str) -> tuple[quality.Finding, ...]:
         style = self._styles_of(row)[index] if self.styles and not segment.within else None
