@@ -17,7 +17,7 @@ _PACES = {pace: (log(pace / 0.95) / 0.1) ** 2 / 2 for pace in (0.75, 0.85, 0.95,
 
 def check(pair: Pair) -> Finding | None:
     ours, theirs = (side.prose.replace("；", ";").rstrip(";").count(";") + 1 for side in (pair.source, pair.reply))
-    if 2 < theirs < ours:  # with fewer, the translation may have other marks for some of them
+    if 2 < theirs < ours and pair.added_sentences <= 0:  # with fewer, it may have other marks for some of them
         return CHECK.doubt(f"{ours} items between semicolons became {theirs}")
     growth = pair.reply.size - pair.source.size
     if -10 <= growth <= 30:

@@ -47,11 +47,13 @@ def exchanges(kept: list[Kept], others: list[Kept]) -> Iterator[tuple[Kept, Kept
 
 
 def differences(kept: list[Kept], others: list[Kept], other: Layout) -> Iterator[Kept]:
-    """Those of `kept` that `others` lack, unless they stand in the other text as plain characters."""
+    """Those of `kept` that `others` lack, unless the other text has them as plain characters or in a formula."""
     lost, added = _left_over(kept, others)
     is_exchange = all([one.kind for one in side].count("code") == 1 for side in (lost, added))
+    formulas = "".join(essence(one)[1] for one in other.kept if lost and one.kind == "formula")
     for one, (kind, wanted) in zip(lost, map(essence, lost), strict=True):
-        if wanted and ((is_exchange and kind == "code") or not _stands_in(kind, wanted, other)):
+        is_there = (kind == "formula" and wanted in formulas) or _stands_in(kind, wanted, other.text)
+        if wanted and (not is_there or (is_exchange and kind == "code")):
             yield one
 
 
@@ -110,13 +112,11 @@ def _math_in(words: re.Match[str]) -> str:
     return "".join(words[0].split("$")[1::2])
 
 
-def _stands_in(kind: KeptKind, wanted: str, other: Layout) -> bool:
-    """Such as 4 for `$4$`, or one half of a formula that the other text has whole."""
+def _stands_in(kind: KeptKind, wanted: str, text: str) -> bool:
+    """Such as 4 for `$4$`."""
     if kind == "link":
         wanted = _CUT_OFF_FROM_A_LINK.sub("", wanted)
-    if kind == "formula" and wanted in "".join(essence(one)[1] for one in other.kept if one.kind == kind):
-        return True
     if kind in ("code", "link") or (kind == "formula" and wanted.isalpha()):
         case = re.IGNORECASE if kind == "link" and "/" not in wanted else re.NOFLAG  # of a host or an email address
-        return bool(re.search(rf"(?<![A-Za-z\d_/]){re.escape(wanted)}(?![A-Za-z\d_/-])", other.text, case))
-    return kind != "tag" and wanted in _essence(kind, other.text)
+        return bool(re.search(rf"(?<![A-Za-z\d_/]){re.escape(wanted)}(?![A-Za-z\d_/-])", text, case))
+    return kind != "tag" and wanted in _essence(kind, text)
