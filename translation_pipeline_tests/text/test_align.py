@@ -35,6 +35,7 @@ def test_aligning_what_assembly_made_gives_its_segments_back(name):
         ("Open the door.\n\nThen close the window.", "ドアを開けてください。それから窓を閉めてください。"),
         ("Open the door. Then close the window.", "ドアを開けてください。\n\nそれから窓を閉めてください。"),
         ("There are $4$ boxes, so $x+1=2.$", "箱は4個あるので、$x + 1 = 2$ です。"),
+        ("It starts at $(0,0)$ and ends there.", "それは $(0,0)$ で始まり、$(0,0)$ で終わります。"),
         (r"The price is $3 \text{ apples}$ today.", r"今日の価格は $3 \text{りんご}$ です。"),
         ("Run this:\n\n```python\nx = 1  # the count\n```", "次を実行します：\n\n```python\nx = 1  # 個数\n```"),
         ("1. Wash the rice.\n2. Boil the water.", "1.米を洗います。\n2.お湯を沸かします。"),

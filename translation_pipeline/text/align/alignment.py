@@ -21,7 +21,7 @@ from translation_pipeline.text.segment.segments import Segment
 from translation_pipeline.text.segment.skeleton import ATOM
 from translation_pipeline.units import shortened
 
-_NUMBER = re.compile(r"[^-\w]*(-?\d[\d,.]*?)[^\w%!]*")  # alone between its delimiters
+_NUMBER = re.compile(r"(?:\$+|\\\()\s*(-?\d[\d,.]*?)[.,]?\s*(?:\$+|\\\))")  # a formula that is nothing else
 # CommonMark sees no emphasis in `**注意：**まず`, since no space follows the punctuation.
 _UNPARSED_EMPHASIS = re.compile(r"(\*{1,3}+)([^*\n]++)\1")
 _ADDED_ANCHOR = re.compile(r" \{#[^{}\s]+\}$")
@@ -252,7 +252,7 @@ def _prose(lines: list[Line], names: dict[Kept, str], plain: str = "") -> str:
     atoms = iter(_atoms(lines))
 
     def shown(_: re.Match[str]) -> str:
-        number = (one := next(atoms)).kind == "formula" and _NUMBER.fullmatch(one.text)
+        number = _NUMBER.fullmatch((one := next(atoms)).text)
         if one not in names and (content := one.text.strip("`$ ")) and content in plain:
             return content
         return names.get(one) or (number[1] if number else one.text if one.kind == "marker" else " ")
