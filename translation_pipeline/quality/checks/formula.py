@@ -39,8 +39,10 @@ def check(pair: Pair) -> Finding | None:
     if gone and new:
         return CHECK.finding(f"{gone[0]} became {new[0]}", lost=lost)
     # `numbers` compares a bound that is put into words.
-    worded = [one for one in lost if _BOUND.fullmatch(one) and any(own.bound for own in reply.quantities)]
-    if lost := [one for one in lost if one not in worded and _essence(one, source) not in _tokens(reply.prose, reply)]:
+    has_bound, tokens = any(own.bound for own in reply.quantities), _tokens(reply.prose, reply) if lost else ""
+    if lost := [
+        one for one in lost if not (has_bound and _BOUND.fullmatch(one)) and _essence(one, source) not in tokens
+    ]:
         return CHECK.finding(f'lost "{lost[0][:50]}"', Severity.DOUBT, lost)
     if after["="] < before["="]:
         return CHECK.doubt(f"the source has {before['=']} equals signs and the reply {after['=']}")

@@ -118,5 +118,6 @@ def _stands_in(kind: KeptKind, wanted: str, text: str) -> bool:
         wanted = _CUT_OFF_FROM_A_LINK.sub("", wanted)
     if kind in ("code", "link") or (kind == "formula" and wanted.isalpha()):
         case = re.IGNORECASE if kind == "link" and "/" not in wanted else re.NOFLAG  # of a host or an email address
-        return bool(re.search(rf"(?<![A-Za-z\d_/]){re.escape(wanted)}(?![A-Za-z\d_/-])", text, case))
+        pattern = rf"(?<![A-Za-z\d_/]){re.escape(wanted)}(?![A-Za-z\d_/-])"
+        return bool((case or wanted in text) and re.search(pattern, text, case))
     return kind != "tag" and wanted in _essence(kind, text)
