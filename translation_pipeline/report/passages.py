@@ -1,8 +1,10 @@
 """Finds the text that a written row's notes are about. The output does not say, so the rules read the row again."""
 
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cache, partial
 from typing import NamedTuple
 
 from translation_pipeline.corpus.output.notes import checks_of, flags_of
@@ -11,7 +13,7 @@ from translation_pipeline.quality import Finding
 from translation_pipeline.quality.explanation import places
 from translation_pipeline.quality.whole import review_unit
 from translation_pipeline.settings import Settings
-from translation_pipeline.text import SegmentOptions, align, segment_text
+from translation_pipeline.text import SegmentOptions, Unit, align, segment_text
 from translation_pipeline.units import shortened
 
 _MOST_PASSAGES, _CHARS, _SHORT_CHARS = 6, 1200, 300
@@ -29,7 +31,7 @@ class Passage:
 
 class _Reviewed(NamedTuple):
     passage: Passage
-    notes: list[str]
+    notes: Callable[[], list[str]] = list  # most paragraphs need no reading
 
 
 class PassageFinder:
@@ -42,7 +44,7 @@ class PassageFinder:
         """Where nothing places a note, all the texts that it may be about."""
         flags = [note for note in notes if flags_of([note])]
         is_plain = not flags or (len(texts) == 1 and len(texts[0].source) <= _SHORT_CHARS)
-        reviewed = [one for text in texts for one in ([_Reviewed(text, [])] if is_plain else self._reviewed(text))]
+        reviewed = [one for text in texts for one in ([_Reviewed(text)] if is_plain else self._reviewed(text))]
         placed, unplaced = list[Passage](), [] if flags else _beyond_the_system_prompt(texts)[:1]
         for note in flags:
             column = next((one for text in texts if note.endswith(f" [{(one := _column(text))}]")), None)
@@ -65,19 +67,28 @@ class PassageFinder:
                 for unit in alignment.units:
                     translation = unit.translation and unit.source.readable(unit.translation)
                     part = replace(text, source=unit.source.readable(), translation=translation)
-                    notes = [str(one) for one in review_unit(unit, self._options)]
+                    notes = cache(partial(self._notes, unit))
                     yield _Reviewed(part if len(text.source) > _SHORT_CHARS else text, notes)
-        yield _Reviewed(text, between)
+        yield _Reviewed(text, lambda: between)
+
+    def _notes(self, unit: Unit) -> list[str]:
+        return [str(one) for one in review_unit(unit, self._options)]
 
 
 def _place(note: str, reviewed: list[_Reviewed]) -> Passage | None:
     """By the same note, else by what it quotes, else by a note of the same check."""
     check, _, detail = note.partition(": ")
     finding = Finding(check, detail)
-    same = (one for one, notes in reviewed if note in notes)
+    words = re.findall(r"\w+", detail.lower())
+    same = (one for one, notes in sorted(reviewed, key=partial(_lacks, words)) if note in notes())
     quoted = (one for one, _ in reviewed if any(places(finding, one.source, one.translation or "")))
-    alike = (one for one, notes in reviewed if check in checks_of(notes))
+    alike = (one for one, notes in reviewed if check in checks_of(notes()))
     return next(same, None) or next(quoted, None) or next(alike, None)
+
+
+def _lacks(words: list[str], reviewed: _Reviewed) -> int:
+    both = f"{reviewed.passage.source} {reviewed.passage.translation}".lower()
+    return sum(word not in both for word in words)
 
 
 def _beyond_the_system_prompt(texts: Sequence[Passage]) -> list[Passage]:

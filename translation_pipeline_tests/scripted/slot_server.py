@@ -18,6 +18,16 @@ from pseudo_vectors import embed
 
 CHARS_IN_A_TOKEN = 4
 VERDICT = '{"errors": []}'
+# Delimited math, a command, and a variable: a letter alone, unless it is an article or a pronoun.
+MATH = re.compile(
+    r"\$[^$\n]+(?<! )\$(?!\d)|\\\(.*?\\\)|\\[a-z]+|(?<![A-Za-z'’])(?![aAI] [a-z]{2}|I['’])[A-Za-z](?![A-Za-z])"
+)
+
+
+def with_its_math(text):
+    """A model copies formulas. The pseudo-translation would change their letters, and each would cost repairs."""
+    kept = iter(MATH.findall(text))
+    return re.sub("\ue000", lambda _: next(kept), translate(MATH.sub("\ue000", text)))
 
 
 def tokens_of(*texts):
@@ -40,7 +50,7 @@ class SlotServer:
         await self.work(prompt_tokens, tokens := tokens_of(text))
         if self.flags.wrong_share:
             text = "\n".join(map(self.spoiled, text.split("\n")))
-        reply = VERDICT if "response_format" in body else translate(text)
+        reply = VERDICT if "response_format" in body else with_its_math(text)
         choice = {"message": {"role": "assistant", "content": reply}, "finish_reason": "stop"}
         usage = {"prompt_tokens": prompt_tokens, "completion_tokens": tokens}
         return web.json_response({"choices": [choice], "usage": usage})

@@ -16,7 +16,7 @@ T = TypeVar("T")
 
 _MOST_ROWS, _MOST_CHARS = 8192, 4 << 20  # held parsed; further ones are parsed again
 _SLICE_SECONDS, _SHARE_WHEN_BUSY = 0.002, 0.05
-_DOUBT_SECONDS = 0.05
+_CATCHING_UP_SECONDS, _DOUBT_SECONDS = 0.1, 0.05
 
 
 class Follower:
@@ -27,9 +27,18 @@ class Follower:
         self.has_written = False
 
     def hold(self, shard: int, number: int, row: Row) -> None:
-        if len(self._rows) < _MOST_ROWS and self._chars < _MOST_CHARS:
+        if self._fill < 1:
             self._rows[shard, number] = row, (chars := sum(len(text.source.value) for text in row.texts))
             self._chars += chars
+
+    @property
+    def _fill(self) -> float:
+        return max(len(self._rows) / _MOST_ROWS, self._chars / _MOST_CHARS)
+
+    @property
+    def _lags(self) -> bool:
+        """A run that is short of CPU must still write, or its shards would wait for its end."""
+        return self._fill > 0.9
 
     async def follow(self, frontier: Frontier, is_trusted: Callable[[], bool], is_over: Callable[[], bool]) -> None:
         """A shard appears only while the server `is_trusted`: its last replies might yet be taken back."""
@@ -50,10 +59,12 @@ class Follower:
                     if frontier.position <= (index, row):
                         await frontier.past((index, row))
                         began = time.monotonic()
-                    elif (worked := time.monotonic() - began) > _SLICE_SECONDS:
+                    elif (worked := time.monotonic() - began) > (
+                        _CATCHING_UP_SECONDS if self._lags else _SLICE_SECONDS
+                    ):
                         if is_over():
                             ticker.count("writing", done, total, "rows")
-                        await _give_way(0 if is_over() else worked)
+                        await _give_way(0 if is_over() or self._lags else worked)
                         began = time.monotonic()
                     done, row = done + 1, next(steps, None)
             for _ in self._publisher.end(name):

@@ -31,6 +31,8 @@ def packed_batches(
     has_context: bool,
 ) -> Iterator[Batch]:
     """In the order in which they must be sent: each waits only for earlier ones."""
+    if len(row.texts) == len(row.texts[0].document.segments) == 1:  # for speed: it has nothing to join or follow
+        return (Batch((answers[place],)) for place in missing)
     by_row = family.pack == "row"
     packing = _Packing(row, answers, set(missing), by_row, family.shows_inline)
     indices = {place[0] for place in missing}

@@ -36,7 +36,8 @@ class Packer(Repair):
         return asyncio.Semaphore(2 * server.slots * server.replicas)
 
     async def answer_batch(self, batch: Batch, urgent: bool = False) -> list[Candidate]:
-        assert batch.blocks
+        if not batch.blocks:
+            return await super().answer_batch(batch, urgent)
         questions, blocks = batch.questions, batch.blocks
         is_on_trial = len(questions) > 1 and len(self._successes) < _TRIAL and not urgent
         async with self._on_trial if is_on_trial else nullcontext():

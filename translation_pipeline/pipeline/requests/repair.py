@@ -37,6 +37,8 @@ class Translator(Protocol):
 
     def draft_to_keep(self, question: Question) -> str | None: ...
 
+    def remember(self, hypothesis: quality.Hypothesis, draft: str | None, findings: tuple[Finding, ...]) -> None: ...
+
 
 class Repair(Worker):
     def __init__(self, stage: Translator, ask: Ask) -> None:
@@ -96,7 +98,9 @@ class Repair(Worker):
                 return None
             parts.append(part)
         findings = [Finding(PIECEWISE, "a sentence was translated in halves", Severity.DOUBT)] if mid_sentence else []
-        return self._joined(question, text.join([part.reply for part in parts], self._target_lang), parts, findings)
+        return await self._joined(
+            question, text.join([part.reply for part in parts], self._target_lang), parts, findings
+        )
 
     async def _between_spans(self, question: Question, whole: Candidate) -> Candidate | None:
         if not (whole.unusable and question.segment.placeholders):
@@ -111,7 +115,7 @@ class Repair(Worker):
                 return None
         finding = Finding(PIECEWISE, "the prose between protected spans was translated piece by piece", Severity.DOUBT)
         joined = document.assemble([part.reply for part in parts]).text
-        return self._joined(question, joined, parts, [finding] if len(parts) > 1 else [])
+        return await self._joined(question, joined, parts, [finding] if len(parts) > 1 else [])
 
     async def _ask(self, question: Question, urgent: bool = True) -> Candidate:
         """One question, with the repairs that change no words: more room, less context, a wrapper taken off."""
@@ -147,7 +151,10 @@ class Repair(Worker):
         return self._stage.hypothesis(question, translation, reply.finished), reply.finish_reason == "length"
 
     async def reviewed(self, question: Question, hypothesis: quality.Hypothesis) -> Candidate:
-        return await self._core.call(checking.checked, hypothesis, self._stage.draft_to_keep(question))
+        attempt = await self._core.call(checking.checked, hypothesis, draft := self._stage.draft_to_keep(question))
+        if attempt.findings and not attempt.notes and attempt.text == hypothesis.text:
+            self._stage.remember(hypothesis, draft, attempt.findings)
+        return attempt
 
     def close(self) -> None:
         self._core.close()
@@ -162,11 +169,13 @@ class Repair(Worker):
             if parts[-1].unusable:
                 return parts[-1]
         joined = text.join([part.reply for part in parts], self._target_lang)
-        return self._joined(question, joined, parts, []) if parts else None
+        return await self._joined(question, joined, parts, []) if parts else None
 
-    def _joined(self, question: Question, joined: str, parts: list[Candidate], findings: list[Finding]) -> Candidate:
+    async def _joined(
+        self, question: Question, joined: str, parts: list[Candidate], findings: list[Finding]
+    ) -> Candidate:
         found = [*(finding for part in parts for finding in part.findings), *findings]
-        found += quality.review(self._stage.hypothesis(question, joined))
+        found += await self._core.call(quality.review, self._stage.hypothesis(question, joined))
         return checking.attempt(joined, {one.check: one for one in found}.values(), self._stage.settings.ignore_checks)
 
 

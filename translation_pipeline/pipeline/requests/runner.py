@@ -38,7 +38,7 @@ from translation_pipeline.prompts.channels import ChannelFinder
 from translation_pipeline.serving.server import Server
 
 log = get_logger(__name__)
-_STRETCH_ROWS = 64
+_STRETCH_ROWS, _STRETCH_SEGMENTS = 64, 256
 _LOOK_AHEAD = 2048  # requests, beyond those in flight
 
 
@@ -154,7 +154,7 @@ class StageRunner:
             await asyncio.wait(self._pending.values())
 
     async def _read(self, shard: int, reader: RowReader) -> None:
-        batches, number = reader.selection.batches(), 0
+        batches, number, segments = reader.selection.batches(), 0, self._stats.segments
         while batch := await asyncio.to_thread(next, batches, None):
             paused = time.monotonic()
             for row in reader.rows_of(batch):
@@ -163,8 +163,9 @@ class StageRunner:
                     if self._context.follower and self._writing and not self._writing.done():
                         self._context.follower.hold(shard, number, row)
                     await self._take(self._frontier.reading, row)
-                if (number := number + 1) % _STRETCH_ROWS == 0:
+                if (number := number + 1) % _STRETCH_ROWS == 0 or self._stats.segments - segments > _STRETCH_SEGMENTS:
                     self._frontier.read_on((shard, number))
+                    segments = self._stats.segments
                 await self._revisit()
                 # Reading shares the thread with the slots, and comes first only while they are short of work.
                 if time.monotonic() - paused > (0.001 if len(self._dispatcher.queue) > self._slots else 0.02):

@@ -1,6 +1,7 @@
 """What the stages that translate have in common: they ask about each segment, and their replies are checked."""
 
 from abc import abstractmethod
+from collections import OrderedDict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -19,10 +20,12 @@ from translation_pipeline.pipeline.rows.row import Place, Row, Text
 from translation_pipeline.pipeline.stages.context import row_context, with_drafts
 from translation_pipeline.pipeline.stages.stage import Answers, Stage
 from translation_pipeline.prompts import FAMILIES, Family, Question, Request, RowContext
+from translation_pipeline.quality import Finding
 from translation_pipeline.settings import choose
 from translation_pipeline.text import ARGUMENT, Segment
 
 _NEARBY = 2  # segments whose translation a reply must not repeat
+_FINDINGS_REMEMBERED = 2000
 
 
 class TranslationStage(Stage):
@@ -89,7 +92,8 @@ class TranslationStage(Stage):
             if self.own.columns and not text.source.is_under(self.own.columns):
                 continue
             # A tool's description needs no chat before it, and is then translated once for all rows.
-            is_apart = not self.has_row_context or (self.family.pack == "row" and row.shape.is_tool(index))
+            is_alone = len(row.texts) == 1 and not (text.source.role or self.refines)
+            is_apart = is_alone or not self.has_row_context or (self.family.pack == "row" and row.shape.is_tool(index))
             context = None if is_apart else row_context(row, index)
             for at in text.open_segments():
                 if text.slots[at] and any(one.is_written and one.origin == self.name for one in text.slots[at]):
@@ -195,10 +199,21 @@ class TranslationStage(Stage):
         """The text of which a reply must lose nothing."""
         return None
 
-    def review_stored(self, question: Question, text: str) -> tuple[quality.Finding, ...]:
-        return findings_of(self.hypothesis(question, text), self.draft_to_keep(question))
+    def review_stored(self, question: Question, text: str) -> tuple[Finding, ...]:
+        asked = self.hypothesis(question, text), self.draft_to_keep(question)
+        return self._found.get(asked) or findings_of(*asked)
 
-    def review_written(self, row: Row, index: int, segment: Segment, text: str) -> tuple[quality.Finding, ...]:
+    def remember(self, hypothesis: quality.Hypothesis, draft: str | None, findings: tuple[Finding, ...]) -> None:
+        """What is stored with a finding is reviewed again whenever it is read."""
+        self._found[hypothesis, draft] = findings
+        if len(self._found) > _FINDINGS_REMEMBERED:
+            self._found.popitem(last=False)
+
+    @cached_property
+    def _found(self) -> OrderedDict[tuple[quality.Hypothesis, str | None], tuple[Finding, ...]]:
+        return OrderedDict()
+
+    def review_written(self, row: Row, index: int, segment: Segment, text: str) -> tuple[Finding, ...]:
         style = self._styles_of(row)[index] if self.styles and not segment.within else None
         question = Question(self._as_sent(segment), style=style)
         return quality.review(self.hypothesis(question, text))
