@@ -8,7 +8,7 @@ from benchmarks.speed import engines, feeding, formats, growth, planning, proces
 from translation_pipeline_tests.project import Project
 
 USUAL = [feeding.uneven, feeding.pairs, feeding.instant, feeding.replicas, engines.vllm, engines.t5]
-USUAL += [growth.wide, formats.formats, growth.finished]
+USUAL += [growth.wide, growth.long, formats.formats, growth.finished]
 USUAL += [reruns.sparse, reruns.appended, reruns.lost_memory, scaling.drivers, scaling.doubted]
 USUAL += [feeding.whole_rows, processor.client, processor.stages, processor.checking, processor.joined]
 USUAL += [planning.foretold, planning.many_shards]

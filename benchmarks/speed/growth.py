@@ -34,6 +34,17 @@ def wide(project: Project) -> list[Result]:
     ]
 
 
+def long(project: Project) -> list[Result]:
+    """The smaller run is long enough to fill the queues, whose sizes are fixed."""
+    peak = {}
+    with slot_server(project, 256):
+        for rows in (8000, 80_000):
+            project.shard("a.parquet", list(different_sentences(rows)))
+            project.set(output=f"of-{rows}")
+            peak[rows] = run_ours(project)
+    return [Result("80,000 sentences over 8,000: peak memory", peak[80_000] / peak[8000], 1.1, _both(peak, "MB"), True)]
+
+
 def finished(project: Project) -> list[Result]:
     supply = different_sentences(3000)
     for shard in range(1000):

@@ -15,7 +15,7 @@ _EARLIER, _ROWS = "dccf7b0", 2000
 
 def client(project: Project) -> list[Result]:
     """The earlier release gets the settings that its `init` wrote. The time includes writing, but not start-up."""
-    project.set(draft={"pack": "row", "inline": "visible"})
+    project.set(draft={"pack": "row", "inline": "visible"}, max_flagged_share=1)
     runs, results = {"earlier": release(project, _EARLIER), "today": lambda: run_ours(project)}, []
     for kind, make in CORPORA.items():
         project.shard("a.parquet", rows := make())

@@ -12,7 +12,7 @@ _PROMPT_BYTES_IN_A_TOKEN = 4
 _SOURCE_BYTES_FOR_A_GENERATED_TOKEN = 3
 _RUNS_USED = 10
 # A run's CPU time over that of the parsing and prompting that `plan` does itself. A benchmark checks the first.
-_ASKING_FACTOR, WRITING_FACTOR = 6, 2
+_ASKING_FACTOR, WRITING_FACTOR = 9, 2
 _WARM_UP_SECONDS, _TELLING_SECONDS = 1, 10  # of CPU: loading the checks, and a run in which that hardly counts
 
 

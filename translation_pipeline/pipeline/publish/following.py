@@ -14,7 +14,7 @@ from translation_pipeline.pipeline.rows.row import Row
 
 T = TypeVar("T")
 
-_MOST_ROWS, _MOST_CHARS = 8192, 4 << 20  # held parsed; further ones are parsed again
+_SPARE_ROWS, _CHARS_A_ROW = 1024, 1200  # held parsed, beyond those under way; further ones are parsed again
 _SLICE_SECONDS, _SHARE_WHEN_BUSY = 0.002, 0.05
 _CATCHING_UP_SECONDS, _DOUBT_SECONDS = 0.1, 0.05
 
@@ -23,17 +23,19 @@ class Follower:
     def __init__(self, publisher: Publisher, shards: Sequence[str]) -> None:
         self._publisher, self._shards = publisher, shards
         self._rows: dict[tuple[int, int], tuple[Row, int]] = {}
-        self._chars = 0
+        self._chars, self._most_rows = 0, _SPARE_ROWS
         self.has_written = False
 
-    def hold(self, shard: int, number: int, row: Row) -> None:
+    def hold(self, shard: int, number: int, row: Row, under_way: int) -> None:
+        """`under_way` is the most requests that the stage has at once."""
+        self._most_rows = under_way + _SPARE_ROWS
         if self._fill < 1:
             self._rows[shard, number] = row, (chars := sum(len(text.source.value) for text in row.texts))
             self._chars += chars
 
     @property
     def _fill(self) -> float:
-        return max(len(self._rows) / _MOST_ROWS, self._chars / _MOST_CHARS)
+        return max(len(self._rows), self._chars / _CHARS_A_ROW) / self._most_rows
 
     @property
     def _lags(self) -> bool:

@@ -5,7 +5,7 @@ from collections import OrderedDict
 
 from translation_pipeline.prompts import Question
 
-_REPLIES_REMEMBERED = 20_000
+_REPLIES_REMEMBERED = 8000
 _SUSPICIOUS_COUNTS = (3, 6, 12, 24)
 _UNLIKE_SOURCES = 6
 _LONG_CHARS = 30  # shorter sources, such as the many ways to say thanks, rightly share a translation

@@ -64,7 +64,8 @@ class StageRunner:
         self._pipeline = context.record.pipeline
         self._earlier_stages = self._pipeline.up_to(stage)[:-1]
         self._server = stage.deployment.server
-        self._room = asyncio.Semaphore(_LOOK_AHEAD + 2 * self._slots)
+        self._most_under_way = _LOOK_AHEAD + 2 * self._slots
+        self._room = asyncio.Semaphore(self._most_under_way)
         self._pending: dict[bytes, asyncio.Task[None]] = {}
         self._turns = Turns(lambda: self._slots)
         self._frontier = Frontier()
@@ -161,7 +162,7 @@ class StageRunner:
                 self._stats.rows_read += 1
                 if isinstance(row, Row):
                     if self._context.follower and self._writing and not self._writing.done():
-                        self._context.follower.hold(shard, number, row)
+                        self._context.follower.hold(shard, number, row, self._most_under_way)
                     await self._take(self._frontier.reading, row)
                 if (number := number + 1) % _STRETCH_ROWS == 0 or self._stats.segments - segments > _STRETCH_SEGMENTS:
                     self._frontier.read_on((shard, number))
