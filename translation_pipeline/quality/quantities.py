@@ -197,7 +197,8 @@ def _is_part(first: Quantity, second: Quantity, text: str) -> bool:
     is_rate = first.values == {1} and not first.units.isdisjoint(units_of("日") | units_of("週"))  # 1日8時間
     if is_rate or not (first.units and _BETWEEN_PARTS.fullmatch(text, first.where.stop, second.where.start)):
         return False
-    return bool(_part_size(first, second)) and not (first.is_fraction or second.is_fraction)
+    size = _part_size(first, second)  # a part is less than one whole, unlike in "26.2 miles and 42 kilometers"
+    return bool(size) and size * min(second.values, default=0) < 1 and not (first.is_fraction or second.is_fraction)
 
 
 def _part_size(first: Quantity, second: Quantity) -> float:

@@ -41,7 +41,8 @@ class LiveReport:
                 report = build_report(run, "running")
                 self._memory_folder.write(_LAST, report.run_id)
                 write_report(run.output, report)
-                log.info("%s", report.progress)
+                if report.progress and report.progress.seconds_left is not None:
+                    log.info("%s", report.progress)
 
     def _end_that_of_a_killed_run(self) -> None:
         with suppress(OSError, StorageError, ValueError):

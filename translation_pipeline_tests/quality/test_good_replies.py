@@ -131,6 +131,7 @@ assert review(candidate({SOURCE!r}, {JAPANESE!r})) == ()
     ("source", "right", "wrong"),
     [
         ("We need two and a half cups of rice.", "米が2.5カップ必要です。", "米が3.5カップ必要です。"),
+        ("It is 26.2 miles and 42.2 kilometers.", "26.2マイル、42.2キロです。", "26.2マイル、44.2キロです。"),
         ("It lasted 90 minutes in all.", "全部で1時間30分続きました。", "全部で1時間20分続きました。"),
         ("Sales rose 25% in the year.", "売上はその年に2割5分増えました。", "売上はその年に3割5分増えました。"),
         ("He ran 3 1/2 miles.", "彼は3.5マイル走りました。", "彼は3.2マイル走りました。"),
