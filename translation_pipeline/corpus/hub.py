@@ -127,6 +127,7 @@ class HubFolder(Folder):
             found: Any = self._hub.find(self.location.removeprefix("hf://"), maxdepth=self._depth, detail=True)
             if not found:
                 self._hub.info(self.location.removeprefix("hf://"))  # it raises the cause
+            found = {path: one or self._hub.info(path) for path, one in found.items()}  # empty for a lone file in 0.30
             resolve: Any = self._hub.resolve_path
             return {
                 resolve(path).path_in_repo.removeprefix(self.path).lstrip("/"): _Entry(
