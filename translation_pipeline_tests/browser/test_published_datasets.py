@@ -2,6 +2,7 @@
 
 import csv
 import json
+from contextlib import suppress
 
 import pytest
 import yaml
@@ -47,6 +48,19 @@ def journey(project, datasets, monkeypatch):  # noqa: F811
     return go
 
 
+def data_outline(value):
+    """Of a call or a result: its structure, its numbers and its function's name. Other strings may be free text."""
+    if isinstance(value, str) and value.startswith(("{", "[")):
+        with suppress(ValueError):
+            value = json.loads(value)
+    if isinstance(value, list):
+        return [data_outline(item) for item in value]
+    if isinstance(value, dict):
+        exact = {"role", "from", "type", *["name"] * ("arguments" in value)}
+        return {key: item if key in exact else data_outline(item) for key, item in value.items()}
+    return bool(value) if isinstance(value, str) else value
+
+
 def outline(value, key=""):
     """All but the prose."""
     if key == "tools" and isinstance(value, str) and value:
@@ -60,7 +74,7 @@ def outline(value, key=""):
             "function_call",
             "observation",
         }
-        return value if is_machine else {key: outline(item, key) for key, item in value.items()}
+        return data_outline(value) if is_machine else {key: outline(item, key) for key, item in value.items()}
     prose = ("instruction", "input", "output", "value", "content", "description")
     return bool(value) if key in prose and isinstance(value, str) else value
 
