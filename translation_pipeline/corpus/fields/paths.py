@@ -193,11 +193,6 @@ def _are_a_tools(keys: Container[str]) -> bool:
     return "name" in keys and "description" in keys and any(key in keys for key in _SCHEMA_KEYS)
 
 
-def is_machine_turn(item: dict[str, Any]) -> bool:
-    """A tool's call or result."""
-    return role_of(item) in _MACHINE_ROLES or role_name(item.get("type")) in _MACHINE_ROLES
-
-
 def role_of(item: dict[str, Any]) -> str | None:
     return role_name(item.get("role") or item.get("from"))
 

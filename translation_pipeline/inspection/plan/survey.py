@@ -42,10 +42,6 @@ class Survey:
     def shards_scanned(self) -> int:
         return len(self._scanned)
 
-    @property
-    def unscanned(self) -> list[Shard]:
-        return [one for one in self.shards if one.name not in self._scanned]
-
     def count(self, names: Sequence[str]) -> int:
         """How many shards are like these scanned ones."""
         own = set(names)
