@@ -1,6 +1,5 @@
 """Language codes: one spelling for each, with the facts that prompts and joins need."""
 
-import re
 from functools import cache
 
 from babel import Locale
@@ -15,7 +14,7 @@ _ENGLISH = Locale("en")
 DENSITY = {"Jpan": (1.7, 3.0), "Hans": (1.7, 3.3), "Hant": (1.7, 3.3), "Kore": (2.4, 3.0), "Ethi": (1.6, 1.6)}
 # How much longer than English a language usually runs.
 _WORDINESS = {"de": 1.17, "fr": 1.18, "es": 1.13, "it": 1.13, "el": 1.15, "ta": 1.2, "ar": 0.88, "he": 0.8}
-_HAN_RUN = re.compile("[\u3400-\u9fff]+")
+_NOT_HAN = bytes([*range(0x34), *range(0xA0, 0x100)])  # as the first byte of a character in UTF-16
 
 
 @cache
@@ -77,5 +76,6 @@ def size(text: str, code: str) -> float:
     """Length in English characters, so that a faithful translation has about the size of its source."""
     if (worths := DENSITY.get(script(code))) is None:
         return len(text) / _WORDINESS.get(base(code), 1.0)
-    narrow, han = len(text.encode("ascii", "ignore")), len("".join(_HAN_RUN.findall(text)))
+    narrow = len(text.encode("ascii", "ignore"))
+    han = len(text.encode("utf-16-be", "ignore")[::2].translate(None, _NOT_HAN))
     return narrow + han * worths[1] + (len(text) - narrow - han) * worths[0]

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from translation_pipeline.quality import repeats_itself
 from translation_pipeline.text import Segment
 
 Message = dict[str, Any]
@@ -16,10 +17,14 @@ class Request:
     prompt: str | list[Message]  # text to continue, or a chat
     max_tokens: int
     fields: dict[str, Any] = field(default_factory=dict)  # sampling and the family's own, under vLLM's names
-    may_loop: bool = False  # the source repeats itself, so a right reply does too
     to_embed: tuple[str, ...] = ()  # texts whose vectors are wanted, in place of a prompt
     awaited_by: int = 0  # characters of the texts that are sent only after its reply
     segment: Segment | None = field(default=None, compare=False)  # that the reply should translate
+
+    @property
+    def may_loop(self) -> bool:
+        """The source repeats itself, so a right reply does too."""
+        return bool(self.segment and repeats_itself(self.segment.text))
 
     def prompt_bytes(self) -> int:
         if isinstance(self.prompt, str):

@@ -9,7 +9,6 @@ from translation_pipeline import languages
 from translation_pipeline.errors import SettingsError
 from translation_pipeline.prompts.exchange import Message, Reply, Request
 from translation_pipeline.prompts.thoughts import Thoughts
-from translation_pipeline.quality import repeats_itself
 from translation_pipeline.settings import StageSettings
 from translation_pipeline.text import Segment
 
@@ -98,9 +97,8 @@ class Family(ABC):
         if stops := [*self.own_stops(question), *self.stage.sampling.stops]:
             fields = fields | {"stop": stops[:_MOST_STOPS]}
         budget = self.stage.sampling.max_tokens or self.token_budget(question.segment)
-        repeats = repeats_itself(question.segment.text)
         prompt, tokens = self.prompt(question), budget * question.room
-        return Request(prompt, tokens, fields, repeats, awaited_by=question.awaited_by, segment=question.segment)
+        return Request(prompt, tokens, fields, awaited_by=question.awaited_by, segment=question.segment)
 
     def own_stops(self, question: Question) -> list[str]:
         return []

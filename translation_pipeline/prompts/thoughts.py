@@ -1,5 +1,6 @@
 """Takes a model's thoughts out of its reply. Each model has its own markers, so they are known by their shape."""
 
+import re
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -16,6 +17,7 @@ _MARKER = regex.compile(
 _WORD = regex.compile(r"\p{L}+")
 _LATIN_WORD = regex.compile(r"\p{Latin}+")
 _BEGINS, _ENDS = {"begin", "start", "prefix"}, {"end", "suffix"}
+_MAY_CLOSE = re.compile(r"<[|｜/]{0,2}[^\W\d]|/[|｜]?[^\W\d]|[Ee](?i:nd)|[Ss](?i:uffix)")  # for speed
 _THINKING = regex.compile(r"(?i)think|thought|reason")
 _CHANNEL = regex.compile(r"(?:thought|thinking)\s")  # as Gemma 4 names it, after the marker
 _SWITCH = regex.compile(r" ?(?<![\p{Latin}\d/<\p{Ps}\p{S}])/[a-z_]{0,12}think[a-z_]*", regex.I)
@@ -39,7 +41,7 @@ class Thoughts:
     def removed_from(self, reply: str, is_finished: bool = True) -> str:
         """Empty if the reply is nothing but thoughts."""
         reply = reply.strip()
-        if _MARKER.search(reply):
+        if (not is_finished or _MAY_CLOSE.search(reply)) and _MARKER.search(reply):
             reply = self._without_blocks(reply, is_finished)
         if "/" in reply:  # the switches of thinking, and other commands of a chat template
             for pattern in (_SWITCH, _COMMAND_AT_END):
@@ -47,7 +49,8 @@ class Thoughts:
         return reply
 
     def _without_blocks(self, reply: str, is_finished: bool) -> str:
-        blocks = _blocks(reply, is_finished)
+        if not (blocks := _blocks(reply, is_finished)):
+            return reply
         # The source's own blocks come back, maybe with their names translated. Thoughts come before them.
         extra = blocks[: max(len(blocks) - len(_blocks(self.source, True)), 0)]
         thoughts = [one for one in extra if self._is_thought(one)]

@@ -17,7 +17,10 @@ _PROBLEM = re.compile(
     r"(?:find|calculate|compute|solve|determine|convert|express|evaluate|simplify|reduce)\b|求め"
 )
 _COUNTER = re.compile(f" ?(?:{words.COUNTER}|[^一-鿿]|$)")
+_ENDS_NAME = re.compile(r"(?<=[ァ-ー]{3})\d[のはがをでに]")
 _NAME = re.compile(r"\b([A-Z][A-Za-z]*+)-?(\d++)")
+_TIME = re.compile(r"(?<!\d)(\d\d?)(?:[:時](\d\d?)|時(?!間))")
+_BARE_TIME = re.compile(r"(?<![\d$¥€£])(?<!\d[.,:])(\d\d?)([0-5]\d)(?![.,:]?\d)")
 _WRITTEN_FRACTION = re.compile(r"\d ?(?:/|分の)")
 _SCALE_STEPS = [10.0**power for power in range(-12, 13) if abs(power) >= 3]
 _MEASURES = frozenset({"length", "mass", "volume", "area", "temperature"})
@@ -49,8 +52,8 @@ class Comparison:
     @property
     def has_change(self) -> bool:
         """Whether a number has taken the place of another. Otherwise, each may have gone or come for its own reason."""
-        if _slip(self.lost, self.added):
-            return True
+        if not self.added or _slip(self.lost, self.added):
+            return bool(self.added)
         is_tight = self._before.size <= _SHORT or self.is_problem
         olds = self.lost or (self.lost_words if is_tight else [])
         pairs = product(olds[:_MOST_SUSPECTS], self.added[:_MOST_SUSPECTS])
@@ -67,7 +70,7 @@ class Comparison:
         self.pairs += self._pair_off(lambda one: one.measures, _keeps_fraction)
         self.pairs += self._pair_off(lambda one: (*one.values, _shape(one)), _is_same)
         self.pairs += self._pair_off(_inclusive, lambda old, new: old.bound != new.bound)
-        if self.lost and not self.is_problem:
+        if self.lost and self.added and not self.is_problem:
             self.pairs += self._pair_off(lambda one: {unit.dimension for unit in one.units}, _is_converted)
         self.other_units = self._pair_off(lambda one: one.values if one.units else (), _is_other_unit)
 
@@ -95,7 +98,7 @@ class Comparison:
     def _excuse(self) -> None:
         before, after = self._before, self._after
         lost, added = _unexplained(self.lost, self.added, after), _unexplained(self.added, self.lost, before)
-        if not self.is_problem:  # 6インチ（約15cm）
+        if (lost or added) and not self.is_problem:  # 6インチ（約15cm）
             kept = [old for old, _ in self.pairs[:_MOST_TRIED] if old.units]
             lost, added = (
                 [one for one in own if not any(_is_converted(old, one) or _is_converted(one, old) for old in kept)]
@@ -132,9 +135,21 @@ class Comparison:
 def compared(pair: Pair) -> Comparison:
     """Once for the checks that read it. A placeholder that the model respelled or made up is no number."""
     pattern, sides = pair.hypothesis.any_placeholder, (pair.source, pair.reply)
-    return Comparison(
-        *(Side(pattern.sub(" ", one.prose), one.code) if pattern.search(one.prose) else one for one in sides)
-    )
+    source, reply = (Side(pattern.sub(" ", one.prose), one.code) if pattern.search(one.prose) else one for one in sides)
+    return Comparison(_with_colons(source, reply), _with_colons(reply, source))
+
+
+def _with_colons(side: Side, other: Side) -> Side:
+    """1430 is 14:30 where the other text has that time, and not that number."""
+    if not ("時" in other.folded or ":" in other.folded):
+        return side
+    times = {(int(hour) % 12, int(minute or 0)) for hour, minute in _TIME.findall(other.folded)}
+
+    def as_time(found: re.Match[str]) -> str:
+        is_time = int(found[1]) <= 24 and (int(found[1]) % 12, int(found[2])) in times and found[0] not in other.folded
+        return f"{found[1]}:{found[2]}" if is_time and (found[2] != "00" or len(found[1]) == 2) else found[0]
+
+    return side if (prose := _BARE_TIME.sub(as_time, side.prose)) == side.prose else Side(prose, side.code)
 
 
 def _replaces(old: Quantity, new: Quantity, is_tight: bool) -> bool:
@@ -168,8 +183,9 @@ def _is_among(one: Quantity, *values: float) -> bool:
 
 
 def _spells_word(one: Quantity, side: Side) -> bool:
-    """As in 3次式 for "cubic". What follows it is no unit and no counter."""
-    is_small = _is_among(one, *range(2, 10)) and not one.units and not _COUNTER.match(side.folded, one.where.stop)
+    """As in 3次式 for "cubic", or at the end of a name. What follows it is no unit and no counter."""
+    is_count = _COUNTER.match(side.folded, one.where.stop) and not _ENDS_NAME.match(side.folded, one.where.start)
+    is_small = _is_among(one, *range(2, 10)) and not one.units and not is_count
     return is_small or side.folded.startswith(("進", "面体", "角形"), one.where.stop)
 
 

@@ -8,6 +8,7 @@ from string import punctuation
 from typing import NamedTuple
 from unicodedata import normalize
 
+import regex
 from babel import UnknownLocaleError
 from babel.numbers import get_decimal_symbol
 from text_to_num import alpha2digit, text2num
@@ -51,7 +52,7 @@ _ERAS = {"明治": 1867, "大正": 1911, "昭和": 1925, "平成": 1988, "令和
 _BETWEEN_PARTS = re.compile(",? ?(?:and |と)?|-")
 _COUNTER = re.compile(f" ?{words.COUNTER}")
 _BOUND = "|".join(f"({one})" for one, _ in words.BOUNDS.values())
-_BEFORE = re.compile(rf"(?!(?<=[a-z])[a-z])(?:{_BOUND})(?: the age of)? ?[-$¥€£]?$")
+_BEFORE = regex.compile(rf"(?<=(?!(?<=[a-z])[a-z])(?:{_BOUND})(?: the age of)? ?[-$¥€£]?)")
 _AFTER = re.compile(
     r"(?: [a-z]+(?: old)?| ?[一-鿿ァ-ヺー つ]{0,4}?)??(?:"
     + "|".join(f"({one})" for _, one in words.BOUNDS.values())
@@ -143,10 +144,9 @@ def _read(match: re.Match[str], following: re.Match[str] | None, language: str) 
     if end - start > _LONGEST and match["digits"]:
         return Quantity(range(start, end), match[0], frozenset())
     try:
-        numbers = {name: _number(one, language) for name, one in match.groupdict().items() if one}
-        order = ("whole", "over", "above", "count", "some", "under", "below", "part", "all")
-        groups = (1.0, 2.0) if match["half"] else tuple(numbers[name] for name in order if name in numbers)
-        value = sum(groups[:-2]) + groups[-2] / groups[-1] if groups else numbers[match.lastgroup or ""]
+        parts = match.group("whole", "over", "above", "count", "some", "under", "below", "part", "all")
+        groups = (1.0, 2.0) if match["half"] else tuple([_number(one, language) for one in parts if one])
+        value = sum(groups[:-2]) + groups[-2] / groups[-1] if groups else _number(match[0], language)
     except ValueError:
         return None  # such as "nineteen eighty-four", which `word_values` reads
     except ZeroDivisionError:
@@ -174,7 +174,7 @@ def _read(match: re.Match[str], following: re.Match[str] | None, language: str) 
             units = units_of(unit[1])
         factors += (_LARGE_UNITS.get(following[0][-1], 1), *(_FACTORS[(shared.lastindex or 1) - 1] if shared else ()))
     values = {round(value * factor, 6) for factor in factors}
-    if match["digits"] and 1 in factors:
+    if match["digits"] and 1 in factors and not match[0].isdecimal():
         groups = tuple(float(group) for group in _SEPARATOR.split(match[0]) if group)
     if value <= 24.59 and (_CLOCK.match(text, match.end()) or _CLOCK.match(text, clock_end)):
         values.add(round((value + 12) % 24, 6))
@@ -222,18 +222,18 @@ def _with_part(first: Quantity, second: Quantity, text: str) -> Quantity:
 
 
 def _bound(text: str, where: range) -> str:
-    found = _AFTER.match(text, where.stop) or _BEFORE.search(text, max(where.start - 26, 0), where.start)
+    found = _AFTER.match(text, where.stop) or _BEFORE.match(text, where.start)
     return list(words.BOUNDS)[found.lastindex - 1] if found and found.lastindex else ""
 
 
 def _number(written: str, language: str) -> float:
-    if written in ("a", "an", "半分") or written in words.PARTS:
+    if written.isdecimal():
+        return float(written)
+    if written in ("a", "an") or written in words.PARTS:
         return words.PARTS.get(written, 1)
     if written[0].isalpha() and written[0] < "ɏ":
         return float(text2num(written, language))
-    return (
-        float(written) if written.isdecimal() else _value("0" * (written[0] == ".") + written, _decimal_mark(language))
-    )
+    return _value("0" * (written[0] == ".") + written, _decimal_mark(language))
 
 
 def _value(written: str, decimal_mark: str) -> float:

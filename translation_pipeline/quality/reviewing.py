@@ -27,7 +27,7 @@ from translation_pipeline.quality.finding import Finding, muted
 from translation_pipeline.quality.pair import Hypothesis, Pair, Side
 
 # Raise it with any change to what a check accepts: stored translations are then judged again.
-VERSION = 4
+VERSION = 5
 
 CHECKS = (
     cut_off,

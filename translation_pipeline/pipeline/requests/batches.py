@@ -41,7 +41,8 @@ def packed_batches(
     for piece in (piece for index in order for piece in packing.pieces(index, budget)):
         if by_row and joined and piece.kind and joined[-1].kind == piece.kind and packing.follows(piece, joined[-1]):
             blocks = joined[-1].blocks + piece.blocks
-            if len(revealed(Pack(blocks).segment).text) <= budget:
+            may_fit = sum(len(one.text) for one in blocks.segments) <= budget
+            if may_fit and len(revealed(Pack(blocks).segment).text) <= budget:
                 joined[-1] = _Piece(joined[-1].places + piece.places, blocks, piece.kind)
                 continue
         joined.append(piece)

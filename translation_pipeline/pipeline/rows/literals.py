@@ -92,15 +92,16 @@ def _markers(prompt: str) -> Iterator[Literal]:
 
 def _quoted_from_code(row: SourceRow, texts: Sequence[SourceText], prose: str) -> Iterator[Literal]:
     """Such as the string that a function must return, a class's name, or a value that a schema lists."""
-    found = list(_QUOTED.finditer(prose)) if _OPENING.search(prose) else []
-    quoted = {one[one.lastindex or 0]: (one.lastindex or 0) > 4 for one in found}
-    if not (quoted := {words: is_name for words, is_name in quoted.items() if _LETTER.search(words)}):
+    if not _OPENING.search(prose):
         return
     listed = set(calls.schema_words(list(row.values.values())))
-    echoed = {one.text for one in row.tool_values}
     programs = (text for _, text in calls.strings(list(row.others.values())) if _SYNTAX.search(text))
     everything = "\n".join([*(text.value for text in texts), *programs])
-    for words, is_name in quoted.items():
+    if not (listed or any(everything.count(sign) > prose.count(sign) for sign in ('"', "'", "(", "class "))):
+        return
+    quoted = {one[one.lastindex or 0]: (one.lastindex or 0) > 4 for one in _QUOTED.finditer(prose)}
+    echoed = {one.text for one in row.tool_values}
+    for words, is_name in ((words, is_name) for words, is_name in quoted.items() if _LETTER.search(words)):
         pattern = whole(words) if is_name else mentions.as_data(words)
         if words in listed:
             yield Literal(words, pattern, is_of_schema=not is_name and words.replace(" ", "").isalpha())

@@ -10,7 +10,7 @@ from translation_pipeline.text import ends_sentence
 CHECK = Check("length", "The translation is much shorter or longer than expected.")
 # How many source and reply sentences may correspond, and the cost of each as a negative log probability.
 _GROUPS = {(1, 1): 0.0, (2, 1): 2.5, (1, 2): 2.5, (3, 1): 5.0, (1, 3): 5.0, (2, 2): 5.0}
-_MOST_ALIGNED = 40
+_MOST_ALIGNED, _LONG_GROUP = 40, 150  # sentences; characters, below which translators join them more readily
 # A terse translator is terse in every sentence. Each usual ratio of lengths has its cost.
 _PACES = {pace: (log(pace / 0.95) / 0.1) ** 2 / 2 for pace in (0.75, 0.85, 0.95, 1.05)}
 
@@ -63,14 +63,15 @@ def _lacks_sentence(pair: Pair) -> bool:
         options = [cost(done + 1, written, False, pace)] if omit and done < len(source) else []
         for (taken, given), penalty in _GROUPS.items():
             if done + taken <= len(source) and written + given <= len(reply):
-                mismatch = _mismatch(sum(source[done : done + taken]), sum(reply[written : written + given]), pace)
-                options.append(penalty + mismatch + cost(done + taken, written + given, omit, pace))
+                ours, theirs = sum(source[done : done + taken]), sum(reply[written : written + given])
+                own = penalty * min(ours / _LONG_GROUP, 1) + _mismatch(ours, theirs, pace)
+                options.append(own + cost(done + taken, written + given, omit, pace))
         return min(options, default=inf)
 
     # More evidence is needed where more sentences could be the omitted one, or where the counts are equal.
     margin = 2 * log(len(source)) + (1.0 if len(reply) < len(source) else 4.0)
-    omitted, merged = (min(own + cost(0, 0, omit, pace) for pace, own in _PACES.items()) for omit in (True, False))
-    return omitted + margin <= merged
+    merged = min(own + cost(0, 0, False, pace) for pace, own in _PACES.items())
+    return any(own + margin <= merged >= own + margin + cost(0, 0, True, pace) for pace, own in _PACES.items())
 
 
 def _mismatch(source: float, reply: float, pace: float) -> float:

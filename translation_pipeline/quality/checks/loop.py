@@ -24,16 +24,20 @@ class Repetition(NamedTuple):
     copies: int = 1
     phrase: str = ""
 
+    @property
+    def is_notable(self) -> bool:
+        return self.copies >= 3 or self.share >= 0.25
+
 
 def check(pair: Pair) -> Finding | None:
     if " " not in pair.source.prose and (thrice := _ONE_WORD_THRICE.fullmatch(pair.reply.prose)):
         is_echoed = repeats_itself(pair.source.prose) or _DRAWN_OUT.search(pair.source.prose)
         return None if is_echoed else CHECK.finding(f"{thrice[1]!r} comes again and again")
     found = _repetition(pair.reply.prose, width := 5 if pair.reply.is_dense else 10)
-    if found.share and pair.ratio < 2 and (equations := pair.reply.parts(Kind.MATH)):
+    if found.is_notable and pair.ratio < 2 and (equations := pair.reply.parts(Kind.MATH)):
         # An equation may repeat itself as much as it likes.
         found = _repetition(re.sub("|".join(map(re.escape, equations)), "", pair.reply.prose), width)
-    if found.copies < 3 and found.share < 0.25:
+    if not found.is_notable:
         return _stutter(pair)
     excess = found.share - _repetition(pair.source.prose).share
     is_exact = found.copies >= 3 and _is_new_run(found, pair)
@@ -50,10 +54,10 @@ def check(pair: Pair) -> Finding | None:
 
 def _stutter(pair: Pair) -> Finding | None:
     """A Japanese word twice, with only a particle between, where the source says no word twice."""
-    if pair.reply.script != "Jpan" or pair.source.script != "Latn" or not _STUTTER.search(pair.reply.prose[::-1]):
-        return None
     words = [word.lower()[:5] for word in pair.source.latin_words if len(word) > 3]
-    return CHECK.doubt("a phrase comes twice in a row") if len(set(words)) == len(words) else None
+    if pair.reply.script != "Jpan" or pair.source.script != "Latn" or len(set(words)) < len(words):
+        return None
+    return CHECK.doubt("a phrase comes twice in a row") if _STUTTER.search(pair.reply.prose[::-1]) else None
 
 
 def _is_new_run(found: Repetition, pair: Pair) -> bool:
@@ -89,8 +93,9 @@ def _repetition(text: str, width: int | None = None) -> Repetition:
     width = width or (5 if _DENSE.search(text) else 10)
     step = (width + 1) // 2
     repeated, copies, phrase, covered = 0, 1, "", 0
-    for start in range(0, len(text) - width, step):
-        if start < covered or (again := text.find(text[start : start + width], start + 1, start + _REACH)) < 0:
+    find, starts = text.find, range(0, len(text) - width, step)
+    for start, again in [(at, to) for at in starts if (to := find(text[at : at + width], at + 1, at + _REACH)) > 0]:
+        if start < covered:
             continue
         period, end = again - start, start + width
         while end + period < len(text) and text[end] == text[end + period]:

@@ -30,7 +30,7 @@ _TABLE: dict[str, dict[str, tuple[str, str]]] = {
     "length": {
         "miles": ("~1_609_344", r"miles?|mi|mph|meilen?|マイル"),
         "yards": ("~914.4", r"yards?|ヤード"),
-        "feet": ("~304.8", r"f(?:ee|oo)?t|fuß|フィート"),
+        "feet": ("~304.8", r"f(?:ee|oo)?t|fuß|フィート|['’′](?= ?\d\d?[\"”″]|$)"),
         "inches": ("~25.4", r"inch(?:es)?|zoll|インチ"),
         "km": ("1e6", r"kmh?|kph|㎞|kilomet(?:er|re)[sn]?|キロ(?:メートル)?"),
         "m": ("1000", r"m|met(?:er|re)[sn]?|メートル"),

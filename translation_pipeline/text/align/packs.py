@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from itertools import pairwise
 
 from translation_pipeline.text.protect.masking import renamed
@@ -199,18 +200,22 @@ class Pack:
 
 def _split_line(line: str, markers: list[str]) -> list[str] | None:
     """What stands between the markers, if the line has them all in order."""
-    first = _BULLET.sub("•", markers[0]) if len(markers) > 1 else markers[0]
-    patterns = [r"\s*+".join(map(_loosely, _TOKEN.findall(each))) for each in (first, *markers[1:])]
-    patterns[-1] += r"\Z"
-    if not (found := re.match(patterns[0], line)):
+    if markers == ["", ""]:
+        return [line]
+    if not (found := _pattern(_BULLET.sub("•", markers[0]) if markers[1:] else markers[0], not markers[1:]).match(line)):
         return None
     parts = []
-    for pattern in patterns[1:]:
+    for count, marker in enumerate(markers[1:], 2):
         position = found.end()
-        if not (found := re.compile(pattern).search(line, position)):
+        if not (found := _pattern(marker, count == len(markers)).search(line, position)):
             return None
         parts.append(line[position : found.start()].strip())
     return parts if all(parts) else None
+
+
+@lru_cache(1024)
+def _pattern(marker: str, is_last: bool) -> re.Pattern[str]:
+    return re.compile(r"\s*+".join(map(_loosely, _TOKEN.findall(marker))) + r"\Z" * is_last)
 
 
 def _loosely(token: str) -> str:

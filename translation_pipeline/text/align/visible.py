@@ -20,11 +20,23 @@ def revealed(segment: Segment, text: str | None = None) -> Segment:
 
 def concealed(segment: Segment, reply: str) -> tuple[str, Words] | None:
     """None unless the reply has all that was shown, as often as the source and changed only in its spacing."""
+    if verbatim := _verbatim(segment, reply):
+        return verbatim, {}
     phrases: list[tuple[str, str]] = []
     patterns = {name: _pattern(source, phrases) for name, source in segment.shown}
     if not (found := placed(reply, patterns)) or any(re.search(one, found[0]) for one in patterns.values()):
         return None
     return found[0], {phrases[number]: words for number, words in found[1].items()}
+
+
+def _verbatim(segment: Segment, reply: str) -> str | None:
+    """For the usual reply, which spares compiling a pattern for each formula."""
+    for name, source in sorted(segment.shown, key=lambda each: -len(each[1])):
+        if source not in reply or any(formula_words(source)):
+            return None
+        reply = reply.replace(source, name, 1)
+    rest = "".join(reply.split())
+    return None if any("".join(source.split()) in rest for _, source in segment.shown) else reply.strip()
 
 
 def _pattern(source: str, phrases: list[tuple[str, str]]) -> str:

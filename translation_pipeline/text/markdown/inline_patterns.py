@@ -41,8 +41,8 @@ _WIKILINK = r"!?\[\[(?=[^\[\]|\r\n]*?[^\W\d_])(?P<page>[^\[\]|\r\n]++)(?:\]\]|\|
 HINT = re.compile(r"[\\`*_~\[<${%&:/@•#+\r\n]|\.[a-z]|^[-\d]|www")
 TOKEN = re.compile(
     rf"""
-    (?![A-Za-z]{{1,30}}+[ ,] | (?<=[^\r\n])[ ] | [\u3040-\u9fff]) (?:  # for speed: prose, where none begins
-    (?P<boundary>(?<![^\r\n])[ \t]*+(?:{_LINE_MARKER}) | \\(?=[\r\n]) | (?<=[ ])(?:{_ATTRIBUTE_LIST})[ ]*+(?![^\r\n])
+    (?P<prose>(?:[A-Za-z]{{1,30}}+[ ,] | (?<=[^\r\n])[ ] | [\u3040-\u9fff。、]++)++)  # for speed
+  | (?P<boundary>(?<![^\r\n])[ \t]*+(?:{_LINE_MARKER}) | \\(?=[\r\n]) | (?<=[ ])(?:{_ATTRIBUTE_LIST})[ ]*+(?![^\r\n])
       | {_LATEX_BOUNDARY})
   | (?P<unmarked>{MARKUP_LIKE})
   | (?P<title>{_LATEX_TITLE}(?={BRACES})\{{) | (?P<style>{_LATEX_STYLE}(?={BRACES})\{{) | (?P<brace_end>\}})
@@ -60,7 +60,7 @@ TOKEN = re.compile(
   | (?P<product>{_PRODUCT})
   | (?P<emphasis>\*+ | _+ | ~~+)
   | (?P<bracket>!?\[(?!\^[^\s\[\]]++\]))
-  | (?P<bracket_end>\]) )
+  | (?P<bracket_end>\])
     """,
     re.VERBOSE,
 )

@@ -35,7 +35,8 @@ MARKUP_LIKE = rf"""(?<![A-Za-z0-9_*\\])(?:
     (?:/?\^?\(?(?:\?:)?(?:\\b)?(?:{_CLASS}|\\[dwsDWS])[+*?{{]|/?\^[\[(\\]) {_REGEX_REST}
 )"""
 _TOKEN = regex.compile(
-    rf"""(?<![A-Za-z\d_]) (?:
+    rf"""(?P<prose> (?:[A-Z]?[a-z]++[ ,] | [ ,\u3041-\u30ff\u4e00-\u9fff。、]++)++ )   # for speed
+      | (?<![A-Za-z\d_]) (?:
         (?P<name> [@\#]{{1,2}} [A-Za-z_][A-Za-z\d_]*+ (?:[.-][a-z\d_][A-Za-z\d_]*+)*+ )
         | [$%&]{{1,2}} [A-Za-z_][A-Za-z\d_]*+ (?:[.-][a-z\d_][A-Za-z\d_]*+)*+ (?:%|;(?<=&[A-Za-z\d_]+;))?
         | (?<![^\s(]) (?:                                           # a sign that prose puts after a word, before one
@@ -59,7 +60,7 @@ _TOKEN = regex.compile(
         | [A-Za-z][A-Za-z\d_-]++ (?:\.[a-z][A-Za-z\d_]++)++         # a file's or a member's name,
           (?<!\.{_FUNCTION_WORD})                                   # and no full stop that lacks its space
         | _*+ [A-Za-z\d]++ (?:_++[A-Za-z\d]++)++                    # snake_case
-        | (?![A-Za-z]*?([A-Za-z])\2\2)                              # no word that is drawn out, but
+        | (?![A-Za-z]*?(?P<own>[A-Za-z])(?P=own){{2}})              # no word that is drawn out, but
           (?: [a-z]{{2,}}+ | (?:[A-Z][a-z]++){{2}} ) [A-Z][A-Za-z\d]++  # camelCase, or PascalCase of three words
       )
       | (?<![A-Za-z\d_])_{{2,}}+(?![A-Za-z]) | _{{3,}}+
@@ -98,7 +99,7 @@ def unmarked_spans(text: str) -> list[Span]:
     candidates = _EQUATION.finditer(text) if _EQUATION_HINT.search(text) else ()
     equations = [_balanced(found) for found in candidates if _SURELY_MATH.search(found[0])]
     tokens = _TOKEN.finditer(text) if _TOKEN_HINT.search(text) else ()
-    found = [Span(*one.span(), kind=Kind.NAME if one["name"] else Kind.CODE) for one in tokens]
+    found = [Span(*one.span(), kind=Kind.NAME if one["name"] else Kind.CODE) for one in tokens if not one["prose"]]
     return fill_gaps(
         equations,
         len(text),

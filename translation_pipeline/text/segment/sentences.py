@@ -21,7 +21,7 @@ FALLBACKS = (
 )
 _MAY_END_EARLY = regex.compile(r"[\p{Sentence_Terminal}…;].")
 # sentencex keeps a quotation of several sentences whole, and panics at some spaces that are not ASCII.
-_HIDDEN = regex.compile(r"""(?<!\S)["“]|["”](?!\S)|[^\S ]""")
+_HIDDEN = re.compile(r"""["“”\s](?<! )(?:(?<=\s)|(?<!\S.)(?<!”)|(?<!“)(?!\S))""")
 # Where sentencex ends a sentence too early.
 _NO_END = regex.compile(
     r"""(?<=\b(?:Ms|Mr|Mrs|Dr)\.\s*)|(?<=[ap]\.m\.\s*)(?=[A-Z]{1,3}T\b|Eastern|Central|Pacific)
