@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -61,7 +62,7 @@ def run(
         limit or sample,
         {key: value for key, value in {"retry_failed": retry_failed, "redo": redo}.items() if value},
     )
-    with progress_bar(), _rare_collections():
+    with progress_bar(), _tuned_memory():
         report = _translate(config, overrides, rows, seed if sample else None, part)
     if as_json:
         print_json(report)
@@ -75,8 +76,9 @@ def run(
 
 
 @contextmanager
-def _rare_collections() -> Iterator[None]:
+def _tuned_memory() -> Iterator[None]:
     """By default Python walks the waiting requests again and again. Only here is the process ours to tune."""
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")  # Arrow's own holds up to 60 MB more
     usual = gc.get_threshold()
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)  # or it walks all that was imported once more, at the exit

@@ -25,7 +25,7 @@ def open_to_write(file: Path) -> sqlite3.Connection:
             _settle(file, "rwc")
     database = _connect(file, "mode=rw")
     # Changes that outgrow the cache are written early, which locks the readers out until the commit.
-    database.executescript("PRAGMA synchronous = NORMAL; PRAGMA cache_size = -16000;")
+    database.executescript("PRAGMA synchronous = NORMAL; PRAGMA cache_size = -6000;")
     return database
 
 

@@ -22,7 +22,7 @@ _SENTENCE_BREAK = re.compile(
 )
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Hypothesis:
     """A model's reply to one segment."""
 

@@ -40,9 +40,10 @@ _FACTORS = list(words.SCALES.values())
 _PREFIX = re.compile(r"([$¥￥€£₩₹]|[華摂]氏|午[前後]) ?$")
 # The longest spelling must match: キロメートル, not キロ.
 _SUFFIX = re.compile(
-    rf"(?::\d\d(?= ?[ap]\.?m))?[ -]?({SPELLING})(?<![°º](?= ?[cf]\b))"
+    rf"(?<!\d:\d\d)(?::\d\d(?= ?[ap]\.?m))?[ -]?({SPELLING})(?<![°º](?= ?[cf]\b))"
     r"(?![a-zäöüß](?<=[a-z].)|メートル|グラム|リットル| (?:celsius|fahrenheit))間?(半| and a half)?"
 )
+_OPERAND = re.compile(r"(?<=[ (+*=^])(?<![$¥€£₩₹氏前後] )\d++(?= ?[+*=)^])")  # so nothing beside it belongs to it
 _RANGE = re.compile(r" ?(?:[-–~〜、]|to|and|or|bis|und|oder|から) ?[$£€]?")
 _CLOCK = re.compile(r"(?:[:.]\d\d)? ?(?:[ap]\.?m\b|o.clock|uhr|h\b|時(?!間)|[时点시])|:\d\d")
 _SHORT_YEAR = re.compile(r"(?<=[-–/'’a-z])\d\d(?!\d)|\d0(?:'?s|er|年代)")
@@ -143,6 +144,8 @@ def _read(match: re.Match[str], following: re.Match[str] | None, language: str) 
     text, (start, end) = match.string, match.span()
     if end - start > _LONGEST and match["digits"]:
         return Quantity(range(start, end), match[0], frozenset())
+    if match["digits"] and _OPERAND.match(text, start):
+        return Quantity(range(start, end), match[0], frozenset([float(match[0])]))
     try:
         parts = match.group("whole", "over", "above", "count", "some", "under", "below", "part", "all")
         groups = (1.0, 2.0) if match["half"] else tuple([_number(one, language) for one in parts if one])

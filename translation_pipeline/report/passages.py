@@ -44,15 +44,15 @@ class PassageFinder:
         """Where nothing places a note, all the texts that it may be about."""
         flags = [note for note in notes if flags_of([note])]
         is_plain = not flags or (len(texts) == 1 and len(texts[0].source) <= _SHORT_CHARS)
-        reviewed = [one for text in texts for one in ([_Reviewed(text)] if is_plain else self._reviewed(text))]
+        reviewed = cache(lambda text: [_Reviewed(text)] if is_plain else list(self._reviewed(text)))
         placed, unplaced = list[Passage](), [] if flags else _beyond_the_system_prompt(texts)[:1]
         for note in flags:
             column = next((one for text in texts if note.endswith(f" [{(one := _column(text))}]")), None)
-            own = [one for one in reviewed if column in (None, _column(one.passage))]
-            if passage := _place(note.removesuffix(f" [{column}]"), own):
+            own = [one for one in texts if column in (None, _column(one))]
+            if passage := _place(note.removesuffix(f" [{column}]"), own, reviewed):
                 placed.append(passage)
             else:
-                unplaced += _beyond_the_system_prompt([one for one in texts if column in (None, _column(one))])
+                unplaced += _beyond_the_system_prompt(own)
         distinct = {(one.source, one.translation): one for one in placed or unplaced}  # a pair's sides share some
         return [_cut(one, _CHARS if placed else _SHORT_CHARS) for one in distinct.values()][:_MOST_PASSAGES]
 
@@ -75,19 +75,22 @@ class PassageFinder:
         return [str(one) for one in review_unit(unit, self._options)]
 
 
-def _place(note: str, reviewed: list[_Reviewed]) -> Passage | None:
-    """By the same note, else by what it quotes, else by a note of the same check."""
+def _place(note: str, texts: list[Passage], reviewed: Callable[[Passage], list[_Reviewed]]) -> Passage | None:
+    """By the same note, else by what it quotes, else by a note of the same check. No text is parsed in vain."""
     check, _, detail = note.partition(": ")
     finding = Finding(check, detail)
-    words = re.findall(r"\w+", detail.lower())
-    same = (one for one, notes in sorted(reviewed, key=partial(_lacks, words)) if note in notes())
-    quoted = (one for one, _ in reviewed if any(places(finding, one.source, one.translation or "")))
-    alike = (one for one, notes in reviewed if check in checks_of(notes()))
+    lacks = partial(_lacks, [one for quote in re.findall(r'"(.+?)"|(\w+)', detail.lower()) for one in quote])
+    likeliest = (one for text in texts for one in sorted(reviewed(text), key=lambda each: lacks(each.passage)))
+    same = (one for one, notes in likeliest if note in notes())
+    quoted = (
+        one for text in texts for one, _ in reviewed(text) if any(places(finding, one.source, one.translation or ""))
+    )
+    alike = (one for text in texts for one, notes in reviewed(text) if check in checks_of(notes()))
     return next(same, None) or next(quoted, None) or next(alike, None)
 
 
-def _lacks(words: list[str], reviewed: _Reviewed) -> int:
-    both = f"{reviewed.passage.source} {reviewed.passage.translation}".lower()
+def _lacks(words: list[str], passage: Passage) -> int:
+    both = f"{passage.source} {passage.translation}".lower()
     return sum(word not in both for word in words)
 
 

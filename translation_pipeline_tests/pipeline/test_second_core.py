@@ -69,6 +69,22 @@ def test_what_it_cannot_answer_is_worked_out_by_the_run(always_busy):
     assert not helpers()
 
 
+def test_the_run_works_too_while_the_second_process_is_behind(always_busy):
+    async def work():
+        await started(core := SecondCore())
+        helpers()[0].suspend()
+        calls = []
+        for _ in range(3):  # one is sent, one waits, and one comes after that has waited too long
+            calls.append(asyncio.ensure_future(core.call(os.getpid)))
+            await asyncio.sleep(2 * second_core.LONGEST_WAIT_SECONDS)
+        (helper,) = helpers()
+        helper.resume()
+        assert await asyncio.gather(*calls) == [helper.pid, helper.pid, os.getpid()]
+        core.close()
+
+    asyncio.run(work())
+
+
 def test_it_ends_with_a_killed_run(project):
     project.shard("a.parquet", sentences(2000))
     project.server.script(delay=0.05)

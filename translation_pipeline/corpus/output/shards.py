@@ -36,7 +36,7 @@ RowStatus = Literal["ok", "flagged", "failed", "skipped"]
 
 _FOOTER_KEY = b"translation_pipeline"
 _OWN_SCHEMA_KEY = b"translation_pipeline.own_schema"
-_ROW_GROUP_BYTES = 8 << 20
+_ROW_GROUP_BYTES = 4 << 20
 _SMALL_DICTIONARY = 16 << 10  # bytes; such a one is a list of categories, and stays whole
 
 
@@ -244,6 +244,7 @@ class ShardWriter:
         if self._batches:
             self._writer.write_table(pa.Table.from_batches(self._batches))
         self._batches, self._size = [], 0
+        pa.default_memory_pool().release_unused()  # or Arrow's allocator keeps more with each row group
 
     def _compact(self, number: int, column: pa.Array) -> pa.Array:
         """Each batch comes with its own copy of its column's whole dictionary."""

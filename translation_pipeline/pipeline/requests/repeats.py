@@ -1,16 +1,15 @@
 """Notices when different sources get one and the same reply."""
 
-import re
 from collections import OrderedDict
 
 from translation_pipeline.prompts import Question
+from translation_pipeline.quality.rows.repeat import letters, overlap, trigrams
 
 _REPLIES_REMEMBERED = 8000
 _SUSPICIOUS_COUNTS = (3, 6, 12, 24)
 _UNLIKE_SOURCES = 6
 _LONG_CHARS = 30  # shorter sources, such as the many ways to say thanks, rightly share a translation
 _MOST_OVERLAP = 0.15
-_NOT_A_LETTER = re.compile(r"[\W_]+")
 
 
 class RepeatedReplies:
@@ -27,8 +26,8 @@ class RepeatedReplies:
             questions[""] = question
             return False
         if first := questions.pop("", None):
-            questions[_letters(first.segment.text) or " "] = first
-        source = _letters(question.segment.text) or " "
+            questions[letters(first.segment.text) or " "] = first
+        source = letters(question.segment.text) or " "
         if source in questions or len(questions) == _SUSPICIOUS_COUNTS[-1]:
             return False
         questions[source] = question
@@ -48,14 +47,4 @@ def has_unlike_sources(questions: list[Question]) -> bool:
 
 
 def are_unlike(one: str, other: str) -> bool:
-    ours, theirs = _trigrams(one), _trigrams(other)
-    return len(ours & theirs) < _MOST_OVERLAP * len(ours | theirs)
-
-
-def _letters(text: str) -> str:
-    return _NOT_A_LETTER.sub("", text).casefold()
-
-
-def _trigrams(text: str) -> set[str]:
-    letters = _letters(text)
-    return {letters[start : start + 3] for start in range(max(len(letters) - 2, 1))}
+    return overlap(trigrams(one), trigrams(other)) < _MOST_OVERLAP

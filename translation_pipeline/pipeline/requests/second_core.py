@@ -14,6 +14,7 @@ from typing import Any, NamedTuple, TypeVar
 
 T = TypeVar("T")
 WATCHED_SECONDS, BUSY_SHARE = 0.5, 0.7
+LONGEST_WAIT_SECONDS = 0.1
 
 
 class _Call(NamedTuple):
@@ -29,14 +30,15 @@ class SecondCore:
         self._child: subprocess.Popen[bytes] | None = None
         self._may_start = len(os.sched_getaffinity(0)) > 1
         self._watched = time.monotonic(), time.thread_time()
-        self._is_ready = False
+        self._is_ready, self._waiting_since = False, 0.0
         self._waiting, self._sent = list[_Call](), list[_Call]()
 
     async def call(self, function: Callable[..., T], *values: Any) -> T:
         """`function` must be pure, and stand at the top level of a module."""
-        if self._is_ready:
+        if self._has_room():
             loop = asyncio.get_running_loop()
             if not self._waiting:
+                self._waiting_since = time.monotonic()
                 loop.call_soon(self._send)  # with the other replies of this turn
             self._waiting.append(call := _Call(function, values, loop.create_future()))
             if found := await call.result:
@@ -55,6 +57,14 @@ class SecondCore:
         self._child, self._is_ready, self._may_start = None, False, False
         self._sent, self._waiting = self._sent + self._waiting, []
         self._answer([[]] * len(self._sent))
+
+    def _has_room(self) -> bool:
+        """While it is behind, this process does the checks too, so both stay busy."""
+        if self._waiting and time.monotonic() - self._waiting_since > LONGEST_WAIT_SECONDS:
+            self._receive()
+            self._send()
+            return self._is_ready and not self._waiting
+        return self._is_ready
 
     def _is_busy(self) -> bool:
         then, cpu_then = self._watched
@@ -87,6 +97,8 @@ class SecondCore:
 
     def _receive(self) -> None:
         try:
+            if not self._pipe.poll():
+                return
             results = self._pipe.recv()
         except (EOFError, OSError):
             self.close()

@@ -10,7 +10,7 @@ from translation_pipeline.text import Kind
 
 CHECK = Check("formula", "An equation differs from the source's.")
 _SPELLINGS = NARROW | str.maketrans(
-    {"×": "*", "·": "*", "÷": "/", "−": "-", "–": "-", "≤": "<=", "≦": "<=", "≥": ">=", "≧": ">=", "≠": "!=", "、": ","}
+    {"×": "*", "·": "*", "÷": "/", "−": "-", "–": "-", "≤": "<=", "≦": "<=", "≥": ">=", "≧": ">=", "≠": "!="}
     | {"²": "^2", "³": "^3", "≒": "≈", "π": "pi"}
 )
 _TIMES = re.compile(r"(?<=[\d)])(?:[^ -~]{0,6}| )[xX](?=[ ][\d($]|\d)")
@@ -51,10 +51,12 @@ def check(pair: Pair) -> Finding | None:
 
 def _unmatched(side: Side, other: Side) -> list[str]:
     """Its equations that the other text has less often. Counters and units may stand within them there."""
-    if not (odd := Counter(side.parts(Kind.MATH)) - Counter(other.parts(Kind.MATH))):
+    own, others = (Counter(one.replace(" ", "") for one in each.parts(Kind.MATH)) for each in (side, other))
+    if not (odd := own - others):
         return []
     ours, theirs, found = _tokens(side.prose, side), _tokens(other.prose, other), []
-    for span, text in ((one, text) for one in side.spans if (text := side.masked[one.start : one.end]) in odd):
+    for span in (one for one in side.spans if side.masked[one.start : one.end].replace(" ", "") in odd):
+        text = side.masked[span.start : span.end]
         # In "5 cats * 4 = 20 legs" it is only a piece, and the words around it may rightly move.
         is_piece = not re.search("[A-Za-z]", _plain(text)) and (
             _OPERATOR_BEFORE.search(side.masked, max(span.start - 30, 0), span.start)

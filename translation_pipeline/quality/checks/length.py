@@ -10,7 +10,8 @@ from translation_pipeline.text import ends_sentence
 CHECK = Check("length", "The translation is much shorter or longer than expected.")
 # How many source and reply sentences may correspond, and the cost of each as a negative log probability.
 _GROUPS = {(1, 1): 0.0, (2, 1): 2.5, (1, 2): 2.5, (3, 1): 5.0, (1, 3): 5.0, (2, 2): 5.0}
-_MOST_ALIGNED, _LONG_GROUP = 40, 150  # sentences; characters, below which translators join them more readily
+_JOINING_A_CHARACTER = 1 / 30  # so three short sentences are joined as readily as two
+_MOST_ALIGNED = 40
 # A terse translator is terse in every sentence. Each usual ratio of lengths has its cost.
 _PACES = {pace: (log(pace / 0.95) / 0.1) ** 2 / 2 for pace in (0.75, 0.85, 0.95, 1.05)}
 
@@ -64,7 +65,7 @@ def _lacks_sentence(pair: Pair) -> bool:
         for (taken, given), penalty in _GROUPS.items():
             if done + taken <= len(source) and written + given <= len(reply):
                 ours, theirs = sum(source[done : done + taken]), sum(reply[written : written + given])
-                own = penalty * min(ours / _LONG_GROUP, 1) + _mismatch(ours, theirs, pace)
+                own = min(penalty, max(ours * _JOINING_A_CHARACTER, _GROUPS[2, 1])) + _mismatch(ours, theirs, pace)
                 options.append(own + cost(done + taken, written + given, omit, pace))
         return min(options, default=inf)
 

@@ -24,14 +24,16 @@ def repeated_neighbour(hypothesis: Hypothesis, neighbours: Iterable[tuple[str, s
     pair = Pair(hypothesis)
     replies = _sentences(pair.reply, _LEAST_REPLY_SIZE)
     for source, translation in neighbours if replies else ():
-        theirs, other = Side(translation, hypothesis.target_lang), Side(source, hypothesis.source_lang)
-        if not _share_one(replies, _sentences(theirs, _LEAST_REPLY_SIZE)):
+        if not _share_one(replies, theirs := _sentences(Side(translation, hypothesis.target_lang), _LEAST_REPLY_SIZE)):
             continue
-        is_phrase = not _share_one(_sentences(pair.reply, _PHRASE_SIZE), _sentences(theirs, _LEAST_REPLY_SIZE))
+        other, is_phrase = (
+            Side(source, hypothesis.source_lang),
+            not _share_one(_sentences(pair.reply, _PHRASE_SIZE), theirs),
+        )
         if is_phrase and _has_phrase(other):
             continue
         sources = _sentences(other, _LEAST_SOURCE_SIZE)
-        if sources and not any(_overlap(ours, one) > 0.2 for ours in _sentences(pair.source, 0) for one in sources):
+        if sources and not any(overlap(ours, one) > 0.2 for ours in _sentences(pair.source, 0) for one in sources):
             return CHECK.finding("the reply repeats the translation of a nearby text")
     return None
 
@@ -45,22 +47,22 @@ def is_another_text(candidates: Iterable[Hypothesis]) -> bool:
 
 def _may_share(reply: str, other: str) -> bool:
     """Far quicker than comparing sentences: a copied one leaves half of some sentence's trigrams in the other text."""
-    letters = _letters(other)
-    return any(2 * sum(map(letters.__contains__, pieces)) >= len(pieces) for pieces in _trigrams(reply))
+    own = letters(other)
+    return any(2 * sum(map(own.__contains__, pieces)) >= len(pieces) for pieces in _pieces(reply))
 
 
 @lru_cache(8)
-def _trigrams(text: str) -> list[list[str]]:
-    return [pieces for part in _STOP.split(text) if (pieces := _TRIGRAM.findall(_letters(part)))]
+def _pieces(text: str) -> list[list[str]]:
+    return [pieces for part in _STOP.split(text) if (pieces := _TRIGRAM.findall(letters(part)))]
 
 
 @lru_cache(32)
-def _letters(text: str) -> str:
+def letters(text: str) -> str:
     return _NOT_A_LETTER.sub("", text).casefold()
 
 
 def _share_one(sentences: list[set[str]], others: list[set[str]]) -> bool:
-    return any(_overlap(one, other) > 0.7 for one in sentences for other in others)
+    return any(overlap(one, other) > 0.7 for one in sentences for other in others)
 
 
 def _has_phrase(side: Side) -> bool:
@@ -72,9 +74,14 @@ def _sentences(side: Side, least_size: float) -> list[set[str]]:
     """The character trigrams of each sentence."""
     long = [sentence for sentence in side.sentences if side.size_of(sentence) >= least_size]
     ends = long if len(long) <= _MOST_SENTENCES else long[: _MOST_SENTENCES // 2] + long[-_MOST_SENTENCES // 2 :]
-    letters = (_NOT_A_LETTER.sub("", sentence).casefold() for sentence in ends)
-    return [{text[start : start + 3] for start in range(len(text) - 2)} for text in letters]
+    return list(map(trigrams, ends))
 
 
-def _overlap(one: set[str], other: set[str]) -> float:
-    return len(one & other) / (len(one | other) or 1)
+@lru_cache(64)
+def trigrams(text: str) -> set[str]:
+    own = letters(text)
+    return {own[start : start + 3] for start in range(max(len(own) - 2, 1))}
+
+
+def overlap(one: set[str], other: set[str]) -> float:
+    return (shared := len(one & other)) / (len(one) + len(other) - shared)

@@ -202,7 +202,9 @@ def _split_line(line: str, markers: list[str]) -> list[str] | None:
     """What stands between the markers, if the line has them all in order."""
     if markers == ["", ""]:
         return [line]
-    if not (found := _pattern(_BULLET.sub("•", markers[0]) if markers[1:] else markers[0], not markers[1:]).match(line)):
+    if not (
+        found := _pattern(_BULLET.sub("•", markers[0]) if markers[1:] else markers[0], not markers[1:]).match(line)
+    ):
         return None
     parts = []
     for count, marker in enumerate(markers[1:], 2):

@@ -7,7 +7,7 @@ from functools import cached_property
 
 # Whatever closes a range that is kept whole.
 _CLOSER = re.compile(
-    r"""`+ | \$\$ | \\[\])] | \\end\{[A-Za-z]+\*?\} | --> | \?> | \]\]> | \*/\} | </[A-Za-z][\w.-]*+\s*+>
+    r"""``* | \$\$ | \\[\])] | \\end\{[A-Za-z]+\*?\} | --> | \?> | \]\]> | \*/\} | </[A-Za-z][\w.-]*+\s*+>
       | \{%-?\s*+end[a-z]++\s*+-?%\} | \{\{[<%]\s*+/[\w-]++\s*+[>%]\}\}""",
     re.VERBOSE,
 )

@@ -41,7 +41,8 @@ _WIKILINK = r"!?\[\[(?=[^\[\]|\r\n]*?[^\W\d_])(?P<page>[^\[\]|\r\n]++)(?:\]\]|\|
 HINT = re.compile(r"[\\`*_~\[<${%&:/@•#+\r\n]|\.[a-z]|^[-\d]|www")
 TOKEN = re.compile(
     rf"""
-    (?P<prose>(?:[A-Za-z]{{1,30}}+[ ,] | (?<=[^\r\n])[ ] | [\u3040-\u9fff。、]++)++)  # for speed
+    (?P<prose>(?:[A-Za-z]{{1,30}}+(?:[ ,)=;?]|\.[ ]) | (?<=[^\r\n])(?:[-+ =,;)?]|\d++[ ,)=]|\.(?![./]))
+      | [\u3040-\u9fff。、]++)++)  # for speed
   | (?P<boundary>(?<![^\r\n])[ \t]*+(?:{_LINE_MARKER}) | \\(?=[\r\n]) | (?<=[ ])(?:{_ATTRIBUTE_LIST})[ ]*+(?![^\r\n])
       | {_LATEX_BOUNDARY})
   | (?P<unmarked>{MARKUP_LIKE})

@@ -16,7 +16,7 @@ _START = re.compile(
     + f"[{ALPHABET}]+",
     re.VERBOSE | re.MULTILINE,
 )
-_HINT = re.compile(rf'''<(?:tool|func|invoke|execute|returncode)|[{{\[]\s*+"|[{ALPHABET}]''')
+_HINT = re.compile(rf"""<(?:tool|func|invoke|execute|returncode)|[{{\[]\s*+"|[{ALPHABET}]""")
 _THOUGHT = re.compile(r"^(?:Thought|Final Answer)(?: \d+)?:", re.MULTILINE)
 _RUN = re.compile(r"Action: *(?i:bash|shell|terminal|python)|<function=\w*(?:bash|shell|python|editor)|</execute_")
 _OUTPUT = re.compile(r"\s*(?:<returncode>|EXECUTION RESULT|(?i:(?:new |current )?terminal (?:output|screen):))")

@@ -11,7 +11,7 @@ from translation_pipeline.text.glossary import Glossary, Occurrence, Term
 ARGUMENT = "a tool call"  # of any link's words; the memory's keys have it
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)  # with slots it would be slow to pickle
 class Segment:
     """A piece of prose, with a placeholder for everything in it that must not change.
 
