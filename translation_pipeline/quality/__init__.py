@@ -1,7 +1,7 @@
 """Checks on a reply. Scores against references are in `scores`, which is slow to import."""
 
+from translation_pipeline.finding import CHECKS, Finding, Severity, muted
 from translation_pipeline.quality.checks.loop import repeats_itself
-from translation_pipeline.quality.finding import CHECKS, Finding, Severity, muted
 from translation_pipeline.quality.pair import Hypothesis
 from translation_pipeline.quality.reviewing import VERSION, review, review_refinement
 from translation_pipeline.quality.rows import links

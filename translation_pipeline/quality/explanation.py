@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from translation_pipeline.quality.finding import CHECKS, Finding
+from translation_pipeline.finding import CHECKS, Finding
 
 _QUOTED = re.compile(r"""(?<!\w)(["'])(.+?)…?\1(?=$|[ ,;)])""", re.DOTALL)
 

@@ -1,5 +1,6 @@
 """Runs the checks."""
 
+from translation_pipeline.finding import Finding, muted
 from translation_pipeline.quality.checks import (
     answer,
     cut_off,
@@ -23,7 +24,6 @@ from translation_pipeline.quality.checks import (
     wrong_language,
 )
 from translation_pipeline.quality.comparison import Comparison
-from translation_pipeline.quality.finding import Finding, muted
 from translation_pipeline.quality.pair import Hypothesis, Pair, Side
 
 # Raise it with any change to what a check accepts: stored translations are then judged again.

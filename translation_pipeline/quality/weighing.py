@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from translation_pipeline.quality.finding import Finding
+from translation_pipeline.finding import Finding
 
 # Vectors show what is missing or added. They are alike for a text and its copy, and for a question and its answer.
 # At these limits, about 1 in 100 paragraphs that are cut short or lack a sentence is cleared too.

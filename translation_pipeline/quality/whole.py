@@ -5,7 +5,7 @@ from dataclasses import replace
 from translation_pipeline import languages
 from translation_pipeline.corpus.fields.shape import LONGEST_UNNAMED_PROMPT
 from translation_pipeline.errors import SettingsError, TextError
-from translation_pipeline.quality.finding import Finding, Severity
+from translation_pipeline.finding import Finding, Severity
 from translation_pipeline.quality.pair import Hypothesis
 from translation_pipeline.quality.reviewing import review
 from translation_pipeline.quality.rows.language_bound import language_bound
@@ -17,7 +17,7 @@ _SEGMENT_CHARS = 1200  # as in a run without a model
 
 def review_unit(unit: Unit, options: SegmentOptions) -> tuple[Finding, ...]:
     """No finding makes it unusable, since there may be no other translation."""
-    found = [Finding(one.check, one.detail) for one in unit.findings]
+    found = list(unit.findings)
     if unit.translation is not None and (unit.segments or unit.translation != unit.source.text):
         hypothesis = Hypothesis(
             unit.source, unit.translation, options.source_lang, options.target_lang, True, options.placeholder
@@ -30,8 +30,7 @@ def review_whole(source: str, translation: str, options: SegmentOptions) -> tupl
     """Weighed as those of a row are. Raises TextError for a text past the limits."""
     alignment = align(segment_text(source, options), translation, is_loose=True)
     units = [(unit.source.text, review_unit(unit, options)) for unit in alignment.units]
-    between = (Finding(one.check, one.detail) for one in alignment.findings)
-    return tuple(weighed([*(one for _, own in units for one in own), *between], units))
+    return tuple(weighed([*(one for _, own in units for one in own), *alignment.findings], units))
 
 
 def review_text(source: str, translation: str, source_lang: str, target_lang: str) -> list[Finding]:

@@ -63,7 +63,7 @@ class PassageFinder:
             self._chars_left -= len(text.source)
             with suppress(TextError):
                 alignment = align(segment_text(text.source, self._options), text.translation, is_loose=True)
-                between = [str(Finding(one.check, one.detail)) for one in alignment.findings]
+                between = list(map(str, alignment.findings))
                 for unit in alignment.units:
                     translation = unit.translation and unit.source.readable(unit.translation)
                     part = replace(text, source=unit.source.readable(), translation=translation)

@@ -9,7 +9,7 @@ from translation_pipeline.text.glossary import Glossary, Term
 from translation_pipeline.text.protect.spans import Kind, Span
 from translation_pipeline.text.protect.substrings import MaskedSubstrings, whole
 from translation_pipeline.text.protect.unmarked import unmarked_spans
-from translation_pipeline.text.restore.assembly import Assembled, AssemblyFinding
+from translation_pipeline.text.restore.assembly import Assembled
 from translation_pipeline.text.segment.segments import ARGUMENT, Segment, SegmentOptions
 from translation_pipeline.text.segment.sentences import ends_sentence
 from translation_pipeline.text.segment.splitting import between_spans, join, split
@@ -19,7 +19,6 @@ __all__ = [
     "DIVIDER",
     "Alignment",
     "Assembled",
-    "AssemblyFinding",
     "Blocks",
     "Document",
     "Glossary",

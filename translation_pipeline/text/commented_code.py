@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
+from translation_pipeline.finding import Finding
 from translation_pipeline.text.protect.comments import bare, prose_in
 from translation_pipeline.text.protect.spans import spliced
-from translation_pipeline.text.restore.assembly import Assembled, AssemblyFinding, Segmented, Segmenter
+from translation_pipeline.text.restore.assembly import Assembled, Segmented, Segmenter
 
 CODE_IN_COMMENTS = (r"`[^`]+`", r"[\w.]+\((?!s\))[^()]*\)", r"\\\S")
 # What would end a comment or a docstring, or continue its line.
@@ -39,4 +40,4 @@ class CommentedCode:
         if bare(code) == bare(self._code):
             return Assembled(code.removeprefix(self._opening))
         changed = "a translated comment would change its program, so it is left out"
-        return Assembled(self._code.removeprefix(self._opening), (AssemblyFinding("broken_structure", changed),))
+        return Assembled(self._code.removeprefix(self._opening), (Finding("broken_structure", changed),))

@@ -8,6 +8,7 @@ from itertools import islice
 from typing import Protocol
 
 from translation_pipeline.errors import TextError
+from translation_pipeline.finding import Finding
 from translation_pipeline.text.align.packs import EDGE, Blocks, Location, gaps
 from translation_pipeline.text.commented_code import CODE_IN_COMMENTS, CommentedCode
 from translation_pipeline.text.glossary import Term
@@ -23,7 +24,7 @@ from translation_pipeline.text.protect.prose import first_prose
 from translation_pipeline.text.protect.protected import look_alike
 from translation_pipeline.text.protect.showing import as_shown
 from translation_pipeline.text.protect.spans import Kind, spliced
-from translation_pipeline.text.restore.assembly import Assembled, AssemblyFinding, Segmented, Template
+from translation_pipeline.text.restore.assembly import Assembled, Segmented, Template
 from translation_pipeline.text.segment.chunks import Context, chunks, has_words
 from translation_pipeline.text.segment.passage import MAX_CHARACTERS, BlockType, read_plain
 from translation_pipeline.text.segment.segments import ARGUMENT, Segment, SegmentOptions
@@ -208,7 +209,7 @@ class SegmentedText(Document):
             arguments |= {phrase.source: assembled.text, **dict(assembled.arguments)} if self._is_link(phrase) else {}
         if may_be_code(self._text, (each.text for each in self._in_passages)):
             differences.append("lines that may be code with no fence were translated")
-        broken = (AssemblyFinding("broken_structure", each) for each in dict.fromkeys(differences) if each)
+        broken = (Finding("broken_structure", each) for each in dict.fromkeys(differences) if each)
         return Assembled(self.hidden.restore(text, phrases), (*broken, *self._untranslated), tuple(arguments.items()))
 
     def _fill(self, replies: Iterator[str]) -> tuple[str, list[str]]:
@@ -226,11 +227,11 @@ class SegmentedText(Document):
         return spliced(self._text, parts), differences
 
     @cached_property
-    def _untranslated(self) -> tuple[AssemblyFinding, ...]:
+    def _untranslated(self) -> tuple[Finding, ...]:
         """The last check: whatever no segment covers is copied to the output, so it must hold no prose."""
         if not self._is_markdown:
             return ()
         parts = unsent_parts(self._text, self.parsed, self.skeletons, self.hidden.spans)
         prose = first_prose(parts, self.options.source_lang)
         detail = f'"{prose[:60]}" was parsed as code or markup and was not translated; try format: text'
-        return (AssemblyFinding("untranslated", detail),) if prose else ()
+        return (Finding("untranslated", detail),) if prose else ()

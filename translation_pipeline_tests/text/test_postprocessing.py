@@ -1,7 +1,8 @@
 import pytest
 import yaml
 
-from translation_pipeline.text import Assembled, AssemblyFinding
+from translation_pipeline.finding import Finding
+from translation_pipeline.text import Assembled
 from translation_pipeline_tests.text.translators import reply, structure
 
 TABLE = "| {} |\n|---|"
@@ -61,7 +62,7 @@ def test_front_matter_reads_back_as_the_translation(written, translation):
     ],
 )
 def test_what_cannot_be_postprocessed_is_reported(source, translation, reason):
-    assert reply(source, translation).findings == (AssemblyFinding("broken_structure", reason),)
+    assert reply(source, translation).findings == (Finding("broken_structure", reason),)
 
 
 def test_plain_text_is_never_postprocessed():

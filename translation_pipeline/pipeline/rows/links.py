@@ -16,9 +16,9 @@ from translation_pipeline.corpus.fields.codes import Kind
 from translation_pipeline.corpus.fields.paths import FieldSelector, SourceText
 from translation_pipeline.corpus.fields.selection import SourceRow
 from translation_pipeline.corpus.fields.shape import RowShape
+from translation_pipeline.finding import Check
 from translation_pipeline.pipeline.rows.literals import literals
 from translation_pipeline.quality import Finding, Severity
-from translation_pipeline.quality.finding import Check
 from translation_pipeline.quality.rows.links import LINK, NAMES, TOOL_CALL, essence
 from translation_pipeline.settings import Settings
 from translation_pipeline.text.function_words import FUNCTION_WORDS

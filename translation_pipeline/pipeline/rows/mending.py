@@ -75,7 +75,7 @@ def old_findings(text: Text) -> list[Finding]:
 
 
 def between_units(text: Text) -> list[Finding]:
-    return [Finding(one.check, one.detail) for one in text.existing.findings] if text.existing else []
+    return list(text.existing.findings) if text.existing else []
 
 
 def spliced(text: Text) -> Splice | None:
@@ -104,7 +104,7 @@ def spliced(text: Text) -> Splice | None:
         again = quality.review_whole(text.source.value, final, text.document.options)
     except TextError:
         return None
-    findings += [Finding(one.check, one.detail) for one in assembled.findings] * bool(replaced)
+    findings += assembled.findings if replaced else ()
     return Splice(final, selected, causes, findings) if _checks(again) <= _checks(findings) else None
 
 

@@ -63,9 +63,9 @@ def _made(text: Text) -> TranslatedText:
         return TranslatedText(None, None, tuple(notes), selected)
     draft = final if first == selected else _assembled(text, first)
     if final.findings and draft and not draft.findings:
-        notes.append(_reverted(*_as_findings(final)[:1]))
+        notes.append(_reverted(*final.findings[:1]))
         final, selected, reverted = draft, first, reverted | {text.source.value}
-    findings = (*notes, *_as_findings(final), *(finding for one in selected for finding in one.findings))
+    findings = (*notes, *final.findings, *(finding for one in selected for finding in one.findings))
     return TranslatedText(
         final.text, draft.text if draft else None, findings, selected, frozenset(reverted), final.arguments
     )
@@ -121,10 +121,6 @@ def _arguments(text: Text) -> tuple[tuple[str, str], ...]:
 def _assembled(text: Text, candidates: list[Candidate]) -> Assembled | None:
     translations = [one.text for one in candidates if one.text is not None]
     return text.document.assemble(translations) if len(translations) == len(candidates) else None
-
-
-def _as_findings(assembled: Assembled) -> list[Finding]:
-    return [Finding(one.check, one.detail) for one in assembled.findings]
 
 
 def _reverted(*findings: Finding) -> Finding:

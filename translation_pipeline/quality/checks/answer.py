@@ -2,7 +2,7 @@
 
 import re
 
-from translation_pipeline.quality.finding import Check, Finding
+from translation_pipeline.finding import Check, Finding
 from translation_pipeline.quality.lexicon import cues
 from translation_pipeline.quality.pair import Pair, Side
 

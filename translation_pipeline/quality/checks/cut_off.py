@@ -5,7 +5,7 @@ from math import sqrt
 
 import regex
 
-from translation_pipeline.quality.finding import Check, Finding, Severity
+from translation_pipeline.finding import Check, Finding, Severity
 from translation_pipeline.quality.pair import Pair, Side
 from translation_pipeline.text.function_words import FUNCTION_WORDS
 

@@ -2,7 +2,7 @@
 
 import re
 
-from translation_pipeline.quality.finding import Check, Finding, Severity
+from translation_pipeline.finding import Check, Finding, Severity
 from translation_pipeline.quality.lexicon.english import is_everyday_english
 from translation_pipeline.quality.pair import Pair, Side
 from translation_pipeline.text import ends_sentence

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 
-from translation_pipeline.quality.finding import Check, Finding, Severity
+from translation_pipeline.finding import Check, Finding, Severity
 from translation_pipeline.quality.pair import Pair, Side
 from translation_pipeline.quality.quantities import NARROW, NUMERAL, quantities
 from translation_pipeline.text import Kind

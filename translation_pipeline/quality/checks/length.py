@@ -3,14 +3,13 @@
 from functools import cache
 from math import inf, log, sqrt
 
-from translation_pipeline.quality.finding import Check, Finding, Severity
+from translation_pipeline.finding import Check, Finding, Severity
 from translation_pipeline.quality.pair import Pair
 from translation_pipeline.text import ends_sentence
 
 CHECK = Check("length", "The translation is much shorter or longer than expected.")
 # How many source and reply sentences may correspond, and the cost of each as a negative log probability.
 _GROUPS = {(1, 1): 0.0, (2, 1): 2.5, (1, 2): 2.5, (3, 1): 5.0, (1, 3): 5.0, (2, 2): 5.0}
-_JOINING_A_CHARACTER = 1 / 30  # so three short sentences are joined as readily as two
 _MOST_ALIGNED = 40
 # A terse translator is terse in every sentence. Each usual ratio of lengths has its cost.
 _PACES = {pace: (log(pace / 0.95) / 0.1) ** 2 / 2 for pace in (0.75, 0.85, 0.95, 1.05)}
@@ -64,9 +63,8 @@ def _lacks_sentence(pair: Pair) -> bool:
         options = [cost(done + 1, written, False, pace)] if omit and done < len(source) else []
         for (taken, given), penalty in _GROUPS.items():
             if done + taken <= len(source) and written + given <= len(reply):
-                ours, theirs = sum(source[done : done + taken]), sum(reply[written : written + given])
-                own = min(penalty, max(ours * _JOINING_A_CHARACTER, _GROUPS[2, 1])) + _mismatch(ours, theirs, pace)
-                options.append(own + cost(done + taken, written + given, omit, pace))
+                mismatch = _mismatch(sum(source[done : done + taken]), sum(reply[written : written + given]), pace)
+                options.append(penalty + mismatch + cost(done + taken, written + given, omit, pace))
         return min(options, default=inf)
 
     # More evidence is needed where more sentences could be the omitted one, or where the counts are equal.

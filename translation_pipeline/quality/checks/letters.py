@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections import Counter
 
-from translation_pipeline.quality.finding import Check, Finding
+from translation_pipeline.finding import Check, Finding
 from translation_pipeline.quality.pair import Pair
 
 CHECK = Check("letters", "The letter of an answer has changed.")

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from translation_pipeline.quality.finding import Check, Finding, Severity
+from translation_pipeline.finding import Check, Finding, Severity
 from translation_pipeline.quality.pair import Pair
 from translation_pipeline.text import Kind
 

@@ -3,8 +3,8 @@
 import re
 from typing import NamedTuple
 
+from translation_pipeline.finding import Check, Finding
 from translation_pipeline.quality.checks import preamble
-from translation_pipeline.quality.finding import Check, Finding
 from translation_pipeline.quality.lexicon import cues
 from translation_pipeline.quality.pair import Pair
 

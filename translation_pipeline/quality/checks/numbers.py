@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterable
 
+from translation_pipeline.finding import Check, Finding, Severity
 from translation_pipeline.quality.comparison import compared
-from translation_pipeline.quality.finding import Check, Finding, Severity
 from translation_pipeline.quality.lexicon import number_words as words
 from translation_pipeline.quality.pair import Pair, Side
 from translation_pipeline.quality.quantities import Quantity

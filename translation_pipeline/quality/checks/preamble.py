@@ -6,7 +6,7 @@ from functools import cache
 
 from babel import Locale, UnknownLocaleError
 
-from translation_pipeline.quality.finding import Check, Finding
+from translation_pipeline.finding import Check, Finding
 from translation_pipeline.quality.lexicon import cues
 from translation_pipeline.quality.pair import Pair
 

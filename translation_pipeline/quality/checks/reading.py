@@ -3,7 +3,7 @@
 import re
 import unicodedata
 
-from translation_pipeline.quality.finding import Check, Finding
+from translation_pipeline.finding import Check, Finding
 from translation_pipeline.quality.pair import Pair, latin_words
 
 CHECK = Check("reading", "The model added a reading.")

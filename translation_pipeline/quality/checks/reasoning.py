@@ -2,7 +2,7 @@
 
 import re
 
-from translation_pipeline.quality.finding import Check, Finding, Severity
+from translation_pipeline.finding import Check, Finding, Severity
 from translation_pipeline.quality.lexicon.cues import MAY_BECOME_TRANSLATING
 from translation_pipeline.quality.pair import Pair
 

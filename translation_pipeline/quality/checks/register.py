@@ -3,7 +3,7 @@
 import re
 from functools import cache
 
-from translation_pipeline.quality.finding import Check, Finding
+from translation_pipeline.finding import Check, Finding
 from translation_pipeline.quality.pair import Pair
 
 CHECK = Check("register", "The politeness is not the one asked for.")

@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from translation_pipeline.quality.finding import Check, Finding, Severity
+from translation_pipeline.finding import Check, Finding, Severity
 from translation_pipeline.quality.pair import Pair
 
 CHECK = Check("spans", "Code, a link or another protected part was lost or added.")

@@ -5,7 +5,7 @@ import unicodedata
 
 import regex
 
-from translation_pipeline.quality.finding import Check, Finding, Severity
+from translation_pipeline.finding import Check, Finding, Severity
 from translation_pipeline.quality.pair import Pair, Side
 from translation_pipeline.text import Kind
 

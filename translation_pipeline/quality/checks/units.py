@@ -1,7 +1,7 @@
 """A number that was kept while its unit or currency changed."""
 
+from translation_pipeline.finding import Check, Finding
 from translation_pipeline.quality.comparison import compared
-from translation_pipeline.quality.finding import Check, Finding
 from translation_pipeline.quality.pair import Pair
 
 CHECK = Check("units", "A unit or currency differs from the source's.")

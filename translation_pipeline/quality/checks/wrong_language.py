@@ -5,9 +5,9 @@ from itertools import groupby, pairwise
 from math import inf
 
 from translation_pipeline import languages
+from translation_pipeline.finding import Check, Finding
 from translation_pipeline.quality import language_id
 from translation_pipeline.quality.checks.echo import is_unchanged
-from translation_pipeline.quality.finding import Check, Finding
 from translation_pipeline.quality.lexicon.english import NEVER_BORROWED
 from translation_pipeline.quality.pair import Pair, Side, latin_words
 from translation_pipeline.text.function_words import FUNCTION_WORDS

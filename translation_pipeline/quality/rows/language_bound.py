@@ -6,7 +6,7 @@ from functools import cache
 from babel import Locale
 
 from translation_pipeline import languages
-from translation_pipeline.quality.finding import Check, Finding
+from translation_pipeline.finding import Check, Finding
 from translation_pipeline.quality.pair import latin_words
 
 CHECK = Check("language_bound", "The task depends on the source language.")

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from translation_pipeline.quality.finding import Check, Finding
+from translation_pipeline.finding import Check, Finding
 
 NAMES = Check("names", "A value that the row's code, tests or checker must match is translated in its prose.")
 TOOL_CALL = Check("tool_call", "A tool call no longer agrees with the chat.")

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from functools import lru_cache
 
-from translation_pipeline.quality.finding import Check, Finding
+from translation_pipeline.finding import Check, Finding
 from translation_pipeline.quality.pair import Hypothesis, Pair, Side
 
 CHECK = Check("repeat", "The translation repeats a neighbouring one.")

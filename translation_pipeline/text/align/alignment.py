@@ -7,8 +7,9 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
-from typing import Literal, cast
+from typing import cast
 
+from translation_pipeline.finding import Finding
 from translation_pipeline.text.align.conservation import differences, equal_pairs, exchanges, is_slip
 from translation_pipeline.text.align.layout import Kept, Layout, Line, with_list_markers
 from translation_pipeline.text.align.order import disorder
@@ -16,7 +17,7 @@ from translation_pipeline.text.align.pairing import pair_lines, surplus
 from translation_pipeline.text.align.placing import divided, placed, written
 from translation_pipeline.text.commented_code import CommentedCode
 from translation_pipeline.text.document import Document, SegmentedText, check_limits, is_plain
-from translation_pipeline.text.restore.assembly import AssemblyFinding, Segmented
+from translation_pipeline.text.restore.assembly import Segmented
 from translation_pipeline.text.segment.segments import Segment
 from translation_pipeline.text.segment.skeleton import ATOM
 from translation_pipeline.units import shortened
@@ -36,7 +37,7 @@ class Unit:
     segments: tuple[int, ...]  # the source's, which it covers
     source: Segment
     translation: str | None  # with the placeholders of `source`; None if it is missing
-    findings: tuple[AssemblyFinding, ...] = ()
+    findings: tuple[Finding, ...] = ()
 
 
 class Alignment:
@@ -50,7 +51,7 @@ class Alignment:
     def __init__(self, document: Document, translation: str) -> None:
         self.document, self.translation = document, translation
         self.units = [Unit((0,), document.segments[0], translation)]
-        self.findings: tuple[AssemblyFinding, ...] = ()  # about what lies between the units
+        self.findings: tuple[Finding, ...] = ()  # about what lies between the units
 
     def segment_translations(self) -> Sequence[str | None]:
         """For each segment, with its own placeholders. None where the translation does not tell."""
@@ -87,7 +88,7 @@ class _ParsedAlignment(Alignment):
         adds_mark = any(translation.count(mark) > source.text.count(mark) for mark in "*_~")  # not `a*b*c` respaced
         self._may_add_emphasis = adds_mark and not any(line.has_emphasis for line in source.lines)
         self._pairs: list[tuple[list[Line], list[Line]]] = []
-        self._gaps: defaultdict[int, list[AssemblyFinding]] = defaultdict(list)
+        self._gaps: defaultdict[int, list[Finding]] = defaultdict(list)
         for ours, others in pair_lines(source, self._target, is_loose):
             lines = source.lines[ours.start : ours.stop], self._target.lines[others.start : others.stop]
             if lines[0]:
@@ -100,7 +101,7 @@ class _ParsedAlignment(Alignment):
             sides = ([_with_atoms(pair[side]) for pair in self._pairs] for side in (0, 1))
             self.disorder = disorder(next(sides), next(sides), options.source_lang, options.target_lang)
         if self.disorder > _SURE_DISORDER:
-            self._gaps[0].append(AssemblyFinding("changed", "its blocks seem to be in another order"))
+            self._gaps[0].append(Finding("changed", "its blocks seem to be in another order"))
             self.is_even = False
 
     @cached_property
@@ -112,13 +113,13 @@ class _ParsedAlignment(Alignment):
         return [self._unit(index, *pair) for index, pair in enumerate(self._pairs)]
 
     @cached_property
-    def findings(self) -> tuple[AssemblyFinding, ...]:  # type: ignore[override]
+    def findings(self) -> tuple[Finding, ...]:  # type: ignore[override]
         return tuple(finding for _, found in sorted(self._faults[1].items()) for finding in found)
 
     @cached_property
-    def _faults(self) -> tuple[dict[int, list[AssemblyFinding]], dict[int, list[AssemblyFinding]]]:
+    def _faults(self) -> tuple[dict[int, list[Finding]], dict[int, list[Finding]]]:
         """By the unit, and by the gap."""
-        in_units: defaultdict[int, list[AssemblyFinding]] = defaultdict(list)
+        in_units: defaultdict[int, list[Finding]] = defaultdict(list)
         others = self._target, self._source
         for side, verb in enumerate(("lost or changed the", "added the")):
             spans = [(index, _span(pair[side])) for index, pair in enumerate(self._pairs) if pair[side]]
@@ -126,7 +127,7 @@ class _ParsedAlignment(Alignment):
                 before = bisect_right(spans, one.where.start, key=lambda each: each[1].start)
                 index, where = spans[before - 1] if before else (-1, range(0))
                 found = in_units[index] if one.where.start in where else self._gaps[index + 1]
-                found.append(AssemblyFinding("changed", f'{verb} {one.kind} "{_shown(one.text)}"'))
+                found.append(Finding("changed", f'{verb} {one.kind} "{_shown(one.text)}"'))
         return in_units, self._gaps
 
     def _unpaired(self, side: int) -> list[Kept]:
@@ -151,7 +152,7 @@ class _ParsedAlignment(Alignment):
         if theirs and not findings:
             findings = [*_other_block(ours[0], theirs[0], self._has_items), *_exchanged(ours, theirs)]
         if self._may_add_emphasis and any(line.has_emphasis for line in theirs):
-            findings = [*findings, AssemblyFinding("changed", "added emphasis, of which the source has none")]
+            findings = [*findings, Finding("changed", "added emphasis, of which the source has none")]
         segments = (*(one for line in ours for one in line.segments), *self._phrase_segments(_span(ours)))
         return Unit(segments, Segment(source, placeholders, terms), translation if theirs else None, tuple(findings))
 
@@ -260,21 +261,20 @@ def _prose(lines: list[Line], names: dict[Kept, str], plain: str = "") -> str:
     return re.sub(ATOM, shown, " ".join(line.prose for line in lines)).strip()
 
 
-def _other_block(ours: Line, theirs: Line, has_items: bool) -> Iterator[AssemblyFinding]:
+def _other_block(ours: Line, theirs: Line, has_items: bool) -> Iterator[Finding]:
     """A translation may write all its lists without markers, or give them some."""
     is_restyled = {ours.marker, theirs.marker} == {"", "list item"} and not (ours.marker and has_items)
     if ours.marker != theirs.marker and not is_restyled:
-        yield AssemblyFinding("changed", f"a {ours.marker or 'line'} became a {theirs.marker or 'line'}")
+        yield Finding("changed", f"a {ours.marker or 'line'} became a {theirs.marker or 'line'}")
 
 
-def _exchanged(ours: list[Line], theirs: list[Line]) -> Iterator[AssemblyFinding]:
+def _exchanged(ours: list[Line], theirs: list[Line]) -> Iterator[Finding]:
     for old, new in islice(exchanges(_atoms(ours), _atoms(theirs)), 1):
-        yield AssemblyFinding("changed", f'the {old.kind} "{_shown(old.text)}" became "{_shown(new.text)}"')
+        yield Finding("changed", f'the {old.kind} "{_shown(old.text)}" became "{_shown(new.text)}"')
 
 
-def _about(check: Literal["changed", "missing"], verb: str, line: Line) -> AssemblyFinding:
-    detail = f'{verb} {line.marker or "line"} "{_shown(line.prose.replace(ATOM, " "))}"'
-    return AssemblyFinding(check, detail)
+def _about(check: str, verb: str, line: Line) -> Finding:
+    return Finding(check, f'{verb} {line.marker or "line"} "{_shown(line.prose.replace(ATOM, " "))}"')
 
 
 def _shown(text: str) -> str:

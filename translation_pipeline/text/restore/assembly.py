@@ -3,8 +3,9 @@
 import re
 from collections.abc import Callable, Container, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Literal, Protocol
+from typing import Protocol
 
+from translation_pipeline.finding import Finding
 from translation_pipeline.text.protect.masking import Mask, unmask
 from translation_pipeline.text.restore.postprocessing import postprocess
 from translation_pipeline.text.segment.passage import BlockType
@@ -16,17 +17,9 @@ _BETWEEN_SENTENCES = re.compile(r"(?:[^\S\n\t]|\x00)*")
 
 
 @dataclass(frozen=True, slots=True)
-class AssemblyFinding:
-    """A fault that only the whole text shows."""
-
-    check: Literal["broken_structure", "untranslated", "changed", "missing"]
-    detail: str
-
-
-@dataclass(frozen=True, slots=True)
 class Assembled:
     text: str
-    findings: tuple[AssemblyFinding, ...] = ()
+    findings: tuple[Finding, ...] = ()  # that only the whole text shows
     arguments: tuple[tuple[str, str], ...] = ()  # those that the text quotes, each with its translation
 
 
