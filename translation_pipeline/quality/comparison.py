@@ -19,7 +19,7 @@ _PROBLEM = re.compile(
 _COUNTER = re.compile(f" ?(?:{words.COUNTER}|[^一-鿿]|$)")
 _ENDS_NAME = re.compile(r"(?<=[ァ-ー]{3})\d[のはがをでに]")
 _NAME = re.compile(r"\b([A-Z][A-Za-z]*+)-?(\d++)")
-_TIME = re.compile(r"(?<!\d)(\d\d?)(?:[:時](\d\d?)|時(?!間))")
+_TIME = re.compile(r"(?<!\d)(\d\d?)(?:[:時](\d\d?)|時(?!間)| ?[ap]\.?m\b)")
 _BARE_TIME = re.compile(r"(?<![\d$¥€£])(?<!\d[.,:])(\d\d?)([0-5]\d)(?![.,:]?\d)")
 _WRITTEN_FRACTION = re.compile(r"\d ?(?:/|分の)")
 _SCALE_STEPS = [10.0**power for power in range(-12, 13) if abs(power) >= 3]
@@ -141,15 +141,18 @@ def compared(pair: Pair) -> Comparison:
 
 def _with_colons(side: Side, other: Side) -> Side:
     """1430 is 14:30 where the other text has that time, and not that number."""
-    if not ("時" in other.folded or ":" in other.folded):
+    if not (("時" in other.folded or ":" in other.folded) and (times := _times(other) - _times(side))):
         return side
-    times = {(int(hour) % 12, int(minute or 0)) for hour, minute in _TIME.findall(other.folded)}
 
     def as_time(found: re.Match[str]) -> str:
         is_time = int(found[1]) <= 24 and (int(found[1]) % 12, int(found[2])) in times and found[0] not in other.folded
         return f"{found[1]}:{found[2]}" if is_time and (found[2] != "00" or len(found[1]) == 2) else found[0]
 
     return side if (prose := _BARE_TIME.sub(as_time, side.prose)) == side.prose else Side(prose, side.code)
+
+
+def _times(side: Side) -> set[tuple[int, int]]:
+    return {(int(hour) % 12, int(minute or 0)) for hour, minute in _TIME.findall(side.folded)}
 
 
 def _replaces(old: Quantity, new: Quantity, is_tight: bool) -> bool:

@@ -38,7 +38,6 @@ SCALES = {
 _IMPLIED = {
     r"hal[fbv]|hälfte|半": (0.5, 2, 30, 50, 6, 1.5),
     r"quarter|viertel|quartal": (0.25, 4, 15, 25, 3, 45),
-    r"初|トップ|首位|優勝": (1,),
     r"twice|doubl|binary|both|pair|twin|duo|\bbi|beide|doppel|paar|両|倍|双|再|ふた[つり]|couple|few|fortnight": (2,),
     r"thrice|drei|dritt|\btri|hat.trick|couple|few": (3,),
     r"fifth|fünftel": (20,),
@@ -50,7 +49,7 @@ _IMPLIED = {
     r"fortnight": (14,),
     r"week|woche|週": (7,),
     r"dozen|dutzend": (12,),
-    r"centur|jahrhundert|世紀|percent|prozent|全|すべて|絶対|確実|常に|必ず": (100,),
+    r"centur|jahrhundert|世紀|percent|prozent|完全|絶対|確実|常に|必ず": (100,),
     r"noon|midday|midnight|mittag|mitternacht|正午": (0, 12, 24),
     r"\bnil\b|\bno\b|\bnone\b|less\b|kein|ゼロ|無|zero": (0,),
 }
