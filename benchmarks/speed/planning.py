@@ -11,7 +11,10 @@ _SHARDS, _ROWS = 10, 120
 
 
 def foretold(project: Project) -> list[Result]:
-    """Documents of very uneven lengths. The plan has a trial of 150 rows to go by, and reads 300."""
+    """Documents of very uneven lengths. The plan has a trial of 150 rows to go by, and reads 300.
+
+    Its CPU time is for a driver that is the limit, so that is measured against a server that answers at once.
+    """
     supply, chance = different_sentences(1_000_000), random.Random(0)
     for shard in range(_SHARDS):
         lengths = [min(int(chance.paretovariate(1.3)), 40) for _ in range(_ROWS)]
@@ -22,8 +25,11 @@ def foretold(project: Project) -> list[Result]:
         start_up = processor_seconds(lambda: project.call(*CLI, "run", "--sample", "1"))
         project.call(*CLI, "run", "--sample", "150")
         plan, before = _plan(project, "--max-rows", "300"), _size(project, "_memory/*.sqlite")
-        cpu = processor_seconds(lambda: run_ours(project)) - start_up
+        run_ours(project)
     report, planned = project.reports()[-1], plan["stages"]["draft"]
+    project.set(output="at-once")
+    with slot_server(project, 16):
+        cpu = processor_seconds(lambda: run_ours(project)) - start_up
     stage, expected = report["stages"]["draft"], planned["estimate"]
     pairs = {
         "requests": (expected["requests"], stage["requests"], 1.15),

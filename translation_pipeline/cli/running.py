@@ -52,6 +52,8 @@ def run(
     The server starts at the first text that the output and the memory lack, and ends when the stage does.
     A run that is interrupted goes on where it stopped. With new settings, look at `run --sample 5` first.
     """
+    # Read when Arrow is imported. Its own allocator holds up to 60 MB more, and more in a longer run.
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     from translation_pipeline.cli.progress_bar import progress_bar
 
     if sum(option is not None for option in (limit, sample, part)) > 1:
@@ -62,7 +64,7 @@ def run(
         limit or sample,
         {key: value for key, value in {"retry_failed": retry_failed, "redo": redo}.items() if value},
     )
-    with progress_bar(), _tuned_memory():
+    with progress_bar(), _rare_collections():
         report = _translate(config, overrides, rows, seed if sample else None, part)
     if as_json:
         print_json(report)
@@ -76,9 +78,8 @@ def run(
 
 
 @contextmanager
-def _tuned_memory() -> Iterator[None]:
+def _rare_collections() -> Iterator[None]:
     """By default Python walks the waiting requests again and again. Only here is the process ours to tune."""
-    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")  # Arrow's own holds up to 60 MB more
     usual = gc.get_threshold()
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)  # or it walks all that was imported once more, at the exit

@@ -30,6 +30,7 @@ class StageStats:
     set_aside: int = 0  # more of them, which wait until a server is started
     outcomes: Counter[str] = field(default_factory=Counter)  # of those
     source_chars: int = 0  # of those that have their outcome
+    batches: int = 0  # that have their outcomes, each of which needs one request at best
     requests: int = 0
     retries: int = 0
     prompt_tokens: int = 0

@@ -24,8 +24,8 @@ def open_to_write(file: Path) -> sqlite3.Connection:
         with attempt:
             _settle(file, "rwc")
     database = _connect(file, "mode=rw")
-    # Changes that outgrow the cache are written early, which locks the readers out until the commit.
-    database.executescript("PRAGMA synchronous = NORMAL; PRAGMA cache_size = -6000;")
+    # Changes of more pages than `cache_spill` are written early, which locks the readers out until the commit.
+    database.executescript("PRAGMA synchronous = NORMAL; PRAGMA cache_spill = 4000;")
     return database
 
 

@@ -159,6 +159,7 @@ def stage_report(run: Run, kind: type[Stage]) -> StageReport:
         source_chars=stats.source_chars,
         outcomes={status: stats.outcomes[status] for status in kind.counted},
         requests=stats.requests,
+        further_requests=max(stats.requests - stats.batches, 0),
         retries=stats.retries,
         prompt_tokens=stats.prompt_tokens,
         generation_tokens=stats.generation_tokens,

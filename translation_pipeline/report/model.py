@@ -48,6 +48,7 @@ class StageReport(BaseModel):
     source_chars: int = 0  # of the segments that this run settled
     outcomes: dict[str, int]
     requests: int
+    further_requests: int = 0  # of those: repairs, retries and probes
     retries: int
     prompt_tokens: int
     generation_tokens: int

@@ -12,7 +12,7 @@ _PROMPT_BYTES_IN_A_TOKEN = 4
 _SOURCE_BYTES_FOR_A_GENERATED_TOKEN = 3
 _RUNS_USED = 10
 # A run's CPU time over that of the parsing and prompting that `plan` does itself. A benchmark checks the first.
-_ASKING_FACTOR, WRITING_FACTOR = 9, 2
+_ASKING_FACTOR, WRITING_FACTOR = 12, 2
 _WARM_UP_SECONDS, _TELLING_SECONDS = 1, 10  # of CPU: loading the checks, and a run in which that hardly counts
 
 
@@ -55,7 +55,7 @@ def estimate(stage: Stage, work: Workload, opening_seconds: float, reports: list
         gpus = sum(len(stage.deployment.gpus_of(replica)) for replica in range(server.replicas))
         expected.minutes, expected.gpu_minutes = round(minutes, 3), round(minutes * gpus * sharing, 3)
         expected.parts_needed = math.ceil(cpu / max(serving, 1)) if _is_starved(serving, cpu / parts) else None
-        expected.requests = max(round(ratio * sum(run.requests for run in runs)), work.requests)
+        expected.requests = work.requests + round(ratio * sum(run.further_requests for run in runs))
         expected.earlier_runs = len(runs)
         expected.earlier_segments = sum(sum(run.outcomes.values()) for run in runs)
     expected.driver_cpu_minutes = round(cpu / 60, 3)

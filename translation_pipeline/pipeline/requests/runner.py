@@ -263,6 +263,7 @@ class StageRunner:
             del self._pending[answer.key]
         if self._writing and self._watch.has_taken_back:  # what it has assembled may hold those replies
             self._writing.cancel()
+        self._stats.batches += not batch.after  # words in a formula come with its sentence
         self._frontier.add(stretch, -len(batch.answers))
         self._room.release()
 
