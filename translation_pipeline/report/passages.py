@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache, partial
+from itertools import chain
 from typing import NamedTuple
 
 from translation_pipeline.corpus.output.notes import checks_of, flags_of
@@ -14,6 +15,7 @@ from translation_pipeline.quality.explanation import places
 from translation_pipeline.quality.whole import review_unit
 from translation_pipeline.settings import Settings
 from translation_pipeline.text import SegmentOptions, Unit, align, segment_text
+from translation_pipeline.text.markdown.literal import fences
 from translation_pipeline.units import shortened
 
 _MOST_PASSAGES, _CHARS, _SHORT_CHARS = 6, 1200, 300
@@ -49,7 +51,7 @@ class PassageFinder:
         for note in flags:
             column = next((one for text in texts if note.endswith(f" [{(one := _column(text))}]")), None)
             own = [one for one in texts if column in (None, _column(one))]
-            if passage := _place(note.removesuffix(f" [{column}]"), own, reviewed):
+            if passage := _place(note.removesuffix(f" [{column}]"), [*chain(*map(_paragraphs, own))], reviewed):
                 placed.append(passage)
             else:
                 unplaced += _beyond_the_system_prompt(own)
@@ -75,12 +77,27 @@ class PassageFinder:
         return [str(one) for one in review_unit(unit, self._options)]
 
 
+def _paragraphs(text: Passage) -> list[Passage]:
+    """Of a long text, where they plainly pair up."""
+    sources, translations = text.source.split("\n\n"), (text.translation or "").split("\n\n")
+    if (
+        len(text.source) <= _CHARS
+        or len(sources) != len(translations)
+        or not text.translation
+        or any(fences(text.source))
+    ):
+        return [text]
+    return [replace(text, source=one, translation=other) for one, other in zip(sources, translations, strict=True)]
+
+
 def _place(note: str, texts: list[Passage], reviewed: Callable[[Passage], list[_Reviewed]]) -> Passage | None:
     """By the same note, else by what it quotes, else by a note of the same check. No text is parsed in vain."""
     check, _, detail = note.partition(": ")
     finding = Finding(check, detail)
     lacks = partial(_lacks, [one for quote in re.findall(r'"(.+?)"|(\w+)', detail.lower()) for one in quote])
-    likeliest = (one for text in texts for one in sorted(reviewed(text), key=lambda each: lacks(each.passage)))
+    likeliest = (
+        one for text in sorted(texts, key=lacks) for one in sorted(reviewed(text), key=lambda each: lacks(each.passage))
+    )
     same = (one for one, notes in likeliest if note in notes())
     quoted = (
         one for text in texts for one, _ in reviewed(text) if any(places(finding, one.source, one.translation or ""))

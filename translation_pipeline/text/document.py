@@ -199,7 +199,7 @@ class SegmentedText(Document):
         replies = iter(translations)
         text, differences = self._fill(replies)
         if self._is_markdown and self.templates:
-            differences.append(block_difference(self.parsed.outline, text))
+            differences.append(block_difference(self.parsed.outline, self._text, text))
         phrases, arguments = {}, dict[str, str]()
         for phrase, document in zip(self.hidden.phrases, self.phrases, strict=True):
             own = islice(replies, len(document.segments))

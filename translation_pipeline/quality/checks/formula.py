@@ -29,12 +29,12 @@ def check(pair: Pair) -> Finding | None:
     source, reply = pair.source, pair.reply
     if "=" not in source.prose and not source.parts(Kind.MATH):
         return None
-    lost, added = _unmatched(source, reply), _unmatched(reply, source)
+    lost = _unmatched(source, reply)
     ours, theirs = _plain(source.prose), _plain(reply.prose)
     before, after = Counter(_OPERATOR.findall(ours)), Counter(_OPERATOR.findall(theirs))
     gone = [sign for sign in before - after if theirs.count(sign) < ours.count(sign)]
     new = [sign for sign in after - before if theirs.count(sign) > ours.count(sign)]
-    if lost and added:
+    if lost and (added := _unmatched(reply, source)):
         return CHECK.finding(f'"{lost[0][:50]}" became "{added[0][:50]}"', lost=lost, added=added)
     if gone and new:
         return CHECK.finding(f"{gone[0]} became {new[0]}", lost=lost)
@@ -51,8 +51,7 @@ def check(pair: Pair) -> Finding | None:
 
 def _unmatched(side: Side, other: Side) -> list[str]:
     """Its equations that the other text has less often. Counters and units may stand within them there."""
-    own, others = (Counter(one.replace(" ", "") for one in each.parts(Kind.MATH)) for each in (side, other))
-    if not (odd := own - others):
+    if not (odd := (own := _equations(side)) and own - _equations(other)):
         return []
     ours, theirs, found = _tokens(side.prose, side), _tokens(other.prose, other), []
     for span in (one for one in side.spans if side.masked[one.start : one.end].replace(" ", "") in odd):
@@ -65,6 +64,10 @@ def _unmatched(side: Side, other: Side) -> list[str]:
         if not is_piece and theirs.count(essence := _essence(text, side)) < max(ours.count(essence), 1):
             found.append(text)
     return found
+
+
+def _equations(side: Side) -> Counter[str]:
+    return Counter(one.replace(" ", "") for one in side.parts(Kind.MATH))
 
 
 def _plain(text: str) -> str:

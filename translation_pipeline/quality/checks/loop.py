@@ -14,7 +14,7 @@ _STUTTER = re.compile(r"(、?[のはをが](?!は)[^\W\d]{2,12})\1|([ァ-ヺー]
 _ONE_WORD_THRICE = re.compile(r"([^\W\d]{1,20})(?:\W+\1){2,5}\W*")
 _DENSE = re.compile("[\u3040-\u9fff\uac00-\ud7af]")
 _DRAWN_OUT = re.compile(r"([^\W\d]{1,2})\1\1|\b(h[aeio])\2|\bl(?:ol|mao)", re.I)  # or laughter
-_REACH = 1500  # how far ahead a repeat is looked for
+_REACH, _SERVERS_REACH = 1500, 200  # how far ahead a repeat is looked for; vLLM looks at 20 tokens
 
 
 class Repetition(NamedTuple):
@@ -82,11 +82,11 @@ def _is_new_run(found: Repetition, pair: Pair) -> bool:
 
 def repeats_itself(text: str) -> bool:
     """Whether a faithful translation of this source might be taken for a loop."""
-    found = _repetition(text.lower())
+    found = _repetition(text.lower(), reach=_SERVERS_REACH)
     return found.copies >= 3 or found.share > 0.3
 
 
-def _repetition(text: str, width: int | None = None) -> Repetition:
+def _repetition(text: str, width: int | None = None, reach: int = _REACH) -> Repetition:
     """Looks for stretches of `width` characters, by default about two words, that come again. Takes linear time."""
     # Numbers count as equal, which makes "step 1, step 2, step 3" a loop.
     text = _NUMBER.sub("0", text)
@@ -94,7 +94,7 @@ def _repetition(text: str, width: int | None = None) -> Repetition:
     step = (width + 1) // 2
     repeated, copies, phrase, covered = 0, 1, "", 0
     find, starts = text.find, range(0, len(text) - width, step)
-    for start, again in [(at, to) for at in starts if (to := find(text[at : at + width], at + 1, at + _REACH)) > 0]:
+    for start, again in [(at, to) for at in starts if (to := find(text[at : at + width], at + 1, at + reach)) > 0]:
         if start < covered:
             continue
         period, end = again - start, start + width

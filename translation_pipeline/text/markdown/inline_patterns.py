@@ -37,12 +37,15 @@ _ESCAPE = r"""(?<!\b[A-Z]:)\\(?:[Nnrt](?![a-z{]) | [Nn](?=[a-z]++(?![{\[_^]))
          |ormal(?:size|font)|s(?:ub|up)seteq|parallel)(?![a-z])))"""
 _COMMAND = rf"(?:\\[A-Za-z]++(?=\\(?![Nnrt]\b)[Nn]))*+\\[A-Za-z]++(?:\*?\[[^\[\]\r\n]*+\](?=\{{))?(?:{BRACES})*+"
 _WIKILINK = r"!?\[\[(?=[^\[\]|\r\n]*?[^\W\d_])(?P<page>[^\[\]|\r\n]++)(?:\]\]|\|(?=[^\[\]\r\n]++\]\]))(?![(\[])"
+# For speed: a run in which no token begins.
+_PROSE = r"""(?: [A-Za-z][A-Za-z0-9]{0,30}+(?![A-Za-z0-9_\[<:@+%-]|\.[!-~]) | [^\x00-\x7f•\d]++
+    | (?<=[^\r\n]) (?:[-+ =,;)'">|]++ | [(^/:.?](?![!-/:-@\[-`A-Za-z]) | [(^](?=\w)
+                   | [0-9]++(?![\w@+%-]|\.[!-~])) )++"""
 
 HINT = re.compile(r"[\\`*_~\[<${%&:/@•#+\r\n]|\.[a-z]|^[-\d]|www")
 TOKEN = re.compile(
     rf"""
-    (?P<prose>(?:[A-Za-z]{{1,30}}+(?:[ ,)=;?]|\.[ ]) | (?<=[^\r\n])(?:[-+ =,;)?]|\d++[ ,)=]|\.(?![./]))
-      | [\u3040-\u9fff。、]++)++)  # for speed
+    (?P<prose>{_PROSE})
   | (?P<boundary>(?<![^\r\n])[ \t]*+(?:{_LINE_MARKER}) | \\(?=[\r\n]) | (?<=[ ])(?:{_ATTRIBUTE_LIST})[ ]*+(?![^\r\n])
       | {_LATEX_BOUNDARY})
   | (?P<unmarked>{MARKUP_LIKE})

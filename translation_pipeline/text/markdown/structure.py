@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Container, Iterable
-from itertools import pairwise, zip_longest
+from itertools import pairwise, starmap, zip_longest
 
 from translation_pipeline.errors import TextError
 from translation_pipeline.text.markdown.blocks import read_markdown
@@ -11,10 +11,16 @@ from translation_pipeline.text.protect.spans import MARKUP, Kind, Role, Span
 from translation_pipeline.text.segment.passage import BlockType
 from translation_pipeline.text.segment.skeleton import Piece, Skeleton
 
+_PLAIN_OPENING = re.compile(  # the markers of a line, before what begins no block
+    r"(?:[ >]|(?:[-+*]|#+|\d+[.)]) )*+(?!import|export)(?=\*{0,3}(?:[^\W\d_]|\$[^$]|\\\(|\d++(?![.)](?!\d))))"
+)
 _QUOTE_MARKS = re.compile(r"(?<=[\r\n])[ \t>]+")
 
 
-def block_difference(outline: list[str], text: str) -> str:
+def block_difference(outline: list[str], source: str, text: str) -> str:
+    lines = zip_longest(source.split("\n"), text.split("\n"), fillvalue="\0")
+    if "\r" not in text and not source.startswith(("---", "+++", "\ufeff")) and all(starmap(_open_alike, lines)):
+        return ""
     try:
         found = read_markdown(text).outline
     except TextError as error:
@@ -23,6 +29,14 @@ def block_difference(outline: list[str], text: str) -> str:
         if expected != actual:
             return f"{actual} stands where the source has {expected}"
     return ""
+
+
+def _open_alike(line: str, other: str) -> bool:
+    """Whether they surely have the same place among the blocks, which spares parsing the text again."""
+    if line == other:
+        return True
+    ours, theirs = _PLAIN_OPENING.match(line), _PLAIN_OPENING.match(other)
+    return bool(ours and theirs and ours[0] == theirs[0]) and line.count("|") == other.count("|") == 0
 
 
 def inline_difference(skeleton: Skeleton, pieces: list[Piece], references: Container[str]) -> str:
