@@ -56,6 +56,20 @@ def test_the_memory_and_earlier_runs_count(project):
     assert ask(project, "plan")["stages"]["draft"]["estimate"]["minutes"] is None
 
 
+def test_the_requests_are_this_corpuss_packs_and_the_earlier_runs_share_of_repairs(project):
+    project.server.script({"contains": "week 10", "reply": "{text}"})
+    project.set(max_flagged_share=1)
+    project.shard("a.parquet", sentences(10, first=10))
+    earlier = project.run().stages["draft"]
+    supply = sentences(20, first=20)
+    project.shard("b.parquet", ["\n\n".join(supply[at : at + 5]) for at in range(0, 20, 5)])
+
+    estimate = ask(project, "plan")["stages"]["draft"]["estimate"]
+
+    assert earlier.further_requests == earlier.requests - 10 > 0
+    assert estimate["requests"] == 4 + 2 * earlier.further_requests
+
+
 def test_a_large_corpus_is_sampled_from_every_shard(project):
     project.shard("a.parquet", sentences(40))
     project.shard("b.parquet", [None] * 39 + ["Hello."])

@@ -7,6 +7,8 @@ import pytest
 
 from translation_pipeline.text import segment_text
 from translation_pipeline.text.document import SegmentedText
+from translation_pipeline.text.markdown.blocks import read_markdown
+from translation_pipeline.text.markdown.structure import block_difference
 from translation_pipeline_tests.text.translators import (
     katakana,
     options,
@@ -163,6 +165,17 @@ def test_the_shortcut_for_plain_lines_changes_nothing():
         assert quick.segments == full.segments
         if len(full.segments) == 1 and not full.segments[0].placeholders:
             assert quick.assemble([translation]) == full.assemble([translation])
+
+
+def test_the_shortcut_for_lines_that_open_alike_changes_nothing():
+    rng, changed = random.Random(0), 0
+    for _ in range(1500):
+        source = rng.choice([mixture, page])(rng)
+        translation = re.sub("word|cat|Two", lambda _: rng.choice([*SCRAPS, *["語"] * 60]), source)
+        outline = read_markdown(source).outline
+        changed += (is_changed := read_markdown(translation).outline != outline)
+        assert bool(block_difference(outline, source, translation)) == is_changed
+    assert changed > 20
 
 
 def mixture(rng):
