@@ -1,4 +1,4 @@
-"""The kinds of row that users have, each of about 2 MB, made of public texts."""
+"""The kinds of row that users have, made of public texts."""
 
 import json
 from itertools import islice
@@ -6,7 +6,8 @@ from itertools import islice
 from benchmarks.speed.rig import different_sentences
 from translation_pipeline_tests.public_data import ntrex, public
 
-_WORDS = "old new main usual other whole small large early late same real next plain right final"
+_WORDS = """old new main usual other whole small large early late same real next plain right final
+    first last best true full clear simple basic common single total exact direct normal"""
 
 
 def sentences() -> list[str]:
@@ -24,7 +25,8 @@ def chats() -> list[list[dict]]:
 
 
 def traces() -> list[list[dict]]:
-    return _copies([json.loads(line)["messages"] for line in public("reasoning/traces.jsonl").open()], 8)
+    """Four times as many as are under way at once. Those end together, and are then written on one core."""
+    return _copies([json.loads(line)["messages"] for line in public("reasoning/traces.jsonl").open()], 30)
 
 
 def _copies(rows: list[list[dict]], count: int) -> list[list[dict]]:

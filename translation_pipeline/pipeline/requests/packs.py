@@ -2,7 +2,8 @@
 
 import asyncio
 from collections import deque
-from contextlib import nullcontext
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, nullcontext
 from dataclasses import replace
 from functools import cached_property
 from itertools import pairwise
@@ -35,12 +36,20 @@ class Packer(Repair):
         server = self._stage.deployment.server
         return asyncio.Semaphore(2 * server.slots * server.replicas)
 
+    @asynccontextmanager
+    async def _turn(self) -> AsyncIterator[None]:
+        """After the trial all join the queue, which can then put the longest first."""
+        async with self._on_trial:
+            if len(self._successes) < _TRIAL:
+                yield
+                return
+        yield
+
     async def answer_batch(self, batch: Batch, urgent: bool = False) -> list[Candidate]:
         if not batch.blocks:
             return await super().answer_batch(batch, urgent)
         questions, blocks = batch.questions, batch.blocks
-        is_on_trial = len(questions) > 1 and len(self._successes) < _TRIAL and not urgent
-        async with self._on_trial if is_on_trial else nullcontext():
+        async with nullcontext() if urgent or len(questions) == 1 else self._turn():
             packed = await self._ask_packed(questions, blocks, urgent, is_counted=True)
         attempts = await self._completed(questions, blocks, self._trusted(questions, blocks, packed), urgent)
         if packed and not self._is_clean(questions, blocks, packed):
