@@ -17,7 +17,6 @@ _PROBLEM = re.compile(
     r"(?:find|calculate|compute|solve|determine|convert|express|evaluate|simplify|reduce)\b|求め"
 )
 _COUNTER = re.compile(f" ?(?:{words.COUNTER}|[^一-鿿]|$)")
-_ENDS_NAME = re.compile(r"(?<=[ァ-ー]{3})\d[のはがをでに]")
 _NAME = re.compile(r"\b([A-Z][A-Za-z]*+)-?(\d++)")
 _TIME = re.compile(r"(?<!\d)(\d\d?)(?:[:時](\d\d?)|時(?!間)| ?[ap]\.?m\b)")
 _BARE_TIME = re.compile(r"(?<![\d$¥€£])(?<!\d[.,:])(\d\d?)([0-5]\d)(?![.,:]?\d)")
@@ -186,9 +185,8 @@ def _is_among(one: Quantity, *values: float) -> bool:
 
 
 def _spells_word(one: Quantity, side: Side) -> bool:
-    """As in 3次式 for "cubic", or at the end of a name. What follows it is no unit and no counter."""
-    is_count = _COUNTER.match(side.folded, one.where.stop) and not _ENDS_NAME.match(side.folded, one.where.start)
-    is_small = _is_among(one, *range(2, 10)) and not one.units and not is_count
+    """As in 3次式 for "cubic". What follows it is no unit and no counter."""
+    is_small = _is_among(one, *range(2, 10)) and not one.units and not _COUNTER.match(side.folded, one.where.stop)
     return is_small or side.folded.startswith(("進", "面体", "角形"), one.where.stop)
 
 

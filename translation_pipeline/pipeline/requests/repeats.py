@@ -22,12 +22,7 @@ class RepeatedReplies:
         self._questions.move_to_end(reply)
         if len(self._questions) > _REPLIES_REMEMBERED:
             self._questions.popitem(last=False)
-        if not questions:  # most replies come once, and need no comparing
-            questions[""] = question
-            return False
-        if first := questions.pop("", None):
-            questions[letters(first.segment.text) or " "] = first
-        source = letters(question.segment.text) or " "
+        source = letters(question.segment.text)
         if source in questions or len(questions) == _SUSPICIOUS_COUNTS[-1]:
             return False
         questions[source] = question

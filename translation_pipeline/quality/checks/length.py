@@ -70,7 +70,7 @@ def _lacks_sentence(pair: Pair) -> bool:
     # More evidence is needed where more sentences could be the omitted one, or where the counts are equal.
     margin = 2 * log(len(source)) + (1.0 if len(reply) < len(source) else 4.0)
     merged = min(own + cost(0, 0, False, pace) for pace, own in _PACES.items())
-    return any(own + margin <= merged >= own + margin + cost(0, 0, True, pace) for pace, own in _PACES.items())
+    return merged >= margin and any(own + cost(0, 0, True, pace) + margin <= merged for pace, own in _PACES.items())
 
 
 def _mismatch(source: float, reply: float, pace: float) -> float:

@@ -26,10 +26,8 @@ def repeated_neighbour(hypothesis: Hypothesis, neighbours: Iterable[tuple[str, s
     for source, translation in neighbours if replies else ():
         if not _share_one(replies, theirs := _sentences(Side(translation, hypothesis.target_lang), _LEAST_REPLY_SIZE)):
             continue
-        other, is_phrase = (
-            Side(source, hypothesis.source_lang),
-            not _share_one(_sentences(pair.reply, _PHRASE_SIZE), theirs),
-        )
+        other = Side(source, hypothesis.source_lang)
+        is_phrase = not _share_one(_sentences(pair.reply, _PHRASE_SIZE), theirs)
         if is_phrase and _has_phrase(other):
             continue
         sources = _sentences(other, _LEAST_SOURCE_SIZE)
@@ -74,7 +72,7 @@ def _sentences(side: Side, least_size: float) -> list[set[str]]:
     """The character trigrams of each sentence."""
     long = [sentence for sentence in side.sentences if side.size_of(sentence) >= least_size]
     ends = long if len(long) <= _MOST_SENTENCES else long[: _MOST_SENTENCES // 2] + long[-_MOST_SENTENCES // 2 :]
-    return list(map(trigrams, ends))
+    return [trigrams(sentence) for sentence in ends if len(letters(sentence)) > 2]
 
 
 @lru_cache(64)
