@@ -98,6 +98,16 @@ def test_a_table_gets_the_same_and_is_not_paid_for_twice(project):
 
 
 @pytest.mark.usefixtures("open_family")
+def test_a_server_with_only_the_chat_route_is_not_blamed_for_a_probe(project):
+    project.server.script(RAMBLES, {"status": 404})
+    project.set(max_failed_share=1)
+    project.shard("a.parquet", sentences(1))
+
+    assert (run(project.file).rows.failed, recorded(project)["prompt"]) == (1, "chat")
+    assert any("prompt" in body for body in bodies(project))
+
+
+@pytest.mark.usefixtures("open_family")
 def test_a_good_first_reply_costs_no_probe(project):
     project.server.script({"reply": "$x$の半分はいくつですか？\n\n=====\n\n答えは$x/2$です。"})
     project.set(columns=["question", "answer"])

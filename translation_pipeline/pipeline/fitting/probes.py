@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from translation_pipeline import languages, quality
-from translation_pipeline.errors import RefusedError
+from translation_pipeline.errors import RefusedError, ServerError
 from translation_pipeline.prompts import Family, Question, Reply, Request
 from translation_pipeline.prompts.channels import ChannelFinder
 from translation_pipeline.serving.hooks import Send
@@ -59,6 +59,10 @@ async def _passed(family: Family, probes: Sequence[Segment], send: Send) -> int:
             reply = await finder.ask(replace(request, max_tokens=_MOST_TOKENS + reasoning), True)
         except RefusedError:
             return passed or -1
+        except ServerError:
+            if family.chats:
+                raise
+            return -1  # the server has only the chat route
         is_good = is_translation(family, request, reply)
         passed, failed = passed + is_good, failed + (not is_good)
         if _ENOUGH in (passed, failed):
