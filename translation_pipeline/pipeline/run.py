@@ -25,6 +25,7 @@ from translation_pipeline.pipeline.fitting.fitting import FamilyChanged
 from translation_pipeline.pipeline.locking import RunLock
 from translation_pipeline.pipeline.pipeline import Pipeline
 from translation_pipeline.pipeline.publish.following import Follower
+from translation_pipeline.pipeline.publish.held_rows import HeldRows
 from translation_pipeline.pipeline.publish.samples import Samples
 from translation_pipeline.pipeline.publish.shards import Publisher
 from translation_pipeline.pipeline.record.aside import set_aside
@@ -116,7 +117,7 @@ class Run:
                 stages[stages.index(stage) :],
                 lambda: math.inf if is_unlimited else round_seconds(stages, state.stats),
             ),
-            follower=Follower(self._publisher(), shards) if writes else None,
+            follower=Follower(self._publisher(), shards, HeldRows(stage, self.record.memory)) if writes else None,
             before_first_server=lambda: self._prepare_server(stage),
             reader=next(((one, state.stats[one.name]) for one in self._readers_of(stage)), None),
         )

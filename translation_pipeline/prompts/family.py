@@ -37,6 +37,9 @@ class RowContext:
     draft_after: str = ""
 
 
+_NO_CONTEXT = RowContext()
+
+
 @dataclass(frozen=True, slots=True)
 class Question:
     segment: Segment
@@ -114,10 +117,9 @@ class Family(ABC):
 
     def context(self, question: Question) -> tuple[RowContext, str]:
         """What to show of its row and of the source before it, beside what `translated` shows."""
-        row = question.row or RowContext()
-        if question.translated or not (row.earlier or self.stage.row_context):
+        if (row := question.row) and (question.translated or not (row.earlier or self.stage.row_context)):
             row = replace(row, role=None, earlier=())
-        return row, question.segment.context
+        return row or _NO_CONTEXT, question.segment.context
 
     def can_send(self, pack: Segment) -> bool:
         """Only a pack has line breaks, after which its text might pass for a part of the prompt."""

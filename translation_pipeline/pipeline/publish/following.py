@@ -8,39 +8,25 @@ from functools import partial
 from typing import TypeVar
 
 from translation_pipeline.pipeline.progress import Ticker
+from translation_pipeline.pipeline.publish.held_rows import HeldRows
 from translation_pipeline.pipeline.publish.shards import Publisher
 from translation_pipeline.pipeline.requests.frontier import Frontier
-from translation_pipeline.pipeline.rows.row import Row
 
 T = TypeVar("T")
 
-_SPARE_ROWS, _CHARS_A_ROW = 1024, 1200  # held parsed, beyond those under way; further ones are parsed again
 _SLICE_SECONDS, _SHARE_WHEN_BUSY = 0.002, 0.05
 _CATCHING_UP_SECONDS, _DOUBT_SECONDS = 0.1, 0.05
 
 
 class Follower:
-    def __init__(self, publisher: Publisher, shards: Sequence[str]) -> None:
-        self._publisher, self._shards = publisher, shards
-        self._rows: dict[tuple[int, int], tuple[Row, int]] = {}
-        self._chars, self._most_rows = 0, _SPARE_ROWS
+    def __init__(self, publisher: Publisher, shards: Sequence[str], held: HeldRows) -> None:
+        self._publisher, self._shards, self.held = publisher, shards, held
         self.has_written = False
-
-    def hold(self, shard: int, number: int, row: Row, under_way: int) -> None:
-        """`under_way` is the most requests that the stage has at once."""
-        self._most_rows = under_way + _SPARE_ROWS
-        if self._fill < 1:
-            self._rows[shard, number] = row, (chars := sum(len(text.source.value) for text in row.texts))
-            self._chars += chars
-
-    @property
-    def _fill(self) -> float:
-        return max(len(self._rows), self._chars / _CHARS_A_ROW) / self._most_rows
 
     @property
     def _lags(self) -> bool:
         """A run that is short of CPU must still write, or its shards would wait for its end."""
-        return self._fill > 0.9
+        return self.held.fill > 0.9
 
     async def follow(self, frontier: Frontier, is_trusted: Callable[[], bool], is_over: Callable[[], bool]) -> None:
         """A shard appears only while the server `is_trusted`: its last replies might yet be taken back."""
@@ -48,7 +34,7 @@ class Follower:
         for index, name in enumerate(self._shards):
             await frontier.past((index, 0))
             self._publisher.begin()
-            with closing(self._publisher.steps(name, partial(self._take, index))) as steps:
+            with closing(self._publisher.steps(name, partial(self.held.take, index))) as steps:
                 began, row = time.monotonic(), await _in_thread(partial(next, steps, None))
                 while row is not None:
                     if row < 0:
@@ -71,13 +57,7 @@ class Follower:
                     done, row = done + 1, next(steps, None)
             for _ in self._publisher.end(name):
                 await asyncio.sleep(0)
-            for place in [place for place in self._rows if place[0] == index]:
-                self._take(*place)
-
-    def _take(self, shard: int, number: int) -> Row | None:
-        row, chars = self._rows.pop((shard, number), (None, 0))
-        self._chars -= chars
-        return row
+            self.held.drop(index)
 
 
 async def _give_way(worked: float) -> None:

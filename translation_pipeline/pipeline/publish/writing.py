@@ -112,7 +112,8 @@ class ShardWriting:
         for index in range(batch.rows.num_rows):
             yield self._footer.rows.total
             if isinstance(row := next(read), Row):
-                if not (row := self._pipeline.answered(row, self._memory)).is_complete:
+                row = row if row.answers else self._pipeline.answered(row, self._memory)  # a held one has them
+                if not row.is_complete:
                     raise NotTranslatedYet
                 self._footer.rows_to_retry += any(map(_may_be_retried, row.answers))
                 self._count(translated := self._pipeline.translated(row))

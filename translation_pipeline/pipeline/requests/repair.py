@@ -123,8 +123,7 @@ class Repair(Worker):
             # A repair goes ahead of the queue, so that its shard is not left open behind later ones.
             hypothesis, needs_room = await self._hypothesis(question, urgent)
             attempt = await self.reviewed(question, hypothesis)
-            rambles = attempt.has("loop") or (attempt.has("length") and len(attempt.reply) > len(question.segment.text))
-            if needs_room and not rambles:
+            if needs_room and not _rambles(attempt, question):
                 longer, _ = await self._hypothesis(replace(question, room=_MORE_ROOM), True)
                 attempt = await self.reviewed(question, longer)
         except TooLongError as error:
@@ -177,6 +176,10 @@ class Repair(Worker):
         found = [*(finding for part in parts for finding in part.findings), *findings]
         found += await self._core.call(quality.review, self._stage.hypothesis(question, joined))
         return checking.attempt(joined, {one.check: one for one in found}.values(), self._stage.settings.ignore_checks)
+
+
+def _rambles(attempt: Candidate, question: Question) -> bool:
+    return attempt.has("loop") or (attempt.has("length") and len(attempt.reply) > len(question.segment.text))
 
 
 def as_shown(question: Question) -> Question:

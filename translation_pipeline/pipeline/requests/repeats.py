@@ -14,22 +14,25 @@ _MOST_OVERLAP = 0.15
 
 class RepeatedReplies:
     def __init__(self) -> None:
-        self._questions: OrderedDict[str, dict[str, Question]] = OrderedDict()  # by reply, then by the source's letters
+        self._questions: OrderedDict[str, list[Question]] = OrderedDict()  # by reply; their sources' letters differ
 
     def add(self, question: Question, reply: str) -> bool:
         """Whether the reply has now come often enough to be looked into."""
-        questions = self._questions.setdefault(reply, {})
+        questions = self._questions.setdefault(reply, [])
         self._questions.move_to_end(reply)
         if len(self._questions) > _REPLIES_REMEMBERED:
             self._questions.popitem(last=False)
-        source = letters(question.segment.text)
-        if source in questions or len(questions) == _SUSPICIOUS_COUNTS[-1]:
+        if len(questions) == _SUSPICIOUS_COUNTS[-1] or (questions and _letters(question) in map(_letters, questions)):
             return False
-        questions[source] = question
+        questions.append(question)
         return len(questions) in _SUSPICIOUS_COUNTS
 
     def long_questions(self, reply: str) -> list[Question]:
-        return [one for source, one in self._questions.get(reply, {}).items() if len(source) >= _LONG_CHARS]
+        return [one for one in self._questions.get(reply, ()) if len(_letters(one)) >= _LONG_CHARS]
+
+
+def _letters(question: Question) -> str:
+    return letters(question.segment.text)
 
 
 def has_unlike_sources(questions: list[Question]) -> bool:

@@ -16,6 +16,7 @@ from translation_pipeline.errors import QualityError, RefusesAllError, ShardErro
 from translation_pipeline.log import get_logger
 from translation_pipeline.memory import Candidate
 from translation_pipeline.pipeline.publish.following import Follower
+from translation_pipeline.pipeline.publish.held_rows import HeldRows
 from translation_pipeline.pipeline.record.record import Record
 from translation_pipeline.pipeline.record.redo import reject
 from translation_pipeline.pipeline.requests.backlog import Backlog
@@ -40,6 +41,7 @@ from translation_pipeline.serving.server import Server
 log = get_logger(__name__)
 _STRETCH_ROWS, _STRETCH_SEGMENTS = 64, 256
 _LOOK_AHEAD = 2048  # requests, beyond those in flight
+_TURNS_AHEAD = 4  # queued requests for each slot
 
 
 @dataclass(frozen=True)
@@ -80,6 +82,12 @@ class StageRunner:
     def _slots(self) -> int:
         """They may be worked out only once there is work."""
         return self._server.slots * self._server.replicas
+
+    @property
+    def _held(self) -> HeldRows | None:
+        """While shards are written."""
+        follower = self._context.follower
+        return follower.held if follower and self._writing and not self._writing.done() else None
 
     @property
     def complete_shards(self) -> list[str]:
@@ -161,9 +169,7 @@ class StageRunner:
             for row in reader.rows_of(batch):
                 self._stats.rows_read += 1
                 if isinstance(row, Row):
-                    if self._context.follower and self._writing and not self._writing.done():
-                        self._context.follower.hold(shard, number, row, self._most_under_way)
-                    await self._take(self._frontier.reading, row)
+                    await self._take(shard, number, row)
                 if (number := number + 1) % _STRETCH_ROWS == 0 or self._stats.segments - segments > _STRETCH_SEGMENTS:
                     self._frontier.read_on((shard, number))
                     segments = self._stats.segments
@@ -173,12 +179,18 @@ class StageRunner:
                     await asyncio.sleep(0)
                     paused = time.monotonic()
 
-    async def _take(self, stretch: Stretch, row: Row) -> None:
+    async def _take(self, shard: int, number: int, row: Row) -> None:
+        held, stretch = self._held, self._frontier.reading
+        # A row that is not held is parsed again, so reading waits while the slots have work enough.
+        while held and held.fill >= 1 and len(self._dispatcher.queue) > _TURNS_AHEAD * self._slots:
+            await asyncio.sleep(0.01)
         row = self._pipeline.answered(row, self._memory, self._earlier_stages)
         if not row.is_complete:
             self.lacks_earlier_stage = True
             return
         answers = self._stage.answers(row, self._memory)
+        if held:
+            held.hold(shard, number, row, answers, self._most_under_way)
         self._stats.segments += row.written_segments(self._stage.name) if self._stage.translates else 0
         if not (missing := self._missing(Revisit(stretch, row, [], 0), answers)):
             return
@@ -255,6 +267,8 @@ class StageRunner:
                 run=self._memory.run,
             )
             self._memory.put(answer.key, stage.name, question.segment.text, outcome)
+            if held := self._held:
+                held.settle(answer.key, outcome)
             self._stats.outcomes[stage.counted_as(question, outcome)] += 1
             self._stats.source_chars += len(question.segment.text)
             await self._watch.count(answer, attempt, outcome)
