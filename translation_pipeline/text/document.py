@@ -1,30 +1,28 @@
 """Splits a text into segments, and assembles its translation."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 from itertools import islice
-from typing import Protocol
 
 from translation_pipeline.errors import TextError
 from translation_pipeline.finding import Finding
-from translation_pipeline.text.align.packs import EDGE, Blocks, Location, gaps
-from translation_pipeline.text.commented_code import CODE_IN_COMMENTS, CommentedCode
-from translation_pipeline.text.glossary import Term
+from translation_pipeline.text.align.packs import EDGE, Blocks, gaps
+from translation_pipeline.text.align.placing import as_shown
 from translation_pipeline.text.markdown.anchors import linked_headings, slug
 from translation_pipeline.text.markdown.blocks import read_markdown
+from translation_pipeline.text.markdown.embedded import Phrase
 from translation_pipeline.text.markdown.inline import passage_spans
 from translation_pipeline.text.markdown.structure import block_difference
-from translation_pipeline.text.markdown.unsent import unsent_parts
 from translation_pipeline.text.protect.code import may_be_code
-from translation_pipeline.text.protect.hiding import HiddenText, Phrase
-from translation_pipeline.text.protect.masking import mask
-from translation_pipeline.text.protect.prose import first_prose
+from translation_pipeline.text.protect.comments import CODE_IN_COMMENTS, bare, harmless, prose_in
+from translation_pipeline.text.protect.hiding import HiddenText
+from translation_pipeline.text.protect.masking import Slot
+from translation_pipeline.text.protect.prose import first_prose, unsent_parts
 from translation_pipeline.text.protect.protected import look_alike
-from translation_pipeline.text.protect.showing import as_shown
-from translation_pipeline.text.protect.spans import Kind, spliced
-from translation_pipeline.text.restore.assembly import Assembled, Segmented, Template
+from translation_pipeline.text.protect.spans import around, spliced
+from translation_pipeline.text.restore.assembly import Assembled, fill, postprocess
 from translation_pipeline.text.segment.chunks import Context, chunks, has_words
 from translation_pipeline.text.segment.passage import MAX_CHARACTERS, BlockType, read_plain
 from translation_pipeline.text.segment.segments import ARGUMENT, Segment, SegmentOptions
@@ -43,19 +41,34 @@ _START_TO_INSPECT = re.compile(
 _SIGN_TO_INSPECT = re.compile(r"[=#←.):(;](?:(?<=[=#←])|(?<=A[.)])|(?<=[TR]:)|(?<=[^ ]\()|(?<=;)$)")
 
 
-class Document(Segmented, Protocol):
-    source: str
-    options: SegmentOptions
+class Document:
+    """A text in segments. This one is a plain line, the commonest text, and has the same results as SegmentedText."""
+
     quotes: frozenset[str] = frozenset()  # those of `options.links` that it has
 
-    def blocks(self) -> Blocks:
-        """Its segments as they stand in the text, for packing."""
+    def __init__(self, text: str, options: SegmentOptions) -> None:
+        self.source, self.options = text, options
+        self.segments: tuple[Segment, ...] = (Segment(text, terms=options.terms_in(text)),)
+
+    def assemble(self, translations: Sequence[str]) -> Assembled:
+        """Takes one translation for each segment, holding each of its placeholders once.
+
+        Call it even when there are no segments: a text may consist of masked terms alone.
+        """
+        (translation,) = translations
+        if is_plain(translation):
+            return Assembled(translation)
+        return SegmentedText(self.source, self.options).assemble(translations)
+
+    def blocks(self, is_visible: bool = True) -> Blocks:
+        """Its segments as they stand in the text, for packing. Unless `is_visible`, nothing between them shows."""
+        return Blocks(self.segments, (EDGE, EDGE), self.options.placeholder)
 
 
 def segment_text(text: str, options: SegmentOptions) -> Document:
     """Raises TextError for a text past the limits."""
     check_limits(text)
-    return _PlainLine(text, options) if _is_one_plain_segment(text, options) else SegmentedText(text, options)
+    return Document(text, options) if _is_one_plain_segment(text, options) else SegmentedText(text, options)
 
 
 def check_limits(text: str) -> None:
@@ -68,7 +81,7 @@ def check_limits(text: str) -> None:
 def _is_one_plain_segment(text: str, options: SegmentOptions) -> bool:
     if len(text) > options.budget or options.links or not is_plain(text) or not has_words(text):
         return False
-    if look_alike(options.placeholder).search(text) or (options.mask_terms and _terms(text, options)):
+    if look_alike(options.placeholder).search(text) or (options.mask_terms and options.terms_in(text)):
         return False
     if options.patterns or options.literals or _START_TO_INSPECT.match(text) or _SIGN_TO_INSPECT.search(text):
         hidden = HiddenText(text, options)
@@ -81,45 +94,19 @@ def is_plain(line: str) -> bool:
     return bool(_PLAIN.fullmatch(line)) and line.isprintable() and not line.startswith(("import ", "export "))
 
 
-def _terms(prose: str, options: SegmentOptions) -> tuple[Term, ...]:
-    return tuple(dict.fromkeys(found.term for found in options.find_terms(prose))) if options.glossary else ()
-
-
-class _PlainLine(Document):
-    """A shortcut for the commonest text, with the same results as SegmentedText."""
-
-    segments: tuple[Segment, ...] = ()
-
-    def __init__(self, text: str, options: SegmentOptions) -> None:
-        self.source, self.options = text, options
-        self.segments = (Segment(text, terms=_terms(text, options)),)
-
-    def assemble(self, translations: Sequence[str]) -> Assembled:
-        (translation,) = translations
-        if is_plain(translation):
-            return Assembled(translation)
-        return SegmentedText(self.source, self.options).assemble(translations)
-
-    def blocks(self) -> Blocks:
-        return Blocks(self.segments, (EDGE, EDGE), self.options.placeholder)
-
-
 class SegmentedText(Document):
     """The segments of the passages come first, and then those of the embedded phrases."""
 
-    segments: tuple[Segment, ...] = ()
-
     def __init__(self, text: str, options: SegmentOptions) -> None:
-        self.source = text
+        self.source, self.options = text, options
         self.hidden = HiddenText(text, options)
         self._text = text = self.hidden.text
-        self.options = options
         self._is_markdown = options.format == "markdown"
         self.parsed = read_markdown(text) if self._is_markdown else read_plain(text, BlockType.TEXT)
-        self.skeletons: list[Skeleton] = []
-        self.templates: list[Template] = []
-        self._has_masked_terms = False
+        self.skeletons: dict[Skeleton, list[Slot]] = {}
         self.segments = self._in_passages = tuple(self._segment_passages())
+        self.slots = [slot for own in self.skeletons.values() for slot in own]
+        self._has_masked_terms = options.mask_terms and any(one.has_terms() for one in self.skeletons)
         self.phrases = [self._segment_phrase(each) for each in self.hidden.phrases]
         self._last: tuple[tuple[str, ...], Assembled] | None = None  # a judge and the output want the same
         for phrase, document in zip(self.hidden.phrases, self.phrases, strict=True):
@@ -127,9 +114,9 @@ class SegmentedText(Document):
             self.quotes |= {phrase.source} if within == ARGUMENT else set()
             self.segments += tuple(replace(each, within=within) if within else each for each in document.segments)
 
-    def _segment_phrase(self, phrase: Phrase) -> Segmented:
-        opening = phrase.embedded.opening
-        patterns = self.options.patterns + (phrase.embedded.patterns if opening is None else CODE_IN_COMMENTS)
+    def _segment_phrase(self, phrase: Phrase) -> "SegmentedText | CommentedCode":
+        opening = phrase.opening
+        patterns = self.options.patterns + (phrase.patterns if opening is None else CODE_IN_COMMENTS)
         within = tuple(one for one in self.options.links if self._is_link(phrase) and len(one[0]) < len(phrase.source))
         options = replace(self.options, format="text", patterns=patterns, translates_comments=False, links=within)
 
@@ -142,7 +129,7 @@ class SegmentedText(Document):
         return segment(phrase.source) if opening is None else CommentedCode(phrase.source, opening, segment)
 
     def _is_link(self, phrase: Phrase) -> bool:
-        return not phrase.embedded.is_delimited and any(phrase.source == value for value, _ in self.options.links)
+        return not phrase.is_delimited and any(phrase.source == value for value, _ in self.options.links)
 
     def _within(self, phrase: Phrase) -> str:
         if self._is_link(phrase):
@@ -150,42 +137,26 @@ class SegmentedText(Document):
         shown = (source for each in self._in_passages for _, source in each.shown)
         return next((source for source in shown if re.search(rf"\{{ *{re.escape(phrase.source)} *\}}", source)), "")
 
-    def _shown(self, skeleton: Skeleton, places: range) -> str:
-        return self._restored(self._text[skeleton.offset(places.start) : skeleton.offset(places.stop)])
-
-    def _restored(self, hidden: str) -> str:
+    def _shown(self, hidden: str) -> str:
         return as_shown(self.hidden.restore(hidden, {})) if self.options.shows_inline else ""
 
     def _segment_passages(self) -> Iterator[Segment]:
-        options, context = self.options, Context(self.options)
+        text, options, context = self._text, self.options, Context(self.options)
         for passage in self.parsed.passages:
             markup = passage_spans(passage, self.parsed.references) if self._is_markdown else []
             skeleton = Skeleton(passage, markup, self.hidden.spans, options)
-            self.skeletons.append(skeleton)
-            slots = []
-            for chunk in chunks(skeleton, options):
-                masked, masks = mask(skeleton, chunk, options.placeholder)
-                names = tuple(each.placeholder for each in masks)
-                prose = skeleton.text[chunk.start : chunk.stop].replace(NOTHING, "")
-                terms = () if options.mask_terms else _terms(prose, options)
-                shown = {each.places: source for each in masks if (source := self._shown(skeleton, each.places))}
-                by_name = tuple((each.placeholder, shown[each.places]) for each in masks if each.places in shown)
-                yield Segment(masked, names, terms, context.advance(skeleton, chunk, shown), by_name)
-                slots.append((chunk, masks))
-            has_terms = options.mask_terms and any(span.kind is Kind.TERM for span in skeleton.spans.values())
-            self._has_masked_terms |= has_terms
-            if slots or has_terms:
-                self.templates.append(Template(skeleton, slots))
+            self.skeletons[skeleton] = [Slot(skeleton, one, options.placeholder) for one in chunks(skeleton, options)]
+            for slot in self.skeletons[skeleton]:
+                prose = skeleton.text[slot.chunk.start : slot.chunk.stop].replace(NOTHING, "")
+                terms = () if options.mask_terms else options.terms_in(prose)
+                masked = ((name, skeleton.where(places)) for name, places in slot.masks.items())
+                shown = tuple((name, one) for name, at in masked if (one := self._shown(text[at.start : at.stop])))
+                before = context.advance(skeleton, slot.chunk, {slot.masks[name]: own for name, own in shown})
+                yield Segment(slot.text, tuple(slot.masks), terms, before, shown)
 
-    def blocks(self) -> Blocks:
-        locations = []
-        for template in self.templates:
-            offset, is_cell = template.skeleton.offset, template.skeleton.passage.block_type is BlockType.CELL
-            locations += [Location(offset(chunk.start), offset(chunk.stop), is_cell) for chunk, _ in template.slots]
-        around = gaps(self._text, locations, self._restored)
-        return Blocks(
-            self.segments, (*around, *[EDGE] * (len(self.segments) - len(locations))), self.options.placeholder
-        )
+    def blocks(self, is_visible: bool = True) -> Blocks:
+        own = gaps(self._text, self.slots, self._shown if is_visible else lambda _: "")
+        return Blocks(self.segments, (*own, *[EDGE] * (len(self.segments) - len(self.slots))), self.options.placeholder)
 
     def assemble(self, translations: Sequence[str]) -> Assembled:
         if not self._last or self._last[0] != tuple(translations):
@@ -198,12 +169,10 @@ class SegmentedText(Document):
             return Assembled(self.source, self._untranslated)
         replies = iter(translations)
         text, differences = self._fill(replies)
-        if self._is_markdown and self.templates:
-            differences.append(block_difference(self.parsed.outline, self._text, text))
         phrases, arguments = {}, dict[str, str]()
         for phrase, document in zip(self.hidden.phrases, self.phrases, strict=True):
             own = islice(replies, len(document.segments))
-            escaped = [" ".join(reply.split()).translate(phrase.embedded.escapes) for reply in own]
+            escaped = [" ".join(reply.split()).translate(phrase.escapes) for reply in own]
             phrases[phrase.stand_in] = (assembled := document.assemble(escaped)).text
             differences += [each.detail for each in assembled.findings if isinstance(document, CommentedCode)]
             arguments |= {phrase.source: assembled.text, **dict(assembled.arguments)} if self._is_link(phrase) else {}
@@ -213,18 +182,23 @@ class SegmentedText(Document):
         return Assembled(self.hidden.restore(text, phrases), (*broken, *self._untranslated), tuple(arguments.items()))
 
     def _fill(self, replies: Iterator[str]) -> tuple[str, list[str]]:
-        """The text with its passages translated, and what differs in the structure of each."""
+        """The text with its passages translated, and what differs in its structure."""
         is_document = self._is_markdown and self.options.is_document
         anchors = linked_headings(self._text, self.parsed, self.source) if is_document else {}
         parts, differences = [], []
-        for template in self.templates:
-            passage = template.skeleton.passage
-            filled, difference = template.fill(replies, self.parsed.references, self.options.target_lang)
+        for skeleton, slots in self.skeletons.items():
+            if not (slots or skeleton.has_terms()):
+                continue
+            passage, pieces = skeleton.passage, fill(skeleton, slots, replies, self.options.target_lang)
+            filled, difference = postprocess(skeleton, pieces, self.parsed.references, self.options.target_lang)
             if passage.start in anchors and slug(filled) != slug(passage.source):
                 filled += f" {{#{anchors[passage.start]}}}"
             parts.append((range(passage.start, passage.end), filled))
             differences.append(difference)
-        return spliced(self._text, parts), differences
+        text = spliced(self._text, parts)
+        if self._is_markdown and parts:
+            differences.append(block_difference(self.parsed.outline, self._text, text))
+        return text, differences
 
     @cached_property
     def _untranslated(self) -> tuple[Finding, ...]:
@@ -235,3 +209,33 @@ class SegmentedText(Document):
         prose = first_prose(parts, self.options.source_lang)
         detail = f'"{prose[:60]}" was parsed as code or markup and was not translated; try format: text'
         return (Finding("untranslated", detail),) if prose else ()
+
+
+class CommentedCode:
+    """A program whose comments and docstrings are translated."""
+
+    def __init__(self, code: str, opening: str, segment: Callable[[str], SegmentedText]) -> None:
+        """`opening` is the line of its fence, which names the language."""
+        self._code, self._opening = opening + code, opening
+        self._parts = [(where, words, segment(words)) for where, words in prose_in(self._code)]
+        self.segments = tuple(one for *_, document in self._parts for one in document.segments)
+
+    def comments_in(self, translation: str) -> Iterator[tuple[SegmentedText, str | None]]:
+        """Each comment, with its words in a translation of the program. None unless they are one line."""
+        between = around([where for where, *_ in self._parts], len(self._opening), len(self._code))
+        first, *codes = (self._code[one.start : one.stop] for one in between)
+        rest = translation[len(first) :] if translation.startswith(first) else ""
+        for (_, _, document), code in zip(self._parts, codes, strict=True):
+            words, found, rest = rest.partition(code) if code else (rest, rest, "")
+            yield document, words if found and "\n" not in words else None
+
+    def assemble(self, translations: Sequence[str]) -> Assembled:
+        replies, parts = iter(translations), []
+        for where, words, document in self._parts:
+            if (text := document.assemble(list(islice(replies, len(document.segments)))).text) != words:
+                parts.append((where, harmless(text)))
+        code = spliced(self._code, parts)
+        if bare(code) == bare(self._code):
+            return Assembled(code.removeprefix(self._opening))
+        changed = "a translated comment would change its program, so it is left out"
+        return Assembled(self._code.removeprefix(self._opening), (Finding("broken_structure", changed),))

@@ -4,7 +4,8 @@ import hashlib
 import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from itertools import accumulate
 from unicodedata import normalize
 
 import regex
@@ -33,26 +34,18 @@ class Occurrence:
     term: Term
 
 
-@dataclass(slots=True)
-class _Node:
-    """A trie of words, so that the time of a search does not depend on the number of terms."""
-
-    following: dict[str, "_Node"] = field(default_factory=dict)
-    terms: list[Term] = field(default_factory=list)
-
-
 class Glossary:
     """A term in lower case matches any case. A capital in a term must be there: `Go` is not `go`, nor `US` `us`."""
 
     def __init__(self, terms: Sequence[Term]) -> None:
         pairs = sorted({(term.source, term.target) for term in terms})
         self.digest = hashlib.sha256(json.dumps(pairs).encode()).hexdigest()
-        self._root = _Node()
+        # By their words. Each beginning of a term is a key too, so a search ends where no term goes on.
+        self._terms: dict[str, list[Term]] = {}
         for source, target in pairs:
-            node = self._root
-            for key in _keys(source):
-                node = node.following.setdefault(key, _Node())
-            node.terms.append(Term(source, target))
+            for beginning in accumulate(_keys(source), "{} {}".format):
+                self._terms.setdefault(beginning, [])
+            self._terms.setdefault(" ".join(_keys(source)), []).append(Term(source, target))
 
     @classmethod
     def of(cls, pairs: Iterable[tuple[str, str]]) -> "Glossary":
@@ -64,26 +57,26 @@ class Glossary:
         words: list[regex.Match[str]] = []  # few texts hold a term, so offsets are looked up only then
         free = 0
         for first, key in enumerate(keys):
-            if first < free or not (key in self._root.following or (plurals and key[-1] == "s")):
+            if first < free or not (key in self._terms or (plurals and key[-1] == "s")):
                 continue
-            for last, node in reversed([path for path in self._paths(keys, first, plurals) if path[1].terms]):
+            for last, terms in reversed([path for path in self._paths(keys, first, plurals) if path[1]]):
                 words = words or list(_WORD.finditer(text))
                 start, end = words[first].start(), words[last].end()
-                if term := _best(node.terms, text[start:end]):
+                if term := _best(terms, text[start:end]):
                     yield Occurrence(start, end, term)
                     free = last + 1
                     break
 
-    def _paths(self, keys: list[str], first: int, plurals: bool) -> Iterator[tuple[int, _Node]]:
-        """The nodes that the words from `first` on lead to, the best last."""
-        node = self._root
+    def _paths(self, keys: list[str], first: int, plurals: bool) -> Iterator[tuple[int, list[Term]]]:
+        """The terms that the words from `first` on lead to, with the index of their last word, the best last."""
+        before = ""
         for index in range(first, len(keys)):
             if plurals and keys[index].endswith("s") and keys[index] not in _NOT_PLURALS:
-                yield from ((index, node.following[key]) for key in _singulars(keys[index]) if key in node.following)
-            if keys[index] not in node.following:
+                yield from ((index, self._terms.get(before + key, [])) for key in _singulars(keys[index]))
+            if (words := before + keys[index]) not in self._terms:
                 return
-            node = node.following[keys[index]]
-            yield index, node
+            yield index, self._terms[words]
+            before = words + " "
 
 
 def _keys(text: str) -> list[str]:

@@ -75,19 +75,13 @@ class _Packing:
         self._rivals = set(rivals) if len(rivals) > 1 else set()
 
     def pieces(self, index: int, budget: int) -> Iterator[_Piece]:
-        blocks = self._row.texts[index].document.blocks()
+        # Another stage may show what stands between the segments.
+        blocks = self._row.texts[index].document.blocks(self._is_visible)
         sent = [
             one.question.segment if (one := self._answers.get((index, at))) else own
             for at, own in enumerate(blocks.segments)
         ]
         blocks = replace(blocks, segments=tuple(sent))
-        if (
-            not self._is_visible and self._row.texts[index].document.options.shows_inline
-        ):  # another stage may show what stands between the segments
-            blocks = replace(
-                blocks,
-                gaps=tuple(replace(gap, shown=tuple(("",) * len(own) for own in gap.shown)) for gap in blocks.gaps),
-            )
         for run in blocks.runs(budget):
             for kind, group in groupby(((index, at) for at in run), self._kind):
                 places: list[Place] = [place for place in group if place in self._missing]

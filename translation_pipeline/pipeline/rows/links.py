@@ -23,7 +23,7 @@ from translation_pipeline.quality.rows.links import LINK, NAMES, TOOL_CALL, esse
 from translation_pipeline.settings import Settings
 from translation_pipeline.text.function_words import FUNCTION_WORDS
 from translation_pipeline.text.protect import mentions
-from translation_pipeline.text.protect.substrings import whole
+from translation_pipeline.text.protect.mentions import whole
 
 _LONGEST_QUOTED = 1000
 

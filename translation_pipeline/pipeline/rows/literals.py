@@ -9,7 +9,7 @@ from translation_pipeline.corpus.fields import answers, calls
 from translation_pipeline.corpus.fields.paths import SourceText, embedded_json
 from translation_pipeline.corpus.fields.selection import SourceRow
 from translation_pipeline.text.protect import mentions
-from translation_pipeline.text.protect.substrings import whole
+from translation_pipeline.text.protect.mentions import whole
 
 _QUOTED = re.compile(
     r"""(?<!\w)(?:"([^"\n]{1,60}?)[.,]?"|'([^'\n]{1,60}?)[.,]?'|“([^”\n]{1,60}?)[.,]?”|‘([^’\n]{1,60}?)[.,]?’)(?!\w)"""

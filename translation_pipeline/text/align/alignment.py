@@ -5,19 +5,17 @@ from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import islice
-from typing import cast
 
 from translation_pipeline.finding import Finding
 from translation_pipeline.text.align.conservation import differences, equal_pairs, exchanges, is_slip
 from translation_pipeline.text.align.layout import Kept, Layout, Line, with_list_markers
 from translation_pipeline.text.align.order import disorder
-from translation_pipeline.text.align.pairing import pair_lines, surplus
-from translation_pipeline.text.align.placing import divided, placed, written
-from translation_pipeline.text.commented_code import CommentedCode
-from translation_pipeline.text.document import Document, SegmentedText, check_limits, is_plain
-from translation_pipeline.text.restore.assembly import Segmented
+from translation_pipeline.text.align.pairing import divided, pair_lines, surplus
+from translation_pipeline.text.align.placing import placed, written
+from translation_pipeline.text.document import CommentedCode, Document, SegmentedText, check_limits, is_plain
+from translation_pipeline.text.protect.spans import around
 from translation_pipeline.text.segment.segments import Segment
 from translation_pipeline.text.segment.skeleton import ATOM
 from translation_pipeline.units import shortened
@@ -147,7 +145,7 @@ class _ParsedAlignment(Alignment):
         translation = _prose(theirs, sides[1], source)
         if self._is_loose and "*" not in source and any(line.has_emphasis for line in ours):
             translation = _UNPARSED_EMPHASIS.sub(r"\2", translation)
-        terms = tuple(dict.fromkeys(found.term for found in self._options.find_terms(source)))
+        terms = self._options.terms_in(source)
         findings = self._faults[0].get(index, []) if theirs else [_about("missing", "lost the", ours[0])]
         if theirs and not findings:
             findings = [*_other_block(ours[0], theirs[0], self._has_items), *_exchanged(ours, theirs)]
@@ -162,7 +160,7 @@ class _ParsedAlignment(Alignment):
     @cached_property
     def _phrases(self) -> list[tuple[int, range]]:
         """Where each embedded phrase begins, and its segments."""
-        document, first, found = self._source.document, len(self._source.slots), []
+        document, first, found = self._source.document, len(self._source.document.slots), []
         places = {one[0]: one.span() for one in _PHRASE_SIGN.finditer(document.hidden.text)} if document.phrases else {}
         for phrase, own in zip(document.hidden.phrases, document.phrases, strict=True):
             span = places.get(phrase.stand_in)
@@ -173,8 +171,7 @@ class _ParsedAlignment(Alignment):
     def segment_translations(self) -> Sequence[str | None]:
         found: list[str | None] = [None] * len(self.document.segments)
         phrases: dict[int, str] = {}
-        embedded = (one.embedded for one in self._source.document.hidden.phrases)
-        if not all(one.is_delimited or one.opening is not None for one in embedded):
+        if not all(one.is_delimited or one.opening is not None for one in self._source.document.hidden.phrases):
             return found
         for ours, theirs in self._pairs:
             if len(ours) == 1 and ours[0].segments and theirs:
@@ -189,22 +186,20 @@ class _ParsedAlignment(Alignment):
         return found
 
     def _of_line(self, line: Line, where: range) -> Iterator[tuple[int, tuple[str, dict[int, str]]]]:
-        document, slots = self._source.document, [self._source.slots[index] for index in line.segments]
-        skeleton, text = slots[0][1], self.translation[where.start : where.stop]
+        document, text = self._source.document, self.translation[where.start : where.stop]
         text = text if "{#" in self._source.text else _ADDED_ANCHOR.sub("", text)
-        start, stop = skeleton.text.rfind("\n", 0, slots[0][2].start) + 1, skeleton.text.find("\n", slots[-1][2].stop)
-        edges = [start, *(edge for slot in slots for edge in (slot[2].start, slot[2].stop))]
-        edges.append(stop if stop >= 0 else len(skeleton.text))
-        around = [written(document, skeleton, range(*pair)) for pair in zip(edges[::2], edges[1::2], strict=True)]
+        slots = [document.slots[index] for index in line.segments]
+        pattern = partial(written, document.hidden, slots[0].skeleton)
+        chunks, lines = [slot.chunk for slot in slots], slots[0].skeleton.text + "\n"
+        start, stop = lines.rfind("\n", 0, chunks[0].start) + 1, lines.index("\n", chunks[-1].stop)
+        between = [pattern(one) for one in around(chunks, start, stop)]
         sources = [document.segments[index].text for index in line.segments]
         parts = divided(text, sources, self._options.source_lang, self._options.target_lang)
         for number, part in enumerate(parts or ()):
             # What stands between two segments may have gone to either sentence.
-            part = re.sub(rf"\A(?:{around[number]})", "", part, count=1) if around[number] else part
-            part = re.sub(rf"(?:{around[number + 1]})\Z", "", part, count=1) if around[number + 1] else part
-            if result := placed(
-                part, {one.placeholder: written(document, skeleton, one.places) for one in slots[number][3]}
-            ):
+            part = re.sub(rf"\A(?:{between[number]})", "", part, count=1) if between[number] else part
+            part = re.sub(rf"(?:{between[number + 1]})\Z", "", part, count=1) if between[number + 1] else part
+            if result := placed(part, {name: pattern(places) for name, places in slots[number].masks.items()}):
                 yield line.segments[number], result
 
     def mended(self, other: str, units: Collection[int]) -> str | None:
@@ -228,12 +223,12 @@ class _ParsedAlignment(Alignment):
         return self.translation[start : _span(self._pairs[index][1]).start if index < len(self._pairs) else None]
 
 
-def _of_phrase(phrase: Segmented, words: str | None) -> Sequence[str | None]:
+def _of_phrase(phrase: SegmentedText | CommentedCode, words: str | None) -> Sequence[str | None]:
     if not words:
         return [None] * len(phrase.segments)
     if isinstance(phrase, CommentedCode):
         return [one for comment in phrase.comments_in(words) for one in _of_phrase(*comment)]
-    return align(cast(Document, phrase), words).segment_translations()
+    return align(phrase, words).segment_translations()
 
 
 def _span(lines: list[Line]) -> range:

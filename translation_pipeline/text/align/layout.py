@@ -75,18 +75,9 @@ class Layout:
         for skeleton in document.skeletons:
             self._read(skeleton)
         self.kept = sorted([*self.kept, *self._blocks()], key=lambda one: one.where.start)
-        # Of each segment in a passage: where it is, and the skeleton's range and masks.
-        self.slots = [
-            (self.place(one.skeleton, chunk), one.skeleton, chunk, masks)
-            for one in document.templates
-            for chunk, masks in one.slots
-        ]
         ends = [line.where.stop for line in self.lines]
-        for index, (where, *_) in enumerate(self.slots):
-            self.lines[bisect_left(ends, where.stop)].segments.append(index)
-
-    def place(self, skeleton: Skeleton, part: range) -> range:
-        return self._stripped(range(skeleton.offset(part.start), skeleton.offset(part.stop)))
+        for index, slot in enumerate(document.slots):
+            self.lines[bisect_left(ends, self._stripped(slot.skeleton.where(slot.chunk)).stop)].segments.append(index)
 
     def _stripped(self, hidden: range) -> range:
         where = self.document.hidden.in_source(hidden)
@@ -106,7 +97,7 @@ class Layout:
                     atoms.append(kept[at])
                 elif span.role is not Role.SPELLING:
                     characters[at - found.start()] = ""
-            where = self.place(skeleton, range(*found.span()))
+            where = self._stripped(skeleton.where(range(*found.span())))
             marker = self._marker(skeleton, where.start)
             if has_words(found[0]) or _WORD_OR_NUMBER.search("".join(characters)) or (atoms and marker == "list item"):
                 prose = "".join(characters).replace(NOTHING, "").strip()
@@ -126,7 +117,7 @@ class Layout:
     def _kept(self, skeleton: Skeleton, at: int, span: Span) -> Kept | None:
         if span.kind in (Kind.EMPHASIS, Kind.LINE_END, Kind.TERM, Kind.ALT) or span.role is Role.SPELLING:
             return None
-        where, sign = self.place(skeleton, range(at, at + 1)), skeleton.passage.source[span.start]
+        where, sign = self._stripped(skeleton.where(range(at, at + 1))), skeleton.passage.source[span.start]
         text = self.text[where.start : where.stop]
         if not text or text.startswith(("<!--", "{/*", "{#")) or (span.kind is Kind.LINK and span.role is Role.OPEN):
             return None

@@ -4,14 +4,15 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from itertools import pairwise
 
-from translation_pipeline.text.protect.masking import renamed
+from translation_pipeline.text.protect.masking import Slot
 from translation_pipeline.text.protect.protected import either_width, look_alike
+from translation_pipeline.text.protect.spans import around
 from translation_pipeline.text.protect.stand_ins import Sign
-from translation_pipeline.text.segment.segments import Segment
+from translation_pipeline.text.segment.passage import BlockType
+from translation_pipeline.text.segment.segments import Segment, renamed
 
-_MASKED = "\x00"  # in a gap, until the placeholders are numbered
+_MASK = re.compile("\0([^\0]*)\0")  # in a gap, around what it shows, until the placeholders are numbered
 DIVIDER = "====="  # the line between two texts
 _DIVIDED = f"\n\n{DIVIDER}\n\n"
 _NEWLINE = re.compile(r"\r\n?")
@@ -27,15 +28,6 @@ _LENGTH_FACTOR, _LENGTH_SLACK = 1.7, 15
 
 
 @dataclass(frozen=True, slots=True)
-class Location:
-    """Where a segment stands in its text."""
-
-    start: int
-    end: int
-    is_cell: bool
-
-
-@dataclass(frozen=True, slots=True)
 class Gap:
     """What stands between two segments, with all but its markers masked."""
 
@@ -43,51 +35,48 @@ class Gap:
     between: str  # from that line's end to the start of the second one's line; nothing if they share a line
     line_start: str
     can_join: bool
-    shown: tuple[tuple[str, ...], ...] = ((), (), ())  # for each of the three: what its masks show, if anything
+
+    @property
+    def opening(self) -> str:
+        """What a text begins with if the second segment is its first."""
+        return self.line_start if self.between else ""
 
 
 EDGE = Gap("", "\n", "", False)
 
 
-def gaps(text: str, locations: Sequence[Location], show: Callable[[str], str]) -> list[Gap]:
+def gaps(text: str, slots: Sequence[Slot], show: Callable[[str], str]) -> Iterator[Gap]:
     """One before each segment, and one after the last."""
-    edges = [Location(0, 0, False), *locations, Location(len(text), len(text), False)]
-    found = []
-    for index, (before, after) in enumerate(pairwise(edges)):
-        source = "\n" * (index == 0) + _NEWLINE.sub("\n", text[before.end : after.start]) + "\n" * (after is edges[-1])
-        can_join = 0 < index < len(locations) and Sign.TURN not in source
-        hidden: tuple[list[str], ...] = [], [], []
+    is_cell = [False, *(one.skeleton.passage.block_type is BlockType.CELL for one in slots), False]
+    for index, where in enumerate(around([one.skeleton.where(one.chunk) for one in slots], 0, len(text))):
+        is_first, is_last = index == 0, index == len(slots)
+        source = "\n" * is_first + _NEWLINE.sub("\n", text[where.start : where.stop]) + "\n" * is_last
+        can_join = not (is_first or is_last) and Sign.TURN not in source
         if "\n" not in source:
-            parts = "", "", _masked(source, before.is_cell, hidden[2])
-            can_join &= _MASKED in parts[2] or "|" in parts[2]
-        else:
-            first, last = source.index("\n"), source.rindex("\n") + 1
-            markers = _LINE_MARKERS.match(source, last)
-            assert markers
-            start = markers[0] + _masked(source[markers.end() :], after.is_cell, hidden[2])
-            parts = (
-                _masked(source[:first], before.is_cell, hidden[0]),
-                _masked_lines(source[first:last], hidden[1]),
-                start,
-            )
-        found.append(Gap(*parts, can_join, tuple(tuple(map(show, own)) for own in hidden)))
-    return found
+            masked = _masked(source, is_cell[index], show)
+            yield Gap("", "", masked, can_join and ("\0" in masked or "|" in masked))
+            continue
+        first, last = source.index("\n"), source.rindex("\n") + 1
+        markers = _LINE_MARKERS.match(source, last)
+        assert markers
+        start = markers[0] + _masked(source[markers.end() :], is_cell[index + 1], show)
+        end = _masked(source[:first], is_cell[index], show)
+        yield Gap(end, _masked_lines(source[first:last], show), start, can_join)
 
 
-def _masked(source: str, is_cell: bool, hidden: list[str]) -> str:
-    """Part of a line, with one placeholder for what is not space or emphasis."""
+def _masked(source: str, is_cell: bool, show: Callable[[str], str]) -> str:
+    """Part of a line, with one mask for what is not space or emphasis."""
     if is_cell:
-        return "".join(part if part == "|" else _masked(part, False, hidden) for part in _CELL_BORDER.split(source))
+        return "".join(part if part == "|" else _masked(part, False, show) for part in _CELL_BORDER.split(source))
     inner = source.strip(_EDGE)
-    hidden += [inner] if inner else []
-    return source.replace(inner, _MASKED, 1) if inner else source
+    return source.replace(inner, f"\0{show(inner)}\0", 1) if inner else source
 
 
-def _masked_lines(source: str, hidden: list[str]) -> str:
+def _masked_lines(source: str, show: Callable[[str], str]) -> str:
     if _RULES.fullmatch(source):
         return source
-    hidden.append(source)
-    return source[: len(source) - len(source.lstrip())] + _MASKED + source[source.index("\n", len(source.rstrip())) :]
+    before, after = source[: len(source) - len(source.lstrip())], source[source.index("\n", len(source.rstrip())) :]
+    return f"{before}\0{show(source)}\0{after}"
 
 
 @dataclass(frozen=True, slots=True)
@@ -104,9 +93,7 @@ class Blocks:
 
     def __add__(self, other: "Blocks") -> "Blocks":
         """With a divider between the two."""
-        end, start = self.gaps[-1], other.gaps[0]
-        opening = (start.line_start, start.shown[2]) if start.between else ("", ())
-        gap = Gap(end.line_end, _DIVIDED, opening[0], True, (end.shown[0], (), opening[1]))
+        gap = Gap(self.gaps[-1].line_end, _DIVIDED, other.gaps[0].opening, True)
         return Blocks(self.segments + other.segments, (*self.gaps[:-1], gap, *other.gaps[1:]), self.style)
 
     @property
@@ -118,21 +105,18 @@ class Blocks:
         """The longest runs whose packs fit the budget. A segment that can join no other is a run of its own."""
         width = len(self.style.format(budget))  # no placeholder of a pack that fits is longer
 
-        def size(gap: Gap, part: int) -> int:
-            written = (gap.line_end, gap.between, gap.line_start)[part]
-            return len(written) + sum(max(len(shown), width) - 1 for shown in gap.shown[part])
+        def size(written: str) -> int:
+            return len(_MASK.sub(lambda mask: mask[1].ljust(width), written) if "\0" in written else written)
 
         first = used = 0
         for index, segment in enumerate(self.segments):
             gap, shown = self.gaps[index], dict(segment.shown)
-            own = len(segment.text) + sum(
-                max(len(shown.get(one, "")), width) - len(one) for one in segment.placeholders
-            )
-            own += size(gap, 2) + size(self.gaps[index + 1], 0)
-            if index and not (gap.can_join and used + size(gap, 1) + own <= budget):
+            growth = sum(max(len(shown.get(one, "")), width) - len(one) for one in segment.placeholders)
+            own = size(gap.line_start) + len(segment.text) + growth + size(self.gaps[index + 1].line_end)
+            if index and not (gap.can_join and used + size(gap.between) + own <= budget):
                 yield range(first, index)
                 first, used = index, 0
-            used += own + (size(gap, 1) if index > first else 0)
+            used += own + (size(gap.between) if index > first else 0)
         if self.segments:
             yield range(first, len(self.segments))
 
@@ -141,36 +125,32 @@ class Pack:
     """`segment` is what the model is sent. A pack of one segment is that segment."""
 
     def __init__(self, blocks: Blocks) -> None:
-        self._blocks = blocks
-        self._segments = segments = blocks.segments
-        self._style = blocks.style
+        self._blocks, self._segments, self._style = blocks, blocks.segments, blocks.style
         self._names: list[dict[str, str]] = []  # for each segment: its own placeholders, by their names in the pack
         self._lines: list[list[str]] = []  # for each line that is not blank: what stands around its segments
-        self.segment = segments[0] if len(segments) == 1 else self._join(blocks.gaps)
+        self.segment = blocks.segments[0] if len(blocks.segments) == 1 else self._join()
 
-    def _join(self, around: Sequence[Gap]) -> Segment:
-        if not all(gap.can_join for gap in around[1:-1]):
+    def _join(self) -> Segment:
+        first, *inner, last = self._blocks.gaps
+        if not all(gap.can_join for gap in inner):
             raise ValueError("these segments cannot share a request")
-        shown = [gap.line_end + gap.between + gap.line_start for gap in around]
-        shown[0], shown[-1] = around[0].line_start if around[0].between else "", around[-1].line_end
-        total = sum(each.count(_MASKED) for each in shown) + sum(len(each.placeholders) for each in self._segments)
-        placeholders = tuple(map(self._style.format, range(1, total + 1)))
-        sources = [[source for part in gap.shown for source in part] for gap in around]
-        sources[0], sources[-1] = [*around[0].shown[2]] if around[0].between else [], [*around[-1].shown[0]]
-        names, texts, visible = iter(placeholders), [], list[tuple[str, str]]()
-        for index, segment in enumerate([*self._segments, None]):
-            for source in sources[index]:
-                shown[index] = shown[index].replace(_MASKED, name := next(names), 1)
-                visible += [(name, source)] if source else []
-            if segment:
-                new = {own: next(names) for own in segment.placeholders}
-                self._names.append({name: own for own, name in new.items()})
-                visible += [(new[own], source) for own, source in segment.shown]
-                texts.append(shown[index] + renamed(segment.text, new))
-        self._lines = [line.split(_MASKED) for line in _MASKED.join(shown).split("\n") if line.strip()]
-        text = ("".join(texts) + shown[-1]).rstrip()
+        following = [*(gap.line_end + gap.between + gap.line_start for gap in inner), last.line_end]
+        shown: dict[str, str] = {}  # what each placeholder shows, if anything
+
+        def name(source: str) -> str:
+            shown[placeholder := self._style.format(len(shown) + 1)] = source
+            return placeholder
+
+        parts = [_MASK.sub(lambda mask: name(mask[1]), first.opening)]
+        for segment, gap in zip(self._segments, following, strict=True):
+            sources = dict(segment.shown)
+            new = {own: name(sources.get(own, "")) for own in segment.placeholders}
+            self._names.append({placeholder: own for own, placeholder in new.items()})
+            parts += renamed(segment.text, new), _MASK.sub(lambda mask: name(mask[1]), gap)
+        self._lines = [line.split("\0") for line in "\0".join(parts[::2]).split("\n") if line.strip()]
         terms = tuple(dict.fromkeys(term for segment in self._segments for term in segment.terms))
-        return Segment(text, placeholders, terms, self._segments[0].context, tuple(visible))
+        visible = tuple((placeholder, source) for placeholder, source in shown.items() if source)
+        return Segment("".join(parts).rstrip(), tuple(shown), terms, self._segments[0].context, visible)
 
     def with_texts(self, texts: Sequence[str]) -> str:
         """The same blocks and placeholders around other texts, such as the segments' drafts."""
@@ -202,9 +182,8 @@ def _split_line(line: str, markers: list[str]) -> list[str] | None:
     """What stands between the markers, if the line has them all in order."""
     if markers == ["", ""]:
         return [line]
-    if not (
-        found := _pattern(_BULLET.sub("•", markers[0]) if markers[1:] else markers[0], not markers[1:]).match(line)
-    ):
+    opening = _BULLET.sub("•", markers[0]) if markers[1:] else markers[0]
+    if not (found := _pattern(opening, not markers[1:]).match(line)):
         return None
     parts = []
     for count, marker in enumerate(markers[1:], 2):

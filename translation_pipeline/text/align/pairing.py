@@ -4,6 +4,7 @@ from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import reduce
+from itertools import pairwise
 from math import log
 
 from translation_pipeline import languages
@@ -156,3 +157,18 @@ def _misfit(ours: list[_Run], theirs: list[_Run]) -> float:
 
 def _lines(runs: list[_Run]) -> range:
     return range(runs[0].lines.start, runs[-1].lines.stop) if runs else range(0)
+
+
+def divided(text: str, sources: list[str], source_lang: str, target_lang: str) -> list[str] | None:
+    """A line's translation, cut into one part for each of its segments, at the ends of sentences."""
+    starts = sentence_starts(text, target_lang) if len(sources) > 1 else []
+    if len(starts) < len(sources) - 1:
+        return None
+    sizes = [languages.size(source, source_lang) for source in sources]
+    cuts, share, whole = [0], 0.0, languages.size(text, target_lang)
+    for index, size in enumerate(sizes[:-1]):
+        share += size / sum(sizes)
+        choices = starts[: len(starts) - (len(sizes) - 2 - index)]
+        cuts.append(min(choices, key=lambda at: abs(languages.size(text[:at], target_lang) - share * whole)))
+        starts = [at for at in starts if at > cuts[-1]]
+    return [text[start:end].strip() for start, end in pairwise([*cuts, len(text)])]

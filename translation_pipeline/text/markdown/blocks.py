@@ -35,15 +35,15 @@ _STEPS, _STEPS_A_LINE, _TOKENS_A_CHARACTER = 100_000, 20, 4
 def read_markdown(text: str) -> ParsedText:
     if not _FIRST_LINE_IS_MARKUP.match(text) and not _LATER_LINE_IS_MARKUP.search(text):
         return read_plain(text, BlockType.PARAGRAPH)
-    front = read_front_matter(text)
-    body = _NEWLINE.sub("\n", text[front.end :])
+    front, start = read_front_matter(text)
+    body = _NEWLINE.sub("\n", text[start:])
     env: EnvType = {"closers": Closers(body), "references": {}, "steps_left": _STEPS + _STEPS_A_LINE * body.count("\n")}
     tokens: list[Token] = []
     _PARSER.block.parse(body, _PARSER, env, tokens)
-    locator = _Locator(text, front.end)
+    locator = _Locator(text, start)
     passages = [*front.passages, *locator.passages(tokens)]
     outline = [*front.outline, *filter(None, map(_outline_entry, tokens))]
-    literal = (Span(0, front.end), *locator.literal(tokens))
+    literal = (Span(0, start), *locator.literal(tokens))
     return ParsedText(passages, outline, frozenset(env["references"]), literal)
 
 

@@ -2,7 +2,6 @@
 
 import re
 from bisect import bisect_left
-from typing import Literal
 
 from markdown_it import MarkdownIt
 from markdown_it.common.utils import normalizeReference
@@ -37,9 +36,9 @@ INTERRUPTS = ["paragraph", "reference", "blockquote", "list"]
 
 def dialects_plugin(parser: MarkdownIt) -> None:
     """Needs `env["closers"]`. The content of a `directive` or `admonition_open` token is its title."""
-    for rule in (_container, _admonition, _verbatim):
+    for rule in (_titled, _verbatim):
         parser.block.ruler.before("table", rule.__name__, rule, {"alt": INTERRUPTS})
-    parser.block.ruler.before("_container", "_component", _component)
+    parser.block.ruler.before("_titled", "_component", _component)
     parser.block.ruler.at("reference", _reference)
     parser.block.ruler.at("html_block", _html, {"alt": ["paragraph", "reference", "blockquote"]})
 
@@ -50,11 +49,8 @@ def _component(state: StateBlock, line: int, end: int, silent: bool) -> bool:
     component_end = state.env.get("component_end", 0)
     if not state.is_code_block(line):
         opener = COMPONENT.match(state.src, start)
-        if (
-            opener
-            and not opener["empty"]
-            and (closer := state.env["closers"].after(start, f"</{opener['name'].lower()}>"))
-        ):
+        closer = opener and not opener["empty"] and state.env["closers"].after(start, f"</{opener['name'].lower()}>")
+        if closer:
             state.env["component_end"] = max(component_end, closer[0])
         return False
     if start >= component_end:
@@ -65,22 +61,20 @@ def _component(state: StateBlock, line: int, end: int, silent: bool) -> bool:
     return True
 
 
-def _container(state: StateBlock, line: int, end: int, silent: bool) -> bool:
-    """`::: tip Title` and `:::`. The blocks between them need no special care."""
-    found = _match(_CONTAINER, state, line)
-    if found and not silent:
-        _push_title(state, "directive", 0, line, found)
-    return bool(found)
-
-
-def _admonition(state: StateBlock, line: int, end: int, silent: bool) -> bool:
-    """`!!! note "Title"` and `=== "Tab"`, whose indented body is not code."""
-    found = _match(_ADMONITION, state, line)
-    if found and not silent:
-        _push_title(state, "admonition_open", 1, line, found)
+def _titled(state: StateBlock, line: int, end: int, silent: bool) -> bool:
+    """`::: tip Title` and `:::`, and `!!! note "Title"` and `=== "Tab"`, whose indented body is not code."""
+    found = _match(_CONTAINER, state, line) or _match(_ADMONITION, state, line)
+    if not found or silent:
+        return bool(found)
+    has_body = found.re is _ADMONITION  # the blocks between two `:::` need no special care
+    token = state.push("admonition_open", "", 1) if has_body else state.push("directive", "", 0)
+    token.map, token.info = [line, line + 1], found.lastgroup or ""
+    token.content = found[found.lastgroup] if found.lastgroup else ""
+    state.line = line + 1
+    if has_body:
         _tokenize_indented(state, line + 1, end, state.sCount[line] + 4)
         state.push("admonition_close", "", -1)
-    return bool(found)
+    return True
 
 
 def _verbatim(state: StateBlock, line: int, end: int, silent: bool) -> bool:
@@ -177,11 +171,3 @@ def _match(pattern: re.Pattern[str], state: StateBlock, line: int) -> re.Match[s
     if state.is_code_block(line) or not pattern.match(state.src, start, end):
         return None
     return pattern.fullmatch(state.src[start:end].rstrip())
-
-
-def _push_title(state: StateBlock, name: str, nesting: Literal[0, 1], line: int, found: re.Match[str]) -> None:
-    token = state.push(name, "", nesting)
-    token.map = [line, line + 1]
-    token.info = found.lastgroup or ""
-    token.content = found[found.lastgroup] if found.lastgroup else ""
-    state.line = line + 1

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from contextlib import suppress
 from itertools import takewhile
 
 import yaml
@@ -14,6 +14,7 @@ from translation_pipeline.text.segment.passage import (
     MAX_NESTING,
     NEWLINE,
     BlockType,
+    ParsedText,
     Passage,
 )
 
@@ -24,15 +25,22 @@ _PROSE_KEY = re.compile(
            |text|details|caption|alt|label|message)$""",
     re.VERBOSE,
 )
-_OPENING = re.compile(rf"(---|\+\+\+)[ \t]*{NEWLINE}")
+_OPENING = re.compile(rf"\ufeff?(---|\+\+\+)[ \t]*{NEWLINE}")
 _CLOSINGS = {
     "---": re.compile(r"(?<=[\r\n])(?:---|\.\.\.)[ \t]*+(?![^\r\n])"),
     "+++": re.compile(r"(?<=[\r\n])\+\+\+[ \t]*+(?![^\r\n])"),
 }
 _FIRST_KEY = re.compile(r"""(?:\s*+\#[^\r\n]*+)*+\s*+(?:["']?[\w.:-]+?["']?[ ]*(?::\s|=)|\[[\w.\[]+\])""")
-_TOML_STRING = re.compile(
-    r"""^[ \t]*+([\w.-]++)[ \t]*+=[ \t]*+(?:"{3}((?s:.)*?)"{3}|"((?:[^"\\\r\n]|\\.)*+)"|'([^'\r\n]*+)')""", re.MULTILINE
-)
+_VALUES = {
+    # Some generators accept what YAML does not, such as `title: Part 1: Basics`. Its one-line values are read.
+    "---": re.compile(r"""^[ \t-]*+([\w-]++):[ \t]++["']?(?P<line>\w[^\r\n]*[^\s"'])""", re.MULTILINE),
+    "+++": re.compile(
+        r"""^[ \t]*+([\w.-]++)[ \t]*+=[ \t]*+
+            (?: "{3}(?P<long>(?s:.)*?)"{3} | "(?P<basic>(?:[^"\\\r\n]|\\.)*+)" | '(?P<literal>[^'\r\n]*+)' )""",
+        re.MULTILINE | re.VERBOSE,
+    ),
+}
+_VALUE_TYPES = {"line": BlockType.BLOCK_VALUE, "literal": BlockType.TOML_LITERAL}
 _SCALAR_START = re.compile(r"(?:[&!]\S*\s+)*(?:[\"']|[|>][^\r\n]*)?")
 _NEEDS_QUOTES = re.compile(r"""^[-?:#&*!|>'"%@`,\[\]{}]|:(?:\s|$)|\s#|\t""")
 _QUOTED = {"'": BlockType.SINGLE_QUOTED, '"': BlockType.DOUBLE_QUOTED}
@@ -42,29 +50,25 @@ _ESCAPES = {
 }
 
 
-@dataclass(frozen=True, slots=True)
-class FrontMatter:
-    end: int
-    passages: list[Passage] = field(default_factory=list)
-    outline: list[str] = field(default_factory=list)
-
-
-def read_front_matter(text: str) -> FrontMatter:
-    start = int(text.startswith("\ufeff"))
-    opening = _OPENING.match(text, start)
+def read_front_matter(text: str) -> tuple[ParsedText, int]:
+    """With where it ends."""
+    opening = _OPENING.match(text)
     closing = opening and _CLOSINGS[opening[1]].search(text, opening.end())
-    if not opening or not closing or not _FIRST_KEY.match(text, opening.end(), closing.start()):
-        return FrontMatter(start)
-    if closing.start() > MAX_FRONT_MATTER_CHARACTERS:
+    if not opening or not closing or not _FIRST_KEY.match(text, start := opening.end(), stop := closing.start()):
+        return ParsedText([], []), int(text.startswith("\ufeff"))
+    if stop > MAX_FRONT_MATTER_CHARACTERS:
         raise TextError(f"the front matter is longer than {MAX_FRONT_MATTER_CHARACTERS:,} characters")
-    if opening[1] == "+++":
-        return FrontMatter(closing.end(), list(_toml_passages(text, opening.end(), closing.start())), ["front matter"])
-    try:
-        events = list(_events(text[opening.end() : closing.start()]))
-    except (yaml.YAMLError, ValueError):
-        return _read_invalid_yaml(text, opening.end(), closing)
-    passages = list(_passages(text, opening.end(), iter(events)))
-    return FrontMatter(closing.end(), passages, [f"front matter {type(event).__name__}" for event in events])
+    if opening[1] == "---":
+        with suppress(yaml.YAMLError, ValueError):
+            events = list(_events(text[start:stop]))
+            outline = [f"front matter {type(event).__name__}" for event in events]
+            return ParsedText(list(_passages(text, start, iter(events))), outline), closing.end()
+    passages = [
+        _passage(text, *one.span(one.lastgroup), _VALUE_TYPES.get(one.lastgroup, BlockType.DOUBLE_QUOTED))
+        for one in _VALUES[opening[1]].finditer(text, start, stop)
+        if one.lastgroup and _PROSE_KEY.search(one[1])
+    ]
+    return ParsedText(passages, ["front matter"]), closing.end()
 
 
 def escape_spans(passage: Passage, start: int, end: int) -> Iterator[Span]:
@@ -114,21 +118,6 @@ def _passages(
 
 def _is_prose(key: str, scalar: yaml.ScalarEvent) -> bool:
     return bool(_PROSE_KEY.search(key) and not scalar.tag and (scalar.style or _resolves_to_string(scalar.value)))
-
-
-def _read_invalid_yaml(text: str, start: int, closing: re.Match[str]) -> FrontMatter:
-    """Some generators accept what YAML does not, such as `title: Part 1: Basics`. Its one-line values are read."""
-    values = re.compile(r"""^[ \t-]*+([\w-]++):[ \t]++["']?(\w[^\r\n]*[^\s"'])""", re.MULTILINE)
-    found = (line for line in values.finditer(text, start, closing.start()) if _PROSE_KEY.search(line[1]))
-    passages = [_passage(text, *line.span(2), BlockType.BLOCK_VALUE) for line in found]
-    return FrontMatter(closing.end(), passages, ["front matter"])
-
-
-def _toml_passages(text: str, start: int, end: int) -> Iterator[Passage]:
-    for found in _TOML_STRING.finditer(text, start, end):
-        if _PROSE_KEY.search(found[1]) and found.lastindex:
-            block_type = BlockType.TOML_LITERAL if found[4] else BlockType.DOUBLE_QUOTED
-            yield _passage(text, *found.span(found.lastindex), block_type)
 
 
 def _passage(text: str, start: int, end: int, block_type: BlockType) -> Passage:

@@ -5,7 +5,6 @@ markdown-it-py's inline tokens carry no offsets, so this follows CommonMark's al
 
 import re
 from collections.abc import Container
-from dataclasses import dataclass
 from functools import partial
 
 from markdown_it import MarkdownIt
@@ -45,16 +44,6 @@ def markup_spans(text: str, references: Container[str]) -> list[Span]:
     return _Scanner(text, references).scan() if HINT.search(text) else []
 
 
-@dataclass(slots=True)
-class _Bracket:
-    span: Span
-    delimiters_before: int
-
-    @property
-    def is_image(self) -> bool:
-        return self.span.end - self.span.start == len("![")
-
-
 class _Scanner:
     def __init__(self, text: str, references: Container[str]) -> None:
         self._text = text
@@ -62,7 +51,7 @@ class _Scanner:
         self._closers = Closers(text)
         self._tags = TagReader(text, self._closers)
         self._spans: list[Span] = []
-        self._brackets: list[_Bracket] = []
+        self._brackets: list[tuple[Span, int]] = []  # each with the number of delimiters before it
         self._delimiters: list[range] = []  # runs of `*`, `_` or `~`
         self._last_link = -1
         self._awaited: dict[int, Span] = {}  # the openers of commands and wikilinks, by the start of their closers
@@ -91,7 +80,7 @@ class _Scanner:
             case "emphasis":
                 self._delimiters.append(range(start, end))
             case "bracket":
-                self._brackets.append(_Bracket(Span(start, end, kind=Kind.LINK), len(self._delimiters)))
+                self._brackets.append((Span(start, end, kind=Kind.LINK), len(self._delimiters)))
             case "title" | "style":
                 argument = _BRACES.match(self._text, end - 1)
                 assert argument
@@ -105,7 +94,7 @@ class _Scanner:
                     pair(opener, closer)
                 return [closer]
             case "bracket_end" if self._brackets:
-                return self._link(self._brackets.pop(), start)
+                return self._link(*self._brackets.pop(), start)
             case name if name in _FIXED:
                 return [Span(start, end, *_FIXED[name])]
         return []
@@ -119,19 +108,20 @@ class _Scanner:
         span = Span(*token.span(), kind=Kind.LINK)
         return self._await(span, self._text.index("]]", span.end)) if token[0].endswith("|") else [span]
 
-    def _link(self, bracket: _Bracket, start: int) -> list[Span]:
-        if bracket.span.start < self._last_link and not bracket.is_image:
+    def _link(self, opener: Span, outside: int, start: int) -> list[Span]:
+        is_image = self._text[opener.start] == "!"
+        if opener.start < self._last_link and not is_image:
             return []  # a link cannot hold a link
         target = LINK_TARGET.match(self._text, start)
-        closer = Span(start, target.end(), kind=Kind.LINK) if target else self._reference(bracket.span, start)
+        closer = Span(start, target.end(), kind=Kind.LINK) if target else self._reference(opener, start)
         if not closer:
             return []
-        pair(bracket.span, closer)
-        self._spans += _emphasis_spans(self._text, self._delimiters[bracket.delimiters_before :])
-        del self._delimiters[bracket.delimiters_before :]
-        if not bracket.is_image:
+        pair(opener, closer)
+        self._spans += _emphasis_spans(self._text, self._delimiters[outside:])
+        del self._delimiters[outside:]
+        if not is_image:
             self._last_link = start
-        return [bracket.span, closer]
+        return [opener, closer]
 
     def _reference(self, opener: Span, start: int) -> Span | None:
         label = LABEL.match(self._text, start + 1)

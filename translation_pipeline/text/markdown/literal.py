@@ -8,6 +8,7 @@ from translation_pipeline.text.markdown.math import PROSE_ENVIRONMENT, dollar_ma
 from translation_pipeline.text.markdown.tags import CODE_ELEMENTS, TAG
 from translation_pipeline.text.protect.code import LITERAL
 from translation_pipeline.text.protect.spans import Kind, Role, Span, fill_gaps, spliced
+from translation_pipeline.text.segment.passage import opens_line
 
 FENCE = re.compile(r"(?P<marks>```++|~~~++)(?P<info>[^`\r\n]*+)(?![^\r\n])")
 _BEFORE_FENCE = re.compile(r"(?:\A|[\r\n])[ \t>]*+(?P<marker>(?:[-+*]|\d+[.)])[ \t]++)?\Z|(?P<label>[:>\]] *)\Z")
@@ -24,7 +25,6 @@ _OPENER = re.compile(
 _CLOSERS = {r"\(": r"\)", r"\[": r"\]", "<!--": "-->", "<?": "?>", "<![CDATA[": "]]>", "{/*": "*/}"}
 _SIGN = re.compile(r"[`~$\\<{]")
 _START = re.compile(rf"(?=[`$\\<{{])(?:(?P<inline>`+ | {_DISPLAY}) | <(?!\?) | \{{)", re.VERBOSE)
-_LINE_SO_FAR = re.compile(r"(?<![^\r\n])[ \t>]*+\Z")
 _BLANK_LINE = re.compile(r"\n[ \t\r]*+\n")
 _REST_OF_LINE = re.compile(r"[ \t\r]*+\n")
 _JUDGED = 500  # characters of a formula
@@ -85,10 +85,6 @@ def fences(text: str) -> Iterator[tuple[re.Match[str], re.Match[str]]]:
 
 def blanked(text: str, spans: Iterable[Span]) -> str:
     return spliced(text, ((one.where, LITERAL * len(one.where)) for one in spans))
-
-
-def opens_line(text: str, position: int) -> bool:
-    return bool(_LINE_SO_FAR.search(text, max(0, position - 40), position))
 
 
 def opens_formula(text: str) -> bool:

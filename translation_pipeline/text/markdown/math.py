@@ -1,8 +1,10 @@
-"""Tells math from prices, variables and prose that stand between the same delimiters."""
+"""Tells math from prices, variables and prose between the same delimiters, and finds the formulas that are no block."""
 
 import re
+from collections.abc import Iterator
 
-from translation_pipeline.text.segment.passage import UNSPACED
+from translation_pipeline.text.protect.spans import Span
+from translation_pipeline.text.segment.passage import UNSPACED, opens_line
 
 PROSE_ENVIRONMENT = r"""\{(?:document|abstract|itemize|enumerate|description|quote|quotation|verse|center|flushleft
     |flushright|figure|table|frame|proof|theorem|lemma|corollary|proposition|definition|remark|example|exercise|problem
@@ -21,6 +23,9 @@ _WORD = re.compile(r"(?<![\\\w{])[A-Za-z]{5}")
 _ONE_SYMBOL = re.compile(r"\$(?: ?(?:\d+|[a-z]) ?\$(?![A-Za-z\d{])|[a-z\d]-\$(?:[a-z]{3}|[^ -~]))")
 _NAME = re.compile(r"[A-Za-z{]")
 _SHELL_NAME = re.compile(r"[A-Z]{3}|\{")
+_AFTER = re.compile(r",?[ \t]*+(?=[\r\n]|[.]|\Z)(\s*+)")
+_BLOCK_START = re.compile(r"\n[ \t]*+(?:(?:[-+*#]|\d+[.)])[ \t]|>|[-=]+[ \t]*\n)")
+_UNFINISHED_LINE = re.compile(r"[ \t]*+[^#|>\s].*(?:[^\W\d_]|[,$)])")
 
 
 def dollar_math_end(text: str, start: int) -> int | None:
@@ -58,3 +63,28 @@ def _reads_as_prose(body: str) -> bool:
 def is_math(body: str) -> bool:
     r"""Whether what stands in `\[…\]` or `\(…\)` is math. Markdown also writes plain brackets that way."""
     return bool(_TEX.search(body) or _OPERATOR.search(body)) or not _LONG_WORD.search(body)
+
+
+def formulas_within_sentences(text: str, formulas: list[Span]) -> Iterator[range]:
+    """Display math with the start of a sentence before it and more of it after, and the line breaks around it."""
+    position, is_open = 0, False
+    for formula, after in ((one, _AFTER.match(text, one.end)) for one in formulas):
+        before = text[position : formula.start].rstrip() if after else ""
+        if not after or text.find("\n", start := position + len(before), formula.start) < 0:
+            continue
+        line = before.rpartition("\n")[2]
+        is_open = is_open and line == before and ". " not in line
+        runs_on = text[after.end() : after.end() + 1].islower()
+        position = after.end() if runs_on else after.start(1)
+        is_table = text.startswith(r"\begin{tab", formula.start)  # its words must be reported as untranslated
+        is_within = (runs_on or is_open) and not is_table and bool(_UNFINISHED_LINE.fullmatch(line))
+        if is_within:
+            yield range(start, position)
+        is_open = is_within and runs_on
+
+
+def formulas_like_blocks(text: str, formulas: list[Span]) -> Iterator[range]:
+    """Those that open within a line, and have a later line that Markdown would read as a list item or a quote."""
+    for one in formulas:
+        if _BLOCK_START.search(text, one.start, one.end) and not opens_line(text, one.start):
+            yield one.where

@@ -29,6 +29,10 @@ _NOT_PROSE = re.compile(
     r"|^(?:(?:const|let|var|int) \w+ =|[a-z]+(?:-[a-z]+)+(?: |$)(?![a-z]+ )"
     r"|(?:noqa|nosec|pragma|no cover|no branch|ignore|disable|SPDX|Copyright)\b(?! (?:the|a|all|any) ))|-\*-"
 )
+CODE_IN_COMMENTS = (r"`[^`]+`", r"[\w.]+\((?!s\))[^()]*\)", r"\\\S")
+# What would end a comment or a docstring, or continue its line.
+_ENDING = re.compile(r"""\*/|-->|["']{3}|["'\\]$""")
+_HARMLESS = str.maketrans("/>\"'\\", "／＞”’＼")
 
 
 def comments(code: str) -> Iterator[range]:
@@ -88,6 +92,10 @@ def _is_prose(words: str, goes_on: bool) -> bool:
         return False
     is_code = python_statements(f"{words} pass" if words.endswith(":") else words) is not None
     return not is_code or bool(re.fullmatch(r"[A-Z][a-z]+(?: [A-Za-z]+)+", words))  # such as "List is empty"
+
+
+def harmless(words: str) -> str:
+    return _ENDING.sub(lambda end: end[0].translate(_HARMLESS), words)
 
 
 def bare(code: str) -> str:

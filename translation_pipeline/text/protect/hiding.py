@@ -1,75 +1,66 @@
 """Hides all that is not prose and that a Markdown parser cannot see, before the text is parsed."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import replace
 
 import regex
 
 from translation_pipeline.errors import TextError
 from translation_pipeline.text.markdown.embedded import (
-    Embedded,
+    Phrase,
     component_titles,
     formula_words,
     icu_branches,
     icu_messages,
 )
 from translation_pipeline.text.markdown.front_matter import read_front_matter
-from translation_pipeline.text.markdown.latex import formulas_like_blocks, formulas_within_sentences
-from translation_pipeline.text.markdown.literal import blanked, fences, literals, opens_line
+from translation_pipeline.text.markdown.literal import blanked, fences, literals
+from translation_pipeline.text.markdown.math import formulas_like_blocks, formulas_within_sentences
 from translation_pipeline.text.protect.code import figures, programs, sample_pages, tool_calls
 from translation_pipeline.text.protect.labels import option_letters, reasoning_blocks, reasoning_tags, turn_markers
 from translation_pipeline.text.protect.mentions import is_in_box
 from translation_pipeline.text.protect.spans import Kind, Span, clip, fill_gaps, spliced
 from translation_pipeline.text.protect.stand_ins import Sign, StandIns
 from translation_pipeline.text.protect.tool_data import tool_data
+from translation_pipeline.text.segment.passage import opens_line
 from translation_pipeline.text.segment.segments import SegmentOptions
 
 PATTERN_SECONDS = 10  # for one of the user's patterns on one text
 
 
-@dataclass(frozen=True, slots=True)
-class Phrase:
-    """Embedded prose, which is translated apart from the sentence around it."""
-
-    stand_in: str
-    source: str
-    embedded: Embedded
-
-
-class HiddenText:
+class HiddenText(StandIns):
     """`text` is the source with stand-ins. `spans` are further ranges of it to mask."""
 
     def __init__(self, source: str, options: SegmentOptions) -> None:
         self._is_markdown = options.format == "markdown"
-        self._start = read_front_matter(source).end if self._is_markdown else 0
-        self._stand_ins = stand_ins = StandIns(source, _matches(source, options.patterns + options.literals))
+        self._start = read_front_matter(source)[1] if self._is_markdown else 0
+        super().__init__(source, _matches(source, options.patterns + options.literals))
         self._viewed, self._body, self._unquoted, self._literals = "", "", "", list[Span]()
-        self.restore, self.in_source = stand_ins.restore, stand_ins.in_source
         self.phrases: list[Phrase] = []
 
         if options.keeps_reasoning and ("<" in source or "[" in source):
-            stand_ins.hide(reasoning_blocks(source, self._view(), self._start), Sign.TURN)
-        stand_ins.hide(tool_data(self.text, self._start), Sign.MARK)
+            self.hide(reasoning_blocks(source, self._view(), self._start), Sign.TURN)
+        self.hide(tool_data(self.text, self._start), Sign.MARK)
         if ":" in source or "<" in source:
-            stand_ins.hide(turn_markers(self._view(), options.is_trace), Sign.TURN)
+            self.hide(turn_markers(self._view(), options.is_trace), Sign.TURN)
         if "<" in source or "[" in source:
-            stand_ins.hide(reasoning_tags(self._view()), Sign.TURN)
-            stand_ins.hide(figures(self._view()), Sign.BLOCK)
-            stand_ins.hide(sample_pages(self._view()), Sign.BLOCK)
+            self.hide(reasoning_tags(self._view()), Sign.TURN)
+            self.hide(figures(self._view()), Sign.BLOCK)
+            self.hide(sample_pages(self._view()), Sign.BLOCK)
         if "{" in source:
             self._hide_phrases(icu_branches)
-            stand_ins.hide(icu_messages(self._view()), Sign.ATOM)
+            self.hide(icu_messages(self._view()), Sign.ATOM)
         unfenced = list(programs(self._without_blocks(keeps_code_spans=True)))
         if options.translates_comments:
-            self._hide_apart([Embedded(where, {}, is_delimited=False, opening="") for where in unfenced], Sign.BLOCK)
+            self._hide_apart([Phrase(where, {}, is_delimited=False, opening="") for where in unfenced], Sign.BLOCK)
             self._hide_apart(list(_fenced_programs(self.text)) if self._is_markdown else [], Sign.MARK)
         else:
-            stand_ins.hide(unfenced, Sign.BLOCK)
+            self.hide(unfenced, Sign.BLOCK)
         if "(" in source and "=" in source:
-            stand_ins.hide(tool_calls(self._without_blocks()), Sign.ATOM)
+            self.hide(tool_calls(self._without_blocks()), Sign.ATOM)
         if "$" in source and options.literals:  # two `$Answer` in a script without spaces would make a formula
             slots = _merged(_matches(view := self._view(), options.literals))
-            stand_ins.hide([one for one in slots if view[one.start] == "$"], Sign.ATOM)
+            self.hide([one.where for one in slots if view[one.start] == "$"], Sign.ATOM)
         links = sorted(options.links, key=lambda link: len(link[0]), reverse=True)
         if "\\" in source:  # before the formula around a box is hidden
             self._hide_links(links, only_boxed=True)
@@ -79,13 +70,8 @@ class HiddenText:
             self._hide_formulas(formulas_within_sentences, Sign.DISPLAY)
             self._hide_formulas(formulas_like_blocks, Sign.ATOM)
         self._hide_links(links)
-        kept = [Span(each.start, each.stop, kind=Kind.KEPT) for each in _merged(stand_ins.tracked)]
-        letters = option_letters(self._view())
+        kept, letters = _merged(self.tracked), option_letters(self._view())
         self.spans = fill_gaps(letters, len(self.text), lambda *gap: clip(kept, *gap)) if kept else letters
-
-    @property
-    def text(self) -> str:
-        return self._stand_ins.text
 
     def _view(self) -> str:
         """The text without its front matter, fences and code spans, where a marker or a tag is only an example."""
@@ -96,7 +82,7 @@ class HiddenText:
         return self._unquoted
 
     def _hide_formulas(self, find: Callable[[str, list[Span]], Iterable[range]], sign: Sign) -> None:
-        self._stand_ins.hide(find(self._view(), [one for one in self._literals if one.kind is Kind.MATH]), sign)
+        self.hide(find(self._view(), [one for one in self._literals if one.kind is Kind.MATH]), sign)
 
     def _without_blocks(self, keeps_code_spans: bool = False) -> str:
         view = self._view()
@@ -104,25 +90,27 @@ class HiddenText:
         blocks = (one for one in others if one.kind is Kind.FENCE or opens_line(view, one.start))
         return blanked(self._body if keeps_code_spans else view, blocks)
 
-    def _hide_phrases(self, find: Callable[[str], Iterable[Embedded]]) -> None:
+    def _hide_phrases(self, find: Callable[[str], Iterable[Phrase]]) -> None:
         if found := list(find(self._view())):
-            kept = [Span(each.start, each.stop) for each in _merged(self._stand_ins.tracked)]
-            found = [each for each in found if not _is_covered(kept, each.where) and not self._has_stand_in(each.where)]
-            self._hide_apart(found, Sign.MARK)
+            kept = _merged(self.tracked)
+            self._hide_apart([each for each in found if self._is_free(each.where, kept)], Sign.MARK)
+
+    def _is_free(self, where: range, kept: list[Span]) -> bool:
+        """It holds no stand-in, and no pattern covers all of it."""
+        is_covered = any(span.where == where for span in clip(kept, where.start, where.stop))
+        return not is_covered and self.text.find("\x04", where.start, where.stop) < 0
 
     def _hide_links(self, links: list[tuple[str, str]], only_boxed: bool = False) -> None:
         for value, pattern in links:
             view = self._view()
             places = (range(*one.span()) for one in regex.finditer(pattern, view))
-            found = [Embedded(one, {}, is_delimited=False) for one in places if not only_boxed or is_in_box(view, one)]
+            found = [Phrase(one, {}, is_delimited=False) for one in places if not only_boxed or is_in_box(view, one)]
             self._hide_apart(found, Sign.ATOM, value)
 
-    def _hide_apart(self, found: list[Embedded], sign: Sign, source: str = "") -> None:
+    def _hide_apart(self, found: list[Phrase], sign: Sign, source: str = "") -> None:
         sources = [source or self.text[each.where.start : each.where.stop] for each in found]
-        self.phrases += map(Phrase, self._stand_ins.hide((each.where for each in found), sign), sources, found)
-
-    def _has_stand_in(self, where: range) -> bool:
-        return self.text.find("\x04", where.start, where.stop) >= 0
+        for each, own, stand_in in zip(found, sources, self.hide((each.where for each in found), sign), strict=True):
+            self.phrases.append(replace(each, source=own, stand_in=stand_in))
 
 
 def without_reasoning(text: str) -> str:
@@ -137,16 +125,12 @@ def _without_code(text: str, spans: list[Span]) -> str:
     return blanked(text, (one for one in spans if one.kind in (Kind.FENCE, Kind.CODE)))
 
 
-def _fenced_programs(text: str) -> Iterator[Embedded]:
+def _fenced_programs(text: str) -> Iterator[Phrase]:
     for opener, closer in fences(text):
         code = text[opener.end() : closer.start()]
         if code.strip() and not code.rstrip(" \t").endswith(">"):  # in a quote, each line has a mark
             where = range(closer.start() - len(code.lstrip()), opener.end() + len(code.rstrip()))
-            yield Embedded(where, {}, is_delimited=False, opening=f"{opener[0]}\n")
-
-
-def _is_covered(spans: list[Span], where: range) -> bool:
-    return any(span.end - span.start == len(where) for span in clip(spans, where.start, where.stop))
+            yield Phrase(where, {}, is_delimited=False, opening=f"{opener[0]}\n")
 
 
 def _matches(text: str, patterns: tuple[str, ...]) -> list[range]:
@@ -159,11 +143,11 @@ def _matches(text: str, patterns: tuple[str, ...]) -> list[range]:
     return found
 
 
-def _merged(ranges: list[range]) -> list[range]:
-    merged: list[range] = []
+def _merged(ranges: list[range]) -> list[Span]:
+    merged: list[Span] = []
     for each in sorted(ranges, key=lambda each: each.start):
-        if merged and each.start <= merged[-1].stop:
-            merged[-1] = range(merged[-1].start, max(merged[-1].stop, each.stop))
+        if merged and each.start <= merged[-1].end:
+            merged[-1].end = max(merged[-1].end, each.stop)
         else:
-            merged.append(each)
+            merged.append(Span(each.start, each.stop, kind=Kind.KEPT))
     return merged

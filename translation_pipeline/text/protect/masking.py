@@ -1,73 +1,62 @@
 """Puts placeholders into a chunk, and its spans back into the translation."""
 
 import re
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterator
 
 from translation_pipeline.text.protect.spans import Kind
 from translation_pipeline.text.segment.chunks import LETTER
-from translation_pipeline.text.segment.passage import UNSPACED
+from translation_pipeline.text.segment.passage import SPACED_WORD
+from translation_pipeline.text.segment.segments import split_at
 from translation_pipeline.text.segment.skeleton import ATOM, NOTHING, STAND_IN, Piece, Skeleton
 
-_SPACED_WORD = re.compile(rf"[^\W{UNSPACED}]")
 _NEXT_ATOM = re.compile(rf" +{ATOM}")
 
 
-@dataclass(frozen=True, slots=True)
-class Mask:
-    """Neighbouring spans under one placeholder."""
+class Slot:
+    """Where a segment stands in its passage. `text` is the segment's."""
 
-    placeholder: str
-    places: range
-    # `X1X` would run into a word beside it, so it gets a space there, which comes off again.
-    padded_before: bool
-    padded_after: bool
+    def __init__(self, skeleton: Skeleton, chunk: range, style: str) -> None:
+        self.skeleton, self.chunk = skeleton, chunk
+        # The neighbouring spans that each placeholder stands for.
+        self.masks = {style.format(number): places for number, places in enumerate(_groups(skeleton, chunk), 1)}
+        parts, position = list[str](), chunk.start
+        for name, places in self.masks.items():
+            before, after = self._padding(name)
+            parts += skeleton.text[position : places.start], before, name, after
+            position = places.stop
+        self.text = ("".join(parts) + skeleton.text[position : chunk.stop]).replace(NOTHING, "")
 
+    def unmask(self, translation: str) -> Iterator[Piece]:
+        if not self.masks:
+            yield Piece(translation, is_new=True)
+            return
+        parts = split_at(translation, tuple(self.masks))
+        if sorted(parts[1::2]) != sorted(self.masks):
+            raise ValueError(f"{translation!r} must hold each of {', '.join(self.masks)} once")
+        run = parts[0]
+        for name, following in zip(self._openers_first(parts[1::2]), parts[2::2], strict=True):
+            before, after = self._padding(name)
+            yield Piece(run.removesuffix(before), is_new=True)
+            yield from self.skeleton.pieces(self.masks[name].start, self.masks[name].stop)
+            run = following.removeprefix(after)
+        yield Piece(run, is_new=True)
 
-def mask(skeleton: Skeleton, chunk: range, style: str) -> tuple[str, list[Mask]]:
-    """The segment's text, and what its placeholders stand for."""
-    text = skeleton.text
-    parts: list[str] = []
-    masks: list[Mask] = []
-    position = chunk.start
-    for number, places in enumerate(_groups(skeleton, chunk), 1):
-        name = style.format(number)
-        before = name[0].isalnum() and places.start > chunk.start and _SPACED_WORD.match(text, places.start - 1)
-        after = name[-1].isalnum() and places.stop < chunk.stop and _SPACED_WORD.match(text, places.stop)
-        masks.append(Mask(name, places, bool(before), bool(after)))
-        parts += text[position : places.start], " " if before else "", name, " " if after else ""
-        position = places.stop
-    return ("".join(parts) + text[position : chunk.stop]).replace(NOTHING, ""), masks
+    def _padding(self, name: str) -> tuple[str, str]:
+        """`X1X` would run into a word beside it, so it gets a space there, which comes off again."""
+        text, places = self.skeleton.text, self.masks[name]
+        before = name[0].isalnum() and places.start > self.chunk.start and SPACED_WORD.match(text, places.start - 1)
+        after = name[-1].isalnum() and places.stop < self.chunk.stop and SPACED_WORD.match(text, places.stop)
+        return " " if before else "", " " if after else ""
 
-
-def unmask(skeleton: Skeleton, masks: list[Mask], translation: str) -> Iterator[Piece]:
-    if not masks:
-        yield Piece(translation, is_new=True)
-        return
-    by_name = {each.placeholder: each for each in masks}
-    parts = split_at(translation, tuple(by_name))
-    if sorted(parts[1::2]) != sorted(by_name):
-        raise ValueError(f"{translation!r} must hold each of {', '.join(by_name)} once")
-    runs, order = parts[::2], _openers_first(skeleton, [by_name[name] for name in parts[1::2]])
-    for index, each in enumerate(order):
-        runs[index] = runs[index].removesuffix(" " * each.padded_before)
-        runs[index + 1] = runs[index + 1].removeprefix(" " * each.padded_after)
-    for index, run in enumerate(runs):
-        if run:
-            yield Piece(run, is_new=True)
-        if index < len(order):
-            yield from skeleton.pieces(order[index].places.start, order[index].places.stop)
-
-
-def split_at(text: str, placeholders: tuple[str, ...]) -> list[str]:
-    """Prose and placeholders by turns, with prose at both ends."""
-    names = "|".join(map(re.escape, sorted(placeholders, key=len, reverse=True)))
-    return re.split(f"({names})", text) if names else [text]
-
-
-def renamed(text: str, names: Mapping[str, str]) -> str:
-    """Puts other texts in the place of placeholders."""
-    return "".join(names[part] if index % 2 else part for index, part in enumerate(split_at(text, tuple(names))))
+    def _openers_first(self, names: list[str]) -> list[str]:
+        """Swaps back the halves of a pair that the model wrote the wrong way round."""
+        owners = {place: name for name in names for place in self.masks[name]}
+        ranks = {name: rank for rank, name in enumerate(names)}
+        for place, opener in owners.items():
+            partner = self.skeleton.partner(place)
+            if partner > place and (closer := owners.get(partner)) and ranks[closer] < ranks[opener]:
+                ranks[closer], ranks[opener] = ranks[opener], ranks[closer]
+        return sorted(names, key=ranks.__getitem__)
 
 
 def _groups(skeleton: Skeleton, chunk: range) -> Iterator[range]:
@@ -89,14 +78,3 @@ def _extend(skeleton: Skeleton, position: int, stop: int) -> int:
     if atom and Kind.TERM not in (skeleton.spans[position - 1].kind, skeleton.spans[atom.end() - 1].kind):
         return atom.end()
     return position
-
-
-def _openers_first(skeleton: Skeleton, order: list[Mask]) -> list[Mask]:
-    """Swaps back the halves of a pair that the model wrote the wrong way round."""
-    owners = {place: each for each in order for place in each.places}
-    ranks = {each: rank for rank, each in enumerate(order)}
-    for place, opener in owners.items():
-        partner = skeleton.partner(place)
-        if partner > place and (closer := owners.get(partner)) and ranks[closer] < ranks[opener]:
-            ranks[closer], ranks[opener] = ranks[opener], ranks[closer]
-    return sorted(order, key=ranks.__getitem__)

@@ -2,13 +2,20 @@
 
 import re
 
-from translation_pipeline.text.protect.substrings import whole
+from translation_pipeline.text.segment.passage import SPACED_WORD
 
 _OPENING, _CLOSING = "[\"'“‘«「]", "[.,]?[\"'”’»」]"
 _ORDER = r"(?i:\b(?:print|output|return|write|answer|say|or|otherwise,?|else)s? (?:the \w+ |a single \w+ )?)"
 _AFTER_ORDER = r"(?=[.,;)]|[ \t]*\r?$| \(| (?:if|otherwise|or|in|when|on|for|instead)\b)"
 _ANSWER_LABEL = r"(?i:\banswer(?: is)?\**:?\**|^####|<answer>)\s{0,2}\**"
 _BOX = r"\\(?:boxed|fbox|mbox|mathrm|text\w{0,2})\{ ?"
+
+
+def whole(text: str) -> str:
+    """A pattern for the text where it is no part of a longer word."""
+    before = rf"(?<!{SPACED_WORD.pattern})" if SPACED_WORD.match(text) else ""
+    after = rf"(?!{SPACED_WORD.pattern})" if SPACED_WORD.match(text[-1]) else ""
+    return before + re.escape(text) + after
 
 
 def anywhere(words: str, any_case: bool = True) -> str:

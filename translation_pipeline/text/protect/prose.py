@@ -1,12 +1,14 @@
 """Recognises prose in the parts of a text that a parser took for something else."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from translation_pipeline import languages
 from translation_pipeline.text.function_words import COMMONEST_WORDS, any_of
-from translation_pipeline.text.segment.passage import UNSPACED
+from translation_pipeline.text.protect.spans import Kind, Span, clip
+from translation_pipeline.text.segment.passage import UNSPACED, ParsedText
 from translation_pipeline.text.segment.sentences import ends_sentence
+from translation_pipeline.text.segment.skeleton import Skeleton
 
 FUNCTION_WORD = f"(?i:{any_of(COMMONEST_WORDS)})"
 
@@ -17,6 +19,10 @@ _UNSPACED_RUN = re.compile(f"[{UNSPACED}]{{8,}}")
 _PLAIN_TOKEN = re.compile(r"""[-–—"'“‘(\[*_$£€#@]*+(?:[^\W_]++(?:[-–—'’.,:/&][^\W_]++)*+)?[-–—.,;:!?…"'”’)\]*_%]*+""")
 _LATEX = re.compile(r"\\(?:begin|end)\{\w+\}|\\[a-z]+|\$[^$]*\$|[{}]")
 _MARKER = re.compile(r"(?:\d+[.)]|[-+*>#]+)\s")
+_SHORTEST_PROSE = 8
+_ATTRIBUTE_VALUE = re.compile(r"""=\s*(?:"[^"]*"|'[^']*'|\{[^{}]*\})""")
+_COMMENT = re.compile(r"(?<!\S)(?:#|//) .*")
+_ON_PURPOSE = ("<!", "<?", "{/*", "{%", "{{")  # comments and template code
 
 
 def is_prose(paragraph: str, *, needs_full_stop: bool) -> bool:
@@ -49,3 +55,22 @@ def first_prose(parts: Iterable[str], language: str) -> str:
             if is_long and (is_latin or not phrase.isascii()):
                 return str(phrase)
     return ""
+
+
+def unsent_parts(text: str, parsed: ParsedText, skeletons: Iterable[Skeleton], kept: list[Span]) -> Iterator[str]:
+    """`kept` are the ranges that the user's patterns match."""
+    covered = [(each.start, each.end) for each in parsed.passages]
+    covered += ((each.start, each.end) for each in (*kept, *parsed.literal))
+    position = 0
+    for start, end in (*sorted(covered), (len(text), len(text))):
+        if start - position >= _SHORTEST_PROSE:
+            yield _COMMENT.sub("", text[position:start])
+        position = max(position, end)
+    for skeleton in skeletons:
+        for span in skeleton.spans.values():
+            if span.end - span.start >= _SHORTEST_PROSE and span.kind in (Kind.MATH, Kind.TAG, Kind.OTHER):
+                source, start = skeleton.passage.view[span.start : span.end], skeleton.passage.start
+                is_element = span.kind is Kind.TAG and "</" in source
+                is_kept = any(clip(kept, start + span.start, start + span.end))
+                if not (is_element or is_kept or source.startswith(_ON_PURPOSE)):
+                    yield source if span.kind is Kind.MATH else _ATTRIBUTE_VALUE.sub("", source)

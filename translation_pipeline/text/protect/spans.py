@@ -1,7 +1,7 @@
 """Ranges of a text that a model must not see."""
 
 from bisect import bisect_right
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 
@@ -79,6 +79,11 @@ def clip(spans: list[Span], start: int, end: int, offset: int = 0) -> Iterator[S
         if span.start >= end + offset or start >= end:
             return
         yield Span(max(span.start - offset, start), min(span.end - offset, end), span.role, span.kind)
+
+
+def around(ranges: Sequence[range], start: int, stop: int) -> list[range]:
+    """What lies before each of the ranges, which are in order and apart, and after the last."""
+    return list(map(range, [start, *(one.stop for one in ranges)], [*(one.start for one in ranges), stop]))
 
 
 def spliced(text: str, replacements: Iterable[tuple[range, str]]) -> str:

@@ -4,6 +4,7 @@ import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Mapping
 from enum import StrEnum
+from functools import partial
 
 from translation_pipeline.text.protect.spans import spliced
 
@@ -33,7 +34,7 @@ class StandIns:
         self.text = source
         self.tracked = tracked
         self._layers: list[dict[str, str]] = []  # a later one may hide stand-ins of an earlier one
-        self._moves: list[tuple[list[range], list[int]]] = []  # of each layer: what it hid, and how far the rest moved
+        self._moves: list[tuple[list[range], list[int]]] = []  # of each layer: its stand-ins, and the shifts back
         self._count = 0
 
     def hide(self, ranges: Iterable[range], sign: Sign) -> list[str]:
@@ -41,15 +42,16 @@ class StandIns:
         if not (hidden := list(ranges)):
             return []
         layer: dict[str, str] = {}
-        parts, shifts, padding = [], [0], _PADDING.get(sign, "")
+        parts, places, shifts, padding = [], [], [0], _PADDING.get(sign, "")
         for each in hidden:
             stand_in = f"{sign}{self._count + len(layer):b}\x04".translate(_BITS)
             layer[stand_in] = self.text[each.start : each.stop]
             ends_sentence = sign is Sign.DISPLAY and not layer[stand_in][-1].isspace()
             parts.append(padding + stand_in + ("" if ends_sentence else padding))
             shifts.append(shifts[-1] + len(parts[-1]) - len(each))
+            places.append(range(each.start + shifts[-2], each.stop + shifts[-1]))
         self._layers.append(layer)
-        self._moves.append((hidden, shifts))
+        self._moves.append((places, [-shift for shift in shifts]))
         self._count += len(layer)
         self.text = spliced(self.text, zip(hidden, parts, strict=True))
         self.tracked = [_moved(each, hidden, shifts) for each in self.tracked]
@@ -57,46 +59,35 @@ class StandIns:
 
     def in_source(self, where: range) -> range:
         """Where a range of `text` came from."""
-        for hidden, shifts in reversed(self._moves):
-            where = range(_back(where.start, hidden, shifts, False), _back(where.stop, hidden, shifts, True))
+        for places, shifts in reversed(self._moves):
+            where = _moved(where, places, shifts)
         return where
 
     def restore(self, text: str, replacements: Mapping[str, str]) -> str:
         """`replacements` take the place of what some stand-ins hide."""
         for layer in reversed(self._layers):
-            text = _restore(text, {name: replacements.get(name, hidden) for name, hidden in layer.items()})
+            text = _STAND_IN.sub(partial(_restored, layer, replacements), text)
         return text
 
 
-def _back(position: int, hidden: list[range], shifts: list[int], is_end: bool) -> int:
-    index = bisect_right(range(len(hidden)), position, key=lambda at: hidden[at].stop + shifts[at + 1])
-    if index < len(hidden) and position > hidden[index].start + shifts[index]:
-        return hidden[index].stop if is_end else hidden[index].start
-    return position - shifts[index]
-
-
-def _moved(tracked: range, hidden: list[range], shifts: list[int]) -> range:
-    """An end that lies in a hidden range moves out to the edge of its stand-in."""
-    before = bisect_right(hidden, tracked.start, key=lambda each: each.stop)
-    within = bisect_left(hidden, tracked.stop, key=lambda each: each.start)
-    start = min(tracked.start, hidden[before].start) if before < len(hidden) else tracked.start
-    stop = max(tracked.stop, hidden[within - 1].stop) if within else tracked.stop
+def _moved(where: range, replaced: list[range], shifts: list[int]) -> range:
+    """An end that lies in a replaced range moves out to the edge of what replaces it."""
+    before = bisect_right(replaced, where.start, key=lambda each: each.stop)
+    within = bisect_left(replaced, where.stop, key=lambda each: each.start)
+    start = min(where.start, replaced[before].start) if before < len(replaced) else where.start
+    stop = max(where.stop, replaced[within - 1].stop) if within else where.stop
     return range(start + shifts[before], stop + shifts[within])
 
 
-def _restore(text: str, layer: dict[str, str]) -> str:
-    def restored(found: re.Match[str]) -> str:
-        name = found[0].strip("\n ")
-        hidden = layer.get(name)
-        if hidden is None:
-            return found[0]
-        if name[0] == Sign.DISPLAY:  # it keeps its line breaks only on a side where the translation has words
-            formula = hidden.strip()
-            before, _, after = hidden.partition(formula)
-            after = "" if _NO_MORE_WORDS.match(text, found.end()) else after or before
-            if _NO_WORDS_YET.search(text, max(0, found.start() - 40), found.start()):
-                before = found[0].partition(name)[0]
-            return before + formula + after
+def _restored(layer: Mapping[str, str], replacements: Mapping[str, str], found: re.Match[str]) -> str:
+    if (name := found[0].strip("\n ")) not in layer:
+        return found[0]
+    hidden = replacements.get(name, layer[name])
+    if name[0] != Sign.DISPLAY:
         return hidden
-
-    return _STAND_IN.sub(restored, text)
+    # A formula keeps its line breaks only on a side where the translation has words.
+    before, formula, after = hidden.partition(hidden.strip())
+    after = "" if _NO_MORE_WORDS.match(found.string, found.end()) else after or before
+    if _NO_WORDS_YET.search(found.string, max(0, found.start() - 40), found.start()):
+        before = found[0].partition(name)[0]
+    return before + formula + after

@@ -10,6 +10,8 @@ from translation_pipeline.text.protect.spans import Span
 UNSPACED = r"\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3000-\u30ff\u3400-\u9fff\uff00-\uffef"
 NEWLINE = r"(?:\r\n|\r(?!\n)|\n)"
 
+SPACED_WORD = re.compile(rf"[^\W{UNSPACED}]")  # a character of one
+_LINE_SO_FAR = re.compile(r"(?<![^\r\n])[ \t>]*+\Z")
 _PARAGRAPH = re.compile(rf"\S[^\r\n]*+(?:{NEWLINE}[^\S\r\n]*+[^\r\n]++)*+")
 
 # Past a limit the row fails, so that no prose stays untranslated without a note.
@@ -64,3 +66,7 @@ def read_plain(text: str, block_type: BlockType) -> ParsedText:
     """A text whose passages are what stands between blank lines."""
     passages = [Passage(found.start(), found[0], found[0], block_type) for found in _PARAGRAPH.finditer(text)]
     return ParsedText(passages, ["paragraph"] * len(passages))
+
+
+def opens_line(text: str, position: int) -> bool:
+    return bool(_LINE_SO_FAR.search(text, max(0, position - 40), position))

@@ -1,7 +1,7 @@
 """What a model is asked to translate, and the options that shape it."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Literal
 
@@ -28,10 +28,7 @@ class Segment:
     def readable(self, translation: str | None = None) -> str:
         """Its text or a translation of it, with … for each placeholder that shows nothing."""
         text = self.text if translation is None else translation
-        if not self.placeholders:
-            return text
-        shown = dict(self.shown)
-        return re.sub("|".join(map(re.escape, self.placeholders)), lambda found: shown.get(found[0], "…"), text)
+        return renamed(text, dict.fromkeys(self.placeholders, "…") | dict(self.shown)) if self.placeholders else text
 
 
 @dataclass(frozen=True)
@@ -57,3 +54,19 @@ class SegmentOptions:
 
     def find_terms(self, prose: str) -> Iterable[Occurrence]:
         return self.glossary.find(prose, plurals=languages.base(self.source_lang) == "en") if self.glossary else ()
+
+    def terms_in(self, prose: str) -> tuple[Term, ...]:
+        return tuple(dict.fromkeys(found.term for found in self.find_terms(prose))) if self.glossary else ()
+
+
+def split_at(text: str, placeholders: tuple[str, ...]) -> list[str]:
+    """Prose and placeholders by turns, with prose at both ends."""
+    names = "|".join(map(re.escape, sorted(placeholders, key=len, reverse=True)))
+    return re.split(f"({names})", text) if names else [text]
+
+
+def renamed(text: str, names: Mapping[str, str]) -> str:
+    """Puts other texts in the place of placeholders."""
+    parts = split_at(text, tuple(names))
+    parts[1::2] = [names[name] for name in parts[1::2]]
+    return "".join(parts)

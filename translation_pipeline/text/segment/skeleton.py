@@ -43,13 +43,19 @@ class Skeleton:
         self._span_places = list(self.spans)
         self._places = {span: place for place, span in self.spans.items()}
 
+    def has_terms(self) -> bool:
+        return any(span.kind is Kind.TERM for span in self.spans.values())
+
     def partner(self, place: int) -> int:
         """The place of the other half of a pair, or -1."""
         span = self.spans.get(place)
         return self._places[span.partner] if span and span.partner else -1
 
-    def offset(self, place: int) -> int:
-        """Where a place stands in the whole text."""
+    def where(self, places: range) -> range:
+        """Where they stand in the whole text."""
+        return range(self._offset(places.start), self._offset(places.stop))
+
+    def _offset(self, place: int) -> int:
         if not (index := bisect_left(self._span_places, place)):
             return self.passage.start + place
         previous = self._span_places[index - 1]
@@ -88,8 +94,7 @@ def _find_spans(passage: Passage, spans: list[Span], kept: list[Span], options: 
 
 def _term_spans(view: str, options: SegmentOptions, start: int, end: int) -> Iterator[Span]:
     for found in options.find_terms(view[start:end]):
-        first, last = start + found.start, start + found.end
-        if found.term.source == found.term.target:
-            yield Span(first, last)
-        else:
-            yield Span(first, last, kind=Kind.TERM, substitute=found.term.target)
+        span = Span(start + found.start, start + found.end)
+        if found.term.source != found.term.target:
+            span.kind, span.substitute = Kind.TERM, found.term.target
+        yield span

@@ -1,17 +1,17 @@
-"""Smaller parts of a segment that a model could not translate whole."""
+"""For repairs: smaller parts of a segment that a model could not translate as it was, or the same with more masked."""
 
 import re
-from collections.abc import Iterator, Sequence
-from itertools import accumulate
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import accumulate, pairwise
 
 from translation_pipeline import languages
 from translation_pipeline.text.glossary import Glossary
-from translation_pipeline.text.protect.masking import split_at
 from translation_pipeline.text.protect.spans import spliced
-from translation_pipeline.text.restore.assembly import Assembled, Segmented
+from translation_pipeline.text.restore.assembly import Assembled
 from translation_pipeline.text.segment.chunks import has_words
-from translation_pipeline.text.segment.passage import UNSPACED
-from translation_pipeline.text.segment.segments import Segment
+from translation_pipeline.text.segment.passage import SPACED_WORD, UNSPACED
+from translation_pipeline.text.segment.segments import Segment, renamed, split_at
 from translation_pipeline.text.segment.sentences import FALLBACKS, gap_between, sentence_starts
 
 _SENTENCES, _CLAUSES, _SPACES, _, _CHARACTERS, _ = FALLBACKS
@@ -19,6 +19,7 @@ _SENTENCES, _CLAUSES, _SPACES, _, _CHARACTERS, _ = FALLBACKS
 _SHORTEST_PHRASE = 24
 _LEAD = re.compile(r"[\s,.;:!?)、。）]*")
 _UNSPACED = re.compile(f"[{UNSPACED}]")
+_IN_A_WORD = re.compile(f"(?<={SPACED_WORD.pattern}){SPACED_WORD.pattern}")
 
 
 def split(segment: Segment, source_lang: str) -> list[Segment]:
@@ -42,7 +43,7 @@ def join(parts: Sequence[str], target_lang: str) -> str:
     return text
 
 
-def between_spans(segment: Segment, target_lang: str) -> Segmented:
+def between_spans(segment: Segment, target_lang: str) -> "_Runs":
     """The prose between the placeholders. Assembling it gives the segment's translation with all of them in place."""
     return _Runs(segment, target_lang)
 
@@ -86,3 +87,37 @@ def _part(segment: Segment, text: str) -> Segment:
     parts = split_at(text, segment.placeholders)
     found = {each.term for each in Glossary(segment.terms).find("\0".join(parts[::2]))} if segment.terms else set()
     return Segment(text, tuple(parts[1::2]), tuple(term for term in segment.terms if term in found))
+
+
+class MaskedSubstrings:
+    """`segment` has a placeholder for each place where one of the substrings stands whole.
+
+    What a model changed in one reply, it cannot change in the next.
+    """
+
+    def __init__(self, segment: Segment, substrings: Iterable[str], style: str = "[{}]") -> None:
+        wanted = sorted(set(filter(None, substrings)), key=len, reverse=True)
+        parts: list[str] = []  # prose and what is masked by turns
+        for index, part in enumerate(split_at(segment.text, segment.placeholders)):
+            parts += [part] if index % 2 else _split_at_whole(part, wanted)
+        self._values = {style.format(number): value for number, value in enumerate(parts[1::2], 1)}
+        parts[1::2] = self._values
+        self.segment = replace(segment, text="".join(parts), placeholders=tuple(self._values), shown=())
+
+    def restore(self, reply: str) -> str | None:
+        """The translation of the first segment. None unless the reply has each placeholder once."""
+        is_whole = sorted(split_at(reply, self.segment.placeholders)[1::2]) == sorted(self._values)
+        return renamed(reply, self._values) if is_whole else None
+
+
+def _split_at_whole(text: str, wanted: list[str]) -> list[str]:
+    """As `re.split` would with the patterns of `mentions.whole`, each of which takes a millisecond to compile."""
+    edges, at = [0], 0
+    while starts := [start for one in wanted if (start := text.find(one, at)) >= 0]:
+        at = min(starts)
+        ends = (at + len(one) for one in wanted if text.startswith(one, at))
+        if not _IN_A_WORD.match(text, at) and (end := next((e for e in ends if not _IN_A_WORD.match(text, e)), 0)):
+            edges += [at, at := end]
+        else:
+            at += 1
+    return [text[start:end] for start, end in pairwise([*edges, len(text)])]
