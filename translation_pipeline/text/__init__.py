@@ -13,4 +13,4 @@ from translation_pipeline.text.protect.unmarked import unmarked_spans
 from translation_pipeline.text.restore.assembly import Assembled
 from translation_pipeline.text.segment.segments import ARGUMENT, Segment, SegmentOptions
 from translation_pipeline.text.segment.sentences import ends_sentence
-from translation_pipeline.text.segment.splitting import MaskedSubstrings, between_spans, join, split
+from translation_pipeline.text.segment.splitting import BetweenSpans, MaskedSubstrings, join, split

@@ -18,12 +18,11 @@ from translation_pipeline.text.markdown.structure import block_difference
 from translation_pipeline.text.protect.code import may_be_code
 from translation_pipeline.text.protect.comments import CODE_IN_COMMENTS, bare, harmless, prose_in
 from translation_pipeline.text.protect.hiding import HiddenText
-from translation_pipeline.text.protect.masking import Slot
 from translation_pipeline.text.protect.prose import first_prose, unsent_parts
 from translation_pipeline.text.protect.protected import look_alike
 from translation_pipeline.text.protect.spans import around, spliced
 from translation_pipeline.text.restore.assembly import Assembled, fill, postprocess
-from translation_pipeline.text.segment.chunks import Context, chunks, has_words
+from translation_pipeline.text.segment.chunks import Chunk, chunks_of, context, has_words
 from translation_pipeline.text.segment.passage import MAX_CHARACTERS, BlockType, read_plain
 from translation_pipeline.text.segment.segments import ARGUMENT, Segment, SegmentOptions
 from translation_pipeline.text.segment.sentences import sentence_starts
@@ -103,9 +102,9 @@ class SegmentedText(Document):
         self._text = text = self.hidden.text
         self._is_markdown = options.format == "markdown"
         self.parsed = read_markdown(text) if self._is_markdown else read_plain(text, BlockType.TEXT)
-        self.skeletons: dict[Skeleton, list[Slot]] = {}
+        self.skeletons: dict[Skeleton, list[Chunk]] = {}
         self.segments = self._in_passages = tuple(self._segment_passages())
-        self.slots = [slot for own in self.skeletons.values() for slot in own]
+        self.chunks = [chunk for own in self.skeletons.values() for chunk in own]
         self._has_masked_terms = options.mask_terms and any(one.has_terms() for one in self.skeletons)
         self.phrases = [self._segment_phrase(each) for each in self.hidden.phrases]
         self._last: tuple[tuple[str, ...], Assembled] | None = None  # a judge and the output want the same
@@ -141,22 +140,24 @@ class SegmentedText(Document):
         return as_shown(self.hidden.restore(hidden, {})) if self.options.shows_inline else ""
 
     def _segment_passages(self) -> Iterator[Segment]:
-        text, options, context = self._text, self.options, Context(self.options)
+        text, options, before = self._text, self.options, ""
         for passage in self.parsed.passages:
             markup = passage_spans(passage, self.parsed.references) if self._is_markdown else []
             skeleton = Skeleton(passage, markup, self.hidden.spans, options)
-            self.skeletons[skeleton] = [Slot(skeleton, one, options.placeholder) for one in chunks(skeleton, options)]
-            for slot in self.skeletons[skeleton]:
-                prose = skeleton.text[slot.chunk.start : slot.chunk.stop].replace(NOTHING, "")
+            self.skeletons[skeleton] = list(chunks_of(skeleton, options))
+            for index, chunk in enumerate(self.skeletons[skeleton]):
+                prose = skeleton.text[chunk.places.start : chunk.places.stop].replace(NOTHING, "")
                 terms = () if options.mask_terms else options.terms_in(prose)
-                masked = ((name, skeleton.where(places)) for name, places in slot.masks.items())
+                masked = ((name, skeleton.where(places)) for name, places in chunk.masks.items())
                 shown = tuple((name, one) for name, at in masked if (one := self._shown(text[at.start : at.stop])))
-                before = context.advance(skeleton, slot.chunk, {slot.masks[name]: own for name, own in shown})
-                yield Segment(slot.text, tuple(slot.masks), terms, before, shown)
+                yield Segment(chunk.text, tuple(chunk.masks), terms, before and context(before, options), shown)
+                if length := options.context_chars:
+                    before = (before + (" " if index else "\n") + chunk.prose(shown)).lstrip()[-length - 1 :]
 
     def blocks(self, is_visible: bool = True) -> Blocks:
-        own = gaps(self._text, self.slots, self._shown if is_visible else lambda _: "")
-        return Blocks(self.segments, (*own, *[EDGE] * (len(self.segments) - len(self.slots))), self.options.placeholder)
+        own = gaps(self._text, self.chunks, self._shown if is_visible else lambda _: "")
+        of_phrases = [EDGE] * (len(self.segments) - len(self.chunks))
+        return Blocks(self.segments, (*own, *of_phrases), self.options.placeholder)
 
     def assemble(self, translations: Sequence[str]) -> Assembled:
         if not self._last or self._last[0] != tuple(translations):
@@ -186,10 +187,10 @@ class SegmentedText(Document):
         is_document = self._is_markdown and self.options.is_document
         anchors = linked_headings(self._text, self.parsed, self.source) if is_document else {}
         parts, differences = [], []
-        for skeleton, slots in self.skeletons.items():
-            if not (slots or skeleton.has_terms()):
+        for skeleton, chunks in self.skeletons.items():
+            if not (chunks or skeleton.has_terms()):
                 continue
-            passage, pieces = skeleton.passage, fill(skeleton, slots, replies, self.options.target_lang)
+            passage, pieces = skeleton.passage, fill(skeleton, chunks, replies, self.options.target_lang)
             filled, difference = postprocess(skeleton, pieces, self.parsed.references, self.options.target_lang)
             if passage.start in anchors and slug(filled) != slug(passage.source):
                 filled += f" {{#{anchors[passage.start]}}}"

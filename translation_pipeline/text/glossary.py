@@ -27,20 +27,13 @@ class Term:
     target: str
 
 
-@dataclass(frozen=True, slots=True)
-class Occurrence:
-    start: int
-    end: int
-    term: Term
-
-
 class Glossary:
     """A term in lower case matches any case. A capital in a term must be there: `Go` is not `go`, nor `US` `us`."""
 
     def __init__(self, terms: Sequence[Term]) -> None:
         pairs = sorted({(term.source, term.target) for term in terms})
         self.digest = hashlib.sha256(json.dumps(pairs).encode()).hexdigest()
-        # By their words. Each beginning of a term is a key too, so a search ends where no term goes on.
+        # By their words and each beginning of those, so that the time of a search does not depend on their number.
         self._terms: dict[str, list[Term]] = {}
         for source, target in pairs:
             for beginning in accumulate(_keys(source), "{} {}".format):
@@ -51,7 +44,7 @@ class Glossary:
     def of(cls, pairs: Iterable[tuple[str, str]]) -> "Glossary":
         return cls([Term(*pair) for pair in pairs])
 
-    def find(self, text: str, *, plurals: bool = True) -> Iterator[Occurrence]:
+    def find(self, text: str, *, plurals: bool = True) -> Iterator[tuple[range, Term]]:
         """From left to right, the longest term at each place. `plurals` admits English plural endings."""
         keys = _keys(text)
         words: list[regex.Match[str]] = []  # few texts hold a term, so offsets are looked up only then
@@ -63,7 +56,7 @@ class Glossary:
                 words = words or list(_WORD.finditer(text))
                 start, end = words[first].start(), words[last].end()
                 if term := _best(terms, text[start:end]):
-                    yield Occurrence(start, end, term)
+                    yield range(start, end), term
                     free = last + 1
                     break
 

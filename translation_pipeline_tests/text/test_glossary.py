@@ -75,5 +75,5 @@ def test_the_digest_follows_the_content_and_not_the_order():
 @pytest.mark.parametrize("term", ["Café Zoë", "ガイド", "한글"])
 def test_a_term_matches_in_either_form_of_unicode(term, forms):
     listed, written = (unicodedata.normalize(form, term) for form in forms)
-    [found] = Glossary([Term(listed, "甲")]).find(f"See {written} now")
-    assert (found.start, found.end) == (4, 4 + len(written))
+    [(where, _)] = Glossary([Term(listed, "甲")]).find(f"See {written} now")
+    assert where == range(4, 4 + len(written))

@@ -1,6 +1,6 @@
 import pytest
 
-from translation_pipeline.text import Segment, Term, between_spans, join, split
+from translation_pipeline.text import BetweenSpans, Segment, Term, join, split
 
 
 @pytest.mark.parametrize(
@@ -44,7 +44,7 @@ def test_parts_are_joined_by_the_target_languages_rule():
 
 def test_the_prose_between_spans_is_translated_with_them_in_place():
     segment = Segment("Run [1], then the [2]cat[3].", ("[1]", "[2]", "[3]"), (Term("cat", "猫"),))
-    document = between_spans(segment, "de")
+    document = BetweenSpans(segment, "de")
     assert document.segments == (Segment("Run"), Segment("then the"), Segment("cat", terms=segment.terms))
     assert document.assemble(["Starte", "dann die", "Katze"]).text == "Starte [1], dann die [2]Katze[3]."
     assert document.assemble([each.text for each in document.segments]).text == segment.text
@@ -52,6 +52,6 @@ def test_the_prose_between_spans_is_translated_with_them_in_place():
 
 def test_spans_get_the_spaces_that_the_target_language_needs():
     assert (
-        between_spans(Segment("まず[1]を使う", ("[1]",)), "en").assemble(["First", "is used"]).text
+        BetweenSpans(Segment("まず[1]を使う", ("[1]",)), "en").assemble(["First", "is used"]).text
         == "First [1] is used"
     )

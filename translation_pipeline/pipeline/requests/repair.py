@@ -105,7 +105,7 @@ class Repair(Worker):
     async def _between_spans(self, question: Question, whole: Candidate) -> Candidate | None:
         if not (whole.unusable and question.segment.placeholders):
             return None
-        document = text.between_spans(question.segment, self._target_lang)
+        document = text.BetweenSpans(question.segment, self._target_lang)
         if len(document.segments) > _MOST_RUNS_BETWEEN_SPANS:
             return None
         parts = []

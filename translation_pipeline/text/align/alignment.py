@@ -10,9 +10,9 @@ from itertools import islice
 
 from translation_pipeline.finding import Finding
 from translation_pipeline.text.align.conservation import differences, equal_pairs, exchanges, is_slip
-from translation_pipeline.text.align.layout import Kept, Layout, Line, with_list_markers
+from translation_pipeline.text.align.layout import Kept, Layout, Line, atoms_of, with_atoms, with_list_markers
 from translation_pipeline.text.align.order import disorder
-from translation_pipeline.text.align.pairing import divided, pair_lines, surplus
+from translation_pipeline.text.align.pairing import divided, groups_of, pair_lines
 from translation_pipeline.text.align.placing import placed, written
 from translation_pipeline.text.document import CommentedCode, Document, SegmentedText, check_limits, is_plain
 from translation_pipeline.text.protect.spans import around
@@ -77,9 +77,8 @@ class _ParsedAlignment(Alignment):
         self.document, self.translation = source.document, translation
         self._options = options = source.document.options
         theirs = replace(options, source_lang=options.target_lang, glossary=None, mask_terms=False, context_chars=0)
-        parsed = (
-            with_list_markers(translation, source.text) if is_loose and options.format == "markdown" else translation
-        )
+        may_have_lists = is_loose and options.format == "markdown"
+        parsed = with_list_markers(translation, source.text) if may_have_lists else translation
         self._source, self._target = source, Layout(SegmentedText(parsed, replace(theirs, budget=10**9)))
         self._is_loose = is_loose
         self._has_items = any(line.marker == "list item" for line in self._target.lines)
@@ -87,16 +86,17 @@ class _ParsedAlignment(Alignment):
         self._may_add_emphasis = adds_mark and not any(line.has_emphasis for line in source.lines)
         self._pairs: list[tuple[list[Line], list[Line]]] = []
         self._gaps: defaultdict[int, list[Finding]] = defaultdict(list)
-        for ours, others in pair_lines(source, self._target, is_loose):
+        groups = groups_of(source, is_loose), groups_of(self._target, is_loose)
+        for ours, others in pair_lines(source, self._target, *groups):
             lines = source.lines[ours.start : ours.stop], self._target.lines[others.start : others.stop]
             if lines[0]:
                 self._pairs.append(lines)
             elif lines[1]:
                 self._gaps[len(self._pairs)].append(_about("changed", "added the", lines[1][0]))
-        self.surplus = surplus(source, self._target, is_loose)
+        self.surplus = len(groups[1]) - len(groups[0])
         self.is_even = not (self.surplus or self._gaps) and all(theirs for _, theirs in self._pairs)
         if is_loose and self.is_even:
-            sides = ([_with_atoms(pair[side]) for pair in self._pairs] for side in (0, 1))
+            sides = ([with_atoms(pair[side]) for pair in self._pairs] for side in (0, 1))
             self.disorder = disorder(next(sides), next(sides), options.source_lang, options.target_lang)
         if self.disorder > _SURE_DISORDER:
             self._gaps[0].append(Finding("changed", "its blocks seem to be in another order"))
@@ -130,12 +130,12 @@ class _ParsedAlignment(Alignment):
 
     def _unpaired(self, side: int) -> list[Kept]:
         """What is kept, but for the atoms that have their equal in their own unit."""
-        paired = {one.where for pair in self._atom_pairs for each in pair for one in each[side : side + 1]}
+        paired = {pair[side].where for pairs in self._atom_pairs for pair in pairs}
         return [one for one in (self._source, self._target)[side].kept if one.where not in paired]
 
     @cached_property
     def _atom_pairs(self) -> list[list[tuple[Kept, Kept]]]:
-        return [equal_pairs(_atoms(ours), _atoms(theirs)) for ours, theirs in self._pairs]
+        return [equal_pairs(atoms_of(ours), atoms_of(theirs)) for ours, theirs in self._pairs]
 
     def _unit(self, index: int, ours: list[Line], theirs: list[Line]) -> Unit:
         pairs = self._atom_pairs[index]
@@ -160,7 +160,7 @@ class _ParsedAlignment(Alignment):
     @cached_property
     def _phrases(self) -> list[tuple[int, range]]:
         """Where each embedded phrase begins, and its segments."""
-        document, first, found = self._source.document, len(self._source.document.slots), []
+        document, first, found = self._source.document, len(self._source.document.chunks), []
         places = {one[0]: one.span() for one in _PHRASE_SIGN.finditer(document.hidden.text)} if document.phrases else {}
         for phrase, own in zip(document.hidden.phrases, document.phrases, strict=True):
             span = places.get(phrase.stand_in)
@@ -188,18 +188,18 @@ class _ParsedAlignment(Alignment):
     def _of_line(self, line: Line, where: range) -> Iterator[tuple[int, tuple[str, dict[int, str]]]]:
         document, text = self._source.document, self.translation[where.start : where.stop]
         text = text if "{#" in self._source.text else _ADDED_ANCHOR.sub("", text)
-        slots = [document.slots[index] for index in line.segments]
-        pattern = partial(written, document.hidden, slots[0].skeleton)
-        chunks, lines = [slot.chunk for slot in slots], slots[0].skeleton.text + "\n"
-        start, stop = lines.rfind("\n", 0, chunks[0].start) + 1, lines.index("\n", chunks[-1].stop)
-        between = [pattern(one) for one in around(chunks, start, stop)]
+        chunks = [document.chunks[index] for index in line.segments]
+        pattern = partial(written, document.hidden, chunks[0].skeleton)
+        places, lines = [chunk.places for chunk in chunks], chunks[0].skeleton.text + "\n"
+        start, stop = lines.rfind("\n", 0, places[0].start) + 1, lines.index("\n", places[-1].stop)
+        between = [pattern(one) for one in around(places, start, stop)]
         sources = [document.segments[index].text for index in line.segments]
         parts = divided(text, sources, self._options.source_lang, self._options.target_lang)
         for number, part in enumerate(parts or ()):
             # What stands between two segments may have gone to either sentence.
             part = re.sub(rf"\A(?:{between[number]})", "", part, count=1) if between[number] else part
             part = re.sub(rf"(?:{between[number + 1]})\Z", "", part, count=1) if between[number + 1] else part
-            if result := placed(part, {name: pattern(places) for name, places in slots[number].masks.items()}):
+            if result := placed(part, {name: pattern(one) for name, one in chunks[number].masks.items()}):
                 yield line.segments[number], result
 
     def mended(self, other: str, units: Collection[int]) -> str | None:
@@ -208,9 +208,8 @@ class _ParsedAlignment(Alignment):
             return None
         parts = []
         for index in range(len(self._pairs) + 1):
-            is_sound = not self._faults[1].get(index) and all(
-                one[1] for one in self._pairs[max(index - 1, 0) : index + 1]
-            )
+            neighbours = self._pairs[max(index - 1, 0) : index + 1]
+            is_sound = not self._faults[1].get(index) and all(theirs for _, theirs in neighbours)
             parts.append((self if is_sound else fresh)._gap_text(index))
             if index < len(self._pairs):
                 own = fresh if index in units else self
@@ -235,17 +234,9 @@ def _span(lines: list[Line]) -> range:
     return range(lines[0].where.start, lines[-1].where.stop) if lines else range(0)
 
 
-def _atoms(lines: list[Line]) -> list[Kept]:
-    return [one for line in lines for one in line.atoms]
-
-
-def _with_atoms(lines: list[Line]) -> str:
-    return " ".join([*(one.text for one in _atoms(lines)), *(line.prose for line in lines)])
-
-
 def _prose(lines: list[Line], names: dict[Kept, str], plain: str = "") -> str:
     """An atom without a partner leaves only a number, or what the other side has as `plain` text."""
-    atoms = iter(_atoms(lines))
+    atoms = iter(atoms_of(lines))
 
     def shown(_: re.Match[str]) -> str:
         number = _NUMBER.fullmatch((one := next(atoms)).text)
@@ -264,7 +255,7 @@ def _other_block(ours: Line, theirs: Line, has_items: bool) -> Iterator[Finding]
 
 
 def _exchanged(ours: list[Line], theirs: list[Line]) -> Iterator[Finding]:
-    for old, new in islice(exchanges(_atoms(ours), _atoms(theirs)), 1):
+    for old, new in islice(exchanges(atoms_of(ours), atoms_of(theirs)), 1):
         yield Finding("changed", f'the {old.kind} "{_shown(old.text)}" became "{_shown(new.text)}"')
 
 

@@ -31,15 +31,15 @@ _TOKENS_FOR_A_SLIP = 30
 def equal_pairs(kept: list[Kept], others: list[Kept]) -> list[tuple[Kept, Kept]]:
     waiting = defaultdict(list)
     for one in reversed(others):
-        waiting[essence(one)].append(one)
-    return [(one, equal.pop()) for one in kept if (equal := waiting[essence(one)])]
+        waiting[one.kind, essence(one)].append(one)
+    return [(one, equal.pop()) for one in kept if (equal := waiting[one.kind, essence(one)])]
 
 
 def exchanges(kept: list[Kept], others: list[Kept]) -> Iterator[tuple[Kept, Kept]]:
     """A translation may name a thing once more or once less. One in the place of another is a change."""
     lost, added = ([one for one in side if one.kind in ("code", "formula")][:50] for side in _left_over(kept, others))
     for old, new in product(lost, added):
-        first, second = essence(old)[1], essence(new)[1]
+        first, second = essence(old), essence(new)
         is_near = len(first) == len(second) and sum(map(str.__ne__, first, second)) == 1 and not first.isdigit()
         is_part = old.kind == "formula" and (first in second or second in first)
         if old.kind == new.kind and (is_near or (len(lost) == len(added) == 1 and not is_part)):
@@ -50,10 +50,10 @@ def differences(kept: list[Kept], others: list[Kept], other: Layout) -> Iterator
     """Those of `kept` that `others` lack, unless the other text has them as plain characters or in a formula."""
     lost, added = _left_over(kept, others)
     is_exchange = all([one.kind for one in side].count("code") == 1 for side in (lost, added))
-    formulas = "".join(essence(one)[1] for one in other.kept if lost and one.kind == "formula")
-    for one, (kind, wanted) in zip(lost, map(essence, lost), strict=True):
-        is_there = (kind == "formula" and wanted in formulas) or _stands_in(kind, wanted, other.text)
-        if wanted and (not is_there or (is_exchange and kind == "code")):
+    formulas = "".join(essence(one) for one in other.kept if lost and one.kind == "formula")
+    for one, wanted in zip(lost, map(essence, lost), strict=True):
+        is_there = (one.kind == "formula" and wanted in formulas) or _stands_in(one.kind, wanted, other.text)
+        if wanted and (not is_there or (is_exchange and one.kind == "code")):
             yield one
 
 
@@ -72,20 +72,18 @@ def lost_parts(source: str, translation: str) -> list[str]:
     except TextError:
         return []
     lost = (one for one in differences(ours.kept, theirs.kept, theirs) if one.kind in ("code", "code block", "link"))
-    return list(dict.fromkeys(one.text if one.kind == "code block" else essence(one)[1] for one in lost))
+    return list(dict.fromkeys(one.text if one.kind == "code block" else essence(one) for one in lost))
 
 
 def is_slip(kept: list[Kept], others: list[Kept]) -> bool:
     """Whether the two differ in so few tokens that they must be the same code or math."""
-    ours, theirs = (
-        Counter(token for one in side for token in _TOKEN.findall(essence(one)[1])) for side in (kept, others)
-    )
+    ours, theirs = (Counter(token for one in side for token in _TOKEN.findall(essence(one))) for side in (kept, others))
     changed = max((ours - theirs).total(), (theirs - ours).total())
     return changed < (ours & theirs).total() and changed <= 1 + ours.total() // _TOKENS_FOR_A_SLIP
 
 
-def essence(kept: Kept) -> tuple[KeptKind, str]:
-    return kept.kind, _essence(kept.kind, kept.text)
+def essence(kept: Kept) -> str:
+    return _essence(kept.kind, kept.text)
 
 
 @lru_cache(512)

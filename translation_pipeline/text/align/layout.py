@@ -50,17 +50,22 @@ class Line:
     segments: list[int] = field(default_factory=list)
 
 
+def atoms_of(lines: list[Line]) -> list[Kept]:
+    return [one for line in lines for one in line.atoms]
+
+
+def with_atoms(lines: list[Line]) -> str:
+    return " ".join([*(one.text for one in atoms_of(lines)), *(line.prose for line in lines)])
+
+
 def with_list_markers(translation: str, source: str) -> str:
     """Translation services write `3.犬` for `3. Dog`, which is no list. It becomes `- 犬`, so that nothing moves."""
     numbers = {found["number"] for found in _NUMBERED.finditer(source) if not found["rest"].isdigit()}
     decimals = {found[0] for found in _NUMBERED.finditer(source)}
 
     def bullet(found: re.Match[str]) -> str:
-        is_tight = (
-            found["rest"].strip()
-            and found["number"] in numbers
-            and not (found["rest"].isdigit() and found[0] in decimals)
-        )
+        is_decimal = found["rest"].isdigit() and found[0] in decimals
+        is_tight = found["rest"].strip() and found["number"] in numbers and not is_decimal
         return found["indent"] + "-".ljust(len(found["number"]) + 1) + found["rest"] if is_tight else found[0]
 
     return _NUMBERED.sub(bullet, translation)
@@ -76,8 +81,8 @@ class Layout:
             self._read(skeleton)
         self.kept = sorted([*self.kept, *self._blocks()], key=lambda one: one.where.start)
         ends = [line.where.stop for line in self.lines]
-        for index, slot in enumerate(document.slots):
-            self.lines[bisect_left(ends, self._stripped(slot.skeleton.where(slot.chunk)).stop)].segments.append(index)
+        for index, one in enumerate(document.chunks):
+            self.lines[bisect_left(ends, self._stripped(one.skeleton.where(one.places)).stop)].segments.append(index)
 
     def _stripped(self, hidden: range) -> range:
         where = self.document.hidden.in_source(hidden)

@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
-from translation_pipeline.text.protect.masking import Slot
 from translation_pipeline.text.protect.protected import either_width, look_alike
 from translation_pipeline.text.protect.spans import around
 from translation_pipeline.text.protect.stand_ins import Sign
+from translation_pipeline.text.segment.chunks import Chunk
 from translation_pipeline.text.segment.passage import BlockType
 from translation_pipeline.text.segment.segments import Segment, renamed
 
@@ -45,11 +45,11 @@ class Gap:
 EDGE = Gap("", "\n", "", False)
 
 
-def gaps(text: str, slots: Sequence[Slot], show: Callable[[str], str]) -> Iterator[Gap]:
+def gaps(text: str, chunks: Sequence[Chunk], show: Callable[[str], str]) -> Iterator[Gap]:
     """One before each segment, and one after the last."""
-    is_cell = [False, *(one.skeleton.passage.block_type is BlockType.CELL for one in slots), False]
-    for index, where in enumerate(around([one.skeleton.where(one.chunk) for one in slots], 0, len(text))):
-        is_first, is_last = index == 0, index == len(slots)
+    is_cell = [False, *(one.skeleton.passage.block_type is BlockType.CELL for one in chunks), False]
+    for index, where in enumerate(around([one.skeleton.where(one.places) for one in chunks], 0, len(text))):
+        is_first, is_last = index == 0, index == len(chunks)
         source = "\n" * is_first + _NEWLINE.sub("\n", text[where.start : where.stop]) + "\n" * is_last
         can_join = not (is_first or is_last) and Sign.TURN not in source
         if "\n" not in source:

@@ -8,7 +8,7 @@ from itertools import pairwise
 from math import log
 
 from translation_pipeline import languages
-from translation_pipeline.text.align.layout import Layout, Line
+from translation_pipeline.text.align.layout import Layout, with_atoms
 from translation_pipeline.text.align.order import ANCHOR
 from translation_pipeline.text.segment.sentences import ends_sentence, sentence_starts
 
@@ -37,24 +37,18 @@ class _Run:
         return _Run(lines, self.size + other.size, sentences, self.anchors | other.anchors, self.marker)
 
 
-def pair_lines(source: Layout, translation: Layout, is_loose: bool) -> list[Pair]:
-    """In order, and every line of both is in one pair."""
-    ours, theirs = (_groups(one, is_loose) for one in (source, translation))
+def pair_lines(source: Layout, translation: Layout, ours: list[range], theirs: list[range]) -> list[Pair]:
+    """Takes the groups of both. The pairs are in order, and every line is in one of them."""
     if [source.lines[one.start].marker for one in ours] == [translation.lines[one.start].marker for one in theirs]:
         return list(zip(ours, theirs, strict=True))
-    anchors = [[_anchors(line) for line in one.lines] for one in (source, translation)]
+    anchors = [[frozenset(ANCHOR.findall(with_atoms([one]))) for one in side.lines] for side in (source, translation)]
     shared = frozenset[str]().union(*anchors[0]) & frozenset[str]().union(*anchors[1])
     sides = zip((source, translation), (ours, theirs), anchors, strict=True)
     first, second = ([_run(layout, group, own, shared) for group in groups] for layout, groups, own in sides)
     return _cheapest(first, second) or [(range(len(source.lines)), range(len(translation.lines)))]
 
 
-def surplus(source: Layout, translation: Layout, is_loose: bool) -> int:
-    """How many more blocks the translation has."""
-    return len(_groups(translation, is_loose)) - len(_groups(source, is_loose))
-
-
-def _groups(layout: Layout, is_loose: bool) -> list[range]:
+def groups_of(layout: Layout, is_loose: bool) -> list[range]:
     """A sentence that goes on after a formula is one group, since its words may change sides."""
     groups: list[range] = []
     formulas = [one.where.start for one in layout.kept if one.kind == "formula" and is_loose]
@@ -64,10 +58,6 @@ def _groups(layout: Layout, is_loose: bool) -> list[range]:
         goes_on = follows_formula and not line.marker and not ends_sentence(before.prose)
         groups.append(range(groups.pop().start if goes_on else index, index + 1))
     return groups
-
-
-def _anchors(line: Line) -> frozenset[str]:
-    return frozenset(ANCHOR.findall(" ".join([line.prose, *(one.text for one in line.atoms)])))
 
 
 def _run(layout: Layout, group: range, anchors: list[frozenset[str]], shared: frozenset[str]) -> _Run:

@@ -3,9 +3,8 @@
 import re
 from collections.abc import Mapping
 
-from translation_pipeline.text.markdown.closers import Closers
 from translation_pipeline.text.markdown.embedded import formula_words
-from translation_pipeline.text.markdown.literal import literal_at
+from translation_pipeline.text.markdown.literal import Closers, literal_at
 from translation_pipeline.text.protect.hiding import HiddenText
 from translation_pipeline.text.protect.protected import CONTROL
 from translation_pipeline.text.protect.spans import Kind, spliced

@@ -10,10 +10,9 @@ from markdown_it.utils import EnvType
 from mdit_py_plugins.footnote import footnote_plugin
 
 from translation_pipeline.errors import TextError
-from translation_pipeline.text.markdown.closers import Closers
 from translation_pipeline.text.markdown.dialects import INTERRUPTS, dialects_plugin
 from translation_pipeline.text.markdown.front_matter import read_front_matter
-from translation_pipeline.text.markdown.literal import opens_formula
+from translation_pipeline.text.markdown.literal import Closers, opens_formula
 from translation_pipeline.text.protect.prose import is_prose
 from translation_pipeline.text.protect.spans import Kind, Span
 from translation_pipeline.text.protect.stand_ins import Sign

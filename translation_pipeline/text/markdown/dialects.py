@@ -7,8 +7,7 @@ from markdown_it import MarkdownIt
 from markdown_it.common.utils import normalizeReference
 from markdown_it.rules_block import StateBlock, html_block, reference
 
-from translation_pipeline.text.markdown.closers import Closers
-from translation_pipeline.text.markdown.literal import FENCE, literal_at
+from translation_pipeline.text.markdown.literal import FENCE, Closers, literal_at
 from translation_pipeline.text.markdown.tags import CODE_ELEMENTS, COMPONENT, PHRASE_IN_BRACKETS, TAG
 
 _CONTAINER = re.compile(
@@ -93,20 +92,15 @@ def _verbatim(state: StateBlock, line: int, end: int, silent: bool) -> bool:
 
 
 def _last_enclosed_line(state: StateBlock, line: int) -> int | None:
+    """Where what opens the line closes, if no prose follows there."""
     start, line_end = _bounds(state, line)
-    if state.src[start : start + 1] == "<":
-        tag = COMPONENT.match(state.src, start)
-        return _line_ending_at(state, tag.end()) if tag and tag.end() > line_end else None
     is_block = state.src.startswith(("$$", r"\[", r"\begin", "{"), start)
-    span = literal_at(state.src, start, state.env["closers"]) if is_block else None
-    return _line_ending_at(state, span.end) if span else None
-
-
-def _line_ending_at(state: StateBlock, position: int) -> int | None:
-    """The line that holds the position, if no prose follows on it."""
-    line = bisect_left(state.eMarks, position)
-    rest = state.src[position : min(state.eMarks[line], position + 80)]
-    return None if any(map(str.isalpha, rest)) else line
+    if is_block and (span := literal_at(state.src, start, state.env["closers"])):
+        end = span.end
+    elif not (tag := COMPONENT.match(state.src, start)) or (end := tag.end()) <= line_end:
+        return None
+    last = bisect_left(state.eMarks, end)
+    return None if any(map(str.isalpha, state.src[end : min(state.eMarks[last], end + 80)])) else last
 
 
 def _last_module_line(state: StateBlock, line: int, end: int) -> int:

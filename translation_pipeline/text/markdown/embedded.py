@@ -10,7 +10,7 @@ _MATH_TEXT = re.compile(r"\\(?:text|textrm|textnormal|mbox)\{( *+)([^\W\d_][\w ,
 _LONG_WORD = re.compile(r"[A-Za-z]{4}|[^\W\x00-\x7f]{2}")
 _PROSE_ATTRIBUTES = frozenset({"title", "subtitle", "label", "caption", "description", "summary", "header", "heading"})
 _BRANCH = rf"\s*+[=\w-]++\s*+(?P<branch>{BRACES})"
-_MESSAGE = re.compile(
+ICU_MESSAGE = re.compile(
     rf"\{{\s*+\w++\s*+,\s*+(?:plural|select|selectordinal)\s*+,(?:\s*+offset:\d+)?(?:{_BRANCH})++\s*+\}}"
 )
 _BRANCHES = re.compile(_BRANCH)
@@ -48,12 +48,8 @@ def component_titles(text: str) -> Iterator[Phrase]:
                 yield Phrase(where, {ord(quote): "&quot;" if quote == '"' else "&#39;"}, (r"&#?\w+;|\{[^{}]*\}+",))
 
 
-def icu_messages(text: str) -> list[range]:
-    return [range(*found.span()) for found in _MESSAGE.finditer(text)] if "{" in text else []
-
-
 def icu_branches(text: str) -> Iterator[Phrase]:
-    for message in icu_messages(text):
-        for found in _BRANCHES.finditer(text, message.start + 1, message.stop):
+    for message in ICU_MESSAGE.finditer(text):
+        for found in _BRANCHES.finditer(text, message.start() + 1, message.end()):
             where = range(found.start("branch") + 1, found.end("branch") - 1)
             yield Phrase(where, _ICU_ESCAPES, (r"#(?![^{}]*\}\s*(?:\}|[=\w]+\s*\{))|\{\s*\w+\s*(?:,[^{}]*)?\}",))

@@ -11,10 +11,9 @@ from markdown_it import MarkdownIt
 from markdown_it.common.utils import normalizeReference
 from markdown_it.rules_inline import StateInline, emphasis, link_pairs, strikethrough
 
-from translation_pipeline.text.markdown.closers import Closers
 from translation_pipeline.text.markdown.front_matter import escape_spans
 from translation_pipeline.text.markdown.inline_patterns import HINT, LABEL, LINK_TARGET, SHELL_VARIABLE, TOKEN
-from translation_pipeline.text.markdown.literal import literal_at
+from translation_pipeline.text.markdown.literal import Closers, literal_at
 from translation_pipeline.text.markdown.tags import BRACES, TagReader
 from translation_pipeline.text.protect.spans import Kind, Role, Span, fill_gaps, pair
 from translation_pipeline.text.segment.passage import BlockType, Passage
@@ -49,7 +48,7 @@ class _Scanner:
         self._text = text
         self._references = references
         self._closers = Closers(text)
-        self._tags = TagReader(text, self._closers)
+        self._tags = TagReader(text, self._closers.after)
         self._spans: list[Span] = []
         self._brackets: list[tuple[Span, int]] = []  # each with the number of delimiters before it
         self._delimiters: list[range] = []  # runs of `*`, `_` or `~`

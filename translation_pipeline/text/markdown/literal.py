@@ -1,9 +1,11 @@
 """The reader of what a text marks as no prose: fences, inline code, math, comments and template code."""
 
 import re
+from bisect import bisect_left
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 
-from translation_pipeline.text.markdown.closers import Closers
 from translation_pipeline.text.markdown.math import PROSE_ENVIRONMENT, dollar_math_end, is_math
 from translation_pipeline.text.markdown.tags import CODE_ELEMENTS, TAG
 from translation_pipeline.text.protect.code import LITERAL
@@ -28,6 +30,33 @@ _START = re.compile(rf"(?=[`$\\<{{])(?:(?P<inline>`+ | {_DISPLAY}) | <(?!\?) | \
 _BLANK_LINE = re.compile(r"\n[ \t\r]*+\n")
 _REST_OF_LINE = re.compile(r"[ \t\r]*+\n")
 _JUDGED = 500  # characters of a formula
+# Whatever closes a range that is kept whole.
+_CLOSER = re.compile(
+    r"""``* | \$\$ | \\[\])] | \\end\{[A-Za-z]+\*?\} | --> | \?> | \]\]> | \*/\} | </[A-Za-z][\w.-]*+\s*+>
+      | \{%-?\s*+end[a-z]++\s*+-?%\} | \{\{[<%]\s*+/[\w-]++\s*+[>%]\}\}""",
+    re.VERBOSE,
+)
+_IGNORED = re.compile(r"\s+|(?<=%)-|-(?=%)")
+
+
+class Closers:
+    """Where each closing delimiter stands, so that searches stay linear when a text opens much and closes nothing."""
+
+    def __init__(self, text: str) -> None:
+        self._text = text
+
+    def after(self, position: int, closer: str) -> tuple[int, int] | None:
+        """The next one, written in lower case and with no spaces."""
+        places = self._places.get(closer, [])
+        index = bisect_left(places, (position, 0))
+        return places[index] if index < len(places) else None
+
+    @cached_property
+    def _places(self) -> dict[str, list[tuple[int, int]]]:
+        places = defaultdict(list)
+        for found in _CLOSER.finditer(self._text):
+            places[_IGNORED.sub("", found[0].lower())].append(found.span())
+        return places
 
 
 def literal_at(text: str, start: int, closers: Closers) -> Span | None:

@@ -23,7 +23,7 @@ _WORD = re.compile(r"(?<![\\\w{])[A-Za-z]{5}")
 _ONE_SYMBOL = re.compile(r"\$(?: ?(?:\d+|[a-z]) ?\$(?![A-Za-z\d{])|[a-z\d]-\$(?:[a-z]{3}|[^ -~]))")
 _NAME = re.compile(r"[A-Za-z{]")
 _SHELL_NAME = re.compile(r"[A-Z]{3}|\{")
-_AFTER = re.compile(r",?[ \t]*+(?=[\r\n]|[.]|\Z)(\s*+)")
+_AFTER_FORMULA = re.compile(r",?[ \t]*+(?=[\r\n]|[.]|\Z)(\s*+)")
 _BLOCK_START = re.compile(r"\n[ \t]*+(?:(?:[-+*#]|\d+[.)])[ \t]|>|[-=]+[ \t]*\n)")
 _UNFINISHED_LINE = re.compile(r"[ \t]*+[^#|>\s].*(?:[^\W\d_]|[,$)])")
 
@@ -68,7 +68,7 @@ def is_math(body: str) -> bool:
 def formulas_within_sentences(text: str, formulas: list[Span]) -> Iterator[range]:
     """Display math with the start of a sentence before it and more of it after, and the line breaks around it."""
     position, is_open = 0, False
-    for formula, after in ((one, _AFTER.match(text, one.end)) for one in formulas):
+    for formula, after in ((one, _AFTER_FORMULA.match(text, one.end)) for one in formulas):
         before = text[position : formula.start].rstrip() if after else ""
         if not after or text.find("\n", start := position + len(before), formula.start) < 0:
             continue

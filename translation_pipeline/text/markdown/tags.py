@@ -1,10 +1,10 @@
 """HTML and JSX tags."""
 
 import re
+from collections.abc import Callable
 
 from markdown_it.common.html_blocks import block_names
 
-from translation_pipeline.text.markdown.closers import Closers
 from translation_pipeline.text.protect.prose import FUNCTION_WORD
 from translation_pipeline.text.protect.spans import Kind, Role, Span, pair
 
@@ -32,9 +32,9 @@ _SLOPPY_TAG = re.compile(rf"""<[\w-]++\s[^<>=]*+=["'][^<>]*+>|\A</?(?:{"|".join(
 class TagReader:
     """Reads a passage's tags from left to right, and pairs them."""
 
-    def __init__(self, text: str, closers: Closers) -> None:
+    def __init__(self, text: str, closer_after: Callable[[int, str], tuple[int, int] | None]) -> None:
         self._text = text
-        self._closers = closers
+        self._closer_after = closer_after
         self._open: list[tuple[str, Span]] = []
 
     def read(self, start: int) -> list[Span]:
@@ -48,7 +48,7 @@ class TagReader:
         span = Span(start, tag.end(), Role.BREAK if name in _BREAKING else Role.MARK, Kind.TAG)
         opens = not tag["closing"] and not tag["empty"]
         kept_whole = opens and (name in CODE_ELEMENTS or _NOT_FOR_TRANSLATION.search(tag[0]))
-        if kept_whole and (closer := self._closers.after(tag.end(), f"</{name}>")):
+        if kept_whole and (closer := self._closer_after(tag.end(), f"</{name}>")):
             return [Span(start, closer[1], Role.BREAK if name in _BREAKING else Role.ATOM, Kind.TAG)]
         if alt := self._around_alt_text(tag):
             return alt

@@ -35,7 +35,7 @@ _LINE = re.compile(
     re.VERBOSE,
 )
 _LONG_STRING = re.compile(r'(?s)""".*?"""|\'{3}.*?\'{3}')
-_FIGURE = re.compile(r"\[asy\](?:[^\[]++|\[(?!/?asy\]))*+\[/asy\]")
+FIGURE = re.compile(r"\[asy\](?:[^\[]++|\[(?!/?asy\]))*+\[/asy\]")  # Asymptote code, which mathematics problems hold
 _PAGE = re.compile(
     r"""<(?<![^\r\n]<)(?: (?:!(?i:doctype[ ]html)>\s*+<)?(?=html\b|form\b|\w+:\w) | \?xml[^<>]*+>\s*+< )([\w:.-]++)""",
     re.VERBOSE,
@@ -51,7 +51,9 @@ _OUTPUT = re.compile(r"(?:#+|//) ?Outputs?:?")
 _BESIDE_CODE = (Line.FRAGMENT, Line.COMMENT)
 _ARGUMENTS = r"""\((?:"[^"\r\n]*+"|'[^'\r\n]*+'|[^()"'\r\n]|\([^()\r\n]*+\))*+\)"""
 _CALL = rf"""[A-Za-z_][\w.]*+(?=\(\w+=["'\[{{\w-]){_ARGUMENTS}"""
-_CALLS = re.compile(rf"\[{_CALL}(?:, ?{_CALL}){{0,50}}\](?!\()|(?<![\w.\\])(?=\w{{3}}){_CALL}")
+CALL_HINT = re.compile(r"\(\w+=")
+# Calls with named arguments, within a sentence.
+TOOL_CALLS = re.compile(rf"\[{_CALL}(?:, ?{_CALL}){{0,50}}\](?!\()|(?<![\w.\\])(?=\w{{3}}){_CALL}")
 _FLOW_HINT = re.compile(r"^[ \t]*(?:return|assert|for|while|if|with|try|def|class)\b", re.MULTILINE)
 _BLOCK_HINT = re.compile(r"^[ \t]*+(?:for|while|if|with|try)\b.*:\r?\n[ \t]", re.MULTILINE)
 _KEY = r"[a-z_][\w.-]*+:(?![^ \r\n])"
@@ -59,7 +61,6 @@ _KEY_HINT = re.compile(rf"^[ \t]*+(?:- )?{_KEY}.*\n[ \t]*+(?:- |{_KEY})", re.MUL
 _YAML_LINE = re.compile(rf"(?:- )?{_KEY}")
 _YAML_SIGN = re.compile(r"""\w[_/]\w|[a-z][A-Z]|: (?:true|false|null|[\[{"'|>]|\w+[-.]\w\S*$)""", re.MULTILINE)
 _LONGEST_PARSED = 100_000
-_CALL_HINT = re.compile(r"\(\w+=")
 
 
 @dataclass(slots=True)
@@ -70,11 +71,6 @@ class _SourceLine:
     kind: Line
     follows_blank: bool
     text: str
-
-
-def figures(text: str) -> list[range]:
-    """Asymptote code, which mathematics problems hold."""
-    return [range(*found.span()) for found in _FIGURE.finditer(text)]
 
 
 def sample_pages(text: str) -> Iterator[range]:
@@ -94,18 +90,10 @@ def sample_pages(text: str) -> Iterator[range]:
 def may_be_code(text: str, sent: Iterable[str]) -> bool:
     """Whether some of what is sent is as likely code as prose. `text` has stand-ins for the code that was found."""
     if Sign.BLOCK in text:
-        return any(classify(line) in (Line.CODE, Line.COMMENT) or _has_syntax(line) for line in sent)
+        kinds = ((classify(line), any(sign in line for sign in "=;({←")) for line in sent)
+        return any(kind in (Line.CODE, Line.COMMENT) or (kind is Line.FRAGMENT and syntax) for kind, syntax in kinds)
     is_markup = _ELEMENT.match(text) and text.rstrip().endswith(">") and _INDENTED_ELEMENT.search(text)
     return bool(is_markup) and 0 < sum(len(line.split()) for line in sent) <= _MOST_WORDS_OF_A_SAMPLE
-
-
-def _has_syntax(line: str) -> bool:
-    return classify(line) is Line.FRAGMENT and any(sign in line for sign in "=;({←")
-
-
-def tool_calls(text: str) -> list[range]:
-    """Calls with named arguments, within a sentence."""
-    return [range(*found.span()) for found in _CALLS.finditer(text)] if _CALL_HINT.search(text) else []
 
 
 def programs(text: str) -> Iterator[range]:
@@ -179,9 +167,8 @@ def _yaml(text: str, lines: list[_SourceLine]) -> Iterator[_SourceLine]:
 def _has_block(statement: ast.stmt) -> bool:
     """Its body begins on a line of its own, unlike that of `if possible: yes`."""
     body = getattr(statement, "body", None)
-    return isinstance(statement, ast.For | ast.While | ast.FunctionDef) or bool(
-        body and body[0].lineno > statement.lineno
-    )
+    is_below = bool(body and body[0].lineno > statement.lineno)
+    return is_below or isinstance(statement, ast.For | ast.While | ast.FunctionDef)
 
 
 def _reconsider_comments(lines: list[_SourceLine], has_prose: bool) -> None:

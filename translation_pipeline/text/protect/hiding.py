@@ -1,5 +1,6 @@
 """Hides all that is not prose and that a Markdown parser cannot see, before the text is parsed."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 
@@ -7,16 +8,16 @@ import regex
 
 from translation_pipeline.errors import TextError
 from translation_pipeline.text.markdown.embedded import (
+    ICU_MESSAGE,
     Phrase,
     component_titles,
     formula_words,
     icu_branches,
-    icu_messages,
 )
 from translation_pipeline.text.markdown.front_matter import read_front_matter
 from translation_pipeline.text.markdown.literal import blanked, fences, literals
 from translation_pipeline.text.markdown.math import formulas_like_blocks, formulas_within_sentences
-from translation_pipeline.text.protect.code import figures, programs, sample_pages, tool_calls
+from translation_pipeline.text.protect.code import CALL_HINT, FIGURE, TOOL_CALLS, programs, sample_pages
 from translation_pipeline.text.protect.labels import option_letters, reasoning_blocks, reasoning_tags, turn_markers
 from translation_pipeline.text.protect.mentions import is_in_box
 from translation_pipeline.text.protect.spans import Kind, Span, clip, fill_gaps, spliced
@@ -45,19 +46,19 @@ class HiddenText(StandIns):
             self.hide(turn_markers(self._view(), options.is_trace), Sign.TURN)
         if "<" in source or "[" in source:
             self.hide(reasoning_tags(self._view()), Sign.TURN)
-            self.hide(figures(self._view()), Sign.BLOCK)
+            self.hide(_places(FIGURE, self._view()), Sign.BLOCK)
             self.hide(sample_pages(self._view()), Sign.BLOCK)
         if "{" in source:
             self._hide_phrases(icu_branches)
-            self.hide(icu_messages(self._view()), Sign.ATOM)
+            self.hide(_places(ICU_MESSAGE, self._view()), Sign.ATOM)
         unfenced = list(programs(self._without_blocks(keeps_code_spans=True)))
         if options.translates_comments:
             self._hide_apart([Phrase(where, {}, is_delimited=False, opening="") for where in unfenced], Sign.BLOCK)
             self._hide_apart(list(_fenced_programs(self.text)) if self._is_markdown else [], Sign.MARK)
         else:
             self.hide(unfenced, Sign.BLOCK)
-        if "(" in source and "=" in source:
-            self.hide(tool_calls(self._without_blocks()), Sign.ATOM)
+        if "(" in source and "=" in source and CALL_HINT.search(view := self._without_blocks()):
+            self.hide(_places(TOOL_CALLS, view), Sign.ATOM)
         if "$" in source and options.literals:  # two `$Answer` in a script without spaces would make a formula
             slots = _merged(_matches(view := self._view(), options.literals))
             self.hide([one.where for one in slots if view[one.start] == "$"], Sign.ATOM)
@@ -103,14 +104,13 @@ class HiddenText(StandIns):
     def _hide_links(self, links: list[tuple[str, str]], only_boxed: bool = False) -> None:
         for value, pattern in links:
             view = self._view()
-            places = (range(*one.span()) for one in regex.finditer(pattern, view))
+            places = _places(regex.compile(pattern), view)
             found = [Phrase(one, {}, is_delimited=False) for one in places if not only_boxed or is_in_box(view, one)]
             self._hide_apart(found, Sign.ATOM, value)
 
     def _hide_apart(self, found: list[Phrase], sign: Sign, source: str = "") -> None:
-        sources = [source or self.text[each.where.start : each.where.stop] for each in found]
-        for each, own, stand_in in zip(found, sources, self.hide((each.where for each in found), sign), strict=True):
-            self.phrases.append(replace(each, source=own, stand_in=stand_in))
+        for each, (stand_in, own) in zip(found, self.hide((each.where for each in found), sign).items(), strict=True):
+            self.phrases.append(replace(each, source=source or own, stand_in=stand_in))
 
 
 def without_reasoning(text: str) -> str:
@@ -131,6 +131,10 @@ def _fenced_programs(text: str) -> Iterator[Phrase]:
         if code.strip() and not code.rstrip(" \t").endswith(">"):  # in a quote, each line has a mark
             where = range(closer.start() - len(code.lstrip()), opener.end() + len(code.rstrip()))
             yield Phrase(where, {}, is_delimited=False, opening=f"{opener[0]}\n")
+
+
+def _places(pattern: "re.Pattern[str] | regex.Pattern[str]", text: str) -> list[range]:
+    return [range(*found.span()) for found in pattern.finditer(text)]
 
 
 def _matches(text: str, patterns: tuple[str, ...]) -> list[range]:

@@ -58,7 +58,7 @@ def first_prose(parts: Iterable[str], language: str) -> str:
 
 
 def unsent_parts(text: str, parsed: ParsedText, skeletons: Iterable[Skeleton], kept: list[Span]) -> Iterator[str]:
-    """`kept` are the ranges that the user's patterns match."""
+    """What no segment covers, but for what is marked as code or not to be translated, or is `kept` by a pattern."""
     covered = [(each.start, each.end) for each in parsed.passages]
     covered += ((each.start, each.end) for each in (*kept, *parsed.literal))
     position = 0

@@ -35,16 +35,15 @@ class StandIns:
         self.tracked = tracked
         self._layers: list[dict[str, str]] = []  # a later one may hide stand-ins of an earlier one
         self._moves: list[tuple[list[range], list[int]]] = []  # of each layer: its stand-ins, and the shifts back
-        self._count = 0
 
-    def hide(self, ranges: Iterable[range], sign: Sign) -> list[str]:
-        """Takes ranges of `text`, in order and apart. Returns their stand-ins."""
+    def hide(self, ranges: Iterable[range], sign: Sign) -> dict[str, str]:
+        """Takes ranges of `text`, in order and apart. Returns what each new stand-in hides."""
         if not (hidden := list(ranges)):
-            return []
+            return {}
         layer: dict[str, str] = {}
         parts, places, shifts, padding = [], [], [0], _PADDING.get(sign, "")
-        for each in hidden:
-            stand_in = f"{sign}{self._count + len(layer):b}\x04".translate(_BITS)
+        for number, each in enumerate(hidden, sum(map(len, self._layers))):
+            stand_in = f"{sign}{number:b}\x04".translate(_BITS)
             layer[stand_in] = self.text[each.start : each.stop]
             ends_sentence = sign is Sign.DISPLAY and not layer[stand_in][-1].isspace()
             parts.append(padding + stand_in + ("" if ends_sentence else padding))
@@ -52,10 +51,9 @@ class StandIns:
             places.append(range(each.start + shifts[-2], each.stop + shifts[-1]))
         self._layers.append(layer)
         self._moves.append((places, [-shift for shift in shifts]))
-        self._count += len(layer)
         self.text = spliced(self.text, zip(hidden, parts, strict=True))
         self.tracked = [_moved(each, hidden, shifts) for each in self.tracked]
-        return list(layer)
+        return layer
 
     def in_source(self, where: range) -> range:
         """Where a range of `text` came from."""

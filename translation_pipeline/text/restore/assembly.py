@@ -8,9 +8,9 @@ from translation_pipeline.finding import Finding
 from translation_pipeline.text.markdown.dialects import SPEECH
 from translation_pipeline.text.markdown.front_matter import is_plain_string
 from translation_pipeline.text.markdown.structure import inline_difference
-from translation_pipeline.text.protect.masking import Slot
 from translation_pipeline.text.protect.spans import Kind, Role
 from translation_pipeline.text.restore.spacing import adjust_spacing
+from translation_pipeline.text.segment.chunks import Chunk
 from translation_pipeline.text.segment.lines import LINE_END
 from translation_pipeline.text.segment.passage import BlockType, Passage
 from translation_pipeline.text.segment.sentences import gap_between
@@ -44,17 +44,17 @@ class Assembled:
     arguments: tuple[tuple[str, str], ...] = ()  # those that the text quotes, each with its translation
 
 
-def fill(skeleton: Skeleton, slots: list[Slot], translations: Iterator[str], target_lang: str) -> Iterator[Piece]:
-    """The translated passage. Takes one translation for each slot."""
+def fill(skeleton: Skeleton, chunks: list[Chunk], translations: Iterator[str], target_lang: str) -> Iterator[Piece]:
+    """The translated passage. Takes one translation for each chunk."""
     position, previous = 0, ""
-    for slot in slots:
+    for chunk in chunks:
         translation = next(translations).strip()
-        if previous and _BETWEEN_SENTENCES.fullmatch(skeleton.text, position, slot.chunk.start):
+        if previous and _BETWEEN_SENTENCES.fullmatch(skeleton.text, position, chunk.places.start):
             yield Piece(gap_between(previous, translation, target_lang))
         else:
-            yield from skeleton.pieces(position, slot.chunk.start)
-        yield from slot.unmask(translation)
-        position, previous = slot.chunk.stop, translation
+            yield from skeleton.pieces(position, chunk.places.start)
+        yield from chunk.unmask(translation)
+        position, previous = chunk.places.stop, translation
     yield from skeleton.pieces(position, len(skeleton.text))
 
 

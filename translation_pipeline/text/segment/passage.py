@@ -10,7 +10,7 @@ from translation_pipeline.text.protect.spans import Span
 UNSPACED = r"\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3000-\u30ff\u3400-\u9fff\uff00-\uffef"
 NEWLINE = r"(?:\r\n|\r(?!\n)|\n)"
 
-SPACED_WORD = re.compile(rf"[^\W{UNSPACED}]")  # a character of one
+SPACED_WORD = re.compile(rf"[^\W{UNSPACED}]")  # one character of a word in a script with spaces
 _LINE_SO_FAR = re.compile(r"(?<![^\r\n])[ \t>]*+\Z")
 _PARAGRAPH = re.compile(rf"\S[^\r\n]*+(?:{NEWLINE}[^\S\r\n]*+[^\r\n]++)*+")
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from translation_pipeline import languages
-from translation_pipeline.text.glossary import Glossary, Occurrence, Term
+from translation_pipeline.text.glossary import Glossary, Term
 
 ARGUMENT = "a tool call"  # of any link's words; the memory's keys have it
 
@@ -52,11 +52,11 @@ class SegmentOptions:
     literals: tuple[str, ...] = ()  # patterns of the values that a program must match
     is_trace: bool = False  # another turn has an action, so `Thought:` is a label
 
-    def find_terms(self, prose: str) -> Iterable[Occurrence]:
+    def find_terms(self, prose: str) -> Iterable[tuple[range, Term]]:
         return self.glossary.find(prose, plurals=languages.base(self.source_lang) == "en") if self.glossary else ()
 
     def terms_in(self, prose: str) -> tuple[Term, ...]:
-        return tuple(dict.fromkeys(found.term for found in self.find_terms(prose))) if self.glossary else ()
+        return tuple(dict.fromkeys(term for _, term in self.find_terms(prose))) if self.glossary else ()
 
 
 def split_at(text: str, placeholders: tuple[str, ...]) -> list[str]:

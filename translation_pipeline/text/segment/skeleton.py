@@ -93,8 +93,6 @@ def _find_spans(passage: Passage, spans: list[Span], kept: list[Span], options: 
 
 
 def _term_spans(view: str, options: SegmentOptions, start: int, end: int) -> Iterator[Span]:
-    for found in options.find_terms(view[start:end]):
-        span = Span(start + found.start, start + found.end)
-        if found.term.source != found.term.target:
-            span.kind, span.substitute = Kind.TERM, found.term.target
-        yield span
+    for where, term in options.find_terms(view[start:end]):
+        kind = Kind.OTHER if term.source == term.target else Kind.TERM
+        yield Span(start + where.start, start + where.stop, kind=kind, substitute=term.target)

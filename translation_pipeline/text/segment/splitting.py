@@ -43,12 +43,9 @@ def join(parts: Sequence[str], target_lang: str) -> str:
     return text
 
 
-def between_spans(segment: Segment, target_lang: str) -> "_Runs":
+class BetweenSpans:
     """The prose between the placeholders. Assembling it gives the segment's translation with all of them in place."""
-    return _Runs(segment, target_lang)
 
-
-class _Runs:
     def __init__(self, segment: Segment, target_lang: str) -> None:
         self._text = segment.text
         self._gap = languages.sentence_gap(target_lang)
@@ -85,7 +82,7 @@ def _places(prose: str, language: str) -> Iterator[list[int]]:
 
 def _part(segment: Segment, text: str) -> Segment:
     parts = split_at(text, segment.placeholders)
-    found = {each.term for each in Glossary(segment.terms).find("\0".join(parts[::2]))} if segment.terms else set()
+    found = {term for _, term in Glossary(segment.terms).find("\0".join(parts[::2]))} if segment.terms else set()
     return Segment(text, tuple(parts[1::2]), tuple(term for term in segment.terms if term in found))
 
 
