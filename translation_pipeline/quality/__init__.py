@@ -3,12 +3,10 @@
 from translation_pipeline.finding import CHECKS, Finding, Severity, muted
 from translation_pipeline.quality.checks.loop import repeats_itself
 from translation_pipeline.quality.pair import Hypothesis
-from translation_pipeline.quality.reviewing import VERSION, review, review_refinement
-from translation_pipeline.quality.rows import links
+from translation_pipeline.quality.reviewing import VERSION, review, review_refinement, review_unit, review_whole
 from translation_pipeline.quality.rows.language_bound import language_bound
 from translation_pipeline.quality.rows.repeat import is_another_text, repeated_neighbour
 from translation_pipeline.quality.weighing import score_clears, weighed
-from translation_pipeline.quality.whole import review_unit, review_whole
 from translation_pipeline.quality.wrappers import unwrap
 
 __all__ = [
@@ -19,7 +17,6 @@ __all__ = [
     "Severity",
     "is_another_text",
     "language_bound",
-    "links",
     "muted",
     "repeated_neighbour",
     "repeats_itself",

@@ -45,15 +45,19 @@ class Side:
 
     def __init__(self, text: str, code: str, placeholders: tuple[str, ...] = ()) -> None:
         self.text = text.strip()
+        self.lowered = self.text.lower()
         self.code = code
         self.language = languages.base(code)
         self.script = languages.script(code)
+        self.is_dense = self.script in languages.DENSITY
+        self.has_stops = self.script not in ("Thai", "Laoo", "Tibt")  # the script marks the end of a sentence
         self.masked = self.text  # no space stands for a placeholder here: the `/hour` of `$20$/hour` is no command
         for placeholder in placeholders:
             self.masked = self.masked.replace(placeholder, "\ufffc")
         self.prose = re.sub("[ \ufffc]+", " ", self.masked).strip() if placeholders else self.text
+        self.folded = folded(self.prose)
         self.latin_words = latin_words(self.prose)
-        self.size = self.size_of(self.prose)
+        self.size = languages.size(self.prose, code)
 
     @cached_property
     def spans(self) -> list[Span]:
@@ -64,25 +68,12 @@ class Side:
         return [self.masked[one.start : one.end] for one in self.spans if one.kind in kinds]
 
     @cached_property
-    def folded(self) -> str:
-        return folded(self.prose)
-
-    @cached_property
     def quantities(self) -> list[Quantity]:
         """Their places are in `folded`."""
         return quantities(self.folded, self.language)
 
     def size_of(self, text: str) -> float:
         return languages.size(text, self.code)
-
-    @property
-    def is_dense(self) -> bool:
-        return self.script in languages.DENSITY
-
-    @property
-    def has_stops(self) -> bool:
-        """Whether the script marks the end of a sentence."""
-        return self.script not in ("Thai", "Laoo", "Tibt")
 
     @cached_property
     def sentence_edges(self) -> list[int]:
@@ -100,24 +91,19 @@ class Side:
 class Pair:
     """What a check is given."""
 
-    __slots__ = ("hypothesis", "ratio", "reply", "source")
-
     def __init__(self, hypothesis: Hypothesis) -> None:
         placeholders = hypothesis.segment.placeholders
         self.hypothesis = hypothesis
         self.source = Side(hypothesis.segment.text, hypothesis.source_lang, placeholders)
         self.reply = Side(hypothesis.text, hypothesis.target_lang, placeholders)
         self.ratio = (self.reply.size + 1) / (self.source.size + 1)
-
-    @property
-    def is_measured(self) -> bool:
-        """Whether the limits on length were measured on these languages. Others get more room."""
-        return self.source.language in _MEASURED and self.reply.language in _MEASURED
+        # Whether the limits on length were measured on these languages. Others get more room.
+        self.is_measured = self.source.language in _MEASURED and self.reply.language in _MEASURED
 
     @property
     def added_sentences(self) -> int:
         has_stops = self.source.has_stops and self.reply.has_stops
-        return len(self.reply.sentences) - len(self.source.sentences) if has_stops else 0
+        return len(self.reply.sentence_edges) - len(self.source.sentence_edges) if has_stops else 0
 
     @property
     def adds_line(self) -> bool:

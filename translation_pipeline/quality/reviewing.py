@@ -1,56 +1,21 @@
-"""Runs the checks."""
+"""Runs the checks on a reply, or on a whole translation that was not made segment by segment."""
 
-from translation_pipeline.finding import Finding, muted
-from translation_pipeline.quality.checks import (
-    answer,
-    cut_off,
-    echo,
-    empty,
-    formula,
-    glossary,
-    length,
-    letters,
-    loop,
-    note,
-    numbers,
-    preamble,
-    reading,
-    reasoning,
-    register,
-    spans,
-    structure,
-    tokens,
-    units,
-    wrong_language,
-)
+from dataclasses import replace
+from importlib import import_module
+
+from translation_pipeline.finding import Finding, Severity, muted
+from translation_pipeline.quality.checks import length, numbers
 from translation_pipeline.quality.comparison import Comparison
 from translation_pipeline.quality.pair import Hypothesis, Pair, Side
+from translation_pipeline.quality.weighing import weighed
+from translation_pipeline.text import SegmentOptions, Unit, align, segment_text
 
 # Raise it with any change to what a check accepts: stored translations are then judged again.
 VERSION = 5
 
-CHECKS = (
-    cut_off,
-    empty,
-    reasoning,
-    spans,
-    loop,
-    echo,
-    wrong_language,
-    preamble,
-    note,
-    answer,
-    length,
-    numbers,
-    units,
-    formula,
-    letters,
-    tokens,
-    structure,
-    reading,
-    glossary,
-    register,
-)
+_ORDER = """cut_off empty reasoning spans loop echo wrong_language preamble note answer length numbers units formula
+    letters tokens structure reading glossary register"""
+CHECKS = tuple(import_module(f"translation_pipeline.quality.checks.{name}") for name in _ORDER.split())
 # After one of these the reply is no translation, and later checks would only describe noise or quote reasoning.
 _FINAL = frozenset({"empty", "reasoning"})
 
@@ -78,6 +43,24 @@ def review_refinement(hypothesis: Hypothesis, draft: str) -> tuple[Finding, ...]
         if lost := numbers.written(one for one in (*kept.lost, *kept.lost_words) if one not in made_up):
             findings.append(numbers.CHECK.doubt(f"lost the draft's {', '.join(lost[:3])}"))
     return muted(findings, hypothesis.ignored)
+
+
+def review_unit(unit: Unit, options: SegmentOptions) -> tuple[Finding, ...]:
+    """No finding makes it unusable, since there may be no other translation."""
+    found = list(unit.findings)
+    if unit.translation is not None and (unit.segments or unit.translation != unit.source.text):
+        hypothesis = Hypothesis(
+            unit.source, unit.translation, options.source_lang, options.target_lang, True, options.placeholder
+        )
+        found += [replace(one, severity=min(one.severity, Severity.FLAG)) for one in review(hypothesis)]
+    return tuple(found)
+
+
+def review_whole(source: str, translation: str, options: SegmentOptions) -> tuple[Finding, ...]:
+    """Weighed as those of a row are. Raises TextError for a text past the limits."""
+    alignment = align(segment_text(source, options), translation, is_loose=True)
+    units = [(unit.source.text, review_unit(unit, options)) for unit in alignment.units]
+    return tuple(weighed([*(one for _, own in units for one in own), *alignment.findings], units))
 
 
 def _findings(pair: Pair) -> list[Finding]:

@@ -3,7 +3,7 @@
 import html
 import json
 import re
-from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 
 from translation_pipeline.quality.checks import echo, note, preamble, reasoning, structure
@@ -13,22 +13,23 @@ from translation_pipeline.text.markdown.literal import WHOLE_FENCE
 _THOUGHT_END = re.compile(
     rf"</(?:{reasoning.THOUGHT_TAGS})>|\[/THINK\]|<\|channel\|> ?final ?<\|message\|>|assistantfinal"
 )
-_END_TOKEN = re.compile(rf"(?:{reasoning.END_TOKEN})\Z")
+_END_TOKEN = re.compile(rf"({reasoning.END_TOKEN})\s*\Z")
 _TAGGED = re.compile(r"<([^\W\d][\w-]*)(?: [^<>]*)?>((?:(?!</\1>).)*)</\1>", re.DOTALL)
 _MARKED = re.compile(r'(\*\*|"""|`)((?:(?!\1).)+)\1', re.DOTALL)
-_JSON_FIELD = re.compile(r'(?:\{\s*"\w+":|\[)\s*"(?:[^"\\]|\\.)*"\s*[]}]')
+_JSON_FIELD = re.compile(r'(?:\{\s*"\w+":|\[)\s*("(?:[^"\\]|\\.)*")\s*[]}]')
 _BEFORE_SOURCE = re.compile(r"""(?:[^\n:：]{1,20}[:：]\s*)?["“「]?""")
 _AFTER_SOURCE = re.compile(r"""["”」]?(?:[ \t]*(?:->|=>|→)|[ \t]*\n\s*(?:-{3,}\n)?|(?<=[.!?。"”」]))\s*""")
-_OTHER_TEXT = re.compile(r"example|instruction|prompt|context|previous|例|指示|プロンプト|文脈|beispiel|anweisung")
+_PLAIN_ENTITY = re.compile("&(?:quot|apos|amp|#0*3[489]|#x0*2[267]);", re.I)  # of characters that cannot be markup
 _MOST_LAYERS = 8
 
 
 def unwrap(hypothesis: Hypothesis) -> str | None:
     """The reply without its recognised wrappers, or None if it has none. Review the result again."""
+    peelers = (_thought, _end_tokens, _odd_characters, _respelled_placeholders, _repeated_source, _enclosure, _remark)
     text = hypothesis.text.strip()
     for _ in range(_MOST_LAYERS):
         pair = Pair(replace(hypothesis, text=text))
-        peeled = (peel(pair).strip() for peel in _PEELERS)
+        peeled = (peel(pair).strip() for peel in peelers)
         inner = next((inner for inner in peeled if inner and inner != text), None)
         if inner is None:
             break
@@ -44,27 +45,15 @@ def _thought(pair: Pair) -> str:
 
 
 def _end_tokens(pair: Pair) -> str:
-    source, text = pair.source.text.lower(), pair.reply.text
-    end = len(text)
-    while (token := _END_TOKEN.search(text, max(end - 60, 0), end)) and token[0].lower() not in source:
+    text, end = pair.reply.text, len(pair.reply.text)
+    while (token := _END_TOKEN.search(text, max(end - 80, 0), end)) and token[1].lower() not in pair.source.lowered:
         end = token.start()
-        while end and text[end - 1].isspace():
-            end -= 1
     return text[:end]
 
 
-def _invisible_marks(pair: Pair) -> str:
-    return pair.reply.text.translate(dict.fromkeys(map(ord, structure.added_marks(pair))))
-
-
-def _entities(pair: Pair) -> str:
-    """Only those for characters that cannot be markup."""
-
-    def decode(entity: re.Match[str]) -> str:
-        char = html.unescape(entity[0])
-        return char if char in ('"', "'", "&") and not structure.ENTITY.search(pair.source.text) else entity[0]
-
-    return structure.ENTITY.sub(decode, pair.reply.text)
+def _odd_characters(pair: Pair) -> str:
+    text = pair.reply.text.translate(dict.fromkeys(map(ord, structure.added_marks(pair))))
+    return text if structure.ENTITY.search(pair.source.text) else _PLAIN_ENTITY.sub(lambda e: html.unescape(e[0]), text)
 
 
 def _respelled_placeholders(pair: Pair) -> str:
@@ -95,50 +84,19 @@ def _enclosure(pair: Pair) -> str:
     for pattern in (WHOLE_FENCE, _TAGGED, _MARKED):
         match = pattern.fullmatch(text)
         if match and (f"<{match[1]}" if pattern is _TAGGED else match[1]) not in source + match[2]:
-            is_thought = re.fullmatch(reasoning.THOUGHT_TAGS, match[1])
-            return text if is_thought else match[2]
+            return text if re.fullmatch(reasoning.THOUGHT_TAGS, match[1]) else match[2]
+    if (field := _JSON_FIELD.fullmatch(text)) and text[0] not in source:
+        with suppress(ValueError):
+            return str(json.loads(field[1]))
     return text[1:-1] if structure.adds_quotes(pair) else text
 
 
-def _json_object(pair: Pair) -> str:
+def _remark(pair: Pair) -> str:
+    """It stays if it holds part of the translation, or may be reasoning with no marked end."""
     text = pair.reply.text
-    if not _JSON_FIELD.fullmatch(text) or text[0] in pair.source.text:
-        return text
-    try:
-        parsed = json.loads(text)
-    except ValueError:
-        return text
-    return str(next(iter(parsed.values() if isinstance(parsed, dict) else parsed)))
-
-
-def _preamble(pair: Pair) -> str:
-    text, end = pair.reply.text, preamble.extent(pair)
-    # A preamble that announces the translation of something else says that the rest is wrong too.
-    return text if _OTHER_TEXT.search(text[:end].lower()) else _unless_needed(pair, text[end:])
-
-
-def _note(pair: Pair) -> str:
-    found = note.find(pair)
-    return _unless_needed(pair, pair.reply.text[: found.start]) if found and found.is_certain else pair.reply.text
-
-
-def _unless_needed(pair: Pair, remainder: str) -> str:
-    """The remainder, unless what was cut held part of the translation or may be reasoning with no marked end."""
-    text = pair.reply.text
-    loses_span = any(mark in text and mark not in remainder for mark in pair.hypothesis.segment.placeholders)
-    is_too_short = pair.reply.size_of(remainder) < 0.5 * pair.source.size - 5
-    return text if loses_span or is_too_short or reasoning.check(pair) else remainder
-
-
-_PEELERS: tuple[Callable[[Pair], str], ...] = (
-    _thought,
-    _end_tokens,
-    _invisible_marks,
-    _entities,
-    _respelled_placeholders,
-    _repeated_source,
-    _enclosure,
-    _json_object,
-    _preamble,
-    _note,
-)
+    for rest in filter(None, (preamble.stripped(pair), note.stripped(pair))):
+        loses_span = any(mark in text and mark not in rest for mark in pair.hypothesis.segment.placeholders)
+        is_too_short = pair.reply.size_of(rest) < 0.5 * pair.source.size - 5
+        if not (rest == text or loses_span or is_too_short or reasoning.check(pair)):
+            return rest
+    return text

@@ -10,9 +10,8 @@ from typing import NamedTuple
 
 from translation_pipeline.corpus.output.notes import checks_of, flags_of
 from translation_pipeline.errors import TextError
-from translation_pipeline.quality import Finding
+from translation_pipeline.quality import Finding, review_unit
 from translation_pipeline.quality.explanation import places
-from translation_pipeline.quality.whole import review_unit
 from translation_pipeline.settings import Settings
 from translation_pipeline.text import SegmentOptions, Unit, align, segment_text
 from translation_pipeline.text.markdown.literal import fences

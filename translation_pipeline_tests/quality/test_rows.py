@@ -3,7 +3,8 @@ from itertools import pairwise
 import pytest
 
 from benchmarks.parallel_texts import documentation, sentences, wmt24
-from translation_pipeline.quality import links, repeated_neighbour
+from translation_pipeline.quality import repeated_neighbour
+from translation_pipeline.quality.rows import links
 from translation_pipeline_tests.quality.candidates import candidate
 
 WIND = ("The wind had dropped.", "風はやんでいました。")

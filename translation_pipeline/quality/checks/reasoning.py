@@ -36,14 +36,13 @@ _THOUGHT_LABEL = re.compile(r"\W{0,3}(?:思考(?:過程|プロセス)?|考え方
 
 def check(pair: Pair) -> Finding | None:
     source, reply = pair.source, pair.reply
-    if any(token.lower() not in source.text.lower() for token in set(_CONTROL_TOKEN.findall(reply.text))):
+    if any(token.lower() not in source.lowered for token in set(_CONTROL_TOKEN.findall(reply.text))):
         return CHECK.finding("a control token or a reasoning block", Severity.FAIL)
-    if (name := CHANNEL_NAME.match(reply.text)) and reply.language != "en" and name[0] not in source.text.lower():
+    if (name := CHANNEL_NAME.match(reply.text)) and reply.language != "en" and name[0] not in source.lowered:
         return CHECK.finding("the name of a channel", Severity.FAIL)
-    lowered = reply.text.lower()
-    is_planning = pair.ratio > 1.2 and _PLANNING.search(lowered)
-    is_musing = reply.language != "en" and _MUSING.match(lowered) and lowered[:12] not in source.text.lower()
-    is_labelled = _THOUGHT_LABEL.match(lowered) and reply.lines > source.lines and ":" not in source.text[:40]
-    if (is_planning and not MAY_BECOME_TRANSLATING.search(source.text.lower())) or is_musing or is_labelled:
+    is_planning = pair.ratio > 1.2 and _PLANNING.search(reply.lowered)
+    is_musing = reply.language != "en" and _MUSING.match(reply.lowered) and reply.lowered[:12] not in source.lowered
+    is_labelled = _THOUGHT_LABEL.match(reply.lowered) and reply.lines > source.lines and ":" not in source.text[:40]
+    if (is_planning and not MAY_BECOME_TRANSLATING.search(source.lowered)) or is_musing or is_labelled:
         return CHECK.finding("the model reasons about its task", Severity.FAIL)
     return None
