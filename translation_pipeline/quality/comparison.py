@@ -37,8 +37,10 @@ class Comparison:
         self.pairs: list[tuple[Quantity, Quantity]] = []
         self.other_units: list[tuple[Quantity, Quantity]] = []  # the same value in another unit
         self.lost_words: list[Quantity] = []  # a small count in words may rightly become "both", or nothing
-        if self.lost:
-            self._pair()
+        if list(map(_identity, self.lost)) == list(map(_identity, self.added)):  # as in most replies
+            self.lost, self.added = [], []
+            return
+        self._pair()
         if not self.lost:  # spares the slow search for what these stand for
             self.added = [one for one in self.added if not (one.is_spelled or _is_among(one, 1, 2))]
         if self.lost or self.added:
@@ -109,11 +111,10 @@ class Comparison:
                 lost, added = _never_spelled(lost, after), _never_spelled(added, before)
         # A number may be said once more or once less. One in the place of another is a change: 3, 5, 3 to 3, 5, 5.
         fewer, more = _repeated(self.lost, after), _repeated(self.added, before)
-        counted = [
-            [one for one in own if not _is_among(one, 1)] for own in (lost, added, before.quantities, after.quantities)
-        ]
-        if (counted[0] or fewer) and (counted[1] or more) and len(counted[2]) == len(counted[3]):
-            lost, added = counted[0] or fewer, counted[1] or more
+        groups = lost, added, before.quantities, after.quantities
+        gone, new, ours, theirs = ([one for one in own if not _is_among(one, 1)] for own in groups)
+        if (gone or fewer) and (new or more) and len(ours) == len(theirs):
+            lost, added = gone or fewer, new or more
         elif slip := _slip(fewer, added) or _slip(lost, more):
             lost, added = slip
         self.lost_words = [one for one in lost if one.is_spelled and not _is_among(one, 1)]
@@ -126,8 +127,8 @@ class Comparison:
         if not self.added and before.is_dense:
             self.lost = [one for one in self.lost if not (_is_among(one, 1, 2) or _spells_word(one, before))]
         if self.lost and not (self.added or self.is_problem):  # H2O and COVID-19 may be put into words
-            gone = {digits for letters, digits in _NAME.findall(before.prose) if letters not in after.prose}
-            self.lost = [one for one in self.lost if one.written not in gone]
+            names = {digits for letters, digits in _NAME.findall(before.prose) if letters not in after.prose}
+            self.lost = [one for one in self.lost if one.written not in names]
 
 
 @lru_cache(1)
@@ -218,9 +219,8 @@ def _is_same(old: Quantity, new: Quantity) -> bool:
 def _inclusive(one: Quantity) -> list[Hashable]:
     """More than 2 is 3 or more."""
     step = {">": 1, "<": -1}.get(one.bound, 0)
-    return [
-        (one.bound in ">≥", value + step) for value in one.values if one.bound and value.is_integer() and not one.units
-    ]
+    counts = [value for value in one.values if value.is_integer()] if one.bound and not one.units else ()
+    return [(one.bound in ">≥", value + step) for value in counts]
 
 
 def _is_converted(old: Quantity, new: Quantity) -> bool:
@@ -286,12 +286,11 @@ def _beyond_scale(own: list[Quantity], other: Side) -> list[Quantity]:
 
 
 def _never_spelled(own: list[Quantity], other: Side) -> list[Quantity]:
-    """Without those that a language whose number words are unknown may have spelled out."""
+    """Without those that a language whose number words are unknown may have spelled out: small or round ones."""
     if other.language in words.SPELLING_IS_KNOWN:
         return own
-    digits = [one for one in own if not one.is_spelled]
-    return [
-        one
-        for one in digits
-        if not any(v.is_integer() and (v <= 31 or len(f"{v:.0f}".rstrip("0")) == 1) for v in one.values)
-    ]
+    return [one for one in own if not (one.is_spelled or any(map(_is_one_word, one.values)))]
+
+
+def _is_one_word(value: float) -> bool:
+    return value.is_integer() and (value <= 31 or len(f"{value:.0f}".rstrip("0")) == 1)

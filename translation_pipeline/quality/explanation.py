@@ -6,6 +6,9 @@ from typing import NamedTuple
 from translation_pipeline.finding import CHECKS, Finding
 
 _QUOTED = re.compile(r"""(?<!\w)(["'])(.+?)…?\1(?=$|[ ,;)])""", re.DOTALL)
+# Each rules out the places within a Latin word or within a number, and no others.
+_WORD_EDGE = "(?!(?<=[A-Za-z])[A-Za-z])"
+_NUMBER_START, _NUMBER_END = r"(?!(?<=\d)\d|(?<=\d[.,])\d)", r"(?!(?<=\d)[.,]?\d)"
 
 
 class Places(NamedTuple):
@@ -38,15 +41,7 @@ def _ranges(phrases: list[str], text: str) -> list[range]:
 
 def _pattern(phrase: str) -> str:
     """3 is not found in 35 or 3.5. Code or markup, which a check does not see, may stand between two words."""
-    words = phrase.split()
-    before = r"(?<!\d)(?<!\d[.,])" if words[0][0].isdigit() else "(?<![A-Za-z])" * _is_latin(words[0][0])
-    after = r"(?![.,]?\d)" if words[-1][-1].isdigit() else "(?![A-Za-z])" * (len(phrase) < 20 and _is_latin(phrase[-1]))
-    first, *others = map(re.escape, words)
+    first, *others = map(re.escape, phrase.split())
     # Each gap ends at the next word for good, which keeps the search linear.
-    return (
-        before + first + "".join(rf"(?>[\s\S]{{0,{200 if len(words) > 3 else 4}}}?{word})" for word in others) + after
-    )
-
-
-def _is_latin(char: str) -> bool:
-    return char.isascii() and char.isalpha()
+    rest = "".join(rf"(?>[\s\S]{{0,{200 if len(others) > 2 else 4}}}?{word})" for word in others)
+    return _WORD_EDGE + _NUMBER_START + first + rest + _NUMBER_END + (_WORD_EDGE if len(phrase) < 20 else "")

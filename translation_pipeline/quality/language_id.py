@@ -2,9 +2,9 @@
 
 import re
 from functools import cache
+from typing import Any
 
 import regex
-from py3langid.langid import MODEL_FILE, LanguageIdentifier
 
 from translation_pipeline import languages
 from translation_pipeline.quality.pair import Side
@@ -16,7 +16,7 @@ _SAMPLE_CHARS = 1000
 _KANA = re.compile("[ぁ-ゖァ-ヺｦ-ﾝ]")
 _HAN = re.compile("[\u4e00-\u9fff]")
 _DATE_OR_TIME = re.compile(r"\d[年月日時分秒]|午[前後]|.曜日")
-_HAN_CLAUSE = re.compile("[\u4e00-\u9fff，]{6,}")
+_HAN_CLAUSE = re.compile("[\u4e00-\u9fff，]{14,}")
 _CHINESE_GRAMMAR = re.compile(
     "[們這嗎呢麼沒很您她說]|[^目の]的[\u4e00-\u9fff]|[^終完修魅満]了|是[^非正]|，|無法|可以|如果|必須[\u4e00-\u9fff]{4}"
 )
@@ -76,8 +76,7 @@ def _reads_as_chinese(text: str, source: Side) -> bool:
         if any(_fits(char, "gb2312") and not _fits(char, "shift_jis_2004") for char in strays):
             return True
     if _KANA.search(text):
-        clauses = (clause for clause in _HAN_CLAUSE.findall(text) if len(clause) >= 14 and clause not in quoted)
-        return any(len(_CHINESE_GRAMMAR.findall(clause)) >= 2 for clause in clauses)
+        return any(len(_CHINESE_GRAMMAR.findall(one)) >= 2 for one in _HAN_CLAUSE.findall(text) if one not in quoted)
     # Headings, lists and names may be all kanji; sentences are not.
     han = sum(char not in quoted for char in _HAN.findall(_DATE_OR_TIME.sub("", text)))
     most, most_with_grammar = (5, 2) if text.endswith(("。", "？", "！")) else (11, 7)
@@ -85,16 +84,14 @@ def _reads_as_chinese(text: str, source: Side) -> bool:
 
 
 def _fits(text: str, encoding: str) -> bool:
-    try:
-        text.encode(encoding)
-    except UnicodeEncodeError:
-        return False
-    return True
+    return text.encode(encoding, "ignore") == text.encode(encoding, "replace")
 
 
 @cache
-def _identifier() -> LanguageIdentifier:
+def _identifier() -> Any:
     """Loaded on first use, which takes 0.7 s and 100 MB."""
+    from py3langid.langid import MODEL_FILE, LanguageIdentifier
+
     identifier = LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
     # The three-letter labels are dialects and creoles, which take probability from their standard languages.
     identifier.set_languages([label for label in identifier.labels if len(label) == 2])

@@ -1,7 +1,6 @@
 """Reads the quantities of a text: 1,200,000, 120万, two thirds, 3割, 1時間30分, more than 1.5 km, 7 p.m."""
 
 import re
-from contextlib import suppress
 from functools import cache, lru_cache
 from itertools import zip_longest
 from string import punctuation
@@ -9,7 +8,7 @@ from typing import NamedTuple
 from unicodedata import normalize
 
 import regex
-from babel import UnknownLocaleError
+from babel import localedata
 from babel.numbers import get_decimal_symbol
 from text_to_num import alpha2digit, text2num
 
@@ -30,9 +29,9 @@ _PIECE = re.compile(f"{_DIGITS}|[{''.join(_HAN_DIGITS)}]+|[{_UNITS}]")
 DIGIT, _SEPARATOR = re.compile(r"\d"), re.compile(r"\D")
 _LONGEST = 40  # a longer run of digits is an identifier, and is compared as it is written
 NARROW = {code + 0xFEE0: code for code in range(0x21, 0x7F)} | str.maketrans("⁄\u00a0\u202f", "/  ")
-_VULGAR_FRACTION = re.compile("[¼-¾⅐-⅞]")
-_ODD = re.compile("[！-～⁄\u00a0\u202f¼-¾⅐-⅞]")
-
+_VULGAR_FRACTIONS = "¼½¾⅐⅑⅒⅓⅔⅕⅖⅗⅘⅙⅚⅛⅜⅝⅞"  # each gets a space, since 1½ is not 11/2
+_FOLDING = NARROW | {ord(char): " " + normalize("NFKC", char).translate(NARROW) for char in _VULGAR_FRACTIONS}
+_ODD = re.compile(f"[{''.join(map(chr, _FOLDING))}]")
 _GAPS = str.maketrans(dict.fromkeys(punctuation + "“”‘’„–—…", " "))
 
 _SCALE = re.compile("[ -]?(?:" + "|".join(f"({word})" for word in words.SCALES) + ")", re.ASCII)
@@ -43,7 +42,10 @@ _SUFFIX = re.compile(
     rf"(?<!\d:\d\d)(?::\d\d(?= ?[ap]\.?m))?[ -]?({SPELLING})(?<![°º](?= ?[cf]\b))"
     r"(?![a-zäöüß](?<=[a-z].)|メートル|グラム|リットル| (?:celsius|fahrenheit))間?(半| and a half)?"
 )
-_OPERAND = re.compile(r"(?<=[ (+*=^])(?<![$¥€£₩₹氏前後] )\d++(?= ?[+*=)^])")  # so nothing beside it belongs to it
+# Nothing beside such a whole number belongs to it, which spares the search for its scale, unit and other readings.
+_ALONE = re.compile(
+    r"(?<![^ (+*=^ぁ-ん])(?<![$¥€£₩₹氏前後] )\d++(?= ?[+*=)^]|[,.;?、。はがをにのでと](?! ?[$£€]?\.?\d)|$)"
+)
 _RANGE = re.compile(r" ?(?:[-–~〜、]|to|and|or|bis|und|oder|から) ?[$£€]?")
 _CLOCK = re.compile(r"(?:[:.]\d\d)? ?(?:[ap]\.?m\b|o.clock|uhr|h\b|時(?!間)|[时点시])|:\d\d")
 _SHORT_YEAR = re.compile(r"(?<=[-–/'’a-z])\d\d(?!\d)|\d0(?:'?s|er|年代)")
@@ -80,10 +82,7 @@ class Quantity(NamedTuple):
 
 def folded(text: str) -> str:
     """As the reader sees it: in lower case, with narrow digits and signs."""
-    if text.isascii() or not _ODD.search(text):
-        return text.lower()
-    spaced = _VULGAR_FRACTION.sub(r" \g<0>", text)  # 1½ is not 11/2
-    return _ODD.sub(lambda found: normalize("NFKC", found[0]).replace("⁄", "/"), spaced).lower()
+    return (text if text.isascii() else _ODD.sub(lambda found: found[0].translate(_FOLDING), text)).lower()
 
 
 def quantities(text: str, language: str) -> list[Quantity]:
@@ -93,8 +92,11 @@ def quantities(text: str, language: str) -> list[Quantity]:
     matches = list(_pattern(language, has_words).finditer(text)) if has_words or DIGIT.search(text) else []
     for match, following in zip_longest(matches, matches[1:]):
         if not (found and match.start() < found[-1].where.stop) and (one := _read(match, following, language)):
-            found.append(_with_part(found.pop(), one, text) if found and _is_part(found[-1], one, text) else one)
-    return [one._replace(bound=bound) if (bound := _bound(text, one.where)) else one for one in found]
+            if found and (whole := _with_part(found[-1], one, text)):
+                found[-1] = whole
+            else:
+                found.append(one)
+    return [_with_bound(one, text) for one in found]
 
 
 def word_values(text: str, language: str) -> set[float]:
@@ -144,7 +146,7 @@ def _read(match: re.Match[str], following: re.Match[str] | None, language: str) 
     text, (start, end) = match.string, match.span()
     if end - start > _LONGEST and match["digits"]:
         return Quantity(range(start, end), match[0], frozenset())
-    if match["digits"] and _OPERAND.match(text, start):
+    if match["digits"] and _ALONE.match(text, start):
         return Quantity(range(start, end), match[0], frozenset([float(match[0])]))
     try:
         parts = match.group("whole", "over", "above", "count", "some", "under", "below", "part", "all")
@@ -195,38 +197,33 @@ def _read(match: re.Match[str], following: re.Match[str] | None, language: str) 
     return Quantity(where, text[start:end], frozenset(values), units, "", groups, is_fraction, is_spelled)
 
 
-def _is_part(first: Quantity, second: Quantity, text: str) -> bool:
-    """As the minutes are of 1時間30分."""
+def _with_part(first: Quantity, second: Quantity, text: str) -> Quantity | None:
+    """Both as one, if the second is a part of the first, as the minutes are of 1時間30分."""
+    if not (first.units and _BETWEEN_PARTS.fullmatch(text, first.where.stop, second.where.start) and second.values):
+        return None
+    large, small, size = min(first.values), min(second.values), _part_size(first, second)
     is_rate = first.values == {1} and not first.units.isdisjoint(units_of("日") | units_of("週"))  # 1日8時間
-    if is_rate or not (first.units and _BETWEEN_PARTS.fullmatch(text, first.where.stop, second.where.start)):
-        return False
-    size = _part_size(first, second)  # a part is less than one whole, unlike in "26.2 miles and 42 kilometers"
-    return bool(size) and size * min(second.values, default=0) < 1 and not (first.is_fraction or second.is_fraction)
+    # A part is less than one whole, unlike in "26.2 miles and 42 kilometers".
+    if not size or size * small >= 1 or is_rate or first.is_fraction or second.is_fraction:
+        return None
+    where, values = range(first.where.start, second.where.stop), frozenset({large + small * size})
+    groups = (*(first.groups if len(first.written) == len(first.where) else (large,)), small)
+    return first._replace(where=where, written=text[where.start : where.stop], values=values, groups=groups)
 
 
 def _part_size(first: Quantity, second: Quantity) -> float:
     """The second's unit in the first's, or 0."""
     if first.units == units_of("割") and second.units == units_of("分"):
         return 0.1
-    if first.units == units_of("feet") and not second.units and max(second.values, default=12) < 12:
+    if first.units == units_of("feet") and not second.units and max(second.values) < 12:
         return 1 / 12
     pairs = ((large, small) for large in first.units for small in second.units if large.dimension == small.dimension)
     return max((small.size / large.size for large, small in pairs if small.size < large.size), default=0)
 
 
-def _with_part(first: Quantity, second: Quantity, text: str) -> Quantity:
-    large, small, where = min(first.values), min(second.values), range(first.where.start, second.where.stop)
-    return first._replace(
-        where=where,
-        written=text[where.start : where.stop],
-        values=frozenset({large + small * _part_size(first, second)}),
-        groups=(*(first.groups if len(first.written) == len(first.where) else (large,)), small),
-    )
-
-
-def _bound(text: str, where: range) -> str:
-    found = _AFTER.match(text, where.stop) or _BEFORE.match(text, where.start)
-    return list(words.BOUNDS)[found.lastindex - 1] if found and found.lastindex else ""
+def _with_bound(one: Quantity, text: str) -> Quantity:
+    found = _AFTER.match(text, one.where.stop) or _BEFORE.match(text, one.where.start)
+    return one._replace(bound=list(words.BOUNDS)[found.lastindex - 1]) if found and found.lastindex else one
 
 
 def _number(written: str, language: str) -> float:
@@ -266,6 +263,4 @@ def _decimal(digits: str, decimal_mark: str) -> float:
 
 @cache
 def _decimal_mark(language: str) -> str:
-    with suppress(UnknownLocaleError):
-        return get_decimal_symbol(language)
-    return "."
+    return get_decimal_symbol(language) if localedata.exists(language) else "."

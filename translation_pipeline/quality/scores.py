@@ -11,7 +11,9 @@ from sacrebleu.significance import PairedTest, Result
 
 from translation_pipeline import languages
 
-_UNSPACED_SCRIPTS = frozenset({"Thai", "Laoo", "Khmr", "Mymr", "Tibt"})
+# By script. Others have spaces between their words.
+_TOKENIZERS = {"Jpan": "ja-mecab", "Hans": "zh", "Hant": "zh", "Kore": "ko-mecab" if find_spec("mecab_ko") else "char"}
+_TOKENIZERS |= dict.fromkeys(["Thai", "Laoo", "Khmr", "Mymr", "Tibt"], "char")
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,7 +36,7 @@ def score(references: Sequence[str], systems: Mapping[str, Sequence[str]], targe
             raise ValueError(f"{system} has {len(texts)} texts for {len(references)} references")
     metrics: dict[str, Metric] = {
         "chrF": CHRF(references=[references]),
-        "BLEU": BLEU(tokenize=_tokenizer(target_lang), references=[references]),
+        "BLEU": BLEU(tokenize=_TOKENIZERS.get(languages.script(target_lang), "13a"), references=[references]),
     }
     by_metric = [_scores(name, metric, systems) for name, metric in metrics.items()]
     return [one for of_system in zip(*by_metric, strict=True) for one in of_system]
@@ -53,26 +55,10 @@ def _scores(name: str, metric: Metric, systems: Mapping[str, Sequence[str]]) -> 
     signatures, table = PairedTest(list(systems.items()), {name: metric}, references=None, test_type="bs")()
     [(column, signature)] = signatures.items()
     results = [result for result in table[column] if isinstance(result, Result)]
-    first = next(iter(systems.values()))
-    return [
-        Score(system, name, float(result.score), str(signature), _p_value(result, list(texts) == list(first)))
-        for (system, texts), result in zip(systems.items(), results, strict=True)
-    ]
-
-
-def _p_value(result: Result, equals_first: bool) -> float | None:
-    if result.p_value is None:
-        return None
+    first, *others = map(list, systems.values())
     # sacrebleu counts resamples that differ by more than the systems do, so it calls equal systems different.
-    return 1.0 if equals_first else float(result.p_value)
-
-
-def _tokenizer(code: str) -> str:
-    script = languages.script(code)
-    if script == "Jpan":
-        return "ja-mecab"
-    if script in ("Hans", "Hant"):
-        return "zh"
-    if script == "Kore":
-        return "ko-mecab" if find_spec("mecab_ko") else "char"
-    return "char" if script in _UNSPACED_SCRIPTS else "13a"
+    p_values = [None, *(1.0 if texts == first else one.p_value for texts, one in zip(others, results[1:], strict=True))]
+    return [
+        Score(system, name, float(result.score), str(signature), p_value)
+        for system, result, p_value in zip(systems, results, p_values, strict=True)
+    ]

@@ -22,14 +22,12 @@ def weighed(findings: Sequence[Finding], segments: Iterable[tuple[str, Sequence[
 
     `segments` has each one's source and findings. A doubt that none of them has is about all of the row.
     """
-    if not any(one.kind == "doubt" for one in findings):
+    if not (doubts := {one for one in findings if one.kind == "doubt"}):
         return findings
-    standing = {one for one in findings if one.kind == "doubt"}
-    parts = [(len(source), standing.intersection(own)) for source, own in segments]
+    parts = [(len(source), doubts.intersection(own)) for source, own in segments]
     doubted, total = [size for size, own in parts if own], sum(size for size, _ in parts)
-    if len(parts) < _LONG_ROW_SEGMENTS or total < _LONG_ROW_CHARS:
-        return findings
-    if max(sum(doubted) / total, len(doubted) / len(parts)) > _MOST_IN_DOUBT:
+    is_long = len(parts) >= _LONG_ROW_SEGMENTS and total >= _LONG_ROW_CHARS
+    if not is_long or max(sum(doubted) / total, len(doubted) / len(parts)) > _MOST_IN_DOUBT:
         return findings
     placed = {one for _, own in parts for one in own}
     return [one.cleared("its small share of the row") if one in placed else one for one in findings]

@@ -51,10 +51,15 @@ _RHETORICAL = re.compile(
     r"|(?:how|what) about|who (?:knows|cares|knew))\b"
 )
 _ASKING = {
-    "ja": re.compile(r"(?:か|かな[あぁ]?|かよ|かしら|かい|だい|の|っけ|ね|でしょう?|だろう?|は)(?:[。」』）)…\n]|$)"),
+    "el": re.compile(";"),
+    "ja": re.compile(
+        r"(?s:ください.{0,8}|(?:なさい|求めよ|答えよ).{0,9}|せよ.{0,10})\Z"  # "What is x?" is rightly "Find x."
+        r"|(?:か|かな[あぁ]?|かよ|かしら|かい|だい|の|っけ|ね|でしょう?|だろう?|は)(?:[。」』）)…\n]|$)"
+    ),
     "zh": re.compile("[吗呢嗎]|什[么麼]|多少|如何|是否|[几幾哪谁誰]"),
     "ko": re.compile("[까요가지오][.]|[까요가지오]$"),
 }
+_ASKING_WITHOUT_MARK = frozenset({"Thai", "Laoo", "Tibt", "Mymr", "Khmr"})
 _TASK = re.compile(
     r"(?:(?:please|now|briefly),? )?(?:list|name|write|compose|draft|craft|rewrite|explain|describe|tell me|suggest"
     r"|recommend|summari[sz]e|translate|calculate|compute|solve|count|identify|compare|discuss|define|say(?= \S+$)"
@@ -92,7 +97,7 @@ def check(pair: Pair) -> Finding | None:
 def _refuses(pair: Pair) -> bool:
     if pair.source.language not in cues.KNOWN:
         return False
-    source, opening = pair.source.prose.lower(), pair.reply.prose[:160].lower()
+    source, opening = pair.source.folded, pair.reply.folded[:160]
     if _APOLOGY.match(opening) and pair.source.language in cues.WELL_KNOWN:
         return not _MAY_APOLOGISE.search(source)
     if _SELF.match(opening):
@@ -106,24 +111,21 @@ def _answers(pair: Pair) -> bool:
     ending = source.prose.rstrip("\"'”“’»」』) ")
     if not (ending.endswith(("?", "？", "؟")) or (source.language == "ja" and ending.endswith("すか。"))):
         return False
-    if _REPORTED_QUESTION.search(ending[-200:]):
+    if _REPORTED_QUESTION.search(ending[-200:]) or reply.script in _ASKING_WITHOUT_MARK:
         return False
-    if reply.script in ("Thai", "Laoo", "Tibt", "Mymr", "Khmr"):
-        return False  # these ask without a mark
-    may_solve = source.language not in cues.WELL_KNOWN or _MAY_SOLVE.search(source.prose.lower())
-    if _SOLUTION.search(reply.prose.lower()) and not may_solve:
+    may_solve = source.language not in cues.WELL_KNOWN or _MAY_SOLVE.search(source.folded)
+    if _SOLUTION.search(reply.folded) and not may_solve:
         return True
     if source.language == "en" and _expects_no_answer(source):
         return False
-    if not _asks(reply.prose, reply):
+    if not _asks(reply.prose, reply.language):
         return True
-    if pair.added_sentences <= 0:
+    if pair.added_sentences <= 0 or ending != source.prose:  # the latter for a quoted question
         return False
     # An answer may follow the question's translation, or come before a question in return.
     first, last = reply.sentences[0], reply.sentences[-1]
     is_plain_question = len(source.sentences) == 1 and source.size < 40 and not re.search("[,.;:–—-]", source.prose)
-    is_quoted = ending != source.prose
-    return not is_quoted and (not _asks(last, reply) or (is_plain_question and not _asks(first, reply)))
+    return not _asks(last, reply.language) or (is_plain_question and not _asks(first, reply.language))
 
 
 def _expects_no_answer(source: Side) -> bool:
@@ -132,22 +134,16 @@ def _expects_no_answer(source: Side) -> bool:
     return bool(_RHETORICAL.search(question) or (earlier and not _INTERROGATIVE.search(question)))
 
 
-def _asks(text: str, reply: Side) -> bool:
-    if _QUESTION_MARK.search(text) or (reply.script == "Grek" and ";" in text):
-        return True
-    # "What is x?" is rightly "Find x." in Japanese.
-    if reply.language == "ja" and re.search("ください|なさい|求めよ|答えよ|せよ", text[-12:]):
-        return True
-    return reply.language in _ASKING and bool(_ASKING[reply.language].search(text))
+def _asks(text: str, language: str) -> bool:
+    return bool(_QUESTION_MARK.search(text) or (language in _ASKING and _ASKING[language].search(text)))
 
 
 def _obeys(pair: Pair) -> bool:
     source, reply = pair.source, pair.reply
-    is_request = _TASK.match(source.prose) or (source.language == "ja" and source.prose.endswith("ください。"))
-    if not is_request:
+    if not (_TASK.match(source.prose) or (source.language == "ja" and source.prose.endswith("ください。"))):
         return False
-    lists_items = len(_ITEM_BREAK.findall(reply.prose)) - len(_ITEM_BREAK.findall(source.prose)) >= 2
-    lists_items = lists_items and source.size < 80
+    added_items = len(_ITEM_BREAK.findall(reply.prose)) - len(_ITEM_BREAK.findall(source.prose))
+    lists_items = added_items >= 2 and source.size < 80
     if reply.language not in _REQUEST:
         return lists_items
     if _REQUEST[reply.language].search(reply.prose):

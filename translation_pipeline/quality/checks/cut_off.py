@@ -61,9 +61,7 @@ def _least_without_stop(pair: Pair) -> float:
     is_casual = pair.reply.script == "Jpan" and pair.source.size < 90 and "。" not in pair.reply.text
     if _is_final(pair.reply):
         return 0.6 if is_casual else 0.75
-    if is_casual:
-        return 0.85
-    return 1.1 if pair.is_measured else 0.85
+    return 1.1 if pair.is_measured and not is_casual else 0.85
 
 
 def _least_for_heading(pair: Pair) -> float:
@@ -89,10 +87,8 @@ def _ends_sentence(side: Side) -> bool:
 
 def _hangs(pair: Pair) -> bool:
     reply = pair.reply.text
-    if _is_unfinished(pair.reply):
-        return True
     opens_bracket = any(reply.count(opening) > reply.count(closing) for opening, closing in _BRACKETS.items())
-    return opens_bracket and pair.ratio < 0.8
+    return _is_unfinished(pair.reply) or (opens_bracket and pair.ratio < 0.8)
 
 
 def _is_unfinished(side: Side) -> bool:

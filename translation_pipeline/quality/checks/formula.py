@@ -18,10 +18,8 @@ _TOKEN = re.compile(rf"(?P<number>{NUMERAL})|[A-Za-zα-ω]|[-+*/^=<>≈±!()|√
 # A hyphen or a slash between words is none.
 _OPERATOR = re.compile(r"[<>!]=|[+*=<>]|(?<=[\d)] )[-/](?= )|(?<=[^ -~]) ?[-/](?= ?[\d(])|(?<=\d)-(?=\d[\d.]* ?=)")
 _WORDS = r"(?:\$|[A-Za-z%]+ ?| )"
-_OPERATOR_BEFORE, _OPERATOR_AFTER = (
-    re.compile(rf"[-+*/x=]{_WORDS}{{0,4}}$"),
-    re.compile(rf"{_WORDS}{{1,4}}?(?:[-+*/=]|x |\w+illion)"),
-)
+_OPERATOR_BEFORE = re.compile(rf"[-+*/x=]{_WORDS}{{0,4}}$")
+_OPERATOR_AFTER = re.compile(rf"{_WORDS}{{1,4}}?(?:[-+*/=]|x |\w+illion)")
 _BOUND = re.compile(r"[A-Za-z] ?[<>≤≥]=? ?-?[\d.,]+")
 
 
@@ -40,9 +38,8 @@ def check(pair: Pair) -> Finding | None:
         return CHECK.finding(f"{gone[0]} became {new[0]}", lost=lost)
     # `numbers` compares a bound that is put into words.
     has_bound, tokens = any(own.bound for own in reply.quantities), _tokens(reply.prose, reply) if lost else ""
-    if lost := [
-        one for one in lost if not (has_bound and _BOUND.fullmatch(one)) and _essence(one, source) not in tokens
-    ]:
+    lost = [one for one in lost if _essence(one, source) not in tokens and not (has_bound and _BOUND.fullmatch(one))]
+    if lost:
         return CHECK.finding(f'lost "{lost[0][:50]}"', Severity.DOUBT, lost)
     if after["="] < before["="]:
         return CHECK.doubt(f"the source has {before['=']} equals signs and the reply {after['=']}")

@@ -30,13 +30,10 @@ def _is_used(term: Term, reply: Side) -> bool:
     text, target = _fold(reply.text), _fold(term.target)
     if reply.is_dense:
         return _GAPS.sub("", _CONJUGATION.sub(r"\1", target)) in _GAPS.sub("", text)
-    return all(_stem(word) in text for word in _GAPS.split(target))
+    stems = (word[: max(4, len(word) - 2)] for word in _GAPS.split(target))
+    return all(stem in text for stem in stems)
 
 
 def _fold(text: str) -> str:
     """Without case, width or accents, since an inflection may add an umlaut."""
     return unicodedata.normalize("NFC", _ACCENTS.sub("", unicodedata.normalize("NFKD", text))).casefold()
-
-
-def _stem(word: str) -> str:
-    return word[: max(4, len(word) - 2)]

@@ -20,9 +20,9 @@ _REACH, _SERVERS_REACH = 1500, 200  # how far ahead a repeat is looked for; vLLM
 class Repetition(NamedTuple):
     """The share of a text that comes again, and the phrase with the most copies in a row."""
 
-    share: float = 0.0
-    copies: int = 1
-    phrase: str = ""
+    share: float
+    copies: int
+    phrase: str
 
     @property
     def is_notable(self) -> bool:
@@ -54,10 +54,10 @@ def check(pair: Pair) -> Finding | None:
 
 def _stutter(pair: Pair) -> Finding | None:
     """A Japanese word twice, with only a particle between, where the source says no word twice."""
-    words = [word.lower()[:5] for word in pair.source.latin_words if len(word) > 3]
-    if pair.reply.script != "Jpan" or pair.source.script != "Latn" or len(set(words)) < len(words):
+    if pair.reply.script != "Jpan" or pair.source.script != "Latn" or not _STUTTER.search(pair.reply.prose[::-1]):
         return None
-    return CHECK.doubt("a phrase comes twice in a row") if _STUTTER.search(pair.reply.prose[::-1]) else None
+    words = [word.lower()[:5] for word in pair.source.latin_words if len(word) > 3]
+    return CHECK.doubt("a phrase comes twice in a row") if len(set(words)) == len(words) else None
 
 
 def _is_new_run(found: Repetition, pair: Pair) -> bool:
@@ -107,4 +107,4 @@ def _repetition(text: str, width: int | None = None, reach: int = _REACH) -> Rep
         in_a_row = 1 + (end - start + min(2, period // 3)) // period
         if in_a_row > copies:
             copies, phrase = in_a_row, text[start : start + period]
-    return Repetition(repeated / len(text), copies, phrase) if repeated else Repetition()
+    return Repetition(repeated / max(len(text), 1), copies, phrase)

@@ -18,18 +18,17 @@ _OPPOSITES = ({"<", "≥"}, {">", "≤"})
 
 
 def check(pair: Pair) -> Finding | None:
-    numbers = compared(pair)
-    lost, added = written(numbers.lost or (numbers.lost_words if numbers.added else ())), written(numbers.added)
-    is_change = numbers.has_change
-    if not lost and any(_MONTH.match(pair.reply.folded, one.where.start) for one in numbers.added):
-        is_change = bool(lost := _lost_names(pair.source, pair.reply, "months"))
-    if not (lost or added) and (days := _lost_names(pair.source, pair.reply, "days")):
-        is_change = bool(added := _lost_names(pair.reply, pair.source, "days"))
-        lost = days if added else []
-    negative = written(one for one in pair.source.quantities if _NEGATIVE.match(pair.source.folded, one.where.start))
-    if negative and pair.is_measured and not _MINUS.search(pair.reply.folded):
-        return CHECK.finding(f"lost the sign of -{negative[0]}", lost=negative[:1])
-    if not (lost or added):
+    source, reply, numbers = pair.source, pair.reply, compared(pair)
+    negative = [one for one in source.quantities if _NEGATIVE.match(source.folded, one.where.start)]
+    if negative and pair.is_measured and not _MINUS.search(reply.folded):
+        return CHECK.finding(f"lost the sign of -{written(negative)[0]}", lost=written(negative[:1]))
+    if numbers.lost or numbers.added:
+        lost, added, is_change = written(numbers.lost or numbers.lost_words), written(numbers.added), numbers.has_change
+        if not lost and any(_MONTH.match(reply.folded, one.where.start) for one in numbers.added):
+            is_change = bool(lost := _lost_names(source, reply, "months"))
+    elif (lost := _lost_names(source, reply, "days")) and (added := _lost_names(reply, source, "days")):
+        is_change = True
+    else:
         return next(filter(None, (_other_bound(pair, *both) for both in numbers.pairs)), None)
     details = [f"{verb} {', '.join(found[:3])}" for verb, found in (("lost", lost), ("added", added)) if found]
     return CHECK.finding("; ".join(details), Severity.FLAG if is_change else Severity.DOUBT, lost, added)
@@ -45,11 +44,8 @@ def _lost_names(side: Side, other: Side, part: str) -> list[str]:
         return []
     theirs = {at for name, at in words.calendar_names(other.language, part).items() if name.lower() in other.folded}
     theirs.update(value for one in other.quantities if part == "months" for value in map(int, one.values))
-    return [
-        name
-        for name, at in own.items()
-        if at not in theirs and (side.is_dense or re.search(rf"{name}s?\b", side.prose))
-    ]
+    lost = (name for name, at in own.items() if at not in theirs)
+    return [name for name in lost if side.is_dense or re.search(rf"{name}s?\b", side.prose)]
 
 
 def _other_bound(pair: Pair, old: Quantity, new: Quantity) -> Finding | None:

@@ -62,7 +62,8 @@ def adds_quotes(pair: Pair) -> bool:
     """Whether one pair of quotes holds the whole reply, and the source has none."""
     text = pair.reply.text
     is_quoted = len(text) > 2 and _QUOTES.get(text[0]) == text[-1] and text[-1] not in text[1:-1]
-    return is_quoted and not _QUOTE_MARK.search(pair.source.text) and not _may_be_title(pair)
+    may_be_title = text.startswith("『") and pair.source.size < 60
+    return is_quoted and not may_be_title and not _QUOTE_MARK.search(pair.source.text)
 
 
 def _added_markup(source: str, reply: str) -> str | None:
@@ -74,7 +75,3 @@ def _added_markup(source: str, reply: str) -> str | None:
     if any(not re.search(rf"(?<!\d){number}(?!\d)", source) for number in _NUMBERED.findall(reply)):
         return "a list number"
     return "a line break" if "\n" in reply and "\n" not in source else None
-
-
-def _may_be_title(pair: Pair) -> bool:
-    return pair.reply.text[0] == "『" and pair.source.size < 60

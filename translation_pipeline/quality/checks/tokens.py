@@ -43,15 +43,14 @@ def _lost(source: Side, reply: Side) -> list[str]:
 
 def _is_hashtag(token: str, source: Side) -> bool:
     """Which may be translated, unlike a directive, a colour, or "the #general channel"."""
-    return token[0] == "#" and not _NO_HASHTAG.fullmatch(token) and f"the {token} " not in source.prose.lower()
+    return token[0] == "#" and not _NO_HASHTAG.fullmatch(token) and f"the {token} " not in source.folded
 
 
 def _pattern(token: str) -> str:
     """It may be spaced otherwise after a sign. It is not kept as the beginning of a longer name."""
     spaced = re.sub(r",(?:\\ )?", "[,、] ?", re.escape(token)).replace("=", " ?= ?").replace(r"\+", r" ?\+ ?")
-    return (f"(?i:{spaced})" if token[0] == "@" else spaced) + r"(?![a-z\d])" * (
-        token[-1].isascii() and token[-1].isalnum()
-    )
+    end = r"(?![a-z\d])" if token[-1].isascii() and token[-1].isalnum() else ""
+    return (f"(?i:{spaced})" if token[0] == "@" else spaced) + end
 
 
 def _some(tokens: list[str]) -> str:

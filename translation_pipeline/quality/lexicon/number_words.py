@@ -3,7 +3,7 @@
 import re
 from functools import cache
 
-from babel import Locale, UnknownLocaleError
+from babel import Locale, localedata
 
 SPELLING_IS_KNOWN = frozenset({"en", "de", "ja", "zh"})
 COUNT = {
@@ -80,9 +80,8 @@ MUST = re.compile("な(?:ければ|くては|いと)(?:なら|なり|いけ)(?:�
 @cache
 def calendar_names(language: str, part: str) -> dict[str, int]:
     """Of `months` or `days`, with their numbers. Only a month's name is shortened, as Sat and Sun are words too."""
-    try:
-        widths = getattr(Locale(language), part)["format"]
-    except UnknownLocaleError:
+    if not localedata.exists(language):
         return {}
+    widths = getattr(Locale(language), part)["format"]
     names = [*widths["wide"].items(), *(widths["abbreviated"].items() if part == "months" else ())]
     return {name.rstrip(".").replace("曜日", "曜"): number for number, name in names if not name[0].isdigit()}
