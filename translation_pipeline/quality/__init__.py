@@ -1,4 +1,6 @@
 """Checks on a reply. Scores against references are in `scores`, which is slow to import."""
+# ruff: noqa: F401
+# mypy: implicit-reexport
 
 from translation_pipeline.finding import CHECKS, Finding, Severity, muted
 from translation_pipeline.quality.checks.loop import repeats_itself
@@ -8,23 +10,3 @@ from translation_pipeline.quality.rows.language_bound import language_bound
 from translation_pipeline.quality.rows.repeat import is_another_text, repeated_neighbour
 from translation_pipeline.quality.weighing import score_clears, weighed
 from translation_pipeline.quality.wrappers import unwrap
-
-__all__ = [
-    "CHECKS",
-    "VERSION",
-    "Finding",
-    "Hypothesis",
-    "Severity",
-    "is_another_text",
-    "language_bound",
-    "muted",
-    "repeated_neighbour",
-    "repeats_itself",
-    "review",
-    "review_refinement",
-    "review_unit",
-    "review_whole",
-    "score_clears",
-    "unwrap",
-    "weighed",
-]

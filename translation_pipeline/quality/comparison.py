@@ -9,7 +9,7 @@ from itertools import islice, product
 
 from translation_pipeline.quality.lexicon import number_words as words
 from translation_pipeline.quality.pair import Pair, Side
-from translation_pipeline.quality.quantities import DIGIT, Quantity, word_values
+from translation_pipeline.quality.quantities import Quantity, have_same_lone_numbers, word_values
 
 # A text that has an answer, which a rounded value or another unit would change.
 _PROBLEM = re.compile(
@@ -29,20 +29,20 @@ _MOST_TRIED, _MOST_SUSPECTS = 50, 10  # partners for one quantity; lost or added
 
 
 class Comparison:
-    def __init__(self, before: Side, after: Side) -> None:
+    def __init__(self, before: Side, after: Side, demands_words: bool = False) -> None:
+        """Without `demands_words`, `lost_words` is only found where something else is left over too."""
         self._before, self._after = before, after
-        self.lost = list(before.quantities)
-        # A number in words counts only where it may stand for one of the source's.
-        self.added = list(after.quantities) if self.lost or DIGIT.search(after.prose) else []
+        self.lost, self.added = _to_compare(before, after)
         self.pairs: list[tuple[Quantity, Quantity]] = []
         self.other_units: list[tuple[Quantity, Quantity]] = []  # the same value in another unit
         self.lost_words: list[Quantity] = []  # a small count in words may rightly become "both", or nothing
-        if list(map(_identity, self.lost)) == list(map(_identity, self.added)):  # as in most replies
-            self.lost, self.added = [], []
-            return
-        self._pair()
-        if not self.lost:  # spares the slow search for what these stand for
+        if self.lost:
+            self._pair()
+        # These two spare the slow search for what small numbers stand for.
+        if not self.lost:
             self.added = [one for one in self.added if not (one.is_spelled or _is_among(one, 1, 2))]
+        if not (self.added or demands_words or any(map(_must_stay, self.lost))):
+            self.lost = []
         if self.lost or self.added:
             self._excuse()
 
@@ -118,7 +118,7 @@ class Comparison:
         elif slip := _slip(fewer, added) or _slip(lost, more):
             lost, added = slip
         self.lost_words = [one for one in lost if one.is_spelled and not _is_among(one, 1)]
-        self.lost = [one for one in lost if not one.is_spelled or 12 < min(one.values) < 100]
+        self.lost = list(filter(_must_stay, lost))
         self.added = [one for one in added if not one.is_spelled or (self.lost_words and not _is_among(one, 1))]
         if not self.lost:
             # Japanese writes 1 for "a" and "per", and 2 for "they" and "between", where English counts nothing.
@@ -137,6 +137,14 @@ def compared(pair: Pair) -> Comparison:
     pattern, sides = pair.hypothesis.any_placeholder, (pair.source, pair.reply)
     source, reply = (Side(pattern.sub(" ", one.prose), one.code) if pattern.search(one.prose) else one for one in sides)
     return Comparison(_with_colons(source, reply), _with_colons(reply, source))
+
+
+def _to_compare(before: Side, after: Side) -> tuple[list[Quantity], list[Quantity]]:
+    """The quantities of each, or none where they are plainly the same, as in most replies."""
+    if not before.may_spell_numbers and have_same_lone_numbers(before.folded, after.folded):
+        return [], []
+    are_same = list(map(_identity, before.quantities)) == list(map(_identity, after.quantities))
+    return ([], []) if are_same else (before.quantities, after.quantities)
 
 
 def _with_colons(side: Side, other: Side) -> Side:
@@ -183,6 +191,10 @@ def _sentence_of(one: Quantity, side: Side) -> tuple[float, float]:
 
 def _is_among(one: Quantity, *values: float) -> bool:
     return not (one.is_fraction or one.values.isdisjoint(values))
+
+
+def _must_stay(one: Quantity) -> bool:
+    return not one.is_spelled or 12 < min(one.values) < 100
 
 
 def _spells_word(one: Quantity, side: Side) -> bool:

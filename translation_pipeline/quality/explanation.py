@@ -1,9 +1,9 @@
-"""Says in plain words what a finding means, and where in its texts it lies."""
+"""Says where in its texts a finding lies."""
 
 import re
 from typing import NamedTuple
 
-from translation_pipeline.finding import CHECKS, Finding
+from translation_pipeline.finding import Finding
 
 _QUOTED = re.compile(r"""(?<!\w)(["'])(.+?)…?\1(?=$|[ ,;)])""", re.DOTALL)
 # Each rules out the places within a Latin word or within a number, and no others.
@@ -16,11 +16,6 @@ class Places(NamedTuple):
 
     source: list[range]
     translation: list[range]
-
-
-def explain(finding: Finding) -> str:
-    """One sentence for a reviewer. It is empty for a check that this release does not have."""
-    return CHECKS.get(finding.check, "")
 
 
 def places(finding: Finding, source: str, translation: str) -> Places:

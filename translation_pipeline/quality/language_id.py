@@ -84,7 +84,7 @@ def _reads_as_chinese(text: str, source: Side) -> bool:
 
 
 def _fits(text: str, encoding: str) -> bool:
-    return text.encode(encoding, "ignore") == text.encode(encoding, "replace")
+    return text.encode(encoding, "replace").count(b"?") == text.count("?")
 
 
 @cache

@@ -7,6 +7,7 @@ from itertools import pairwise
 
 from translation_pipeline import languages
 from translation_pipeline.quality.lexicon.cues import COLON
+from translation_pipeline.quality.lexicon.number_words import COUNT, IN_ANY_CASE
 from translation_pipeline.quality.quantities import NARROW, Quantity, folded, quantities
 from translation_pipeline.text import Kind, Segment, Span, unmarked_spans
 from translation_pipeline.text.protect.protected import look_alike
@@ -14,6 +15,7 @@ from translation_pipeline.text.protect.protected import look_alike
 _MEASURED = frozenset({"en", "ja", "de"})
 _ASCII_LETTERS = bytes(byte if chr(byte).isalpha() else ord(" ") for byte in range(256))
 _LATIN_WORD = re.compile("[A-Za-zÀ-ÖØ-öø-ɏḀ-ỿ]+")
+_LINE = re.compile(r"\S.*")
 _SENTENCE_BREAK = re.compile(
     r"""(?: [。！？।؟։።။។] (?![」』）)][とっ]|っ|と[、言述語思]|とい[うっ])
           | (?: [!?] | \.(?<=[^\s.A-Z]{2}\.)(?<!\b[A-Z][a-z]{2}\.) ) ["'”“’»)]* \s+ (?![a-z])
@@ -57,6 +59,7 @@ class Side:
         self.prose = re.sub("[ \ufffc]+", " ", self.masked).strip() if placeholders else self.text
         self.folded = folded(self.prose)
         self.latin_words = latin_words(self.prose)
+        self.may_spell_numbers = self.language not in COUNT or not IN_ANY_CASE.isdisjoint(self.latin_words)
         self.size = languages.size(self.prose, code)
 
     @cached_property
@@ -70,7 +73,7 @@ class Side:
     @cached_property
     def quantities(self) -> list[Quantity]:
         """Their places are in `folded`."""
-        return quantities(self.folded, self.language)
+        return quantities(self.folded, self.language, self.may_spell_numbers)
 
     def size_of(self, text: str) -> float:
         return languages.size(text, self.code)
@@ -82,10 +85,6 @@ class Side:
     @property
     def sentences(self) -> list[str]:
         return [self.prose[start:end] for start, end in pairwise(self.sentence_edges)]
-
-    @property
-    def lines(self) -> int:
-        return sum(1 for line in self.text.split("\n") if line.strip())
 
 
 class Pair:
@@ -108,8 +107,8 @@ class Pair:
     @property
     def adds_line(self) -> bool:
         # A wrapped source comes back as one line, so an added paragraph counts too.
-        source, reply = self.source, self.reply
-        return reply.lines > source.lines or reply.text.count("\n\n") > source.text.count("\n\n")
+        source, reply = self.source.text, self.reply.text
+        return len(_LINE.findall(reply)) > len(_LINE.findall(source)) or reply.count("\n\n") > source.count("\n\n")
 
     @property
     def adds_colon(self) -> bool:

@@ -3,7 +3,6 @@
 import re
 from functools import cache, lru_cache
 from itertools import zip_longest
-from string import punctuation
 from typing import NamedTuple
 from unicodedata import normalize
 
@@ -26,13 +25,12 @@ NUMERAL = (
 _HAN_NUMERALS = "".join(_HAN_DIGITS) + "十百千万萬億亿兆"
 _HAN = f"[{_HAN_NUMERALS}]{{1,24}}"
 _PIECE = re.compile(f"{_DIGITS}|[{''.join(_HAN_DIGITS)}]+|[{_UNITS}]")
-DIGIT, _SEPARATOR = re.compile(r"\d"), re.compile(r"\D")
+_DIGIT_RUN, _SEPARATOR = re.compile(r"\d+"), re.compile(r"\D")
 _LONGEST = 40  # a longer run of digits is an identifier, and is compared as it is written
 NARROW = {code + 0xFEE0: code for code in range(0x21, 0x7F)} | str.maketrans("⁄\u00a0\u202f", "/  ")
 _VULGAR_FRACTIONS = "¼½¾⅐⅑⅒⅓⅔⅕⅖⅗⅘⅙⅚⅛⅜⅝⅞"  # each gets a space, since 1½ is not 11/2
 _FOLDING = NARROW | {ord(char): " " + normalize("NFKC", char).translate(NARROW) for char in _VULGAR_FRACTIONS}
 _ODD = re.compile(f"[{''.join(map(chr, _FOLDING))}]")
-_GAPS = str.maketrans(dict.fromkeys(punctuation + "“”‘’„–—…", " "))
 
 _SCALE = re.compile("[ -]?(?:" + "|".join(f"({word})" for word in words.SCALES) + ")", re.ASCII)
 _FACTORS = list(words.SCALES.values())
@@ -44,7 +42,8 @@ _SUFFIX = re.compile(
 )
 # Nothing beside such a whole number belongs to it, which spares the search for its scale, unit and other readings.
 _ALONE = re.compile(
-    r"(?<![^ (+*=^ぁ-ん])(?<![$¥€£₩₹氏前後] )\d++(?= ?[+*=)^]|[,.;?、。はがをにのでと](?! ?[$£€]?\.?\d)|$)"
+    r"\d(?<![^ (+*=^ぁ-ん].)(?<![$¥€£₩₹氏前後分][ の].)\d*+"  # after no sign, scale or part of a fraction
+    r"(?= ?[+*=)^]|[,.;?、。はがをにのでも](?! ?[$£€]?\.?\d)|$)"  # before an operator, a stop or a particle
 )
 _RANGE = re.compile(r" ?(?:[-–~〜、]|to|and|or|bis|und|oder|から) ?[$£€]?")
 _CLOCK = re.compile(r"(?:[:.]\d\d)? ?(?:[ap]\.?m\b|o.clock|uhr|h\b|時(?!間)|[时点시])|:\d\d")
@@ -85,18 +84,24 @@ def folded(text: str) -> str:
     return (text if text.isascii() else _ODD.sub(lambda found: found[0].translate(_FOLDING), text)).lower()
 
 
-def quantities(text: str, language: str) -> list[Quantity]:
-    """Takes a folded text. Of the numbers in words, it reads those that can hardly be anything else."""
+def quantities(text: str, language: str, has_words: bool = True) -> list[Quantity]:
+    """Takes a folded text. With `has_words`, it also reads the numbers in words that can hardly be anything else."""
     found: list[Quantity] = []
-    has_words = language not in words.COUNT or not _number_words(language).isdisjoint(text.translate(_GAPS).split())
-    matches = list(_pattern(language, has_words).finditer(text)) if has_words or DIGIT.search(text) else []
+    matches = list(_pattern(language, has_words).finditer(text))
     for match, following in zip_longest(matches, matches[1:]):
         if not (found and match.start() < found[-1].where.stop) and (one := _read(match, following, language)):
             if found and (whole := _with_part(found[-1], one, text)):
                 found[-1] = whole
             else:
                 found.append(one)
-    return [_with_bound(one, text) for one in found]
+    return [one._replace(bound=bound) if (bound := _bound(text, one.where)) else one for one in found]
+
+
+def have_same_lone_numbers(one: str, other: str) -> bool:
+    """Whether two folded texts have the same numbers in digits, all alone, and in the first with no bound."""
+    own = _DIGIT_RUN.findall(one)
+    lone = [found[0] for found in _ALONE.finditer(one) if not _bound(one, range(*found.span()))]
+    return own == lone and own == _DIGIT_RUN.findall(other) == _ALONE.findall(other)
 
 
 def word_values(text: str, language: str) -> set[float]:
@@ -118,11 +123,6 @@ def _spelled(text: str, language: str) -> set[float]:
     digits = alpha2digit(text, language, threshold=0)
     years = {float(found[1] + found[2]) for found in re.finditer(r"\b(1\d|20) (\d\d)\b", digits)}  # nineteen ninety
     return years | {value for one in quantities(digits, language) for value in one.values}
-
-
-@cache
-def _number_words(language: str) -> frozenset[str]:
-    return frozenset([*words.COUNT[language].split(), *words.PARTS])
 
 
 @cache
@@ -158,7 +158,7 @@ def _read(match: re.Match[str], following: re.Match[str] | None, language: str) 
         value = 0
     if (match["some"] and value >= 1) or (match["words"] and _NO_COUNT.match(text, end)):
         return None
-    is_fraction, is_spelled = len(groups) == 2, not any(map(str.isdecimal, match[0]))
+    is_fraction, is_spelled = len(groups) == 2, not _DIGIT_RUN.search(match[0])
     if is_fraction and (article := re.compile(r"(?: of)? an?\b").match(text, end)):
         end = article.end()  # half a million, a quarter of an hour
     scale = _SCALE.match(text, end)
@@ -221,9 +221,9 @@ def _part_size(first: Quantity, second: Quantity) -> float:
     return max((small.size / large.size for large, small in pairs if small.size < large.size), default=0)
 
 
-def _with_bound(one: Quantity, text: str) -> Quantity:
-    found = _AFTER.match(text, one.where.stop) or _BEFORE.match(text, one.where.start)
-    return one._replace(bound=list(words.BOUNDS)[found.lastindex - 1]) if found and found.lastindex else one
+def _bound(text: str, where: range) -> str:
+    found = _AFTER.match(text, where.stop) or _BEFORE.match(text, where.start)
+    return list(words.BOUNDS)[found.lastindex - 1] if found and found.lastindex else ""
 
 
 def _number(written: str, language: str) -> float:

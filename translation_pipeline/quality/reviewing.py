@@ -37,7 +37,7 @@ def review_refinement(hypothesis: Hypothesis, draft: str) -> tuple[Finding, ...]
     if "length" not in found and not 0.67 < ratio < 1.5 and abs(after.size - before.size) > 25:
         findings.append(length.CHECK.doubt(f"the text has {ratio:.0%} of the draft's length"))
     if "numbers" not in found:
-        kept, made = Comparison(before, after), Comparison(before, pair.source)
+        kept, made = (Comparison(before, other, demands_words=True) for other in (after, pair.source))
         # A number that the draft made up is rightly dropped.
         made_up = {*made.lost, *made.lost_words}
         if lost := numbers.written(one for one in (*kept.lost, *kept.lost_words) if one not in made_up):

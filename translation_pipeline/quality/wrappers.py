@@ -53,7 +53,9 @@ def _end_tokens(pair: Pair) -> str:
 
 def _odd_characters(pair: Pair) -> str:
     text = pair.reply.text.translate(dict.fromkeys(map(ord, structure.added_marks(pair))))
-    return text if structure.ENTITY.search(pair.source.text) else _PLAIN_ENTITY.sub(lambda e: html.unescape(e[0]), text)
+    if structure.ENTITY.search(pair.source.text):
+        return text
+    return _PLAIN_ENTITY.sub(lambda entity: html.unescape(entity[0]), text)
 
 
 def _respelled_placeholders(pair: Pair) -> str:

@@ -9,8 +9,7 @@ from itertools import pairwise
 from pydantic import BaseModel
 
 from translation_pipeline.corpus.corrections import CHECK, Correction, text_places, twins, winners
-from translation_pipeline.quality import Finding
-from translation_pipeline.quality.explanation import explain
+from translation_pipeline.quality import CHECKS
 from translation_pipeline.review.doubts import doubts
 from translation_pipeline.review.existing import existing_texts
 from translation_pipeline.review.preview import Preview
@@ -100,7 +99,7 @@ def sheet(preview: Preview, kept: Preview, lines: Sequence[Correction], written_
         is_pending=preview.is_pending,
         is_closed=preview.is_closed or not texts,
         texts=texts,
-        reasons=[Reason(plain=explain(Finding(*note.partition(": ")[::2])), note=note) for note in notes],
+        reasons=[Reason(plain=CHECKS.get(note.partition(": ")[0], ""), note=note) for note in notes],
         doubts=[
             SheetDoubt(
                 text=one.text, reason=reason, cursor=_typed_length((texts[one.text].translation or "")[: one.cursor])

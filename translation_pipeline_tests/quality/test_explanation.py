@@ -1,8 +1,7 @@
 import pytest
 
-from translation_pipeline.quality import Finding, Severity, review, score_clears
-from translation_pipeline.quality.explanation import explain, places
-from translation_pipeline.quality.reviewing import CHECKS
+from translation_pipeline.quality import CHECKS, Finding, Severity, review, reviewing, score_clears
+from translation_pipeline.quality.explanation import places
 from translation_pipeline_tests.quality.candidates import candidate
 
 
@@ -17,8 +16,8 @@ def marked(finding, *texts):
 
 
 def test_every_check_explains_itself():
-    assert all(explain(module.CHECK.finding("")).endswith(".") for module in CHECKS)
-    assert explain(Finding("server", "refused")) == "The server gave no usable reply."
+    assert all(CHECKS[module.CHECK.name].endswith(".") for module in reviewing.CHECKS)
+    assert CHECKS["server"] == "The server gave no usable reply."
 
 
 @pytest.mark.parametrize(

@@ -53,7 +53,7 @@ _RHETORICAL = re.compile(
 _ASKING = {
     "el": re.compile(";"),
     "ja": re.compile(
-        r"(?s:ください.{0,8}|(?:なさい|求めよ|答えよ).{0,9}|せよ.{0,10})\Z"  # "What is x?" is rightly "Find x."
+        r"(?:ください|なさい|求めよ|答えよ|せよ).{0,8}$"  # "What is x?" is rightly "Find x."
         r"|(?:か|かな[あぁ]?|かよ|かしら|かい|だい|の|っけ|ね|でしょう?|だろう?|は)(?:[。」』）)…\n]|$)"
     ),
     "zh": re.compile("[吗呢嗎]|什[么麼]|多少|如何|是否|[几幾哪谁誰]"),
@@ -113,8 +113,7 @@ def _answers(pair: Pair) -> bool:
         return False
     if _REPORTED_QUESTION.search(ending[-200:]) or reply.script in _ASKING_WITHOUT_MARK:
         return False
-    may_solve = source.language not in cues.WELL_KNOWN or _MAY_SOLVE.search(source.folded)
-    if _SOLUTION.search(reply.folded) and not may_solve:
+    if _SOLUTION.search(reply.folded) and source.language in cues.WELL_KNOWN and not _MAY_SOLVE.search(source.folded):
         return True
     if source.language == "en" and _expects_no_answer(source):
         return False

@@ -3,7 +3,6 @@
 import re
 
 from translation_pipeline.finding import Check, Finding, Severity
-from translation_pipeline.quality.lexicon.english import is_everyday_english
 from translation_pipeline.quality.pair import Pair, Side
 from translation_pipeline.text import ends_sentence
 from translation_pipeline.text.function_words import FUNCTION_WORDS
@@ -11,6 +10,18 @@ from translation_pipeline.text.function_words import FUNCTION_WORDS
 CHECK = Check("echo", "The text was not translated.")
 _BINOMIAL = re.compile(r"[A-Z][a-z]+(?:[aox]|us|um|is) [a-z]+(?:[aix]|us|um|(?<!s)is|nsis|ens|ans|ae|or)")  # a species
 _HAN_SCRIPTS = frozenset({"Jpan", "Hans", "Hant"})
+# Common words tell prose from names in a few words, where a language identifier cannot.
+_EVERYDAY_ENGLISH = """hello hi yes thanks thank please sorry welcome good bad great goodbye morning night true false
+    correct wrong right left next previous back home help new old first last other name title date time year day price
+    cost total amount number size type kind value result answer question problem example note tip warning caution error
+    step summary overview background history usage guide feature option default setting method reason goal purpose
+    detail content table figure chapter part item list input output start end stop open close save cancel delete add
+    edit search find create build run use get make change update install setup support contact user people world life
+    work money water food city country age address reference resource requirement license author issue benefit risk
+    pro con advantage limit status basic common general advanced quick simple main key final full file page project
+    performance security privacy policy term service learn read write see show try continue explain why done ready"""
+_EVERYDAY = frozenset(_EVERYDAY_ENGLISH.split()) | FUNCTION_WORDS
+_ENGLISH_ENDINGS = ("tion", "sion", "ing", "ment", "ness", "ity", "ities", "ous", "ed", "ly", "able", "ence", "ance")
 
 
 def check(pair: Pair) -> Finding | None:
@@ -32,13 +43,8 @@ def is_unchanged(pair: Pair) -> bool:
     source, reply = pair.source, pair.reply
     if len(source.latin_words) != len(reply.latin_words) or abs(len(source.prose) - len(reply.prose)) > 20:
         return False
-    if source.latin_words and source.latin_words[-1].lower() != reply.latin_words[-1].lower():
-        return False
-    return _letters(source) == _letters(reply)
-
-
-def _letters(side: Side) -> str:
-    return "".join(filter(str.isalpha, side.prose)).lower()
+    ours, theirs = ("".join(filter(str.isalpha, side.prose)).lower() for side in (source, reply))
+    return ours == theirs
 
 
 def _needs_translating(pair: Pair) -> bool:
@@ -67,10 +73,15 @@ def _is_prose(words: list[str], source: Side, in_other_script: bool) -> bool:
         return lower >= 2 or (lower > 0 and len(words) >= 4) or (in_other_script and bool(words) and is_sentence)
     if not in_other_script:
         return small > 0 and (small == len(words) > 1 or lower >= 2)  # "Installation" is German too
-    if len(words) == 2 and _BINOMIAL.fullmatch(source.prose) and not any(map(is_everyday_english, words)):
+    if len(words) == 2 and _BINOMIAL.fullmatch(source.prose) and not any(map(_is_everyday, words)):
         return False
     is_heading = len(words) >= 2 and words[0].istitle() and source.prose.startswith(" ".join(words[:2]))
-    everyday = sum(
-        is_everyday_english(word) and len(word) > 1 for word in words if word[1:].islower() or word.isupper()
-    )
+    everyday = sum(_is_everyday(word) and len(word) > 1 for word in words if word[1:].islower() or word.isupper())
     return everyday > len(words) / 2 or (everyday > 0 and lower > 0) or (lower > 0 and (is_sentence or is_heading))
+
+
+def _is_everyday(word: str) -> bool:
+    """Whether a word is plainly not a name, in whatever case it is written."""
+    word = word.lower()
+    singular = word.removesuffix("s")
+    return word in _EVERYDAY or singular in _EVERYDAY or (len(word) > 6 and singular.endswith(_ENGLISH_ENDINGS))

@@ -13,21 +13,14 @@ _JAPANESE_GRAMMAR = re.compile(
 
 
 def check(pair: Pair) -> Finding | None:
-    if not pair.reply.text and pair.source.text:
+    source, reply = pair.source, pair.reply
+    if not reply.text and source.text:
         return CHECK.finding("the reply has no text", Severity.FAIL)
-    if pair.reply.script == "Jpan" and _is_hollow(pair):
+    is_hollow = reply.script == "Jpan" and _JAPANESE_GRAMMAR.fullmatch(reply.prose) and not reply.prose.isascii()
+    if is_hollow and len(source.latin_words) >= 3 and max(map(len, source.latin_words)) > 5:
         return CHECK.finding("the reply has only pronouns and particles")
-    if any(map(str.isalnum, pair.reply.prose)) or not any(map(str.isalnum, pair.source.prose)):
-        return None
     # "The [1]" and "[1] and [2]" may rightly lose their one small word.
-    if pair.hypothesis.segment.placeholders and sum(map(str.isalnum, pair.source.prose)) <= 3:
+    dispensable = 3 if pair.hypothesis.segment.placeholders else 0
+    if any(map(str.isalnum, reply.prose)) or sum(map(str.isalnum, source.prose)) <= dispensable:
         return None
     return CHECK.finding("the reply has no words", Severity.FAIL)
-
-
-def _is_hollow(pair: Pair) -> bool:
-    reply = pair.reply.prose
-    if not (_JAPANESE_GRAMMAR.fullmatch(reply) and not reply.isascii()):
-        return False
-    words = pair.source.latin_words
-    return len(words) >= 3 and any(len(word) > 5 for word in words)

@@ -10,7 +10,7 @@ from translation_pipeline.quality.pair import Pair, Side
 from translation_pipeline.quality.quantities import Quantity
 
 CHECK = Check("numbers", "A number differs from the source's.")
-_NEGATIVE = re.compile(r"(?<=[-−])(?<![^\s(=].)(?<!\d\s.)\d")  # after a sign, and not after a dash
+_NEGATIVE = re.compile(r"[-−](?<![^\s(=].)(?<!\d\s.)(?=\d)")  # after a sign, and not after a dash
 _MINUS = re.compile(r"[-−–‐‑▲△]|minus|negativ|unter|below|マイナス|氷点下|零下|[负負減]")
 _MONTH = re.compile(r"\d+ ?[月월/.]")
 _STOP = re.compile(r"[。!?;]|\. ")
@@ -19,9 +19,10 @@ _OPPOSITES = ({"<", "≥"}, {">", "≤"})
 
 def check(pair: Pair) -> Finding | None:
     source, reply, numbers = pair.source, pair.reply, compared(pair)
-    negative = [one for one in source.quantities if _NEGATIVE.match(source.folded, one.where.start)]
+    signed = {sign.end() for sign in _NEGATIVE.finditer(source.folded)}
+    negative = written(one for one in source.quantities if one.where.start in signed) if signed else []
     if negative and pair.is_measured and not _MINUS.search(reply.folded):
-        return CHECK.finding(f"lost the sign of -{written(negative)[0]}", lost=written(negative[:1]))
+        return CHECK.finding(f"lost the sign of -{negative[0]}", lost=negative[:1])
     if numbers.lost or numbers.added:
         lost, added, is_change = written(numbers.lost or numbers.lost_words), written(numbers.added), numbers.has_change
         if not lost and any(_MONTH.match(reply.folded, one.where.start) for one in numbers.added):

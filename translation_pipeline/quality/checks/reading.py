@@ -17,16 +17,13 @@ _TONE_MARK = re.compile("[\u0304\u030c]")
 
 def check(pair: Pair) -> Finding | None:
     source, reply = pair.source.prose, pair.reply.prose
-    if not pair.reply.is_dense or _brackets(reply) <= _brackets(source):
+    found = _BRACKETED.findall(reply) if pair.reply.is_dense else ()
+    if not found or sum(map(reply.count, "(（《[")) <= sum(map(source.count, "(（《[")):
         return None
-    for kana, latin in _BRACKETED.findall(reply):
+    for kana, latin in found:
         if kana or (latin.lower() not in source.lower() and _is_transcription(latin)):
             return CHECK.finding(f"added the reading {(kana or latin)[:30]}", added=[kana or latin])
     return None
-
-
-def _brackets(text: str) -> int:
-    return sum(map(text.count, "(（《["))
 
 
 def _is_transcription(text: str) -> bool:

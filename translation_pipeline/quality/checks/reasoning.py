@@ -42,7 +42,7 @@ def check(pair: Pair) -> Finding | None:
         return CHECK.finding("the name of a channel", Severity.FAIL)
     is_planning = pair.ratio > 1.2 and _PLANNING.search(reply.lowered)
     is_musing = reply.language != "en" and _MUSING.match(reply.lowered) and reply.lowered[:12] not in source.lowered
-    is_labelled = _THOUGHT_LABEL.match(reply.lowered) and reply.lines > source.lines and ":" not in source.text[:40]
+    is_labelled = _THOUGHT_LABEL.match(reply.lowered) and pair.adds_line and ":" not in source.text[:40]
     if (is_planning and not MAY_BECOME_TRANSLATING.search(source.lowered)) or is_musing or is_labelled:
         return CHECK.finding("the model reasons about its task", Severity.FAIL)
     return None

@@ -8,7 +8,6 @@ from translation_pipeline import languages
 from translation_pipeline.finding import Check, Finding
 from translation_pipeline.quality import language_id
 from translation_pipeline.quality.checks.echo import is_unchanged
-from translation_pipeline.quality.lexicon.english import NEVER_BORROWED
 from translation_pipeline.quality.pair import Pair, Side, latin_words
 from translation_pipeline.text.function_words import FUNCTION_WORDS
 
@@ -17,6 +16,10 @@ CHECK = Check("wrong_language", "Some of the text is in another language.")
 _CITATION = re.compile(r"""[「『"“„«‘][^「『"“„«‘」』”»]{1,50}[」』"”“»’]|[(（][^()（）]{1,80}(?<![a-z][.?!])[)）]""")
 _LATIN_RUN = re.compile(r"[A-Za-zÀ-ɏ]+(?:[ '’-][A-Za-zÀ-ɏ]+){2,}")
 _LONE_WORD = re.compile(r"[^\x00-\x7f] ?([a-z]+)(?= ?[^\x00-\x7f])")
+# English words that are neither loan words nor keywords of a programming language.
+_PLAIN_ENGLISH = """the which whose would could should their they there these those because although however were been
+    after into about than also said says very"""
+_NEVER_BORROWED = frozenset(_PLAIN_ENGLISH.split())
 
 
 def check(pair: Pair) -> Finding | None:
@@ -54,7 +57,7 @@ def _latin_prose(pair: Pair) -> str | None:
         if new or (len(reply.latin_words) > 3 and any(map(str.islower, reply.latin_words))):
             return f"the reply is not in {languages.name(reply.language)}"
         return None
-    if len(reply.latin_words) < 3 and NEVER_BORROWED.isdisjoint(reply.latin_words):
+    if len(reply.latin_words) < 3 and _NEVER_BORROWED.isdisjoint(reply.latin_words):
         return None
     uncited = _uncited(reply)
     runs = _LATIN_RUN.findall(uncited)
@@ -62,7 +65,7 @@ def _latin_prose(pair: Pair) -> str | None:
     is_cited = sum(map(str.islower, reply.latin_words)) <= 4 and not reply.prose[-2:].isascii()
     most_copied = inf if source.script != "Latn" else min(4, len(source.latin_words) // 2) * is_cited
     runs = [run for run in runs if run not in source.prose or len(run.split()) > most_copied]
-    has_stray_word = source.script == "Latn" and not NEVER_BORROWED.isdisjoint(_LONE_WORD.findall(uncited))
+    has_stray_word = source.script == "Latn" and not _NEVER_BORROWED.isdisjoint(_LONE_WORD.findall(uncited))
     if has_stray_word or any(_is_prose(run.split(), source.language) for run in runs):
         return f"part of the reply is not in {languages.name(reply.language)}"
     if sum(word.islower() and len(word) > 3 for word in new) >= 3:
