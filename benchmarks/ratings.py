@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import translation_pipeline
 from benchmarks.checks import print_table, share
-from benchmarks.parallel_texts import is_held_out, public_rows
+from benchmarks.parallel_texts import is_held_out, public_rows, wmt24
 
 _STRONGEST = ("Claude-3.5", "CommandR-plus", "GPT-4", "Gemini-1.5-Pro", "Unbabel-Tower70B")
 _ROWS, _PARAGRAPHS = 40, 50  # of each system, and in each row
@@ -22,8 +22,12 @@ class Rated(NamedTuple):
 
     @property
     def is_plain(self) -> bool:
-        """It has no handle, hashtag or address."""
-        return not any(sign in self.source for sign in ("@", "#", "http"))
+        return is_plain(self.source)
+
+
+def is_plain(source: str) -> bool:
+    """It has no handle, hashtag or address."""
+    return not any(sign in source for sign in ("@", "#", "http"))
 
 
 def rated(held_out: bool) -> list[Rated]:
@@ -69,11 +73,16 @@ def figures(replies: list[Rated]) -> dict[str, list[bool]]:
     }
 
 
+def all_human_ok() -> list[bool]:
+    """Of both halves, with the paragraphs that nobody rated."""
+    humans = (one for held_out in (False, True) for one in wmt24("reference", held_out) if is_plain(one.segment.text))
+    return [not translation_pipeline.check(one.segment.text, one.text) for one in humans]
+
+
 def main() -> None:
     replies = rated("--tuned-on" not in sys.argv)
-    print_table(
-        ["", "number", "share"], ([name, f"{len(own):,}", share(own)] for name, own in figures(replies).items())
-    )
+    found = figures(replies) | {"the same for all human translations, rated or not": all_human_ok()}
+    print_table(["", "number", "share"], ([name, f"{len(own):,}", share(own)] for name, own in found.items()))
     agreed = defaultdict(list)
     for reply in replies:
         for kind in {(one.kind, one.check) for one in reply.findings}:

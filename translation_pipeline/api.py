@@ -36,6 +36,20 @@ def translate(table: Table, settings: SettingsSource) -> Table:
 
 def check(source: str, translation: str, source_lang: str = "en", target_lang: str = "ja") -> "list[Finding]":
     """The rules' findings on one whole text. There are none if its row would be `ok`."""
-    from translation_pipeline.quality.whole import review_text
+    from translation_pipeline import languages, quality
+    from translation_pipeline.corpus.fields.shape import LONGEST_UNNAMED_PROMPT
+    from translation_pipeline.errors import SettingsError, TextError
+    from translation_pipeline.prompts import Family
+    from translation_pipeline.text import SegmentOptions
 
-    return review_text(source, translation, source_lang, target_lang)
+    if not (isinstance(source, str) and isinstance(translation, str | None)):
+        raise TextError(f"check takes two strings, not {type(source).__name__} and {type(translation).__name__}.")
+    try:
+        codes = languages.normalise(source_lang), languages.normalise(target_lang)
+    except ValueError as error:
+        raise SettingsError(f"{error}.") from None
+    if not (translation and translation.strip()):
+        return [quality.Finding("missing", "there is no translation", quality.Severity.FAIL)] * bool(source.strip())
+    found = quality.review_whole(source, translation, SegmentOptions(*codes, "markdown", Family.segment_chars))
+    bound = quality.language_bound(source, *codes) if len(source) <= LONGEST_UNNAMED_PROMPT else None
+    return [one for one in (*found, bound) if one and one.severity]

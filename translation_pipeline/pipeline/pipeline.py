@@ -55,7 +55,7 @@ class Pipeline:
         family = type(translating[0].family) if translating else FAMILIES["chat"]
         pairs = _glossary_pairs(settings.glossary, settings) if settings.glossary else ()
         self.glossary_pairs = list(pairs)
-        glossary = text.Glossary.of(self.glossary_pairs) if self.glossary_pairs else None
+        glossary = text.Glossary(self.glossary_pairs) if self.glossary_pairs else None
         self.glossary_digest = glossary.digest if glossary else ""
         self.options = text.SegmentOptions(
             source_lang=settings.source_lang,

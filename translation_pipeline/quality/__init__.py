@@ -5,7 +5,7 @@
 from translation_pipeline.finding import CHECKS, Finding, Severity, muted
 from translation_pipeline.quality.checks.loop import repeats_itself
 from translation_pipeline.quality.pair import Hypothesis
-from translation_pipeline.quality.reviewing import VERSION, review, review_refinement, review_unit, review_whole
+from translation_pipeline.quality.reviewing import VERSION, review, review_unit, review_whole
 from translation_pipeline.quality.rows.language_bound import language_bound
 from translation_pipeline.quality.rows.repeat import is_another_text, repeated_neighbour
 from translation_pipeline.quality.weighing import score_clears, weighed

@@ -9,7 +9,7 @@ from itertools import islice, product
 
 from translation_pipeline.quality.lexicon import number_words as words
 from translation_pipeline.quality.pair import Pair, Side
-from translation_pipeline.quality.quantities import Quantity, have_same_lone_numbers, word_values
+from translation_pipeline.quality.quantities import Quantity, word_values
 
 # A text that has an answer, which a rounded value or another unit would change.
 _PROBLEM = re.compile(
@@ -22,6 +22,7 @@ _TIME = re.compile(r"(?<!\d)(\d\d?)(?:[:時](\d\d?)|時(?!間)| ?[ap]\.?m\b)")
 _BARE_TIME = re.compile(r"(?<![\d$¥€£])(?<!\d[.,:])(\d\d?)([0-5]\d)(?![.,:]?\d)")
 _WRITTEN_FRACTION = re.compile(r"\d ?(?:/|分の)")
 _SCALE_STEPS = [10.0**power for power in range(-12, 13) if abs(power) >= 3]
+_ONE_WORD = frozenset([*range(32), *(digit * 10**power for digit in range(1, 10) for power in range(16))])
 _MEASURES = frozenset({"length", "mass", "volume", "area", "temperature"})
 _SHORT = 150  # characters
 _DRIFT = 0.2  # of a sentence's place in its paragraph
@@ -32,7 +33,8 @@ class Comparison:
     def __init__(self, before: Side, after: Side, demands_words: bool = False) -> None:
         """Without `demands_words`, `lost_words` is only found where something else is left over too."""
         self._before, self._after = before, after
-        self.lost, self.added = _to_compare(before, after)
+        are_same = list(map(_identity, before.quantities)) == list(map(_identity, after.quantities))  # as is usual
+        self.lost, self.added = ([], []) if are_same else (before.quantities, after.quantities)
         self.pairs: list[tuple[Quantity, Quantity]] = []
         self.other_units: list[tuple[Quantity, Quantity]] = []  # the same value in another unit
         self.lost_words: list[Quantity] = []  # a small count in words may rightly become "both", or nothing
@@ -134,17 +136,9 @@ class Comparison:
 @lru_cache(1)
 def compared(pair: Pair) -> Comparison:
     """Once for the checks that read it. A placeholder that the model respelled or made up is no number."""
-    pattern, sides = pair.hypothesis.any_placeholder, (pair.source, pair.reply)
+    pattern, sides = pair.any_placeholder, (pair.source, pair.reply)
     source, reply = (Side(pattern.sub(" ", one.prose), one.code) if pattern.search(one.prose) else one for one in sides)
     return Comparison(_with_colons(source, reply), _with_colons(reply, source))
-
-
-def _to_compare(before: Side, after: Side) -> tuple[list[Quantity], list[Quantity]]:
-    """The quantities of each, or none where they are plainly the same, as in most replies."""
-    if not before.may_spell_numbers and have_same_lone_numbers(before.folded, after.folded):
-        return [], []
-    are_same = list(map(_identity, before.quantities)) == list(map(_identity, after.quantities))
-    return ([], []) if are_same else (before.quantities, after.quantities)
 
 
 def _with_colons(side: Side, other: Side) -> Side:
@@ -301,8 +295,4 @@ def _never_spelled(own: list[Quantity], other: Side) -> list[Quantity]:
     """Without those that a language whose number words are unknown may have spelled out: small or round ones."""
     if other.language in words.SPELLING_IS_KNOWN:
         return own
-    return [one for one in own if not (one.is_spelled or any(map(_is_one_word, one.values)))]
-
-
-def _is_one_word(value: float) -> bool:
-    return value.is_integer() and (value <= 31 or len(f"{value:.0f}".rstrip("0")) == 1)
+    return [one for one in own if not one.is_spelled and _ONE_WORD.isdisjoint(one.values)]

@@ -1,7 +1,6 @@
 """Says where in its texts a finding lies."""
 
 import re
-from typing import NamedTuple
 
 from translation_pipeline.finding import Finding
 
@@ -11,22 +10,14 @@ _WORD_EDGE = "(?!(?<=[A-Za-z])[A-Za-z])"
 _NUMBER_START, _NUMBER_END = r"(?!(?<=\d)\d|(?<=\d[.,])\d)", r"(?!(?<=\d)[.,]?\d)"
 
 
-class Places(NamedTuple):
-    """Ranges of characters, in order. With none on either side, the finding is about all of the two texts."""
-
-    source: list[range]
-    translation: list[range]
-
-
-def places(finding: Finding, source: str, translation: str) -> Places:
+def places(finding: Finding, source: str, translation: str) -> tuple[list[range], list[range]]:
     """What the finding points at in a segment and its translation, or in the whole texts that hold them.
 
-    One with no place of its own, such as a judge's sentence, points at what it quotes.
+    One with no place of its own, such as a judge's sentence, points at what it quotes. With no ranges on either side,
+    it is about all of the two texts.
     """
     quoted = () if finding.in_source or finding.in_translation else [one for _, one in _QUOTED.findall(finding.detail)]
-    return Places(
-        _ranges([*finding.in_source, *quoted], source), _ranges([*finding.in_translation, *quoted], translation)
-    )
+    return _ranges([*finding.in_source, *quoted], source), _ranges([*finding.in_translation, *quoted], translation)
 
 
 def _ranges(phrases: list[str], text: str) -> list[range]:

@@ -37,10 +37,6 @@ class Hypothesis:
     style: str | None = None  # the stage's `style` setting
     ignored: tuple[str, ...] = ()  # checks whose findings are only notes
 
-    @property
-    def any_placeholder(self) -> re.Pattern[str]:
-        return look_alike(self.placeholder, True)
-
 
 class Side:
     """One side of a translation. What is not prose in it is read once, when a check first asks."""
@@ -92,7 +88,7 @@ class Pair:
 
     def __init__(self, hypothesis: Hypothesis) -> None:
         placeholders = hypothesis.segment.placeholders
-        self.hypothesis = hypothesis
+        self.hypothesis, self.any_placeholder = hypothesis, look_alike(hypothesis.placeholder, is_reply=True)
         self.source = Side(hypothesis.segment.text, hypothesis.source_lang, placeholders)
         self.reply = Side(hypothesis.text, hypothesis.target_lang, placeholders)
         self.ratio = (self.reply.size + 1) / (self.source.size + 1)

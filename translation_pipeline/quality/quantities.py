@@ -97,13 +97,6 @@ def quantities(text: str, language: str, has_words: bool = True) -> list[Quantit
     return [one._replace(bound=bound) if (bound := _bound(text, one.where)) else one for one in found]
 
 
-def have_same_lone_numbers(one: str, other: str) -> bool:
-    """Whether two folded texts have the same numbers in digits, all alone, and in the first with no bound."""
-    own = _DIGIT_RUN.findall(one)
-    lone = [found[0] for found in _ALONE.finditer(one) if not _bound(one, range(*found.span()))]
-    return own == lone and own == _DIGIT_RUN.findall(other) == _ALONE.findall(other)
-
-
 def word_values(text: str, language: str) -> set[float]:
     """All that the words of a folded text may stand for, in phrases and alone: 205, and also 2, 100 and 5."""
     if language not in ("en", "de", "fr", "es", "it", "pt", "nl", "da"):

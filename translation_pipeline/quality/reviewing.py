@@ -1,5 +1,6 @@
 """Runs the checks on a reply, or on a whole translation that was not made segment by segment."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from importlib import import_module
 
@@ -11,7 +12,7 @@ from translation_pipeline.quality.weighing import weighed
 from translation_pipeline.text import SegmentOptions, Unit, align, segment_text
 
 # Raise it with any change to what a check accepts: stored translations are then judged again.
-VERSION = 5
+VERSION = 6
 
 _ORDER = """cut_off empty reasoning spans loop echo wrong_language preamble note answer length numbers units formula
     letters tokens structure reading glossary register"""
@@ -20,29 +21,26 @@ CHECKS = tuple(import_module(f"translation_pipeline.quality.checks.{name}") for 
 _FINAL = frozenset({"empty", "reasoning"})
 
 
-def review(hypothesis: Hypothesis) -> tuple[Finding, ...]:
-    """Everything that the checks hold against a reply. Nothing but notes means that it is `ok`."""
-    return muted(_findings(Pair(hypothesis)), hypothesis.ignored)
+def review(hypothesis: Hypothesis, draft: str | None = None) -> tuple[Finding, ...]:
+    """Everything that the checks hold against a reply. It must lose nothing of `draft`. Only notes leave it `ok`."""
+    pair, found = Pair(hypothesis), dict[str, Finding]()
+    for module in CHECKS:
+        if finding := module.check(pair):
+            found[finding.check] = finding
+            if finding.check in _FINAL:
+                return muted(found.values(), hypothesis.ignored)
+    losses = () if draft is None else _losses(pair, draft)
+    return muted([*found.values(), *(one for one in losses if one.check not in found)], hypothesis.ignored)
 
 
-def review_refinement(hypothesis: Hypothesis, draft: str) -> tuple[Finding, ...]:
-    """The same, and what the refined text has lost against its draft. With any finding the draft stands."""
-    pair = Pair(hypothesis)
-    findings = _findings(pair)
-    found = {finding.check for finding in findings}
-    if found & _FINAL:
-        return muted(findings, hypothesis.ignored)
-    before, after = Side(draft, hypothesis.target_lang, hypothesis.segment.placeholders), pair.reply
-    ratio = (after.size + 1) / (before.size + 1)
-    if "length" not in found and not 0.67 < ratio < 1.5 and abs(after.size - before.size) > 25:
-        findings.append(length.CHECK.doubt(f"the text has {ratio:.0%} of the draft's length"))
-    if "numbers" not in found:
-        kept, made = (Comparison(before, other, demands_words=True) for other in (after, pair.source))
-        # A number that the draft made up is rightly dropped.
-        made_up = {*made.lost, *made.lost_words}
-        if lost := numbers.written(one for one in (*kept.lost, *kept.lost_words) if one not in made_up):
-            findings.append(numbers.CHECK.doubt(f"lost the draft's {', '.join(lost[:3])}"))
-    return muted(findings, hypothesis.ignored)
+def _losses(pair: Pair, draft: str) -> Iterator[Finding]:
+    before, after = Side(draft, pair.reply.code, pair.hypothesis.segment.placeholders), pair.reply
+    if not 0.67 < (ratio := (after.size + 1) / (before.size + 1)) < 1.5 and abs(after.size - before.size) > 25:
+        yield length.CHECK.doubt(f"the text has {ratio:.0%} of the draft's length")
+    kept, made = (Comparison(before, other, demands_words=True) for other in (after, pair.source))
+    made_up = {*made.lost, *made.lost_words}  # by the draft, so it is rightly dropped
+    if lost := numbers.written(one for one in (*kept.lost, *kept.lost_words) if one not in made_up):
+        yield numbers.CHECK.doubt(f"lost the draft's {', '.join(lost[:3])}")
 
 
 def review_unit(unit: Unit, options: SegmentOptions) -> tuple[Finding, ...]:
@@ -61,13 +59,3 @@ def review_whole(source: str, translation: str, options: SegmentOptions) -> tupl
     alignment = align(segment_text(source, options), translation, is_loose=True)
     units = [(unit.source.text, review_unit(unit, options)) for unit in alignment.units]
     return tuple(weighed([*(one for _, own in units for one in own), *alignment.findings], units))
-
-
-def _findings(pair: Pair) -> list[Finding]:
-    findings = []
-    for module in CHECKS:
-        if finding := module.check(pair):
-            findings.append(finding)
-            if finding.check in _FINAL:
-                break
-    return findings

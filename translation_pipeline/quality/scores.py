@@ -28,12 +28,9 @@ class Score:
 
 
 def score(references: Sequence[str], systems: Mapping[str, Sequence[str]], target_lang: str) -> list[Score]:
-    """chrF and BLEU of each system, in order. Raises ValueError unless each has one text for each reference."""
+    """chrF and BLEU of each system, in order. Each has one text for each reference."""
     if not references:
         raise ValueError("there are no references to score against")
-    for system, texts in systems.items():
-        if len(texts) != len(references):
-            raise ValueError(f"{system} has {len(texts)} texts for {len(references)} references")
     metrics: dict[str, Metric] = {
         "chrF": CHRF(references=[references]),
         "BLEU": BLEU(tokenize=_TOKENIZERS.get(languages.script(target_lang), "13a"), references=[references]),

@@ -1,7 +1,6 @@
 """Whether two systems' results on the same rows differ by more than chance."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -11,15 +10,10 @@ _RESAMPLES = 9_999
 _EXACT_UP_TO = 14  # rows that differ: then every pattern of signs is counted
 
 
-@dataclass(frozen=True, slots=True)
-class PairedResult:
-    difference: Interval  # of the means, second minus first; the bounds are a percentile bootstrap's
-    p_value: float  # two-sided
+def paired_test(first: Sequence[float], second: Sequence[float]) -> tuple[Interval, float]:
+    """The difference of the means, second minus first, with a percentile bootstrap's bounds; and a two-sided p-value.
 
-
-def paired_test(first: Sequence[float], second: Sequence[float]) -> PairedResult:
-    """A permutation test: if the systems are alike, each row's difference might as well have had the other sign.
-
+    That is of a permutation test: if the systems are alike, each row's difference might as well have the other sign.
     For yes-or-no results it is McNemar's exact test. Unlike a bootstrap's, its p-value holds for a handful of rows.
     """
     differences = np.asarray(second, float) - np.asarray(first, float)
@@ -31,12 +25,10 @@ def paired_test(first: Sequence[float], second: Sequence[float]) -> PairedResult
     p_value = np.mean(np.abs(sums) >= abs(unequal.sum()) - 1e-9)
     means = [chance.choice(differences, len(differences)).mean() for _ in range(_RESAMPLES // 5)]
     low, high = np.quantile(means, [0.025, 0.975])
-    return PairedResult(Interval(float(differences.mean()), float(low), float(high)), float(p_value))
+    return Interval(float(differences.mean()), float(low), float(high)), float(p_value)
 
 
 def holm_adjusted(p_values: Sequence[float]) -> list[float]:
     """With several measures, one of them would too often pass by chance alone."""
-    adjusted, highest = [0.0] * len(p_values), 0.0
-    for rank, index in enumerate(sorted(range(len(p_values)), key=p_values.__getitem__)):
-        adjusted[index] = highest = min(max(highest, p_values[index] * (len(p_values) - rank)), 1.0)
-    return adjusted
+    scaled = [(one, min(one * (len(p_values) - rank), 1.0)) for rank, one in enumerate(sorted(p_values))]
+    return [max(adjusted for other, adjusted in scaled if other <= one) for one in p_values]

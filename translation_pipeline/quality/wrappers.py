@@ -59,7 +59,7 @@ def _odd_characters(pair: Pair) -> str:
 
 
 def _respelled_placeholders(pair: Pair) -> str:
-    text, pattern = pair.reply.text, pair.hypothesis.any_placeholder
+    text, pattern = pair.reply.text, pair.any_placeholder
     lost = {mark for mark in pair.hypothesis.segment.placeholders if mark not in text}
 
     def respell(match: re.Match[str]) -> str:

@@ -66,19 +66,11 @@ class Document:
 
 def segment_text(text: str, options: SegmentOptions) -> Document:
     """Raises TextError for a text past the limits."""
-    check_limits(text)
     return Document(text, options) if _is_one_plain_segment(text, options) else SegmentedText(text, options)
 
 
-def check_limits(text: str) -> None:
-    if len(text) > MAX_CHARACTERS:
-        raise TextError(f"the text has {len(text):,} characters, and the limit is {MAX_CHARACTERS:,}")
-    if not text.isascii() and (half := _SURROGATE.search(text)):
-        raise TextError(f"the text holds half a surrogate pair, {half[0]!a}, at character {half.start() + 1}")
-
-
 def _is_one_plain_segment(text: str, options: SegmentOptions) -> bool:
-    if len(text) > options.budget or options.links or not is_plain(text) or not has_words(text):
+    if len(text) > min(options.budget, MAX_CHARACTERS) or options.links or not is_plain(text) or not has_words(text):
         return False
     if look_alike(options.placeholder).search(text) or (options.mask_terms and options.terms_in(text)):
         return False
@@ -97,6 +89,10 @@ class SegmentedText(Document):
     """The segments of the passages come first, and then those of the embedded phrases."""
 
     def __init__(self, text: str, options: SegmentOptions) -> None:
+        if len(text) > MAX_CHARACTERS:
+            raise TextError(f"the text has {len(text):,} characters, and the limit is {MAX_CHARACTERS:,}")
+        if not text.isascii() and (half := _SURROGATE.search(text)):
+            raise TextError(f"the text holds half a surrogate pair, {half[0]!a}, at character {half.start() + 1}")
         self.source, self.options = text, options
         self.hidden = HiddenText(text, options)
         self._text = text = self.hidden.text
@@ -107,7 +103,6 @@ class SegmentedText(Document):
         self.chunks = [chunk for own in self.skeletons.values() for chunk in own]
         self._has_masked_terms = options.mask_terms and any(one.has_terms() for one in self.skeletons)
         self.phrases = [self._segment_phrase(each) for each in self.hidden.phrases]
-        self._last: tuple[tuple[str, ...], Assembled] | None = None  # a judge and the output want the same
         for phrase, document in zip(self.hidden.phrases, self.phrases, strict=True):
             within = self._within(phrase)
             self.quotes |= {phrase.source} if within == ARGUMENT else set()
@@ -160,11 +155,6 @@ class SegmentedText(Document):
         return Blocks(self.segments, (*own, *of_phrases), self.options.placeholder)
 
     def assemble(self, translations: Sequence[str]) -> Assembled:
-        if not self._last or self._last[0] != tuple(translations):
-            self._last = tuple(translations), self._assemble(translations)
-        return self._last[1]
-
-    def _assemble(self, translations: Sequence[str]) -> Assembled:
         unchanged = [each.text == reply for each, reply in zip(self.segments, translations, strict=True)]
         if all(unchanged) and not self._has_masked_terms:
             return Assembled(self.source, self._untranslated)

@@ -3,9 +3,9 @@
 import hashlib
 import json
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
 from itertools import accumulate
+from typing import NamedTuple
 from unicodedata import normalize
 
 import regex
@@ -19,8 +19,7 @@ _NOT_PLURALS = frozenset({"its", "his", "has", "was", "does", "goes", "news"})
 _TAKES_ES = ("s", "x", "z", "ch", "sh", "o")
 
 
-@dataclass(frozen=True, slots=True)
-class Term:
+class Term(NamedTuple):
     """A glossary entry. A term that is kept as it is has itself for its translation."""
 
     source: str
@@ -30,8 +29,8 @@ class Term:
 class Glossary:
     """A term in lower case matches any case. A capital in a term must be there: `Go` is not `go`, nor `US` `us`."""
 
-    def __init__(self, terms: Sequence[Term]) -> None:
-        pairs = sorted({(term.source, term.target) for term in terms})
+    def __init__(self, terms: Iterable[tuple[str, str]]) -> None:
+        pairs = sorted({(source, target) for source, target in terms})
         self.digest = hashlib.sha256(json.dumps(pairs).encode()).hexdigest()
         # By their words and each beginning of those, so that the time of a search does not depend on their number.
         self._terms: dict[str, list[Term]] = {}
@@ -39,10 +38,6 @@ class Glossary:
             for beginning in accumulate(_keys(source), "{} {}".format):
                 self._terms.setdefault(beginning, [])
             self._terms.setdefault(" ".join(_keys(source)), []).append(Term(source, target))
-
-    @classmethod
-    def of(cls, pairs: Iterable[tuple[str, str]]) -> "Glossary":
-        return cls([Term(*pair) for pair in pairs])
 
     def find(self, text: str, *, plurals: bool = True) -> Iterator[tuple[range, Term]]:
         """From left to right, the longest term at each place. `plurals` admits English plural endings."""
@@ -55,8 +50,8 @@ class Glossary:
             for last, terms in reversed([path for path in self._paths(keys, first, plurals) if path[1]]):
                 words = words or list(_WORD.finditer(text))
                 start, end = words[first].start(), words[last].end()
-                if term := _best(terms, text[start:end]):
-                    yield range(start, end), term
+                if fitting := [term for term in terms if _case_fits(term.source, text[start:end])]:
+                    yield range(start, end), max(fitting, key=lambda term: sum(map(str.isupper, term.source)))
                     free = last + 1
                     break
 
@@ -83,11 +78,6 @@ def _singulars(word: str) -> Iterator[str]:
         stem = word.removesuffix(plural)
         if stem != word and len(stem + singular) > 1 and (plural != "es" or stem.endswith(_TAKES_ES)):
             yield stem + singular
-
-
-def _best(terms: list[Term], found: str) -> Term | None:
-    fitting = [term for term in terms if _case_fits(term.source, found)]
-    return max(fitting, key=lambda term: sum(map(str.isupper, term.source)), default=None)
 
 
 def _case_fits(source: str, found: str) -> bool:

@@ -160,7 +160,7 @@ def test_a_new_check_flags_a_written_text_and_leaves_it(project, monkeypatch):
     project.set(max_flagged_share=1)
     project.shard("a.parquet", texts := sentences(2))
     with monkeypatch.context() as blind:
-        blind.setattr(quality, "review", lambda _: ())
+        blind.setattr(quality, "review", lambda *_: ())
         blind.setattr(quality, "VERSION", 0)
         project.server.script({"contains": "week 1 ", "reply": "{text}"})
         project.run()

@@ -113,7 +113,7 @@ def test_context_is_the_same_texts_preceding_prose_only(project):
 def test_newer_checks_ask_again_for_what_they_reject_until_it_is_written(project, monkeypatch):
     project.shard("a.parquet", texts := sentences(3))
     with monkeypatch.context() as blind:
-        blind.setattr(quality, "review", lambda _: ())
+        blind.setattr(quality, "review", lambda *_: ())
         blind.setattr(quality, "VERSION", 0)
         project.server.script({"contains": "week 1 ", "reply": "{text}"})
         project.run()

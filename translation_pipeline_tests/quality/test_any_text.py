@@ -2,7 +2,7 @@ from random import Random
 
 import pytest
 
-from translation_pipeline.quality import review, review_refinement, unwrap
+from translation_pipeline.quality import review, unwrap
 from translation_pipeline_tests.quality.candidates import candidate
 
 pytestmark = pytest.mark.slow
@@ -20,7 +20,7 @@ def test_any_text_gets_a_verdict_that_can_be_stored():
     for _ in range(4000):
         source, text, draft = ("".join(random.choices(PIECES, k=random.randrange(12))) for _ in range(3))
         reply = candidate(source, text, ">".join(random.choices(LANGUAGES, k=2)))
-        findings = review_refinement(reply, draft)
+        findings = review(reply, draft)
         assert set(review(reply)) <= set(findings)
         assert all(0 < len(str(finding).encode()) < 400 for finding in findings)
         assert "\ud83d" not in text or any(finding.unusable for finding in findings)

@@ -1,6 +1,6 @@
 import pytest
 
-from translation_pipeline.quality import review, review_refinement
+from translation_pipeline.quality import review
 from translation_pipeline_tests.quality.candidates import candidate
 
 SOURCE = "The three halls of [1] will reopen next spring, after long repairs."
@@ -8,7 +8,7 @@ DRAFT = "[1]の3つのホールは、長い修理の後、来年の春に再開�
 
 
 def guard(text, draft=DRAFT):
-    return {finding.check for finding in review_refinement(candidate(SOURCE, text), draft)}
+    return {finding.check for finding in review(candidate(SOURCE, text), draft)}
 
 
 @pytest.mark.parametrize("text", [DRAFT, "[1]の三つのホールは、長期の修繕を経て来春に再開します。"])

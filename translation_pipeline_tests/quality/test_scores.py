@@ -30,8 +30,3 @@ def test_later_systems_are_tested_against_the_first():
 )
 def test_bleu_is_tokenized_for_the_language(language, tokenizer):
     assert f"tok:{tokenizer}" in score(REFERENCES, {"draft": CLOSE}, language)[1].signature
-
-
-def test_a_system_with_too_few_texts_is_named():
-    with pytest.raises(ValueError, match="draft has 1 texts for 12 references"):
-        score(REFERENCES, {"draft": CLOSE[:1]}, "ja")

@@ -11,19 +11,19 @@ def test_for_yes_or_no_results_it_is_mcnemars_exact_test(gains, losses):
     first, second = [0] * gains + [1] * losses + [1] * 50, [1] * gains + [0] * losses + [1] * 50
     tail = sum(math.comb(gains + losses, count) for count in range(min(gains, losses) + 1)) / 2 ** (gains + losses)
 
-    result = paired_test(first, second)
+    difference, p_value = paired_test(first, second)
 
-    assert result.p_value == pytest.approx(min(2 * tail, 1), abs=0.01)
-    assert result.difference.value == pytest.approx((gains - losses) / len(first))
+    assert p_value == pytest.approx(min(2 * tail, 1), abs=0.01)
+    assert difference.value == pytest.approx((gains - losses) / len(first))
 
 
 def test_a_small_steady_gain_is_found_among_rows_that_vary_widely():
     chance = random.Random(1)
     first = [chance.uniform(0, 100) for _ in range(100)]
 
-    result = paired_test(first, [value + chance.gauss(1, 1) for value in first])
+    difference, p_value = paired_test(first, [value + chance.gauss(1, 1) for value in first])
 
-    assert result.p_value < 0.001 and 0.6 < result.difference.low < 1 < result.difference.high < 1.4
+    assert p_value < 0.001 and 0.6 < difference.low < 1 < difference.high < 1.4
 
 
 def test_holms_adjustment_keeps_the_order():

@@ -66,7 +66,7 @@ def measure(all_values: Sequence[Values]) -> list[Measure]:
         if (pairs := [(a, b) for a, b in zip(values.a, values.b, strict=True) if a is not None and b is not None])
     }
     results = [paired_test(*zip(*pairs, strict=True)) for pairs in paired.values()]
-    p_values = holm_adjusted([result.p_value for result in results])
+    p_values = holm_adjusted([alone for _, alone in results])
     return [
         Measure(
             name=name,
@@ -75,12 +75,12 @@ def measure(all_values: Sequence[Values]) -> list[Measure]:
             b=fmean(b for _, b in pairs),
             rows_a_higher=sum(a > b for a, b in pairs),
             rows_b_higher=sum(b > a for a, b in pairs),
-            difference=result.difference,
+            difference=difference,
             p_value=p_value,
-            p_value_alone=result.p_value,
-            better=None if p_value >= SIGNIFICANCE else "b" if result.difference.value > 0 else "a",
+            p_value_alone=alone,
+            better=None if p_value >= SIGNIFICANCE else "b" if difference.value > 0 else "a",
         )
-        for (name, pairs), result, p_value in zip(paired.items(), results, p_values, strict=True)
+        for (name, pairs), (difference, alone), p_value in zip(paired.items(), results, p_values, strict=True)
     ]
 
 

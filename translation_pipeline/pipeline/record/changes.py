@@ -21,9 +21,9 @@ class GlossaryChange:
     def __init__(self, pairs: list[tuple[str, str]], pipeline: Pipeline) -> None:
         changed = set(pairs) ^ set(pipeline.glossary_pairs)
         self.pairs, self._pipeline = pairs, pipeline
-        self.before = Glossary.of(pairs) if changed else pipeline.options.glossary
+        self.before = Glossary(pairs) if changed else pipeline.options.glossary
         first_words = {word.lower() for source, _ in changed for word in _MARKS.sub(" ", source).split()[:1]}
-        self._first_words = Glossary.of((word, "") for word in first_words)
+        self._first_words = Glossary((word, "") for word in first_words)
         self.touches = lru_cache(64)(self._touches)
 
     def _touches(self, source: str) -> bool:

@@ -78,7 +78,7 @@ def _values(footer: Footer, pipeline: Pipeline) -> Values:
         "recipe": Recipe(source_lang=source_lang, target_lang=target_lang, stages=recipes),
         "settings": settings,
         "glossary": pairs,
-        "glossary_digest": text.Glossary.of(pairs).digest if pairs else "",
+        "glossary_digest": text.Glossary(pairs).digest if pairs else "",
         "checks_version": 0,  # so that a run writes it in today's format
     }
 
@@ -90,9 +90,7 @@ def _matches(
     translators: dict[str, str] = (footer.model_extra or {}).get("translators", {})
     pairs = pipeline.glossary_pairs
     glossaries = [pairs[:count] for count in {*range(max(len(pairs) - _MOST_TERMS_ADDED, 0), len(pairs) + 1), 0}]
-    digests = [
-        (own, text.Glossary.of(own).digest if own else None) for own in sorted(glossaries, key=len, reverse=True)
-    ]
+    digests = [(own, text.Glossary(own).digest if own else None) for own in sorted(glossaries, key=len, reverse=True)]
     chosen = pipeline.settings.columns
     written = [path for path in chosen if any(f"{path}.".startswith(f"{name}.") for name in footer.columns)]
     for old in _earlier_stages(footer, stages):

@@ -9,11 +9,6 @@ from translation_pipeline.quality import Finding, Hypothesis
 from translation_pipeline.text.align.order import disorder
 
 
-def findings_of(hypothesis: Hypothesis, draft: str | None) -> tuple[Finding, ...]:
-    """It must lose nothing of `draft`."""
-    return quality.review(hypothesis) if draft is None else quality.review_refinement(hypothesis, draft)
-
-
 def attempt(reply: str, findings: Iterable[Finding], ignored: Container[str]) -> Candidate:
     """An ignored check asks for no repair."""
     found = quality.muted(findings, ignored)
@@ -23,9 +18,9 @@ def attempt(reply: str, findings: Iterable[Finding], ignored: Container[str]) ->
 
 def checked(hypothesis: Hypothesis, draft: str | None) -> Candidate:
     """Without its wrapper, if it is better so."""
-    whole = attempt(hypothesis.text, findings_of(hypothesis, draft), hypothesis.ignored)
+    whole = attempt(hypothesis.text, quality.review(hypothesis, draft), hypothesis.ignored)
     if whole.findings and (bare := quality.unwrap(hypothesis)):
-        return whole.or_better(attempt(bare, findings_of(replace(hypothesis, text=bare), draft), hypothesis.ignored))
+        return whole.or_better(attempt(bare, quality.review(replace(hypothesis, text=bare), draft), hypothesis.ignored))
     return whole
 
 

@@ -11,7 +11,6 @@ from translation_pipeline import quality
 from translation_pipeline.corpus.fields.paths import role_name
 from translation_pipeline.memory import Candidate, Memory
 from translation_pipeline.pipeline.requests.batches import packed_batches
-from translation_pipeline.pipeline.requests.checking import findings_of
 from translation_pipeline.pipeline.requests.packs import Packer, first_question
 from translation_pipeline.pipeline.requests.repair import Repair
 from translation_pipeline.pipeline.requests.worker import Ask, Batch, Worker
@@ -201,7 +200,7 @@ class TranslationStage(Stage):
 
     def review_stored(self, question: Question, text: str) -> tuple[Finding, ...]:
         asked = self.hypothesis(question, text), self.draft_to_keep(question)
-        return self._found.get(asked) or findings_of(*asked)
+        return self._found.get(asked) or quality.review(*asked)
 
     def remember(self, hypothesis: quality.Hypothesis, draft: str | None, findings: tuple[Finding, ...]) -> None:
         """What is stored with a finding is reviewed again whenever it is read."""

@@ -23,10 +23,7 @@ class Repetition(NamedTuple):
     share: float
     copies: int
     phrase: str
-
-    @property
-    def is_notable(self) -> bool:
-        return self.copies >= 3 or self.share >= 0.25
+    is_notable: bool
 
 
 def check(pair: Pair) -> Finding | None:
@@ -107,4 +104,4 @@ def _repetition(text: str, width: int | None = None, reach: int = _REACH) -> Rep
         in_a_row = 1 + (end - start + min(2, period // 3)) // period
         if in_a_row > copies:
             copies, phrase = in_a_row, text[start : start + period]
-    return Repetition(repeated / max(len(text), 1), copies, phrase)
+    return Repetition(share := repeated / max(len(text), 1), copies, phrase, copies >= 3 or share >= 0.25)

@@ -9,8 +9,7 @@ CHECK = Check("spans", "Code, a link or another protected part was lost or added
 
 
 def check(pair: Pair) -> Finding | None:
-    placeholders = pair.hypothesis.segment.placeholders
-    pattern = pair.hypothesis.any_placeholder
+    placeholders, pattern = pair.hypothesis.segment.placeholders, pair.any_placeholder
     if not placeholders and not pattern.search(pair.reply.text):
         return None
     counts = {placeholder: pair.reply.text.count(placeholder) for placeholder in placeholders}

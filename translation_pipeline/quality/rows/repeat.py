@@ -19,7 +19,8 @@ _MOST_SENTENCES = 40
 
 def repeated_neighbour(hypothesis: Hypothesis, neighbours: Iterable[tuple[str, str]]) -> Finding | None:
     """A sentence copied from the translation of a nearby text, given as (source, translation)."""
-    if not (neighbours := [one for one in neighbours if _may_share(hypothesis.text, one[1])]):
+    pieces = [own for part in _STOP.split(hypothesis.text) if (own := _TRIGRAM.findall(letters(part)))]
+    if not (neighbours := [one for one in neighbours if _may_share(pieces, letters(one[1]))]):
         return None
     pair = Pair(hypothesis)
     replies = _sentences(pair.reply, _LEAST_REPLY_SIZE)
@@ -43,15 +44,9 @@ def is_another_text(candidates: Iterable[Hypothesis]) -> bool:
     return max(counts) - min(counts) > max(1, min(counts) // 3)
 
 
-def _may_share(reply: str, other: str) -> bool:
+def _may_share(pieces: list[list[str]], other: str) -> bool:
     """Far quicker than comparing sentences: a copied one leaves half of some sentence's trigrams in the other text."""
-    own = letters(other)
-    return any(2 * sum(map(own.__contains__, pieces)) >= len(pieces) for pieces in _pieces(reply))
-
-
-@lru_cache(8)
-def _pieces(text: str) -> list[list[str]]:
-    return [pieces for part in _STOP.split(text) if (pieces := _TRIGRAM.findall(letters(part)))]
+    return any(2 * sum(map(other.__contains__, own)) >= len(own) for own in pieces)
 
 
 @lru_cache(32)

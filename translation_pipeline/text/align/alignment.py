@@ -14,7 +14,7 @@ from translation_pipeline.text.align.layout import Kept, Layout, Line, atoms_of,
 from translation_pipeline.text.align.order import disorder
 from translation_pipeline.text.align.pairing import divided, groups_of, pair_lines
 from translation_pipeline.text.align.placing import placed, written
-from translation_pipeline.text.document import CommentedCode, Document, SegmentedText, check_limits, is_plain
+from translation_pipeline.text.document import CommentedCode, Document, SegmentedText
 from translation_pipeline.text.protect.spans import around
 from translation_pipeline.text.segment.segments import Segment
 from translation_pipeline.text.segment.skeleton import ATOM
@@ -38,39 +38,13 @@ class Unit:
     findings: tuple[Finding, ...] = ()
 
 
-class Alignment:
-    """This one is of two plain lines, which need no parsing."""
-
-    surplus = 0  # how many more blocks the translation has than its source
-    disorder = 0.0  # the log odds that two of its blocks have been exchanged
-    is_even = True  # each block has one partner
-    has_slip_between_units = False  # the code or math there has a finding, but is nearly the source's
-
-    def __init__(self, document: Document, translation: str) -> None:
-        self.document, self.translation = document, translation
-        self.units = [Unit((0,), document.segments[0], translation)]
-        self.findings: tuple[Finding, ...] = ()  # about what lies between the units
-
-    def segment_translations(self) -> Sequence[str | None]:
-        """For each segment, with its own placeholders. None where the translation does not tell."""
-        return [self.translation]
-
-    def mended(self, other: str, units: Collection[int]) -> str | None:
-        """The translation, with these units and its faulty gaps taken from another. None if that lacks them."""
-        return other if units else self.translation
-
-
-def align(document: Document, translation: str, is_loose: bool = False) -> Alignment:
+def align(document: Document, translation: str, is_loose: bool = False) -> "Alignment":
     """A loose translation may move words across a formula. Raises TextError for one past the limits."""
-    check_limits(translation)
-    if not isinstance(document, SegmentedText):
-        if is_plain(translation):
-            return Alignment(document, translation)
-        document = SegmentedText(document.source, document.options)
-    return _ParsedAlignment(Layout(document), translation, is_loose)
+    parsed = document if isinstance(document, SegmentedText) else SegmentedText(document.source, document.options)
+    return Alignment(Layout(parsed), translation, is_loose)
 
 
-class _ParsedAlignment(Alignment):
+class Alignment:
     """Gap 0 comes before unit 0, and so on. A line that the source lacks belongs to a gap."""
 
     def __init__(self, source: Layout, translation: str, is_loose: bool) -> None:
@@ -93,8 +67,9 @@ class _ParsedAlignment(Alignment):
                 self._pairs.append(lines)
             elif lines[1]:
                 self._gaps[len(self._pairs)].append(_about("changed", "added the", lines[1][0]))
-        self.surplus = len(groups[1]) - len(groups[0])
+        self.surplus = len(groups[1]) - len(groups[0])  # how many more blocks the translation has
         self.is_even = not (self.surplus or self._gaps) and all(theirs for _, theirs in self._pairs)
+        self.disorder = 0.0  # the log odds that two of its blocks have been exchanged
         if is_loose and self.is_even:
             sides = ([with_atoms(pair[side]) for pair in self._pairs] for side in (0, 1))
             self.disorder = disorder(next(sides), next(sides), options.source_lang, options.target_lang)
@@ -103,15 +78,17 @@ class _ParsedAlignment(Alignment):
             self.is_even = False
 
     @cached_property
-    def has_slip_between_units(self) -> bool:  # type: ignore[override]
+    def has_slip_between_units(self) -> bool:
+        """The code or math there has a finding, but is nearly the source's."""
         return bool(self.findings) and is_slip(self._unpaired(0), self._unpaired(1))
 
     @cached_property
-    def units(self) -> list[Unit]:  # type: ignore[override]
+    def units(self) -> list[Unit]:
         return [self._unit(index, *pair) for index, pair in enumerate(self._pairs)]
 
     @cached_property
-    def findings(self) -> tuple[Finding, ...]:  # type: ignore[override]
+    def findings(self) -> tuple[Finding, ...]:
+        """About what lies between the units."""
         return tuple(finding for _, found in sorted(self._faults[1].items()) for finding in found)
 
     @cached_property
@@ -151,16 +128,14 @@ class _ParsedAlignment(Alignment):
             findings = [*_other_block(ours[0], theirs[0], self._has_items), *_exchanged(ours, theirs)]
         if self._may_add_emphasis and any(line.has_emphasis for line in theirs):
             findings = [*findings, Finding("changed", "added emphasis, of which the source has none")]
-        segments = (*(one for line in ours for one in line.segments), *self._phrase_segments(_span(ours)))
+        of_phrases = (one for at, indices in self._phrases if at in _span(ours) for one in indices)
+        segments = (*(one for line in ours for one in line.segments), *of_phrases)
         return Unit(segments, Segment(source, placeholders, terms), translation if theirs else None, tuple(findings))
-
-    def _phrase_segments(self, where: range) -> Iterator[int]:
-        return (index for at, indices in self._phrases for index in indices if at in where)
 
     @cached_property
     def _phrases(self) -> list[tuple[int, range]]:
         """Where each embedded phrase begins, and its segments."""
-        document, first, found = self._source.document, len(self._source.document.chunks), []
+        document, first, found = self.document, len(self.document.chunks), []
         places = {one[0]: one.span() for one in _PHRASE_SIGN.finditer(document.hidden.text)} if document.phrases else {}
         for phrase, own in zip(document.hidden.phrases, document.phrases, strict=True):
             span = places.get(phrase.stand_in)
@@ -169,16 +144,17 @@ class _ParsedAlignment(Alignment):
         return found
 
     def segment_translations(self) -> Sequence[str | None]:
+        """For each segment, with its own placeholders. None where the translation does not tell."""
         found: list[str | None] = [None] * len(self.document.segments)
         phrases: dict[int, str] = {}
-        if not all(one.is_delimited or one.opening is not None for one in self._source.document.hidden.phrases):
+        if not all(one.is_delimited or one.opening is not None for one in self.document.hidden.phrases):
             return found
         for ours, theirs in self._pairs:
             if len(ours) == 1 and ours[0].segments and theirs:
                 for index, (text, own) in self._of_line(ours[0], _span(theirs)):
                     found[index] = text
                     phrases |= own
-        document, unplaced = self._source.document, self._target.document.hidden.phrases
+        document, unplaced = self.document, self._target.document.hidden.phrases
         for number, (_, indices) in enumerate(self._phrases):
             words = phrases.get(number) or (unplaced[number].source if len(unplaced) == len(self._phrases) else None)
             if words and indices:
@@ -186,7 +162,7 @@ class _ParsedAlignment(Alignment):
         return found
 
     def _of_line(self, line: Line, where: range) -> Iterator[tuple[int, tuple[str, dict[int, str]]]]:
-        document, text = self._source.document, self.translation[where.start : where.stop]
+        document, text = self.document, self.translation[where.start : where.stop]
         text = text if "{#" in self._source.text else _ADDED_ANCHOR.sub("", text)
         chunks = [document.chunks[index] for index in line.segments]
         pattern = partial(written, document.hidden, chunks[0].skeleton)
@@ -203,7 +179,8 @@ class _ParsedAlignment(Alignment):
                 yield line.segments[number], result
 
     def mended(self, other: str, units: Collection[int]) -> str | None:
-        fresh = _ParsedAlignment(self._source, other, self._is_loose)
+        """The translation, with these units and its faulty gaps taken from another. None if that lacks them."""
+        fresh = Alignment(self._source, other, self._is_loose)
         if [ours for ours, theirs in fresh._pairs if theirs] != [ours for ours, _ in self._pairs]:
             return None
         parts = []

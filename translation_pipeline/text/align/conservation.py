@@ -9,7 +9,7 @@ from itertools import product
 
 from translation_pipeline.errors import TextError
 from translation_pipeline.text.align.layout import Kept, KeptKind, Layout
-from translation_pipeline.text.document import SegmentedText, check_limits
+from translation_pipeline.text.document import SegmentedText
 from translation_pipeline.text.protect.comments import bare
 from translation_pipeline.text.segment.segments import SegmentOptions
 
@@ -66,8 +66,6 @@ def _left_over(kept: list[Kept], others: list[Kept]) -> tuple[list[Kept], list[K
 def lost_parts(source: str, translation: str) -> list[str]:
     """The code and the addresses that a translation lacks. Nothing for a text past the limits."""
     try:
-        check_limits(source)
-        check_limits(translation)
         ours, theirs = (Layout(SegmentedText(one, _ANY_MARKDOWN)) for one in (source, translation))
     except TextError:
         return []
@@ -82,13 +80,10 @@ def is_slip(kept: list[Kept], others: list[Kept]) -> bool:
     return changed < (ours & theirs).total() and changed <= 1 + ours.total() // _TOKENS_FOR_A_SLIP
 
 
-def essence(kept: Kept) -> str:
-    return _essence(kept.kind, kept.text)
-
-
 @lru_cache(512)
-def _essence(kind: KeptKind, text: str) -> str:
-    match kind:
+def essence(kept: Kept) -> str:
+    text = kept.text
+    match kept.kind:
         case "formula":
             plain = _SPELLINGS.sub(
                 lambda found: found[1] or "\\" * (found[0][0] == "\\"), _WORDS_IN_MATH.sub(_math_in, text)
@@ -118,4 +113,4 @@ def _stands_in(kind: KeptKind, wanted: str, text: str) -> bool:
         case = re.IGNORECASE if kind == "link" and "/" not in wanted else re.NOFLAG  # of a host or an email address
         pattern = rf"(?<![A-Za-z\d_/]){re.escape(wanted)}(?![A-Za-z\d_/-])"
         return bool((case or wanted in text) and re.search(pattern, text, case))
-    return kind != "tag" and wanted in _essence(kind, text)
+    return kind != "tag" and wanted in essence(Kept(range(0), kind, text))

@@ -91,9 +91,8 @@ class _Locator:
             elif parent.type in ("th_open", "td_open"):
                 yield self._cell(token.content.replace("|", r"\|"), line)
             elif parent.type == "heading_open":
-                yield self._lines(
-                    token.content, line, BlockType.HEADING if "#" in parent.markup else BlockType.UNDERLINED
-                )
+                has_marks = "#" in parent.markup
+                yield self._lines(token.content, line, BlockType.HEADING if has_marks else BlockType.UNDERLINED)
             else:
                 is_top = parent.level == 0 and parent.type == "paragraph_open"
                 yield self._lines(token.content, line, BlockType.PARAGRAPH if is_top else BlockType.NESTED_PARAGRAPH)

@@ -9,15 +9,9 @@ import yaml
 
 from translation_pipeline.errors import TextError
 from translation_pipeline.text.protect.spans import Role, Span
-from translation_pipeline.text.segment.passage import (
-    MAX_FRONT_MATTER_CHARACTERS,
-    MAX_NESTING,
-    NEWLINE,
-    BlockType,
-    ParsedText,
-    Passage,
-)
+from translation_pipeline.text.segment.passage import MAX_NESTING, NEWLINE, BlockType, ParsedText, Passage
 
+MAX_CHARACTERS = 100_000
 # A key's last word decides, so `sidebar_label`, `linkTitle` and `og:description` count.
 _PROSE_KEY = re.compile(
     r"""(?:^|[-_:.]|(?=[A-Z]))
@@ -56,8 +50,8 @@ def read_front_matter(text: str) -> tuple[ParsedText, int]:
     closing = opening and _CLOSINGS[opening[1]].search(text, opening.end())
     if not opening or not closing or not _FIRST_KEY.match(text, start := opening.end(), stop := closing.start()):
         return ParsedText([], []), int(text.startswith("\ufeff"))
-    if stop > MAX_FRONT_MATTER_CHARACTERS:
-        raise TextError(f"the front matter is longer than {MAX_FRONT_MATTER_CHARACTERS:,} characters")
+    if stop > MAX_CHARACTERS:
+        raise TextError(f"the front matter is longer than {MAX_CHARACTERS:,} characters")
     if opening[1] == "---":
         with suppress(yaml.YAMLError, ValueError):
             events = list(_events(text[start:stop]))

@@ -20,6 +20,7 @@ from translation_pipeline.text.segment.passage import BlockType, Passage
 
 _FIXED = {
     "autolink": (Role.ATOM, Kind.LINK),
+    "wikilink": (Role.ATOM, Kind.LINK),
     "address": (Role.ATOM, Kind.ADDRESS),
     "atom": (Role.ATOM, Kind.OTHER),
     "unmarked": (Role.ATOM, Kind.OTHER),
@@ -84,9 +85,9 @@ class _Scanner:
                 argument = _BRACES.match(self._text, end - 1)
                 assert argument
                 role = Role.BREAK if token.lastgroup == "title" else Role.MARK
-                return self._await(Span(start, end, role, Kind.COMMAND), argument.end() - 1)
-            case "wikilink":
-                return self._wikilink(token)
+                return [self._awaited.setdefault(argument.end() - 1, Span(start, end, role, Kind.COMMAND))]
+            case "wikilink" if token[0].endswith("|"):  # of `[[Page|label]]`, the label is prose
+                return [self._awaited.setdefault(self._text.index("]]", end), Span(start, end, kind=Kind.LINK))]
             case "brace_end" | "bracket_end" if opener := self._awaited.pop(start, None):
                 closer = Span(start, end + (opener.kind is Kind.LINK), opener.role, opener.kind)
                 if opener.role is not Role.BREAK:
@@ -97,15 +98,6 @@ class _Scanner:
             case name if name in _FIXED:
                 return [Span(start, end, *_FIXED[name])]
         return []
-
-    def _await(self, opener: Span, closer_start: int) -> list[Span]:
-        self._awaited[closer_start] = opener
-        return [opener]
-
-    def _wikilink(self, token: re.Match[str]) -> list[Span]:
-        """`[[Page]]` is kept whole. Of `[[Page|label]]`, the label is prose."""
-        span = Span(*token.span(), kind=Kind.LINK)
-        return self._await(span, self._text.index("]]", span.end)) if token[0].endswith("|") else [span]
 
     def _link(self, opener: Span, outside: int, start: int) -> list[Span]:
         is_image = self._text[opener.start] == "!"

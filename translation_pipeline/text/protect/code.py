@@ -11,13 +11,7 @@ from itertools import dropwhile, groupby, pairwise
 
 import yaml
 
-from translation_pipeline.text.protect.code_lines import (
-    OPENS_SENTENCE,
-    Line,
-    classify,
-    is_assignment,
-    python_statements,
-)
+from translation_pipeline.text.protect.code_lines import OPENS_SENTENCE, Line, classify, is_assignment, parse_python
 from translation_pipeline.text.protect.stand_ins import Sign
 
 LITERAL = "\ufffc"  # fills the parts of a text that are already marked as code or math
@@ -132,7 +126,7 @@ def _parses(text: str) -> bool:
     if not (is_short and _FLOW_HINT.search(text)) or LITERAL in text:
         return False
     is_body = text.lstrip("\r\n")[0] in " \t"
-    statements = python_statements(f"if 1:\n{text}" if is_body else text) or []
+    statements = parse_python(f"if 1:\n{text}" if is_body else text) or []
     statements = statements[0].body if is_body and statements and isinstance(statements[0], ast.If) else statements
     return any(isinstance(one, ast.Return | ast.Assert) or _has_block(one) for one in statements)
 

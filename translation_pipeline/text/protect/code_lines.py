@@ -113,7 +113,7 @@ def is_assignment(line: str) -> bool:
     return bool(_ASSIGNMENT.match(line)) and line.islower() and _python(line) is not None
 
 
-def python_statements(source: str) -> list[ast.stmt] | None:
+def parse_python(source: str) -> list[ast.stmt] | None:
     """None if it is no Python."""
     try:
         with warnings.catch_warnings(action="ignore"):
@@ -175,7 +175,7 @@ def _python(bare: str) -> Line | None:
         return None
     head = _BLOCK_HEAD.match(bare)
     source = bare[head.end() :] + " pass" * (bare[-1] == ":") if head else bare
-    if not (statements := python_statements(source)):
+    if not (statements := parse_python(source)):
         return Line.CODE if _ASSIGNMENT.match(bare) and bare[-1] in "[(" else None
     match statement := statements[0]:
         case ast.FunctionDef() | ast.ClassDef() | ast.Import() | ast.ImportFrom() | ast.AugAssign():

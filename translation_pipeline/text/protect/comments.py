@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import Any
 
 from translation_pipeline.text.markdown.literal import FENCE
-from translation_pipeline.text.protect.code_lines import python_statements
+from translation_pipeline.text.protect.code_lines import parse_python
 from translation_pipeline.text.protect.spans import spliced
 
 _LANGUAGE = re.compile(r"[\w+#-]+")
@@ -90,7 +90,7 @@ def _is_prose(words: str, goes_on: bool) -> bool:
         return True
     if not _TWO_WORDS.search(words) or _NOT_PROSE.search(words):
         return False
-    is_code = python_statements(f"{words} pass" if words.endswith(":") else words) is not None
+    is_code = parse_python(f"{words} pass" if words.endswith(":") else words) is not None
     return not is_code or bool(re.fullmatch(r"[A-Z][a-z]+(?: [A-Za-z]+)+", words))  # such as "List is empty"
 
 

@@ -7,13 +7,8 @@ from dataclasses import replace
 import regex
 
 from translation_pipeline.errors import TextError
-from translation_pipeline.text.markdown.embedded import (
-    ICU_MESSAGE,
-    Phrase,
-    component_titles,
-    formula_words,
-    icu_branches,
-)
+from translation_pipeline.text.markdown import embedded
+from translation_pipeline.text.markdown.embedded import Phrase
 from translation_pipeline.text.markdown.front_matter import read_front_matter
 from translation_pipeline.text.markdown.literal import blanked, fences, literals
 from translation_pipeline.text.markdown.math import formulas_like_blocks, formulas_within_sentences
@@ -49,8 +44,8 @@ class HiddenText(StandIns):
             self.hide(_places(FIGURE, self._view()), Sign.BLOCK)
             self.hide(sample_pages(self._view()), Sign.BLOCK)
         if "{" in source:
-            self._hide_phrases(icu_branches)
-            self.hide(_places(ICU_MESSAGE, self._view()), Sign.ATOM)
+            self._hide_phrases(embedded.icu_branches)
+            self.hide(_places(embedded.ICU_MESSAGE, self._view()), Sign.ATOM)
         unfenced = list(programs(self._without_blocks(keeps_code_spans=True)))
         if options.translates_comments:
             self._hide_apart([Phrase(where, {}, is_delimited=False, opening="") for where in unfenced], Sign.BLOCK)
@@ -66,8 +61,8 @@ class HiddenText(StandIns):
         if "\\" in source:  # before the formula around a box is hidden
             self._hide_links(links, only_boxed=True)
         if self._is_markdown and ("\\" in source or "$$" in source or "<" in source):
-            self._hide_phrases(formula_words)
-            self._hide_phrases(component_titles)
+            self._hide_phrases(embedded.formula_words)
+            self._hide_phrases(embedded.component_titles)
             self._hide_formulas(formulas_within_sentences, Sign.DISPLAY)
             self._hide_formulas(formulas_like_blocks, Sign.ATOM)
         self._hide_links(links)

@@ -100,11 +100,8 @@ def unmarked_spans(text: str) -> list[Span]:
     equations = [_balanced(found) for found in candidates if _SURELY_MATH.search(found[0])]
     tokens = _TOKEN.finditer(text) if _TOKEN_HINT.search(text) else ()
     found = [Span(*one.span(), kind=Kind.NAME if one["name"] else Kind.CODE) for one in tokens if not one["prose"]]
-    return fill_gaps(
-        equations,
-        len(text),
-        lambda start, end: (one for one in clip(found, start, end) if one.end - one.start > 1 or one.kind is Kind.NAME),
-    )
+    spans = fill_gaps(equations, len(text), lambda *gap: clip(found, *gap))
+    return [one for one in spans if one.end - one.start > 1 or one.kind is not Kind.CODE]
 
 
 def _balanced(found: re.Match[str]) -> Span:

@@ -16,7 +16,6 @@ _PARAGRAPH = re.compile(rf"\S[^\r\n]*+(?:{NEWLINE}[^\S\r\n]*+[^\r\n]++)*+")
 
 # Past a limit the row fails, so that no prose stays untranslated without a note.
 MAX_CHARACTERS = 2_000_000
-MAX_FRONT_MATTER_CHARACTERS = 100_000
 # A quote or an admonition is one level, a list with its item two, and so is each mapping or list in front matter.
 MAX_NESTING = 100
 
