@@ -7,7 +7,6 @@ from itertools import pairwise
 
 from translation_pipeline import languages
 from translation_pipeline.quality.lexicon.cues import COLON
-from translation_pipeline.quality.lexicon.number_words import COUNT, IN_ANY_CASE
 from translation_pipeline.quality.quantities import NARROW, Quantity, folded, quantities
 from translation_pipeline.text import Kind, Segment, Span, unmarked_spans
 from translation_pipeline.text.protect.protected import look_alike
@@ -55,7 +54,6 @@ class Side:
         self.prose = re.sub("[ \ufffc]+", " ", self.masked).strip() if placeholders else self.text
         self.folded = folded(self.prose)
         self.latin_words = latin_words(self.prose)
-        self.may_spell_numbers = self.language not in COUNT or not IN_ANY_CASE.isdisjoint(self.latin_words)
         self.size = languages.size(self.prose, code)
 
     @cached_property
@@ -69,7 +67,7 @@ class Side:
     @cached_property
     def quantities(self) -> list[Quantity]:
         """Their places are in `folded`."""
-        return quantities(self.folded, self.language, self.may_spell_numbers)
+        return quantities(self.folded, self.language)
 
     def size_of(self, text: str) -> float:
         return languages.size(text, self.code)

@@ -84,10 +84,10 @@ def folded(text: str) -> str:
     return (text if text.isascii() else _ODD.sub(lambda found: found[0].translate(_FOLDING), text)).lower()
 
 
-def quantities(text: str, language: str, has_words: bool = True) -> list[Quantity]:
-    """Takes a folded text. With `has_words`, it also reads the numbers in words that can hardly be anything else."""
+def quantities(text: str, language: str) -> list[Quantity]:
+    """Takes a folded text. It also reads the numbers in words that can hardly be anything else."""
     found: list[Quantity] = []
-    matches = list(_pattern(language, has_words).finditer(text))
+    matches = list(_pattern(language).finditer(text))
     for match, following in zip_longest(matches, matches[1:]):
         if not (found and match.start() < found[-1].where.stop) and (one := _read(match, following, language)):
             if found and (whole := _with_part(found[-1], one, text)):
@@ -119,13 +119,13 @@ def _spelled(text: str, language: str) -> set[float]:
 
 
 @cache
-def _pattern(language: str, has_words: bool) -> re.Pattern[str]:
+def _pattern(language: str) -> re.Pattern[str]:
     count = "(?:" + words.COUNT.get(language, "").replace(" ", "|") + r")\b"
     spelled = rf"\b{count}(?:(?:[ -]|(?<=dred|sand) and ){count})*" if language in words.COUNT else _HAN
     first = rf"|\b(?:an?\b|half|{count})" if language in words.COUNT else f"|[半{_HAN_NUMERALS}]"
     small, parts = rf"(?:\d{{1,3}}|{spelled})", "|".join(words.PARTS)
     return re.compile(
-        rf"(?=[\d.]{first * has_words})(?:(?:(?P<whole>{small})(?: ?と|[ -]and[ -]| +))?(?<![\d/.])(?<!\d,)"
+        rf"(?=[\d.]{first})(?:(?:(?P<whole>{small})(?: ?と|[ -]and[ -]| +))?(?<![\d/.])(?<!\d,)"
         rf"(?:(?P<over>\d{{1,3}}) ?/ ?(?P<under>\d{{1,3}})(?![\d/]|[.,]\d)|(?P<below>{small}) ?分の ?(?P<above>{small})"
         rf"|(?P<count>{spelled}|\ban?)[ -](?P<part>{parts})(?:s\b|(?<=half)\b|(?= of\b)))"
         rf"|(?P<some>{spelled}|\d) (?:in|out of) (?P<all>{spelled}|(?:10|\d)\b(?![.,]\d))"

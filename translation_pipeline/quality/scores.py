@@ -29,8 +29,6 @@ class Score:
 
 def score(references: Sequence[str], systems: Mapping[str, Sequence[str]], target_lang: str) -> list[Score]:
     """chrF and BLEU of each system, in order. Each has one text for each reference."""
-    if not references:
-        raise ValueError("there are no references to score against")
     metrics: dict[str, Metric] = {
         "chrF": CHRF(references=[references]),
         "BLEU": BLEU(tokenize=_TOKENIZERS.get(languages.script(target_lang), "13a"), references=[references]),

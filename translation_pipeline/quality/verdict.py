@@ -9,6 +9,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, BeforeValidator, ValidationError, model_validator
 
 from translation_pipeline.errors import VerdictError
+from translation_pipeline.quality.checks.reasoning import THOUGHT_TAGS
 from translation_pipeline.text.markdown.literal import WHOLE_FENCE
 from translation_pipeline.units import shortened
 
@@ -20,6 +21,7 @@ _QUOTE_CHARS = _REASON_CHARS = 120
 _COSTS = {"major": -math.log(0.4), "minor": -math.log(0.95)}
 _SHORT_ROW_CHARS = 600
 _ONE_ERROR_CHARS = 250  # a longer quote counts as several
+_THOUGHTS = re.compile(rf"\A<({THOUGHT_TAGS})>.*?</\1>", re.S)
 
 
 def object_schema(**properties: dict[str, Any]) -> dict[str, Any]:
@@ -86,7 +88,8 @@ def read_errors(reply: str, judged_texts: Sequence[str]) -> tuple[NamedError, ..
 
     The reply must be the JSON object and no more. One that is only somewhere in it may be a quotation of the row.
     """
-    answer = fenced[2] if (fenced := WHOLE_FENCE.fullmatch(reply)) else reply
+    answer = _THOUGHTS.sub("", reply.strip()).strip()
+    answer = fenced[2] if (fenced := WHOLE_FENCE.fullmatch(answer)) else answer
     try:
         errors = _Reply.model_validate(json.loads(answer, object_pairs_hook=_printable_once)).errors
     except ValidationError as error:

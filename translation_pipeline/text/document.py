@@ -31,7 +31,8 @@ from translation_pipeline.text.segment.skeleton import NOTHING, Skeleton
 _SURROGATE = re.compile("[\ud800-\udfff]")
 # One line that starts no Markdown block and holds no character that could start a span.
 _PLAIN = re.compile(
-    r"""(?=[^\W\d]|["“「]|\d++[^.)])(?:[^\\`*_~\[\]<${}%&/@.:\ufff9-\ufffc]++|[.:](?![a-zA-Z+-])|%(?![\w(.]))++(?<! )"""
+    r"""(?!import |export )(?=[^\W\d]|["“「]|\d++[^.)])"""
+    r"""(?:[^\\`*_~\[\]<${}%&/@.:\ufff9-\ufffc]++|[.:](?![a-zA-Z+-])|%(?![\w(.]))++(?<! )"""
 )
 # What a plain line needs in order to be code, a turn or an option: one of these starts, or one of these signs.
 _START_TO_INSPECT = re.compile(
@@ -70,7 +71,7 @@ def segment_text(text: str, options: SegmentOptions) -> Document:
 
 
 def _is_one_plain_segment(text: str, options: SegmentOptions) -> bool:
-    if len(text) > min(options.budget, MAX_CHARACTERS) or options.links or not is_plain(text) or not has_words(text):
+    if len(text) > options.budget or options.links or not is_plain(text) or not has_words(text):
         return False
     if look_alike(options.placeholder).search(text) or (options.mask_terms and options.terms_in(text)):
         return False
@@ -82,7 +83,7 @@ def _is_one_plain_segment(text: str, options: SegmentOptions) -> bool:
 
 
 def is_plain(line: str) -> bool:
-    return bool(_PLAIN.fullmatch(line)) and line.isprintable() and not line.startswith(("import ", "export "))
+    return len(line) <= MAX_CHARACTERS and bool(_PLAIN.fullmatch(line)) and line.isprintable()
 
 
 class SegmentedText(Document):

@@ -103,6 +103,13 @@ def test_an_unreadable_verdict_is_retried_and_then_never_passes(project):
     assert project.run().rows.ok == 4 and len(shown(project)) == 9
 
 
+def test_its_own_thoughts_are_taken_off_although_the_row_has_thoughts_too(project):
+    project.add_judge({"reply": f"<think>It looks fine.</think>\n{verdict(100)}"})
+    project.shard("a.parquet", ["<think>I add the two numbers first.</think>\n\nThe result is very small."])
+
+    assert project.run().rows.ok == 1 and project.column(SCORE) == [100]
+
+
 def test_a_judge_that_gives_no_verdicts_stops_the_run(project):
     project.add_judge({"reply": "Good!"})
     project.shard("a.parquet", sentences(210))

@@ -30,6 +30,20 @@ def test_aligning_what_assembly_made_gives_its_segments_back(name):
 
 
 @pytest.mark.parametrize(
+    ("source", "translation", "segments"),
+    [
+        ("It was by A. Smith.", "A. スミスの作です。", ["A. スミスの作です。"]),
+        ("The `book` was by A. Smith.", "A. スミスが`book`を書いた。", ["A. スミスが[1]を書いた。"]),
+        ("By A. Smith.\n\nBy B. Jones.", "A. スミス作。\n\nB. ジョーンズ作。", ["A. スミス作。", "B. ジョーンズ作。"]),
+        ("A `human` said hello.", "Human: `human`はこんにちは。", ["Human: [1]はこんにちは。"]),
+        ("A. A red door\nB. A blue door", "A. 赤いドア\nB. 青いドア", ["赤いドア", "青いドア"]),
+    ],
+)
+def test_what_reads_as_a_marker_only_in_the_translation_stays_in_its_segment(source, translation, segments):
+    assert list(align(segment_text(source, OPTIONS), translation).segment_translations()) == segments
+
+
+@pytest.mark.parametrize(
     ("source", "translation"),
     [
         ("Open the door.\n\nThen close the window.", "ドアを開けてください。それから窓を閉めてください。"),

@@ -17,3 +17,8 @@ def test_a_reply_must_hold_each_placeholder_once():
     masked = MaskedSubstrings(SEGMENT, ["Even"])
     assert masked.restore("[1]を返す。") is None
     assert masked.restore("[1]と[2]と[2]を返す。") is None
+
+
+def test_a_shorter_substring_is_masked_where_the_longer_one_ends_within_a_word():
+    masked = MaskedSubstrings(Segment("Run 10 miles in 10 m steps."), ["10 m", "10"])
+    assert masked.segment.text == "Run [1] miles in [2] steps."

@@ -15,8 +15,6 @@ PARTS = {"half": 2, "halves": 2, "quarter": 4} | {
     name: value
     for value, name in enumerate(["third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth"], 3)
 }
-_LISTED = " ".join([*COUNT.values(), *PARTS])
-IN_ANY_CASE = frozenset(f"{_LISTED} {_LISTED.title()} {_LISTED.upper()}".split())
 _ROMAN = "II III IV V VI VII VIII IX X XI XII XIII XIV XV XVI XVII XVIII XIX XX XXI"
 ROMAN = {numeral: value for value, numeral in enumerate(_ROMAN.split(), 2)}
 # The factors that each may stand for. "5m" may be metres, and a German "Billion" is 10^12.

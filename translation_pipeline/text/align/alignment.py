@@ -4,18 +4,20 @@ import re
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property, partial
 from itertools import islice
+from typing import NamedTuple
 
 from translation_pipeline.finding import Finding
-from translation_pipeline.text.align.conservation import differences, equal_pairs, exchanges, is_slip
+from translation_pipeline.text.align.conservation import differences, equal_pairs, exchanges, is_slip, left_over
 from translation_pipeline.text.align.layout import Kept, Layout, Line, atoms_of, with_atoms, with_list_markers
 from translation_pipeline.text.align.order import disorder
 from translation_pipeline.text.align.pairing import divided, groups_of, pair_lines
 from translation_pipeline.text.align.placing import placed, written
-from translation_pipeline.text.document import CommentedCode, Document, SegmentedText
+from translation_pipeline.text.document import CommentedCode, Document, SegmentedText, is_plain
 from translation_pipeline.text.protect.spans import around
+from translation_pipeline.text.segment.passage import MAX_CHARACTERS
 from translation_pipeline.text.segment.segments import Segment
 from translation_pipeline.text.segment.skeleton import ATOM
 from translation_pipeline.units import shortened
@@ -28,8 +30,7 @@ _SURE_DISORDER = 4  # log odds
 _PHRASE_SIGN = re.compile("[\x01\x05\x06][\x02\x03]+\x04")
 
 
-@dataclass(frozen=True, slots=True)
-class Unit:
+class Unit(NamedTuple):
     """Lines of the source and their translation, as the checks take them."""
 
     segments: tuple[int, ...]  # the source's, which it covers
@@ -40,8 +41,11 @@ class Unit:
 
 def align(document: Document, translation: str, is_loose: bool = False) -> "Alignment":
     """A loose translation may move words across a formula. Raises TextError for one past the limits."""
-    parsed = document if isinstance(document, SegmentedText) else SegmentedText(document.source, document.options)
-    return Alignment(Layout(parsed), translation, is_loose)
+    if not isinstance(document, SegmentedText):
+        if is_plain(translation):
+            return _PlainAlignment(document, translation)
+        document = SegmentedText(document.source, document.options)
+    return Alignment(Layout(document), translation, is_loose)
 
 
 class Alignment:
@@ -51,7 +55,7 @@ class Alignment:
         self.document, self.translation = source.document, translation
         self._options = options = source.document.options
         theirs = replace(options, source_lang=options.target_lang, glossary=None, mask_terms=False, context_chars=0)
-        may_have_lists = is_loose and options.format == "markdown"
+        may_have_lists = is_loose and options.format == "markdown" and len(translation) <= MAX_CHARACTERS
         parsed = with_list_markers(translation, source.text) if may_have_lists else translation
         self._source, self._target = source, Layout(SegmentedText(parsed, replace(theirs, budget=10**9)))
         self._is_loose = is_loose
@@ -149,9 +153,12 @@ class Alignment:
         phrases: dict[int, str] = {}
         if not all(one.is_delimited or one.opening is not None for one in self.document.hidden.phrases):
             return found
+        # `A. スミス` for "by A. Smith" reads as an option. A marker that the source lacks is a part of its line.
+        added = (one.where for one in left_over(self._source.kept, self._target.kept)[1] if one.kind == "marker")
+        starts = {one.stop + self.translation.startswith(" ", one.stop): one.start for one in added}
         for ours, theirs in self._pairs:
-            if len(ours) == 1 and ours[0].segments and theirs:
-                for index, (text, own) in self._of_line(ours[0], _span(theirs)):
+            if len(ours) == 1 and ours[0].segments and (at := _span(theirs)):
+                for index, (text, own) in self._of_line(ours[0], range(starts.get(at.start, at.start), at.stop)):
                     found[index] = text
                     phrases |= own
         document, unplaced = self.document, self._target.document.hidden.phrases
@@ -197,6 +204,21 @@ class Alignment:
     def _gap_text(self, index: int) -> str:
         start = _span(self._pairs[index - 1][1]).stop if index else 0
         return self.translation[start : _span(self._pairs[index][1]).start if index < len(self._pairs) else None]
+
+
+class _PlainAlignment(Alignment):
+    """Of two plain lines, which need no parsing."""
+
+    surplus, disorder, is_even, findings = 0, 0.0, True, ()
+
+    def __init__(self, document: Document, translation: str) -> None:
+        self.translation, self.units = translation, [Unit((0,), document.segments[0], translation)]
+
+    def segment_translations(self) -> Sequence[str | None]:
+        return [self.translation]
+
+    def mended(self, other: str, units: Collection[int]) -> str | None:
+        return other if units else self.translation
 
 
 def _of_phrase(phrase: SegmentedText | CommentedCode, words: str | None) -> Sequence[str | None]:

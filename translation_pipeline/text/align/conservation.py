@@ -37,7 +37,7 @@ def equal_pairs(kept: list[Kept], others: list[Kept]) -> list[tuple[Kept, Kept]]
 
 def exchanges(kept: list[Kept], others: list[Kept]) -> Iterator[tuple[Kept, Kept]]:
     """A translation may name a thing once more or once less. One in the place of another is a change."""
-    lost, added = ([one for one in side if one.kind in ("code", "formula")][:50] for side in _left_over(kept, others))
+    lost, added = ([one for one in side if one.kind in ("code", "formula")][:50] for side in left_over(kept, others))
     for old, new in product(lost, added):
         first, second = essence(old), essence(new)
         is_near = len(first) == len(second) and sum(map(str.__ne__, first, second)) == 1 and not first.isdigit()
@@ -48,7 +48,7 @@ def exchanges(kept: list[Kept], others: list[Kept]) -> Iterator[tuple[Kept, Kept
 
 def differences(kept: list[Kept], others: list[Kept], other: Layout) -> Iterator[Kept]:
     """Those of `kept` that `others` lack, unless the other text has them as plain characters or in a formula."""
-    lost, added = _left_over(kept, others)
+    lost, added = left_over(kept, others)
     is_exchange = all([one.kind for one in side].count("code") == 1 for side in (lost, added))
     formulas = "".join(essence(one) for one in other.kept if lost and one.kind == "formula")
     for one, wanted in zip(lost, map(essence, lost), strict=True):
@@ -57,7 +57,7 @@ def differences(kept: list[Kept], others: list[Kept], other: Layout) -> Iterator
             yield one
 
 
-def _left_over(kept: list[Kept], others: list[Kept]) -> tuple[list[Kept], list[Kept]]:
+def left_over(kept: list[Kept], others: list[Kept]) -> tuple[list[Kept], list[Kept]]:
     pairs = dict(equal_pairs(kept, others))
     taken = set(pairs.values())
     return [one for one in kept if one not in pairs], [one for one in others if one not in taken]
@@ -85,9 +85,8 @@ def essence(kept: Kept) -> str:
     text = kept.text
     match kept.kind:
         case "formula":
-            plain = _SPELLINGS.sub(
-                lambda found: found[1] or "\\" * (found[0][0] == "\\"), _WORDS_IN_MATH.sub(_math_in, text)
-            )
+            math = _WORDS_IN_MATH.sub(lambda words: "".join(words[0].split("$")[1::2]), text)
+            plain = _SPELLINGS.sub(lambda found: found[1] or "\\" * (found[0][0] == "\\"), math)
             return _TYPESETTING.sub("", unicodedata.normalize("NFKC", plain))
         case "code":
             return " ".join(text.strip("`").split())
@@ -99,10 +98,6 @@ def essence(kept: Kept) -> str:
         case "tag":
             return "".join([*_TAG_NAME.findall(text)[:1], *_TAG_ADDRESS.findall(text)])
     return "".join(unicodedata.normalize("NFKC", text).split()).strip(".):")
-
-
-def _math_in(words: re.Match[str]) -> str:
-    return "".join(words[0].split("$")[1::2])
 
 
 def _stands_in(kind: KeptKind, wanted: str, text: str) -> bool:

@@ -4,7 +4,7 @@ import re
 from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from translation_pipeline.text.document import SegmentedText
 from translation_pipeline.text.markdown.literal import opens_formula
@@ -23,6 +23,7 @@ _KINDS: dict[Kind, KeptKind] = {
     Kind.ADDRESS: "link",
     Kind.TAG: "tag",
 }
+_NOT_KEPT = (Kind.EMPHASIS, Kind.LINE_END, Kind.TERM, Kind.ALT)
 _LINE = re.compile(r"\S(?:[^\n]*\S)?")
 _WORD_OR_NUMBER = re.compile(r"\d|[^\W\d_]{2}")
 _ITEM = re.compile(r"[ \t>]*+(?:[-+](?![-\d.])|[•・●]|\*(?!\*)|\d{1,3}[.)）．、](?!\d))")
@@ -33,8 +34,7 @@ _BLOCK = re.compile(
 )
 
 
-@dataclass(frozen=True, slots=True)
-class Kept:
+class Kept(NamedTuple):
     where: range
     kind: KeptKind
     text: str
@@ -120,13 +120,11 @@ class Layout:
         return "list item" if is_first and _ITEM.match(self.text, line_start) else ""
 
     def _kept(self, skeleton: Skeleton, at: int, span: Span) -> Kept | None:
-        if span.kind in (Kind.EMPHASIS, Kind.LINE_END, Kind.TERM, Kind.ALT) or span.role is Role.SPELLING:
+        if span.kind in _NOT_KEPT or span.role is Role.SPELLING or (span.kind is Kind.LINK and span.role is Role.OPEN):
             return None
         where, sign = self._stripped(skeleton.where(range(at, at + 1))), skeleton.passage.source[span.start]
         text = self.text[where.start : where.stop]
-        if not text or text.startswith(("<!--", "{/*", "{#")) or (span.kind is Kind.LINK and span.role is Role.OPEN):
-            return None
-        if _ITEM.fullmatch(text):
+        if not text or text.startswith(("<!--", "{/*", "{#")) or _ITEM.fullmatch(text):
             return None
         if span.kind is Kind.LINK and text == "]":
             text = span.substitute or text

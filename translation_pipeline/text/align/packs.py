@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from typing import NamedTuple
 
 from translation_pipeline.text.protect.protected import either_width, look_alike
 from translation_pipeline.text.protect.spans import around
@@ -27,8 +28,7 @@ _TOKEN = re.compile(r"\d+|-+|=+|\*+|\S")
 _LENGTH_FACTOR, _LENGTH_SLACK = 1.7, 15
 
 
-@dataclass(frozen=True, slots=True)
-class Gap:
+class Gap(NamedTuple):
     """What stands between two segments, with all but its markers masked."""
 
     line_end: str  # the rest of the first one's line

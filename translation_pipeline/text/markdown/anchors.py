@@ -27,8 +27,7 @@ def linked_headings(text: str, parsed: ParsedText, source: str) -> dict[int, str
     for passage in parsed.passages:
         if passage.block_type in (BlockType.HEADING, BlockType.UNDERLINED) and not _EXPLICIT.search(passage.source):
             name = slug(passage.source)
-            if anchor := wanted.pop(f"{name}{seen[name] or ''}", None):  # a repeated heading gets -1, -2, ...
-                anchors[passage.start] = anchor
+            anchors[passage.start] = wanted.pop(f"{name}{seen[name] or ''}", "")  # a repeated heading gets -1, -2, ...
             seen[name] += 1
     return {start: anchor for start, anchor in anchors.items() if re.fullmatch(r"[\w.-]+", anchor)}
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from translation_pipeline.text.markdown.tags import ATTRIBUTES, BRACES, COMPONENT
 
@@ -18,8 +18,7 @@ _TEX_ESCAPES = str.maketrans({"\\": r"\backslash ", **{each: "\\" + each for eac
 _ICU_ESCAPES = str.maketrans("{}#", "｛｝＃")
 
 
-@dataclass(frozen=True, slots=True)
-class Phrase:
+class Phrase(NamedTuple):
     """Embedded prose, which is translated apart from the sentence around it."""
 
     where: range

@@ -101,17 +101,15 @@ def _passages(
         key = getattr(event, "value", "") if is_key else key
         if isinstance(event, yaml.CollectionStartEvent):
             yield from _passages(text, offset, events, event, key)
-        elif isinstance(event, yaml.ScalarEvent) and not is_key and _is_prose(key, event):
+        elif isinstance(event, yaml.ScalarEvent) and not (is_key or event.tag) and _PROSE_KEY.search(key):
+            if not (event.style or _resolves_to_string(event.value)):
+                continue
             assert event.start_mark and event.end_mark
             start, end = offset + event.start_mark.index, offset + event.end_mark.index
             start = opener.end() if (opener := _SCALAR_START.match(text, start, end)) else start
             plain = BlockType.FLOW_VALUE if getattr(parent, "flow_style", False) else BlockType.PLAIN_VALUE
             block_type = _QUOTED.get(event.style, BlockType.BLOCK_VALUE) if event.style else plain
             yield _passage(text, start, end - (event.style in _QUOTED), block_type)
-
-
-def _is_prose(key: str, scalar: yaml.ScalarEvent) -> bool:
-    return bool(_PROSE_KEY.search(key) and not scalar.tag and (scalar.style or _resolves_to_string(scalar.value)))
 
 
 def _passage(text: str, start: int, end: int, block_type: BlockType) -> Passage:

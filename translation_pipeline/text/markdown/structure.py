@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Container, Iterable
-from itertools import pairwise, starmap, zip_longest
+from itertools import accumulate, pairwise, starmap, zip_longest
 
 from translation_pipeline.errors import TextError
 from translation_pipeline.text.markdown.blocks import read_markdown
@@ -40,12 +40,9 @@ def _open_alike(line: str, other: str) -> bool:
 
 
 def inline_difference(skeleton: Skeleton, pieces: list[Piece], references: Container[str]) -> str:
-    expected = set()
-    position = 0
-    for piece in pieces:
-        if piece.span and piece.span.kind in MARKUP:
-            expected.add((position, position + len(piece.text), piece.span.role, piece.span.kind))
-        position += len(piece.text)
+    edges = pairwise(accumulate((len(piece.text) for piece in pieces), initial=0))
+    placed = zip((piece.span for piece in pieces), edges, strict=True)
+    expected = {(*where, span.role, span.kind) for span, where in placed if span and span.kind in MARKUP}
     text = "".join(piece.text for piece in pieces)
     if skeleton.passage.view != skeleton.passage.source and skeleton.passage.block_type is not BlockType.DOUBLE_QUOTED:
         text = _QUOTE_MARKS.sub(lambda marks: " " * len(marks[0]), text)

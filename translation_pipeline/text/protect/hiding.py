@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import replace
 
 import regex
 
@@ -63,8 +62,8 @@ class HiddenText(StandIns):
         if self._is_markdown and ("\\" in source or "$$" in source or "<" in source):
             self._hide_phrases(embedded.formula_words)
             self._hide_phrases(embedded.component_titles)
-            self._hide_formulas(formulas_within_sentences, Sign.DISPLAY)
-            self._hide_formulas(formulas_like_blocks, Sign.ATOM)
+            for find, sign in ((formulas_within_sentences, Sign.DISPLAY), (formulas_like_blocks, Sign.ATOM)):
+                self.hide(find(self._view(), [one for one in self._literals if one.kind is Kind.MATH]), sign)
         self._hide_links(links)
         kept, letters = _merged(self.tracked), option_letters(self._view())
         self.spans = fill_gaps(letters, len(self.text), lambda *gap: clip(kept, *gap)) if kept else letters
@@ -76,9 +75,6 @@ class HiddenText(StandIns):
             self._literals = literals(self._body) if self._is_markdown else []
             self._unquoted = _without_code(self._body, self._literals)
         return self._unquoted
-
-    def _hide_formulas(self, find: Callable[[str, list[Span]], Iterable[range]], sign: Sign) -> None:
-        self.hide(find(self._view(), [one for one in self._literals if one.kind is Kind.MATH]), sign)
 
     def _without_blocks(self, keeps_code_spans: bool = False) -> str:
         view = self._view()
@@ -105,7 +101,7 @@ class HiddenText(StandIns):
 
     def _hide_apart(self, found: list[Phrase], sign: Sign, source: str = "") -> None:
         for each, (stand_in, own) in zip(found, self.hide((each.where for each in found), sign).items(), strict=True):
-            self.phrases.append(replace(each, source=source or own, stand_in=stand_in))
+            self.phrases.append(each._replace(source=source or own, stand_in=stand_in))
 
 
 def without_reasoning(text: str) -> str:

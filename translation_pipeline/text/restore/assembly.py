@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Container, Iterable, Iterator
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from translation_pipeline.finding import Finding
 from translation_pipeline.text.markdown.dialects import SPEECH
@@ -37,8 +37,7 @@ _TAKES_BACKSLASHES = (*_PARAGRAPHS, BlockType.HEADING, BlockType.CELL, BlockType
 _UNQUOTED = (BlockType.PLAIN_VALUE, BlockType.FLOW_VALUE)
 
 
-@dataclass(frozen=True, slots=True)
-class Assembled:
+class Assembled(NamedTuple):
     text: str
     findings: tuple[Finding, ...] = ()  # that only the whole text shows
     arguments: tuple[tuple[str, str], ...] = ()  # those that the text quotes, each with its translation

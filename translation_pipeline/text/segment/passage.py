@@ -1,8 +1,8 @@
 """The parts of a text that hold prose, and the limits of a text."""
 
 import re
-from dataclasses import dataclass
 from enum import Enum, auto
+from typing import NamedTuple
 
 from translation_pipeline.text.protect.spans import Span
 
@@ -41,8 +41,7 @@ class BlockType(Enum):
     TOML_LITERAL = auto()
 
 
-@dataclass(frozen=True, slots=True)
-class Passage:
+class Passage(NamedTuple):
     start: int  # in the whole text
     source: str
     view: str  # as long as the source, with spaces for the quote marks that start its lines
@@ -53,8 +52,7 @@ class Passage:
         return self.start + len(self.source)
 
 
-@dataclass(frozen=True, slots=True)
-class ParsedText:
+class ParsedText(NamedTuple):
     passages: list[Passage]
     outline: list[str]
     references: frozenset[str] = frozenset()  # the labels of link definitions

@@ -109,6 +109,12 @@ class MaskedSubstrings:
 
 def _split_at_whole(text: str, wanted: list[str]) -> list[str]:
     """As `re.split` would with the patterns of `mentions.whole`, each of which takes a millisecond to compile."""
-    found = re.finditer("|".join(map(re.escape, wanted)), text) if wanted else ()
-    edges = (at for one in found if not any(_IN_A_WORD.match(text, edge) for edge in one.span()) for at in one.span())
-    return [text[start:end] for start, end in pairwise([0, *edges, len(text)])]
+    edges, at = [0], 0
+    while starts := [start for one in wanted if (start := text.find(one, at)) >= 0]:
+        at = min(starts)
+        ends = (at + len(one) for one in wanted if text.startswith(one, at))
+        if not _IN_A_WORD.match(text, at) and (end := next((e for e in ends if not _IN_A_WORD.match(text, e)), 0)):
+            edges += [at, at := end]
+        else:
+            at += 1
+    return [text[start:end] for start, end in pairwise([*edges, len(text)])]
