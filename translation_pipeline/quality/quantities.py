@@ -25,7 +25,7 @@ NUMERAL = (
 _HAN_NUMERALS = "".join(_HAN_DIGITS) + "十百千万萬億亿兆"
 _HAN = f"[{_HAN_NUMERALS}]{{1,24}}"
 _PIECE = re.compile(f"{_DIGITS}|[{''.join(_HAN_DIGITS)}]+|[{_UNITS}]")
-_DIGIT_RUN, _SEPARATOR = re.compile(r"\d+"), re.compile(r"\D")
+_DIGIT, _SEPARATOR = re.compile(r"\d"), re.compile(r"\D")
 _LONGEST = 40  # a longer run of digits is an identifier, and is compared as it is written
 NARROW = {code + 0xFEE0: code for code in range(0x21, 0x7F)} | str.maketrans("⁄\u00a0\u202f", "/  ")
 _VULGAR_FRACTIONS = "¼½¾⅐⅑⅒⅓⅔⅕⅖⅗⅘⅙⅚⅛⅜⅝⅞"  # each gets a space, since 1½ is not 11/2
@@ -151,7 +151,7 @@ def _read(match: re.Match[str], following: re.Match[str] | None, language: str) 
         value = 0
     if (match["some"] and value >= 1) or (match["words"] and _NO_COUNT.match(text, end)):
         return None
-    is_fraction, is_spelled = len(groups) == 2, not _DIGIT_RUN.search(match[0])
+    is_fraction, is_spelled = len(groups) == 2, not _DIGIT.search(match[0])
     if is_fraction and (article := re.compile(r"(?: of)? an?\b").match(text, end)):
         end = article.end()  # half a million, a quarter of an hour
     scale = _SCALE.match(text, end)

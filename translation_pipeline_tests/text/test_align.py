@@ -35,6 +35,7 @@ def test_aligning_what_assembly_made_gives_its_segments_back(name):
         ("It was by A. Smith.", "A. スミスの作です。", ["A. スミスの作です。"]),
         ("The `book` was by A. Smith.", "A. スミスが`book`を書いた。", ["A. スミスが[1]を書いた。"]),
         ("By A. Smith.\n\nBy B. Jones.", "A. スミス作。\n\nB. ジョーンズ作。", ["A. スミス作。", "B. ジョーンズ作。"]),
+        ("The `book` was by A. Smith.", "A.  スミスが`book`を書いた。", ["A.  スミスが[1]を書いた。"]),
         ("A `human` said hello.", "Human: `human`はこんにちは。", ["Human: [1]はこんにちは。"]),
         ("A. A red door\nB. A blue door", "A. 赤いドア\nB. 青いドア", ["赤いドア", "青いドア"]),
     ],

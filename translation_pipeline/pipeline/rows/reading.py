@@ -15,7 +15,7 @@ from translation_pipeline.pipeline.record.record import Record
 from translation_pipeline.pipeline.rows.row import Row
 from translation_pipeline.pipeline.scan.staleness import StaleShard
 
-Opened = Callable[[int], Row | None]  # gives a row by its number, if it has been opened already
+Opened = Callable[[int], Row | None]  # gives a row by its number, with its answers, if it is held
 
 
 class RowReader:

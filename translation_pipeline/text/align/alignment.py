@@ -26,6 +26,7 @@ _NUMBER = re.compile(r"(?:\$+|\\\()\s*(-?\d[\d,.]*?)[.,]?\s*(?:\$+|\\\))")  # a 
 # CommonMark sees no emphasis in `**注意：**まず`, since no space follows the punctuation.
 _UNPARSED_EMPHASIS = re.compile(r"(\*{1,3}+)([^*\n]++)\1")
 _ADDED_ANCHOR = re.compile(r" \{#[^{}\s]+\}$")
+_SPACES = re.compile(r"[^\S\r\n]*")
 _SURE_DISORDER = 4  # log odds
 _PHRASE_SIGN = re.compile("[\x01\x05\x06][\x02\x03]+\x04")
 
@@ -52,13 +53,12 @@ class Alignment:
     """Gap 0 comes before unit 0, and so on. A line that the source lacks belongs to a gap."""
 
     def __init__(self, source: Layout, translation: str, is_loose: bool) -> None:
-        self.document, self.translation = source.document, translation
+        self.document, self.translation, self._is_loose = source.document, translation, is_loose
         self._options = options = source.document.options
         theirs = replace(options, source_lang=options.target_lang, glossary=None, mask_terms=False, context_chars=0)
         may_have_lists = is_loose and options.format == "markdown" and len(translation) <= MAX_CHARACTERS
         parsed = with_list_markers(translation, source.text) if may_have_lists else translation
         self._source, self._target = source, Layout(SegmentedText(parsed, replace(theirs, budget=10**9)))
-        self._is_loose = is_loose
         self._has_items = any(line.marker == "list item" for line in self._target.lines)
         adds_mark = any(translation.count(mark) > source.text.count(mark) for mark in "*_~")  # not `a*b*c` respaced
         self._may_add_emphasis = adds_mark and not any(line.has_emphasis for line in source.lines)
@@ -155,7 +155,7 @@ class Alignment:
             return found
         # `A. スミス` for "by A. Smith" reads as an option. A marker that the source lacks is a part of its line.
         added = (one.where for one in left_over(self._source.kept, self._target.kept)[1] if one.kind == "marker")
-        starts = {one.stop + self.translation.startswith(" ", one.stop): one.start for one in added}
+        starts = {gap.end(): one.start for one in added if (gap := _SPACES.match(self.translation, one.stop))}
         for ours, theirs in self._pairs:
             if len(ours) == 1 and ours[0].segments and (at := _span(theirs)):
                 for index, (text, own) in self._of_line(ours[0], range(starts.get(at.start, at.start), at.stop)):
